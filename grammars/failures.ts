@@ -1,0 +1,111 @@
+import type { TracebackPart } from '../src/model/statements.js';
+import type { Form } from './kit/form.js';
+import { phrase } from './kit/phrase.js';
+import { END_MODE, guarded, Rest, token } from './kit/tokens.js';
+
+/** An exception group draws a margin beside its lines. */
+const MARGIN = String.raw`(?:[|+] +){0,8}`;
+
+function tracebackLine(part: TracebackPart, source: string, startsWith: string, examples: string[]): Form {
+  const head = token(`traceback_${part}_token`, new RegExp(MARGIN + source), {
+    push_mode: END_MODE,
+    startsWith: `|+${startsWith}`,
+  });
+  return {
+    name: `traceback_${part}`,
+    syntax: examples[0] ?? '',
+    precedence: 'normal',
+    head,
+    modes: {},
+    rule: ($) => {
+      $.CONSUME(head);
+      return { kind: 'traceback', part };
+    },
+    examples: Object.fromEntries(examples.map((line) => [line, { kind: 'traceback', part }])),
+    nearMisses: [],
+  };
+}
+
+const EXCEPTION_TYPE = String.raw`(?:\w{1,80}\.){0,8}(?:[A-Z]\w{0,80})?(?:Error|Exception|ExceptionGroup|Interrupt|Exit|Timeout)`;
+const ExceptionType = token(
+  'ExceptionType',
+  guarded(
+    (line) => /Error|Exception|Interrupt|Exit|Timeout/.test(line),
+    `${MARGIN}${EXCEPTION_TYPE}(?:: +|:?$)`,
+  ),
+  { push_mode: 'exception' },
+);
+
+const exception: Form = {
+  name: 'exception',
+  syntax: '{exception type}: {text}',
+  precedence: 'normal',
+  head: ExceptionType,
+  modes: { exception: [Rest] },
+  rule: ($) => {
+    const type = $.CONSUME(ExceptionType).image.replace(/[|+: ]/g, '');
+    return { kind: 'exception', type, text: $.OPTION(() => $.CONSUME(Rest).image) ?? '' };
+  },
+  examples: {
+    'torch.OutOfMemoryError: CUDA out of memory.': {
+      kind: 'exception',
+      type: 'torch.OutOfMemoryError',
+      text: 'CUDA out of memory.',
+    },
+    '    | ValueError: bad shard': { kind: 'exception', type: 'ValueError', text: 'bad shard' },
+    KeyboardInterrupt: { kind: 'exception', type: 'KeyboardInterrupt', text: '' },
+  },
+  nearMisses: ['Errors: none'],
+};
+
+export const failureForms: Form[] = [
+  phrase({
+    name: 'pipeline_error',
+    says: 'clean up pipeline due to error={error:text?}',
+    means: ({ error }) => ({ kind: 'pipeline_error', error }),
+    examples: {
+      "clean up pipeline due to error=DeploymentError('no quota')": {
+        kind: 'pipeline_error',
+        error: "DeploymentError('no quota')",
+      },
+    },
+  }),
+  phrase({
+    name: 'signal',
+    says: 'Received signal {signal:number?}, running shutdown handler',
+    means: ({ signal }) => ({ kind: 'signal', signal }),
+    examples: { 'Received signal 15, running shutdown handler': { kind: 'signal', signal: 15 } },
+  }),
+  phrase({
+    name: 'read_timeout',
+    says: '{where:text}: Read timed out. (read timeout={timeout_s:number})',
+    precedence: 'last',
+    means: ({ where, timeout_s }) => ({
+      kind: 'exception',
+      type: 'ReadTimeout',
+      text: `${where}: no answer in ${timeout_s} s`,
+    }),
+    examples: {
+      "HTTPConnectionPool(host='otter.invalid', port=80): Read timed out. (read timeout=20)": {
+        kind: 'exception',
+        type: 'ReadTimeout',
+        text: "HTTPConnectionPool(host='otter.invalid', port=80): no answer in 20 s",
+      },
+    },
+  }),
+  exception,
+  tracebackLine('start', String.raw`(?:Exception Group )?Traceback \(most recent call last\):`, 'ET', [
+    'Traceback (most recent call last):',
+    '  + Exception Group Traceback (most recent call last):',
+  ]),
+  tracebackLine('frame', String.raw`File "[^"]{1,1000}", line \d+[^]*`, 'F', [
+    '  File "/app/convert.py", line 7, in load',
+  ]),
+  tracebackLine(
+    'link',
+    '(?:The above exception was the direct cause of the following exception|During handling of the above exception, another exception occurred):',
+    'TD',
+    ['During handling of the above exception, another exception occurred:'],
+  ),
+  tracebackLine('border', String.raw`\+-[-+]{8}[-+. \d]*`, '', ['  +-+---------------- 1 ----------------']),
+];

@@ -1,0 +1,151 @@
+import { EmbeddedActionsParser, Lexer, type ILexingResult, type IOrAlt, type TokenType } from 'chevrotain';
+import type { ParsedLine, Statement } from '../../src/model/statements.js';
+import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
+import type { Form, Precedence, Prefix, Rules, SharedRules } from './form.js';
+import { END_MODE, END_TOKENS, Rest, Spaces } from './tokens.js';
+
+const ALL_FORMS = 'line';
+const PLAIN_FORMS = 'plain_line';
+const UNKNOWN: Statement = { kind: 'unknown' };
+const BARE_PREFIX: Statement = { kind: 'noise', reason: 'job_prefix' };
+
+/** Reads one line into one statement. It keeps nothing from line to line, and no line is an error. */
+export class Grammar {
+  private readonly lexer: Lexer;
+  private readonly parser: LineParser;
+  private readonly formsByHead: Map<TokenType, Form>;
+
+  /** `validate` runs Chevrotain's own checks of the definition, which take longer than a command should. */
+  constructor(
+    prefixes: readonly Prefix[],
+    readonly forms: readonly Form[],
+    validate: boolean = false,
+  ) {
+    const heads = (...tiers: Precedence[]): TokenType[] => [
+      Spaces,
+      ...prefixes.map((prefix) => prefix.token),
+      ...tiers.flatMap((tier) => forms.filter((form) => form.precedence === tier).map((form) => form.head)),
+      Rest,
+    ];
+    const modes: Record<string, TokenType[]> = {
+      [ALL_FORMS]: heads('structured', 'first', 'normal', 'last'),
+      [PLAIN_FORMS]: heads('first', 'normal', 'last'),
+      [END_MODE]: END_TOKENS,
+      [PYTHON_MODE]: PYTHON_TOKENS,
+      ...Object.fromEntries(forms.flatMap((form) => Object.entries(form.modes))),
+    };
+    this.lexer = new Lexer(
+      { modes, defaultMode: ALL_FORMS },
+      {
+        positionTracking: 'onlyOffset',
+        ensureOptimizations: true,
+        recoveryEnabled: false,
+        skipValidations: !validate,
+      },
+    );
+    this.parser = new LineParser([...new Set(Object.values(modes).flat())], prefixes, forms, validate);
+    this.formsByHead = new Map(forms.map((form) => [form.head, form]));
+  }
+
+  parse(text: string): ParsedLine {
+    const line = this.read(text, ALL_FORMS);
+    if (line.statement !== UNKNOWN || this.parser.form?.precedence !== 'structured') return line;
+    return this.read(text, PLAIN_FORMS);
+  }
+
+  /** The form that takes a line; null for an unknown line. */
+  formOf(text: string): Form | null {
+    return this.parse(text).statement === UNKNOWN ? null : this.parser.form;
+  }
+
+  /** The form whose head starts a line, and the offset at which it could go no further. */
+  attempt(text: string): { form: Form; offset: number; expected: string } | null {
+    const { tokens, errors } = this.lexer.tokenize(text);
+    const form = tokens
+      .map((each) => this.formsByHead.get(each.tokenType))
+      .find((each) => each !== undefined);
+    const last = tokens.at(-1);
+    if (form === undefined || last === undefined) return null;
+    if (last.tokenType === Rest) return { form, offset: last.startOffset, expected: 'the end of the line' };
+    const labels = (form.modes[last.tokenType.PUSH_MODE ?? ''] ?? []).flatMap((type) => type.LABEL ?? []);
+    return { form, offset: errors[0]?.offset ?? text.length, expected: labels.join(' or ') || form.syntax };
+  }
+
+  private read(text: string, mode: string): ParsedLine {
+    const line: ParsedLine = {
+      statement: UNKNOWN,
+      body: text,
+      job: null,
+      level: null,
+      time: null,
+      tag: null,
+    };
+    line.statement = this.parser.read(this.lexer.tokenize(text, mode), line) ?? UNKNOWN;
+    return line;
+  }
+}
+
+/** line: prefix* (form | anything)? */
+class LineParser extends EmbeddedActionsParser {
+  /** The form that was tried last. */
+  form: Form | null = null;
+  private readonly statement: () => Statement | null;
+  private readonly prefixByToken: Map<TokenType, Prefix>;
+
+  constructor(
+    vocabulary: TokenType[],
+    prefixes: readonly Prefix[],
+    forms: readonly Form[],
+    validate: boolean,
+  ) {
+    super(vocabulary, { maxLookahead: 1, skipValidations: !validate });
+    this.prefixByToken = new Map(prefixes.map((prefix) => [prefix.token, prefix]));
+    // Chevrotain keeps its rule language protected, for grammars that live in one class.
+    const $ = this as unknown as Rules;
+    const shared: SharedRules = { pythonLiteral: definePythonLiteral($) };
+
+    const alternatives = forms.map((form): IOrAlt<Statement | null> => {
+      const rule = this.RULE(`form_${form.name}`, () => form.rule($, shared));
+      return {
+        ALT: () => {
+          this.form = form;
+          return this.SUBRULE(rule);
+        },
+      };
+    });
+    // Unknown lines are ordinary, and an OR that fails costs a hundred times one that matches.
+    alternatives.push({
+      ALT: () => {
+        this.CONSUME(Rest);
+        return null;
+      },
+    });
+    this.statement = this.RULE('statement', () => this.OR(alternatives));
+    this.performSelfAnalysis();
+  }
+
+  /** Fills in the line's prefixes and body, and returns its statement if the whole line makes one. */
+  read({ tokens, errors }: ILexingResult, line: ParsedLine): Statement | null {
+    let prefixCount = 0;
+    for (const { tokenType, image } of tokens) {
+      const prefix = this.prefixByToken.get(tokenType);
+      if (prefix === undefined) break;
+      prefix.read(image, line);
+      prefixCount++;
+    }
+    const first = tokens[prefixCount];
+    this.form = null;
+    if (first?.startOffset !== 0) line.body = line.body.slice(first?.startOffset ?? line.body.length);
+    if (first === undefined) return line.job === null ? null : BARE_PREFIX;
+
+    this.input = prefixCount === 0 ? tokens : tokens.slice(prefixCount);
+    try {
+      const statement = this.statement();
+      // Trailing text gives a value and also records an error.
+      return errors.length === 0 && this.errors.length === 0 ? statement : null;
+    } catch (error) {
+      if (error instanceof NestingError) return null;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import type { TokenType } from 'chevrotain';
+import type { Statement } from '../../src/model/statements.js';
+import type { Form, Precedence } from './form.js';
+import {
+  isSlot,
+  parseTemplate,
+  sourceOf,
+  valueOf,
+  type Part,
+  type Slots,
+  type SlotValue,
+} from './template.js';
+import { DIGITS, END_MODE, guarded, token } from './tokens.js';
+
+interface Phrase<Template extends string> {
+  name: string;
+  says: Template;
+  means: (slots: Slots<Template>) => Statement | null;
+  precedence?: Precedence;
+  examples: Record<string, Statement>;
+  nearMisses?: string[];
+}
+
+/**
+ * The form for a line of fixed words and slots. Each part becomes a token that pushes the mode of the next,
+ * so a name that looks like a number, or like one of the fixed words, is still read as a name.
+ */
+export function phrase<const Template extends string>(spec: Phrase<Template>): Form {
+  const parts = parseTemplate(spec.says);
+  const modeOf = (index: number): string => (index < parts.length ? `${spec.name}_${index}` : END_MODE);
+  const steps = parts.map((part, index) => ({
+    slot: isSlot(part) ? part : null,
+    type: partToken(`${spec.name}_${index}_token`, parts, index, modeOf(index + 1)),
+  }));
+  const [head, ...tail] = steps.map((step) => step.type) as [TokenType, ...TokenType[]];
+
+  return {
+    name: spec.name,
+    syntax: spec.says,
+    precedence: spec.precedence ?? 'normal',
+    head,
+    modes: Object.fromEntries(tail.map((type, index) => [modeOf(index + 1), [type]])),
+    rule: ($) => {
+      const slots: Record<string, SlotValue> = {};
+      let index = 0;
+      for (const { slot, type } of steps) {
+        const { image } = $.consume(index++, type);
+        if (slot !== null) slots[slot.name] = valueOf(slot, image);
+      }
+      return $.ACTION(() => spec.means(slots as Slots<Template>));
+    },
+    examples: spec.examples,
+    nearMisses: spec.nearMisses ?? [],
+  };
+}
+
+function partToken(name: string, parts: Part[], index: number, push_mode: string): TokenType {
+  const [part, next] = parts.slice(index) as [Part, ...Part[]];
+  const sources = parts.map((each, at) => sourceOf(each, at === parts.length - 1)).slice(index);
+  const isText = isSlot(part) && part.type === 'text';
+  // A slot ends where the next words begin, and free text where all the rest fits. A head looks as far as
+  // the words after its first slot, which tells apart forms that open alike.
+  const ahead = isText
+    ? [...sources.slice(1), '[.!]*(?![^])']
+    : sources.slice(1, isSlot(part) ? 2 : index === 0 ? 3 : 1);
+  const source = `${sources[0] ?? ''}${ahead.length > 0 ? `(?=${ahead.join('')})` : ''}`;
+
+  const landmark = index === 0 && isText && next !== undefined ? longestFixedWords(next) : '';
+  const pattern = landmark === '' ? new RegExp(source) : guarded((line) => line.includes(landmark), source);
+  return token(name, pattern, { push_mode, label: labelOf(part), startsWith: firstCharacters(part) });
+}
+
+function longestFixedWords(part: Part): string {
+  const words = isSlot(part) ? [] : part.text.replace(/<[^<>]*>|\\./g, ' ').split(' ');
+  return words.reduce((longest, word) => (word.length > longest.length ? word : longest), '');
+}
+
+function firstCharacters(part: Part): string | undefined {
+  if (isSlot(part)) return part.type === 'word' || part.type === 'text' ? undefined : `${DIGITS}%nN`;
+  return /^[^<\\ ]/.exec(part.text)?.[0];
+}
+
+function labelOf(part: Part): string {
+  return isSlot(part) ? `{${part.name}:${part.type}}` : `"${part.text}"`;
+}

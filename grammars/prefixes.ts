@@ -1,0 +1,109 @@
+import { parseTimestamp } from '../src/model/time.js';
+import type { Prefix } from './kit/form.js';
+import { DIGITS, guarded, LOWER_CASE, token } from './kit/tokens.js';
+
+const relayedJob: Prefix = {
+  token: token('RelayedJob', /[a-z0-9][a-z0-9.-]{0,250}(?:-mkmlizer|-vllmizer|-v\d+-[a-z]+):(?: |(?![^]))/, {
+    startsWith: LOWER_CASE + DIGITS,
+  }),
+  read: (image, into) => {
+    into.job = image.slice(0, image.indexOf(':'));
+  },
+  examples: {
+    'acme-otter-v2-mkmlizer: ': { job: 'acme-otter-v2-mkmlizer' },
+    'acme-otter-mkmlizer: ': { job: 'acme-otter-mkmlizer' },
+    '7b-otter-v2-uploader: ': { job: '7b-otter-v2-uploader' },
+  },
+};
+
+const worker: Prefix = {
+  token: token('Worker', /\[rank\d+\]: ?|\(\w+ pid=\d+\) ?/, { startsWith: '[(' }),
+  read: () => undefined,
+  examples: { '[rank0]: ': {}, '(EngineCore pid=12) ': {} },
+};
+
+const ID = String.raw`[A-Za-z0-9][\w.-]{0,200}`;
+const VERSIONED_ID = String.raw`${ID}[_-]v\d+`;
+const TAG = String.raw`(?:submission(?:_id)?[=:] ?(${ID})|\[(${VERSIONED_ID})\])`;
+const TAG_ANYWHERE = new RegExp(String.raw`${TAG}|(?:^|\s)(${ID}_v\d+)(?=\s)`);
+
+function tagIn(image: string): string | null {
+  const match = TAG_ANYWHERE.exec(image);
+  return match?.[1] ?? match?.[2] ?? match?.[3] ?? null;
+}
+
+const submissionTag: Prefix = {
+  token: token(
+    'SubmissionTag',
+    new RegExp(
+      String.raw`(?:\[submission(?:_id)?[=:] ?[\w.-]{0,200}\]|submission(?:_id)?=[\w.-]{0,200}|\[${VERSIONED_ID}\]|\[-\]):? `,
+    ),
+    { startsWith: '[s' },
+  ),
+  read: (image, into) => {
+    const tag = tagIn(image);
+    if (tag !== 'None') into.tag ??= tag;
+  },
+  examples: {
+    '[acme-otter_v2] ': { tag: 'acme-otter_v2' },
+    '[submission_id=acme-otter_v2] ': { tag: 'acme-otter_v2' },
+    'submission=acme-otter_v2 ': { tag: 'acme-otter_v2' },
+    '[submission_id=-] ': {},
+  },
+};
+
+const STAMP = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
+const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,]\d{1,9})?`;
+const LEVELS = '(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)';
+const LEVEL = String.raw`(?:\[ *${LEVELS} *\]|${LEVELS}\b)`;
+const GAP = String.raw`(?: +[-|] +|: +| +)`;
+const BRACKETED = String.raw`\[[^\[\]]{1,200}\]`;
+const NAME = String.raw`[A-Za-z_][\w.-]{0,200}(?::[\w<>.]{1,80}){0,2}`;
+const LOGGER = String.raw`(?!run_pipeline:|submission_id:)[a-z_][a-z0-9_.]{0,200}`;
+/** After the level, a bare word is a logger's name only if a dot or its separator says so. */
+const FIELD_AFTER_LEVEL = [
+  `${BRACKETED}${GAP}`,
+  `${NAME} +[-|] +`,
+  String.raw`${LOGGER}(?::\d+)?: +(?! *\d+%)`,
+  String.raw`(?:root|__main__|[a-z_]+(?:\.[a-z_]+)+(?::\d+)?) +`,
+  String.raw`\d\d-\d\d ${CLOCK} +`,
+].join('|');
+const AFTER_LEVEL = `(?:${GAP}(?:${FIELD_AFTER_LEVEL}){0,4}|:(?:${LOGGER}:)?|(?![^]))`;
+const LOGGING = [
+  `${CLOCK}:${LEVELS}:`,
+  String.raw`\[?(?:${STAMP}|${CLOCK})\]?(?:${GAP}|:)(?:(?:${BRACKETED}|${NAME})(?:${GAP}|:)){0,3}?${LEVEL}${AFTER_LEVEL}`,
+  `${LEVEL}${AFTER_LEVEL}`,
+  String.raw`\[?${STAMP}\]?(?:${GAP}|(?![^]))`,
+].join('|');
+const OPENS_LOGGING = new RegExp(String.raw`\d\d:\d\d:\d\d|${LEVELS}`);
+const STAMP_ANYWHERE = new RegExp(STAMP);
+const LEVEL_ANYWHERE = new RegExp(String.raw`\b${LEVELS}\b`);
+
+const logging: Prefix = {
+  token: token(
+    'Logging',
+    guarded((line) => OPENS_LOGGING.test(line), LOGGING),
+    { startsWith: `[DIWECF${DIGITS}` },
+  ),
+  read: (image, into) => {
+    into.time ??= parseTimestamp(STAMP_ANYWHERE.exec(image)?.[0] ?? '');
+    into.level = LEVEL_ANYWHERE.exec(image)?.[0].toLowerCase().replace(/warn$/, 'warning') ?? into.level;
+    const tag = tagIn(image);
+    if (tag !== 'None') into.tag ??= tag;
+  },
+  examples: {
+    'INFO:root:': { level: 'info' },
+    'WARNING: ': { level: 'warning' },
+    '09:15:01:INFO:': { level: 'info' },
+    '2025-06-02 09:15:01,200 ': { time: 1748855701200 },
+    '2025-06-02 09:15:01,200 INFO ': { level: 'info', time: 1748855701200 },
+    '2025-06-02 09:15:01,200 - pipeline.stages - WARNING - ': { level: 'warning', time: 1748855701200 },
+    '[2025-06-02 09:15:01,200] [INFO] [Thread-7] ': { level: 'info', time: 1748855701200 },
+    '2025-06-02T11:15:01.2+02:00 | INFO     | pipeline:run:88 - ': { level: 'info', time: 1748855701200 },
+    '2025-06-02 09:15:01 INFO pipeline.stages: ': { level: 'info', time: 1748855701000 },
+    '2025-06-02 09:15:01 INFO [acme-otter_v2] ': { level: 'info', time: 1748855701000, tag: 'acme-otter_v2' },
+    'ERROR 05-03 00:18:17 [core.py:1136] ': { level: 'error' },
+  },
+};
+
+export const prefixes: Prefix[] = [relayedJob, worker, submissionTag, logging];

@@ -1,0 +1,116 @@
+import type { CustomPatternMatcherFunc, IToken } from 'chevrotain';
+import type { Frame, Statement } from '../src/model/statements.js';
+import type { Form } from './kit/form.js';
+import { Rest, Spaces, token } from './kit/tokens.js';
+
+const LABEL = String.raw`(?:([^|\r]{1,200}?):? +)??`;
+const COUNT = String.raw`-?\d+(?:\.\d*)?(?:e[+-]?\d+)?[kMGTPEZY]?`;
+const CLOCK = String.raw`\d+:\d\d(?::\d\d)?`;
+/** The rate and any postfix, which may hold brackets of its own. */
+const CLOSING = String.raw`[^[\]]{0,500}(?:\[[^[\]]{0,200}\][^[\]]{0,500}){0,4}\]`;
+const METER = String.raw`(?:\|[^|]{0,500}\|| Completed \||)`;
+
+/** Every shape captures label, percent, done, total and elapsed, in that order. */
+const SHAPES: RegExp[] = [
+  // tqdm with a total, and vLLM's variation on it
+  String.raw`${LABEL}(\d{1,3})%${METER} *(${COUNT})/(${COUNT}|\?) +\[(${CLOCK})<${CLOSING}`,
+  // tqdm without a total, or past it
+  String.raw`${LABEL}()(${COUNT}) ?[^\s\d[%|:][^[%|:]{0,30}()\[(${CLOCK}), ${CLOSING}`,
+  // rich
+  String.raw`${LABEL}[━╸╺]{3,500} +(\d{1,3})%()()(?: +(?:${CLOCK}|-:--:--))?()`,
+  // tqdm, cut at the terminal's width
+  String.raw`${LABEL}(\d{1,3})%\|(?:[^|]{0,500}\|(?: +(${COUNT})/(${COUNT}) +(?:\[(\d\d:\d\d(?=<))?)?)?[^[\]|]{0,80}|[ #\d█-▏]{0,500})$`,
+].map((source) => new RegExp(source, 'y'));
+
+const HAS_FRAME = /%\||\[\d+:\d\d|━/;
+const SCALES = 'kMGTPEZY';
+
+/** A frame is one token, because nearly half of all lines are frames. */
+const matchFrame: CustomPatternMatcherFunc = (line, offset) => {
+  if (!HAS_FRAME.test(line)) return null;
+  for (const shape of SHAPES) {
+    shape.lastIndex = offset;
+    const match = shape.exec(line);
+    if (match === null) continue;
+    const payload: Frame = {
+      label: match[1] ?? null,
+      percent: count(match[2]),
+      done: count(match[3]),
+      total: count(match[4]),
+      elapsed_s: clockSeconds(match[5]),
+    };
+    return Object.assign(match, { payload });
+  }
+  return null;
+};
+
+function count(text: string | undefined): number | null {
+  if (text === undefined || text === '' || text === '?') return null;
+  const plain = Number(text);
+  if (!Number.isNaN(plain)) return plain;
+  return Math.round(Number.parseFloat(text) * 1000 ** (SCALES.indexOf(text.slice(-1)) + 1));
+}
+
+function clockSeconds(clock: string | undefined): number | null {
+  if (clock === undefined || clock === '') return null;
+  return clock.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0);
+}
+
+const FirstFrame = token('FirstFrame', matchFrame, { push_mode: 'frames' });
+const NextFrame = token('NextFrame', matchFrame);
+
+function frameOf(frameToken: IToken): Frame {
+  return frameToken.payload as Frame;
+}
+
+function drawn(...frames: [Frame['label'], ...(number | null)[]][]): Statement & { kind: 'progress' } {
+  return {
+    kind: 'progress',
+    frames: frames.map(([label, percent = null, done = null, total = null, elapsed_s = null]) => ({
+      label,
+      percent,
+      done,
+      total,
+      elapsed_s,
+    })),
+  };
+}
+
+/** progress: frame+ trailer? The trailer is whatever was printed before the bar ended its line. */
+export const progressForm: Form = {
+  name: 'progress',
+  syntax: '{label}: {percent}%|{bar}| {done}/{total} [{elapsed}<{remaining}, {rate}]',
+  precedence: 'structured',
+  head: FirstFrame,
+  modes: { frames: [Spaces, NextFrame, Rest] },
+  rule: ($) => {
+    const frames = [frameOf($.CONSUME(FirstFrame))];
+    $.MANY(() => frames.push(frameOf($.CONSUME(NextFrame))));
+    const trailer = $.OPTION(() => $.CONSUME(Rest).image);
+    return trailer === undefined ? { kind: 'progress', frames } : { kind: 'progress', frames, trailer };
+  },
+  examples: {
+    'Loading 0:  41%|████      | 120/291 [00:04<00:06, 27.39it/s]': drawn(['Loading 0', 41, 120, 291, 4]),
+    'Loading 0: 0%| | 0/9 [00:00<?, ?it/s] Loading 0: 11%|█ | 1/9 [01:00:03<00:24, 3.10s/it]': drawn(
+      ['Loading 0', 0, 0, 9, 0],
+      ['Loading 0', 11, 1, 9, 3603],
+    ),
+    ' 50%|#####     | 1/2 [00:01<00:01, 1.00it/s, shape=[4, 8]]': drawn([null, 50, 1, 2, 1]),
+    'shard.bin:  50%|█████     | 2.50G/4.99G [00:09<00:09, 277MB/s]': drawn([
+      'shard.bin',
+      50,
+      2.5e9,
+      4.99e9,
+      9,
+    ]),
+    'Loading shards:  50% Completed | 1/2 [00:06<00:06,  6.38s/it]': drawn(['Loading shards', 50, 1, 2, 6]),
+    'Reading 2: 150 rows [00:03, 49.64 rows/s]': drawn(['Reading 2', null, 150, null, 3]),
+    'Packing... ━━━━━━━━━━ 100% 0:00:00': drawn(['Packing...', 100]),
+    'A long label:  33%|▎| 1/3 [00:00<00:0': drawn(['A long label', 33, 1, 3, 0]),
+    'Loading:  33%|███▎      | 1/3 [00:00<00:00, 49.75it/s]WARNING: slow disk': {
+      ...drawn(['Loading', 33, 1, 3, 0]),
+      trailer: 'WARNING: slow disk',
+    },
+  },
+  nearMisses: ['Disk is 95% full [check it]', 'took [00:10] or so'],
+};

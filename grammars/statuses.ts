@@ -1,0 +1,28 @@
+import type { Form } from './kit/form.js';
+import { phrase } from './kit/phrase.js';
+
+export const statusForm: Form = phrase({
+  name: 'status',
+  says: '{submission_id:word?} status is now {change:text}',
+  means: ({ submission_id, change }) => {
+    const [, status, reason = null] = /^(\w+)(?: +due to(?: +([^]+))?)?$/.exec(change) ?? [];
+    return status === undefined
+      ? null
+      : { kind: 'status', submission_id, status: status.toLowerCase(), reason };
+  },
+  examples: {
+    'acme-otter_v2 status is now deployed due to DeploymentManager action': {
+      kind: 'status',
+      submission_id: 'acme-otter_v2',
+      status: 'deployed',
+      reason: 'DeploymentManager action',
+    },
+    '404-otter-_17_v1 status is now pending': {
+      kind: 'status',
+      submission_id: '404-otter-_17_v1',
+      status: 'pending',
+      reason: null,
+    },
+  },
+  nearMisses: ['the status is now hard to tell'],
+});

@@ -1,0 +1,143 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { JsonObject } from '../src/model/json.js';
+import type { Kind, Statement } from '../src/model/statements.js';
+import type { Form } from './kit/form.js';
+import type { Grammar } from './kit/grammar.js';
+import { phrase } from './kit/phrase.js';
+import { isSlot, parseTemplate, TemplateError, type SlotValue } from './kit/template.js';
+
+/** A line form from the settings file. */
+export interface UserForm {
+  name: string;
+  says: string;
+  kind: string;
+  /** Fields that are the same on every such line. */
+  fields: Record<string, SlotValue>;
+  examples: string[];
+  near_misses: string[];
+}
+
+/** What is wrong with a form, and where in it. */
+export class FormError extends Error {
+  constructor(
+    readonly path: (string | number)[],
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A type, or the words that the field may hold. With `?`, it may be left out. */
+type FieldType = 'text' | 'number' | 'text?' | 'number?' | string[];
+
+/** The kinds that a user's form can give, so that new wording has the effect of the old. */
+export const USER_KINDS = {
+  custom: {},
+  noise: {},
+  run_start: { submission_id: 'text?' },
+  run_end: {},
+  stage_start: { stage: 'text' },
+  stage_end: { stage: 'text', duration_s: 'number' },
+  job_start: { job: 'text' },
+  job_end: { job: 'text', duration_s: 'number', status: 'text' },
+  step: { step: 'text', duration_s: 'number' },
+  service_create: { service: 'text' },
+  service_ready: { service: 'text', duration_s: 'number' },
+  service_timeout: { service: 'text' },
+  stress_response: {
+    result: ['healthy', 'unhealthy', 'no_response'],
+    latency_s: 'number?',
+    status_code: 'number?',
+  },
+  retry: { reason: 'text?', delay_s: 'number?' },
+  request_failure: { submission_id: 'text', url: 'text?', reason: 'text?' },
+  status: { submission_id: 'text', status: 'text', reason: 'text?' },
+  pipeline_error: { error: 'text?' },
+} satisfies Partial<Record<Kind, Record<string, FieldType>>>;
+
+export function compileUserForms(specs: UserForm[]): Form[] {
+  return specs.map((spec, index) => {
+    if (specs.findIndex(({ name }) => name === spec.name) < index)
+      throw new FormError([index, 'name'], 'another form has this name');
+    const fields = checkedFields(spec, index);
+    return phrase({
+      name: `user_${spec.name}`,
+      says: spec.says,
+      means: (slots) => statementOf(spec, fields, { ...spec.fields, ...(slots as JsonObject) }),
+      examples: {},
+      nearMisses: spec.near_misses,
+    });
+  });
+}
+
+function checkedFields(spec: UserForm, index: number): [string, FieldType][] {
+  if (!Object.hasOwn(USER_KINDS, spec.kind)) {
+    throw new FormError([index, 'kind'], `expected one of ${Object.keys(USER_KINDS).join(', ')}`);
+  }
+  const given = new Map(
+    Object.entries(spec.fields).map(([name, value]) => [name, typeof value === 'number' ? 'number' : 'text']),
+  );
+  try {
+    for (const { name, type, mayBeUnfilled } of parseTemplate(spec.says).filter(isSlot)) {
+      given.set(name, `${type === 'word' || type === 'text' ? 'text' : 'number'}${mayBeUnfilled ? '?' : ''}`);
+    }
+  } catch (error) {
+    throw error instanceof TemplateError ? new FormError([index, 'says'], error.message) : error;
+  }
+
+  const fields = Object.entries<FieldType>(USER_KINDS[spec.kind as keyof typeof USER_KINDS]);
+  for (const [name, type] of fields) {
+    const has = given.get(name);
+    if (Array.isArray(type)) {
+      if (!type.includes(String(spec.fields[name])))
+        throw new FormError([index, 'fields'], `${name} must be one of ${type.join(', ')}`);
+    } else if (has === undefined ? !type.endsWith('?') : !type.startsWith(has)) {
+      const slot = `{${name}${type.startsWith('number') ? (name.endsWith('_s') ? ':seconds' : ':number') : ''}}`;
+      throw new FormError(
+        [index, 'says'],
+        `a ${spec.kind} needs the slot ${slot}, or ${name} among its fields`,
+      );
+    }
+  }
+  return fields;
+}
+
+function statementOf(spec: UserForm, fields: [string, FieldType][], values: JsonObject): Statement {
+  if (spec.kind === 'custom') return { kind: 'custom', form: spec.name, fields: values };
+  if (spec.kind === 'noise') return { kind: 'noise', reason: 'configured' };
+  return {
+    kind: spec.kind,
+    ...Object.fromEntries(fields.map(([name]) => [name, values[name] ?? null])),
+  } as Statement;
+}
+
+/** Every example is read by its own form, no near miss is, and no built-in example has changed its meaning. */
+export function checkUserForms(grammar: Grammar, specs: UserForm[]): void {
+  for (const [index, spec] of specs.entries()) {
+    const isOwn = (line: string): boolean => grammar.formOf(line)?.name === `user_${spec.name}`;
+    for (const [at, line] of spec.examples.entries()) {
+      if (isOwn(line)) continue;
+      const attempt = grammar.attempt(line);
+      const why =
+        attempt?.form.name === `user_${spec.name}`
+          ? `its form stops at column ${attempt.offset + 1}, expecting ${attempt.expected}`
+          : attempt === null
+            ? 'it does not start as its form does'
+            : `the form ${attempt.form.name} takes it first`;
+      throw new FormError([index, 'examples', at], why);
+    }
+    const taken = spec.near_misses.findIndex(isOwn);
+    if (taken !== -1) throw new FormError([index, 'near_misses', taken], 'its form takes this line');
+  }
+
+  for (const form of grammar.forms) {
+    for (const [line, statement] of Object.entries(form.examples)) {
+      if (isDeepStrictEqual(grammar.parse(line).statement, statement)) continue;
+      const index = specs.findIndex(({ name }) => grammar.attempt(line)?.form.name === `user_${name}`);
+      throw new FormError(
+        [Math.max(0, index), 'says'],
+        `it would take lines of the built-in form ${form.name}, such as: ${line}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,20 @@
+const common = {
+  testEnvironment: 'node',
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
+};
+
+export default {
+  testTimeout: 120_000,
+  projects: [
+    {
+      ...common,
+      displayName: 'local',
+      testMatch: ['<rootDir>/test/**/*.test.ts'],
+      testPathIgnorePatterns: ['/test/servers/', '/test/samples/'],
+    },
+    { ...common, displayName: 'servers', testMatch: ['<rootDir>/test/servers/*.test.ts'] },
+    { ...common, displayName: 'samples', testMatch: ['<rootDir>/test/samples/*.test.ts'] },
+  ],
+};

@@ -1,0 +1,25 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+// These are in every command's start-up, and load several times faster as part of the bundle.
+const BUNDLED = ['chevrotain', 'zod', 'yaml', 'commander', 'fastest-levenshtein'];
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { main: 'src/cli/main.ts' },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  charset: 'utf8',
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // Bundled CommonJS still calls require for Node's own modules.
+  banner: {
+    js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});

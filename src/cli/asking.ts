@@ -1,0 +1,66 @@
+import type { z } from 'zod';
+import { StagewatchError } from '../model/errors.js';
+import { loadSettings } from '../settings/load.js';
+import { Queries, type Page } from '../usecases/queries.js';
+import { MOST_PER_PAGE } from '../usecases/query-inputs.js';
+import { openStore } from '../wiring/storage.js';
+import type { Flags } from './flags.js';
+import { tell } from './output.js';
+
+// What the commands that query the store share.
+
+export async function withQueries(
+  flags: Flags,
+  ask: (queries: Queries, location: string) => Promise<void>,
+): Promise<void> {
+  const store = await openStore(loadSettings(flags, process.env), 'read');
+  try {
+    await ask(new Queries(store), store.location);
+  } finally {
+    await store.close();
+  }
+}
+
+/** The pages of an answer, up to `--limit` items, or all with `--all`. Flags are checked as the routes' parameters are. */
+export async function* pagesOf<Schema extends z.ZodObject, Item>(
+  schema: Schema,
+  flags: Flags,
+  defaultLimit: number,
+  ask: (query: z.infer<Schema>) => Promise<Page<Item>>,
+): AsyncGenerator<Item[]> {
+  const given = Object.fromEntries(
+    Object.keys(schema.shape).map((name) => [
+      name,
+      flags[name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())],
+    ]),
+  );
+  let wanted = flags.all === true ? Infinity : Number(flags.limit ?? defaultLimit);
+  if (!(wanted >= 1 && Math.floor(wanted) === wanted))
+    throw new StagewatchError(
+      'bad_input',
+      '--limit: expected a whole number above 0. For no limit, use --all.',
+    );
+
+  let cursor: string | undefined;
+  do {
+    const query = schema.safeParse({ ...given, limit: Math.min(wanted, MOST_PER_PAGE), cursor });
+    if (!query.success) {
+      const faults = query.error.issues.map(
+        ({ path, message }) => `--${path.join('').replaceAll('_', '-')}: ${message}`,
+      );
+      throw new StagewatchError('bad_input', `${faults.join('; ')}.`);
+    }
+    const page = await ask(query.data);
+    yield page.items;
+    wanted -= page.items.length;
+    cursor = page.next ?? undefined;
+  } while (cursor !== undefined && wanted > 0);
+  if (cursor !== undefined && flags.limit === undefined)
+    tell(`Only the first ${defaultLimit} are shown. Use --limit or --all for more.`);
+}
+
+export async function collect<Item>(pages: AsyncIterable<Item[]>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of pages) items.push(...page);
+  return items;
+}

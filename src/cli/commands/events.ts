@@ -1,0 +1,38 @@
+import type { LogEvent } from '../../model/events.js';
+import { eventsQuery } from '../../usecases/query-inputs.js';
+import { pagesOf, withQueries } from '../asking.js';
+import type { Flags } from '../flags.js';
+import { print, printJsonLines, tellNothingFound } from '../output.js';
+import { moment, printable, screenOf, type Screen } from '../terminal/text.js';
+
+const DEFAULT_LIMIT = 500;
+
+export function events(flags: Flags): Promise<void> {
+  return withQueries(flags, async (queries, location) => {
+    const screen = screenOf(process.stdout);
+    let count = 0;
+    for await (const page of pagesOf(eventsQuery, flags, DEFAULT_LIMIT, (query) => queries.events(query))) {
+      count += page.length;
+      await (flags.json === true
+        ? printJsonLines(page)
+        : print(page.flatMap((event) => eventLines(event, flags.submission === undefined, screen))));
+    }
+    if (count === 0) tellNothingFound('events', location);
+  });
+}
+
+/** A bar shows its last frame, and a header or a banner its first line. A traceback is worth all of its own. */
+function eventLines(event: LogEvent, showsSubmission: boolean, { paint }: Screen): string[] {
+  const lines = event.message.split(/[\r\n]+/).map(printable);
+  const shown =
+    event.kind === 'traceback' ? lines : event.kind === 'progress' ? lines.slice(-1) : lines.slice(0, 1);
+  const time = `${event.time_source === 'estimated' ? '~' : ' '}${moment(event.time)}`.padEnd(20);
+  const whose =
+    showsSubmission && event.submission !== null ? `${paint('cyan', printable(event.submission))} ` : '';
+  const more = shown.length < lines.length ? paint('dim', ` (+${lines.length - shown.length} lines)`) : '';
+  return shown.map((line, index) =>
+    index === 0
+      ? `${paint('dim', time)} ${event.kind.padEnd(16)} ${whose}${line}${more}`
+      : `${' '.repeat(38)}${line}`,
+  );
+}

@@ -1,0 +1,58 @@
+import { StagewatchError } from '../../model/errors.js';
+import { counted } from '../../model/wording.js';
+import { loadSettings } from '../../settings/load.js';
+import { inputsAt } from '../../wiring/inputs.js';
+import { ingest, type IngestSummary } from '../../usecases/ingest.js';
+import { createEngine } from '../../wiring/engine.js';
+import { openStore } from '../../wiring/storage.js';
+import type { Flags } from '../flags.js';
+import { print, printJson, reportFault, warn } from '../output.js';
+import { ProgressBar } from '../terminal/progress-bar.js';
+import { printable } from '../terminal/text.js';
+
+const MOST_NAMED = 10;
+
+export async function ingestCommand(paths: string[], flags: Flags): Promise<void> {
+  const settings = loadSettings(flags, process.env);
+  const engine = createEngine(settings);
+  const inputs = inputsAt(paths, reportFault);
+  if (inputs.length === 0 && process.exitCode === undefined)
+    warn(`There are no files in ${paths.join(', ')}.`);
+  const store = await openStore(settings, 'write');
+  const total = inputs.reduce((sum, { bytes }) => sum + (bytes ?? NaN), 0);
+  const bar = new ProgressBar(process.stderr, Number.isNaN(total) ? null : total);
+  const belowBar =
+    <Message>(say: (message: Message) => void) =>
+    (message: Message): void => {
+      bar.clear();
+      say(message);
+    };
+
+  let summary: IngestSummary;
+  try {
+    summary = await ingest(inputs, engine, store, {
+      onBytes: (count) => bar.advance(count),
+      onFault: belowBar(reportFault),
+      onWarning: belowBar(warn),
+    });
+  } finally {
+    bar.clear();
+    await store.close();
+  }
+
+  const [first] = summary.refused;
+  if (first !== undefined) {
+    const what = `${store.location} refused ${counted(summary.refused.length, 'record')}, such as ${first.id}: ${first.reason}`;
+    reportFault(new StagewatchError('bad_input', `${what}. Mend that, and ingest again.`));
+  }
+  await (flags.json === true ? printJson(summary) : print(inWords(summary, store.location)));
+}
+
+function inWords({ inputs, events, unknown, submissions }: IngestSummary, location: string): string[] {
+  const read = `${counted(events, 'event')} (${unknown} unknown) from ${counted(inputs, 'input')}`;
+  const more = submissions.length > MOST_NAMED ? [`and ${submissions.length - MOST_NAMED} more`] : [];
+  return [
+    `Stored ${read} in ${location}, about ${counted(submissions.length, 'submission')}${submissions.length > 0 ? ':' : '.'}`,
+    ...[...submissions.slice(0, MOST_NAMED), ...more].map((name) => `  ${printable(name)}`),
+  ];
+}

@@ -1,0 +1,39 @@
+import { Option, type Command } from 'commander';
+
+/** Commander's options, by their camel-case names. Settings and queries check the values. */
+export type Flags = Record<string, string | boolean | undefined>;
+
+export function withConfig(command: Command): Command {
+  return command.option('--config <file>', 'a YAML file of settings');
+}
+
+export function withStore(command: Command): Command {
+  return withConfig(command.optionsGroup('Store:'))
+    .option('--data-dir <dir>', 'the folder of the embedded store and the journal (default: .stagewatch)')
+    .option('--elasticsearch <url>', 'use Elasticsearch or OpenSearch in place of the embedded store')
+    .option('--elasticsearch-ca-file <file>', "the CA that signed the server's certificate")
+    .option('--index-prefix <prefix>', "the start of every index's name (default: stagewatch)")
+    .optionsGroup('Options:');
+}
+
+export function withFilters(command: Command): Command {
+  return command
+    .optionsGroup('Filters:')
+    .option('--since <time>', 'from a date, a time, or an age such as 12h or 7d')
+    .option('--until <time>', 'up to, and not including')
+    .option('--developer <name>', 'of this developer')
+    .option('--model <text>', "whose model's repository has this in its name")
+    .option('--status <status>', 'whose latest status is this, such as deployed or failed')
+    .option('--stage <name>', 'with or of this stage')
+    .optionsGroup('Options:');
+}
+
+export function withLimit(command: Command): Command {
+  return command
+    .addOption(new Option('--limit <n>', 'at most this many').conflicts('all'))
+    .option('--all', 'all of them');
+}
+
+export function withJson(command: Command, what: string): Command {
+  return command.option('--json', `print ${what}`);
+}

@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { StagewatchError, type Fault } from '../model/errors.js';
+import { printable, printableJson } from './terminal/text.js';
+
+export const EXIT_CODES: Record<Fault, number> = { not_found: 1, bad_input: 2, unavailable: 3 };
+
+/** Data goes to standard output, and no faster than its reader takes it. */
+export async function print(lines: string[]): Promise<void> {
+  if (lines.length > 0 && !process.stdout.write(`${lines.join('\n')}\n`)) await once(process.stdout, 'drain');
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return print([printableJson(JSON.stringify(value, null, 2))]);
+}
+
+export function printJsonLines(values: unknown[]): Promise<void> {
+  return print(values.map((value) => printableJson(JSON.stringify(value))));
+}
+
+/** Messages go to standard error. */
+export function tell(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}
+
+/** The one place where errors become exit codes. The command may go on, and the gravest fault decides. */
+export function reportFault(error: StagewatchError): void {
+  tell(`stagewatch: ${error.message}`);
+  process.exitCode = Math.max(Number(process.exitCode ?? 0), EXIT_CODES[error.fault]);
+}
+
+export function warn(message: string): void {
+  tell(`stagewatch: warning: ${message}`);
+}
+
+/** An empty list is an answer, and no fault. */
+export function tellNothingFound(what: string, location: string): void {
+  const hint = 'there is no store yet. Run `stagewatch ingest` or `stagewatch serve`, or check --data-dir.';
+  tell(`No ${what} found${location === ':memory:' ? `: ${hint}` : ` in ${location}.`}`);
+}

@@ -1,0 +1,109 @@
+import type {
+  Bar,
+  Finding,
+  Profile,
+  StatusChange,
+  StressCheck,
+  Submission,
+  Timeline,
+} from '../../model/timeline.js';
+import { counted } from '../../model/wording.js';
+import { clipped, duration, moment, printable, wrapped, type Screen, type Style } from './text.js';
+import { waterfall } from './waterfall.js';
+
+const SEVERITIES: Record<Finding['severity'], [mark: string, style: Style]> = {
+  error: ['✗', 'red'],
+  warning: ['!', 'yellow'],
+  info: ['·', 'dim'],
+};
+
+const MOST_ROWS = 5;
+const TOPIC_WIDTH = 10;
+
+export function timelineView(timeline: Timeline, screen: Screen): string[] {
+  const { submission, findings, runs, statuses, stress_checks, progress, profiles, request_failures } =
+    timeline;
+  const details = [
+    ...topic('stress', stress_checks.map(stressLine), screen),
+    ...topic('progress', progress.map(barLine), screen),
+    ...topic('profile', profiles.map(profileLine), screen),
+    ...topic(
+      'no answer',
+      request_failures.map((failure) => `${when(failure)}${failure.reason?.trim() || (failure.url ?? '')}`),
+      screen,
+    ),
+    ...topic(
+      'status',
+      statuses.map(
+        (change) => `${when(change)}${change.status}${change.reason === null ? '' : `: ${change.reason}`}`,
+      ),
+      screen,
+    ),
+  ];
+  return [
+    ...title(submission, screen),
+    ...(findings.length === 0 ? [] : ['', ...findings.flatMap((finding) => findingLines(finding, screen))]),
+    ...waterfall(runs, screen),
+    ...(details.length === 0 ? [] : ['', ...details]),
+  ];
+}
+
+function title(
+  { id, key, status, developer, model, model_size, gpu, time }: Submission,
+  { paint, width }: Screen,
+): string[] {
+  const about = [model, model_size, gpu, developer && `by ${developer}`, time && `${moment(time)} UTC`]
+    .filter(Boolean)
+    .join(' · ');
+  const heading = `${paint('bold', printable(id ?? key))}  ${paint(status === 'failed' ? 'red' : 'cyan', printable(status ?? 'status unknown'))}`;
+  return about === ''
+    ? [heading]
+    : [heading, ...wrapped(printable(about), width).map((line) => paint('dim', line))];
+}
+
+function findingLines({ severity, text }: Finding, { paint, width }: Screen): string[] {
+  const [mark, style] = SEVERITIES[severity];
+  return wrapped(printable(text), width - 4).map(
+    (line, index) =>
+      `  ${index === 0 ? paint(style, mark) : ' '} ${severity === 'error' ? paint('red', line) : line}`,
+  );
+}
+
+function topic(name: string, lines: string[], { paint, width }: Screen): string[] {
+  const shown =
+    lines.length > MOST_ROWS
+      ? [`(${lines.length - MOST_ROWS} earlier ones are in --json)`, ...lines.slice(-MOST_ROWS)]
+      : lines;
+  return shown.map(
+    (line, index) =>
+      `${paint('bold', (index === 0 ? name : '').padEnd(TOPIC_WIDTH))}${clipped(printable(line), width - TOPIC_WIDTH)}`,
+  );
+}
+
+/** An estimated time is only a lower bound. */
+function when({ time, time_source }: Pick<StatusChange, 'time' | 'time_source'>): string {
+  return time === null ? '' : `${time_source === 'estimated' ? '≥ ' : ''}${moment(time)}  `;
+}
+
+function stressLine({
+  requests,
+  failed,
+  percentiles_s: { p50 = null, p99 = null },
+  summary,
+}: StressCheck): string {
+  return `${counted(requests, 'request')}, ${failed} failed, p50 ${duration(p50)}, p99 ${duration(p99)}; summary ${summary}`;
+}
+
+function barLine({ label, done, total, percent, elapsed_s, stalls }: Bar): string {
+  const reached = done === null ? `${percent ?? '?'}%` : `${done}${total === null ? '' : `/${total}`}`;
+  const stalled =
+    stalls.length === 0
+      ? ''
+      : `, ${duration(stalls.reduce((sum, stall) => sum + stall.duration_s, 0))} of it stalled`;
+  return `${label === null ? '' : `${label}: `}${reached}${elapsed_s === null ? '' : ` in ${duration(elapsed_s)}`}${stalled}`;
+}
+
+function profileLine({ levels, throughput_3p7s }: Profile): string {
+  const figure = throughput_3p7s === null ? 'no throughput figure' : `${throughput_3p7s} requests/s at 3.7 s`;
+  return `${figure}; batch sizes ${levels.map((level) => level.batch_size).join(', ')}`;
+}

@@ -1,0 +1,65 @@
+import type { StageTally } from '../model/store.js';
+import { isoTime } from '../model/time.js';
+import type { Finding, Stage, Timeline } from '../model/timeline.js';
+import { spokenSeconds } from '../model/wording.js';
+import { percentileOfTallies, type Tally } from '../stats/percentiles.js';
+import { succeededDurations } from '../stats/stage-statistics.js';
+
+/** With fewer runs than this to compare with, nothing is claimed. */
+export const LEAST_HISTORY = 10;
+/** A stage is slow beyond the 90th percentile, if it is also this far above the median. */
+const SLOW_RATIO = 1.25;
+const SLOW_MARGIN_S = 5;
+
+interface Usual {
+  runs: number;
+  median_s: number;
+  p90_s: number;
+}
+
+/** How stages compare with those of similar models. `history` is tallied by model size. */
+export function againstHistory({ submission, runs }: Timeline, history: StageTally[]): Finding[] {
+  const size = submission.model_size;
+  const similar = size === null ? history : history.filter(({ group }) => group === size);
+  return runs
+    .flatMap((run) => run.stages)
+    .flatMap((stage): Finding[] => {
+      const usual = usualFor(stage, similar);
+      if (usual === null) return [];
+      const basis = `median ${spokenSeconds(usual.median_s)} of ${usual.runs} runs${size === null ? '' : ` of ${size} models`}`;
+      if (stage.outcome === 'running') {
+        const finish = stage.start === null ? null : isoTime(Date.parse(stage.start) + usual.median_s * 1000);
+        const when = finish === null ? '' : ` and is expected to finish at ${finish.slice(0, 19)}Z`;
+        return [
+          { code: 'expected_finish', severity: 'info', text: `${stage.name} is running${when}; ${basis}.` },
+        ];
+      }
+      const took_s = stage.duration_s ?? 0;
+      const isSlow =
+        took_s > Math.max(usual.p90_s, usual.median_s * SLOW_RATIO, usual.median_s + SLOW_MARGIN_S);
+      return isSlow
+        ? [
+            {
+              code: 'stage_slow',
+              severity: 'warning',
+              text: `${stage.name} took ${spokenSeconds(took_s)}; ${basis}.`,
+            },
+          ]
+        : [];
+    });
+}
+
+function usualFor(stage: Stage, history: StageTally[]): Usual | null {
+  // A run is not its own history.
+  let own = stage.outcome === 'succeeded' ? stage.duration_s : null;
+  const others = succeededDurations(history.filter(({ name }) => name === stage.name)).map(
+    ([value, count]): Tally => {
+      if (value !== own) return [value, count];
+      own = null;
+      return [value, count - 1];
+    },
+  );
+  const runs = others.reduce((sum, [, count]) => sum + count, 0);
+  const [median_s, p90_s] = [percentileOfTallies(others, 50), percentileOfTallies(others, 90)];
+  return runs < LEAST_HISTORY || median_s === null || p90_s === null ? null : { runs, median_s, p90_s };
+}

@@ -1,0 +1,250 @@
+import type { LogEvent } from '../model/events.js';
+import type { Origin } from '../model/lines.js';
+import { submissionKey } from '../model/names.js';
+import type { Said, Statement } from '../model/statements.js';
+import { isoTime } from '../model/time.js';
+import { applyStatus, endRun, failRun, sweep } from './endings.js';
+import { sightEvent } from './event-sightings.js';
+import { findLikelyHost, holderFor, roleCost } from './hosts.js';
+import { Ledger, type FoldOutput } from './ledger.js';
+import { applyNotice } from './notices.js';
+import { endPage, publishHeader, readHeader } from './page.js';
+import { endStage, startStage } from './pairing.js';
+import { notePreamble } from './preamble.js';
+import type { FoldSettings, FoldState, Spot } from './state.js';
+import * as work from './work.js';
+
+const SWEEP_EVERY_MS = 60_000;
+const SWEEP_EVERY_LINES = 1000;
+
+/** How a stream came to its end. */
+export type Ending = { type: 'end_of_copy'; now: number } | { type: 'exit'; clean: boolean };
+
+/**
+ * Turns one stream's events into sightings, and tells each event its submission and stage.
+ * It reads no clock and does no I/O, and what it gives does not depend on when `publish` is called.
+ */
+export class Fold {
+  private readonly ledger: Ledger;
+  private readonly originKey: string | null;
+  private hasNewLines = false;
+
+  constructor(
+    readonly state: FoldState,
+    private readonly origin: Origin,
+    settings: FoldSettings,
+    private readonly output: FoldOutput,
+  ) {
+    this.ledger = new Ledger(state, settings, output);
+    this.originKey = origin.submission === undefined ? null : submissionKey(origin.submission);
+  }
+
+  /** `continues`: the statement is a further line of an event that has been applied before. */
+  apply(event: LogEvent, said: Statement, time: number | null, continues: boolean): void {
+    const { ledger, state } = this;
+    this.moveOn(said, time);
+    this.hasNewLines = true;
+    ledger.tag =
+      event.tag === undefined
+        ? null
+        : event.tag === this.origin.submission
+          ? this.originKey
+          : submissionKey(event.tag);
+
+    const spot = continues ? this.continueEvent(event, said) : this.beginEvent(event, said);
+    if (spot !== null && !continues) ledger.attach(event, spot);
+    else if (!continues) state.latestStage = null;
+    event.submission ??= spot === null && said.kind !== 'request_failure' ? ledger.owner : null;
+
+    const reached = spot?.run.clock ?? null;
+    if (reached !== null && state.clock !== null) state.clock = Math.max(state.clock, reached);
+    if (time === null && state.clock !== null && (event.time === null || !continues)) {
+      event.time = isoTime(state.clock);
+      event.time_source = event.time === null ? null : 'estimated';
+    }
+    if (!continues) sightEvent(ledger, this.origin, event, said);
+  }
+
+  /** Nothing has been printed for this long. */
+  tick(silentMs: number): void {
+    if (this.state.lastTime !== null) sweep(this.ledger, this.state.lastTime + silentMs);
+  }
+
+  end(ending: Ending): void {
+    const { ledger, state } = this;
+    const wasPage = state.page !== null;
+    endPage(ledger);
+    if (ending.type === 'exit') {
+      ledger.tag = null;
+      for (const { run, stage } of ledger.lastStages) {
+        stage.exited =
+          ending.clean && stage.implied && stage.role === 'job' && this.isJobsOwnPod(stage.resource);
+        ledger.close(run, 'its pod ended');
+      }
+    } else if (!wasPage) {
+      this.tick(ending.now - (state.lastTime ?? 0));
+    }
+    this.publish();
+  }
+
+  publish(): void {
+    if (this.hasNewLines) publishHeader(this.ledger);
+    this.hasNewLines = false;
+    this.ledger.publish();
+  }
+
+  private isJobsOwnPod(job: string | null): boolean {
+    return job === null || job === this.origin.job;
+  }
+
+  private moveOn(said: Statement, time: number | null): void {
+    const { ledger, state } = this;
+    // Counted so that copies of a page agree, however they break their lines.
+    const isLayout = said.kind === 'header' || (said.kind === 'noise' && said.reason !== 'connection_pool');
+    const before = state.lines;
+    state.lines += said.kind === 'progress' ? said.frames.length : isLayout ? 0 : 1;
+    if (state.page !== null && !isLayout && said.kind !== 'unknown') state.page.logBegan = true;
+    ledger.now = { time, line: state.lines };
+
+    if (time !== null) {
+      state.lastTime = time;
+      state.unbrokenSince ??= time;
+      state.lastSweep ??= time;
+    }
+    const isDue = ledger.isPaced
+      ? (time ?? 0) - (state.lastSweep ?? 0) > SWEEP_EVERY_MS
+      : Math.floor(state.lines / SWEEP_EVERY_LINES) > Math.floor(before / SWEEP_EVERY_LINES);
+    if (!isDue) return;
+    state.lastSweep = time;
+    sweep(ledger, time);
+  }
+
+  private continueEvent(event: LogEvent, said: Statement): Spot | null {
+    const { ledger, state } = this;
+    if (said.kind === 'header') readHeader(ledger, event, said.fields);
+    const run =
+      state.latestStage === null
+        ? undefined
+        : state.runs.findLast((each) => each.stages.at(-1)?.id === state.latestStage);
+    const stage = run?.stages.at(-1);
+    if (run === undefined || stage === undefined) return null;
+    return this.applyOutput({ run, stage }, event, said);
+  }
+
+  private beginEvent(event: LogEvent, said: Statement): Spot | null {
+    const { ledger } = this;
+    if (said.kind === 'gap' || said.kind === 'pod_status')
+      return applyNotice(ledger, this.origin, event, said);
+    // A job cannot speak for the pipeline, but a pod that is named like a job may print anything.
+    const isRelayed = event.job !== null && event.job !== this.origin.job;
+    switch (said.kind) {
+      case 'banner':
+      case 'job_activity':
+      case 'upload':
+      case 'step':
+        return this.applyOutput(work.hostOfJobOutput(ledger, event, said), event, said);
+      case 'progress':
+        return this.applyOutput(
+          work.hostOfJobOutput(ledger, event, said) ?? holderFor(ledger, event),
+          event,
+          said,
+        );
+      case 'traceback':
+      case 'exception':
+        return this.applyOutput(
+          event.job === null ? work.hostOfError(ledger, event) : work.hostOfJobOutput(ledger, event, said),
+          event,
+          said,
+        );
+      case 'unknown':
+      case 'custom':
+      case 'connection_retry':
+        return event.job === null
+          ? findLikelyHost(ledger)
+          : this.applyOutput(work.hostOfJobOutput(ledger, event, said), event, said);
+      default: {
+        if (isRelayed && said.kind !== 'retry')
+          return this.applyOutput(work.hostOfJobOutput(ledger, event, said), event, said);
+        const spot = this.applyPipelineLine(event, said);
+        if (spot !== null && said.kind !== 'run_end' && said.kind !== 'noise') ledger.advance(spot);
+        return spot;
+      }
+    }
+  }
+
+  private applyOutput(spot: Spot | null, event: LogEvent, said: Statement): Spot | null {
+    if (spot === null) return null;
+    if (said.kind === 'exception') work.recordError(spot, event, said);
+    else work.jobOutput(this.ledger, spot, said);
+    if (spot.stage.duration_s === null) this.ledger.advance(spot);
+    else this.ledger.touch(spot.run);
+    return spot;
+  }
+
+  private applyPipelineLine(event: LogEvent, said: Statement): Spot | null {
+    const { ledger } = this;
+    switch (said.kind) {
+      case 'stage_start':
+        return startStage(ledger, event, said.stage);
+      case 'stage_end':
+        return endStage(ledger, event, said);
+      case 'run_end':
+        return endRun(ledger);
+      case 'job_start':
+      case 'job_wait':
+      case 'job_end':
+      case 'job_stop':
+        return work.jobLine(ledger, event, said);
+      case 'service_create':
+      case 'service_wait':
+      case 'service_ready':
+      case 'service_timeout':
+        return work.serviceLine(ledger, event, said);
+      case 'stress_response':
+      case 'stress_summary':
+        return work.stressLine(ledger, event, said);
+      case 'service_teardown':
+      case 'cleanup':
+        return work.teardownLine(ledger, said);
+      case 'scoring':
+        return work.scoringLine(ledger, said);
+      case 'kubectl':
+        return work.kubectlLine(ledger, said);
+      case 'retry':
+        return event.job === null ? work.retry(ledger, event, said) : null;
+      case 'trigger':
+        return findLikelyHost(ledger, (stage) => roleCost(stage, 'trigger'));
+      case 'pipeline_error':
+        return failRun(ledger, said.error);
+      case 'noise':
+        return this.applyNoise(event, said);
+      default:
+        this.applyToStream(event, said);
+        return null;
+    }
+  }
+
+  private applyNoise(event: LogEvent, { reason }: Said<'noise'>): Spot | null {
+    if (reason === 'shutdown_handler') notePreamble(this.ledger, event, 'handler', null);
+    if (reason === 'stage_announcement') notePreamble(this.ledger, event, 'stage', null);
+    return reason === 'connection_pool' ? findLikelyHost(this.ledger) : null;
+  }
+
+  /** Lines that belong to no stage. */
+  private applyToStream(event: LogEvent, said: Statement): void {
+    const { ledger } = this;
+    const id = 'submission_id' in said ? said.submission_id : null;
+    const named = id === null ? null : submissionKey(id);
+    if (said.kind === 'header') readHeader(ledger, event, said.fields);
+    if (said.kind === 'run_start') notePreamble(ledger, event, 'run', named);
+    if (said.kind === 'request_failure') event.submission = named;
+    if (said.kind === 'status') {
+      event.submission = named ?? ledger.owner;
+      if (event.submission !== null) applyStatus(ledger, event.submission, said.status, said.reason);
+    }
+    if (said.kind === 'signal') {
+      for (const run of ledger.runs)
+        ledger.close(run, `the pipeline received signal ${said.signal ?? '(unknown)'}`);
+    }
+  }
+}

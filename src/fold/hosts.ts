@@ -1,0 +1,176 @@
+import type { LogEvent } from '../model/events.js';
+import { keyOfResource } from '../model/names.js';
+import type { RunKind } from '../model/timeline.js';
+import { cheapest } from './choice.js';
+import { confirm, findRoute, followRoute } from './crossings.js';
+import { isRunOf, type Ledger } from './ledger.js';
+import { presumeOwner, tradePresumedKeys } from './ownership.js';
+import { impliedStageName, type Role } from './stage-names.js';
+import { hasEnded, isRunning, type RunState, type Spot, type StageState } from './state.js';
+
+// Which stage printed a line.
+
+/** What a line says of the work that it belongs to. */
+export interface Work {
+  role: Role;
+  /** The job or the inference service. */
+  resource: string | null;
+  key: string | null;
+  /** The line is the first of that work, and so comes right after its stage starts. */
+  opens: boolean;
+}
+
+const COSTS = { unknownRole: 2, otherRole: 6, closed: 2, unnamedRun: 0.5, secondRun: 4, lateName: 3 };
+/** A stage that has been silent for this long has lost the line that would have named it. */
+const NAMING_MS = 2000;
+
+export function workOf(role: Role, resource: string, opens: boolean): Work {
+  return { role, resource, key: keyOfResource(resource), opens };
+}
+
+export function roleCost(stage: StageState, role: Role): number {
+  return stage.role === role ? 0 : stage.role === null ? COSTS.unknownRole : COSTS.otherRole;
+}
+
+/** The stage that does this work, which is from now on known to be the named submission's. */
+export function findHost(ledger: Ledger, work: Work): Spot | null {
+  const key = ledger.tag ?? work.key;
+  const spots = ledger.lastStages;
+  const known = work.resource === null ? undefined : spots.findLast(({ stage }) => doesWork(stage, work));
+  if (known !== undefined) return known;
+
+  const own = key === null ? undefined : ledger.state.runs.findLast((run) => isLiveRunOf(run, key, work));
+  const choice = cheapest(spots, (spot) => {
+    const cost = stageCost(ledger, spot, work);
+    return cost === Infinity || key === null ? cost : cost + identityCost(ledger, spot, work, key, own);
+  });
+  if (choice === null) return null;
+
+  let spot = choice.best;
+  const route = own === undefined || own === spot.run ? null : findRoute(ledger, own, spot);
+  if (own !== undefined && route !== null) {
+    followRoute(ledger, own, route);
+    spot = { run: own, stage: spot.stage };
+  }
+  claim(ledger, spot, work, key);
+  return spot;
+}
+
+/** As `findHost`, but work that no stage can have printed gets a stage of its own. */
+export function findOrImplyHost(ledger: Ledger, event: LogEvent, work: Work): Spot {
+  const found = findHost(ledger, work);
+  if (found !== null) return found;
+
+  const key = ledger.tag ?? work.key;
+  const isOwn = (run: RunState): boolean =>
+    key === null ? !ledger.isPaced || ledger.owner !== null : isRunOf(run, key);
+  const last = ledger.lastStages.findLast(
+    ({ run, stage }) => isOwn(run) && (stage.name === '' || (run.kind === kindOf(work) && !run.ended)),
+  );
+  const name = impliedStageName(work.role, work.resource);
+  let spot: Spot;
+  if (last?.stage.name === '') {
+    spot = last;
+    spot.run.kind = kindOf(work);
+    Object.assign(spot.stage, { name, role: work.role });
+  } else {
+    const continues = last !== undefined && last.stage.role !== work.role;
+    if (continues) ledger.close(last.run, `${name} started before it ended`);
+    const run = continues ? last.run : ledger.addRun(event.id, kindOf(work), ledger.now);
+    if (!continues && key === null) presumeOwner(ledger, run);
+    spot = ledger.addStage(run, event.id, name, ledger.now);
+  }
+  spot.stage.implied = true;
+  claim(ledger, spot, work, key);
+  return spot;
+}
+
+function claim(ledger: Ledger, spot: Spot, work: Work, key: string | null): void {
+  const { run, stage } = spot;
+  if (work.role !== 'teardown') stage.resource = work.resource ?? stage.resource;
+  if (run.kind === 'other') run.kind = kindOf(work);
+  if (key === null) return;
+  // A deployment of another submission has begun, so the page is over.
+  if (run.kind === 'deploy' && !stage.implied && run.key === ledger.state.page?.key && !isRunOf(run, key)) {
+    ledger.state.page = null;
+  }
+  tradePresumedKeys(ledger, run, key);
+  confirm(ledger, spot, key);
+}
+
+function doesWork(stage: StageState, work: Work): boolean {
+  if (stage.resource !== work.resource || work.role === 'teardown') return false;
+  // A job's output may be relayed after its stage has ended, but a new job needs a stage at work.
+  return !work.opens || isRunning(stage);
+}
+
+function kindOf(work: Work): RunKind {
+  if (work.role === 'profiler' || work.resource?.endsWith('-profiler') === true) return 'profile';
+  return work.role === 'scorer' ? 'score' : work.role === 'teardown' ? 'teardown' : 'deploy';
+}
+
+function isLiveRunOf(run: RunState, key: string, work: Work): boolean {
+  const last = run.stages.at(-1);
+  return run.named && run.kind === kindOf(work) && !run.ended && last?.closed === null && isRunOf(run, key);
+}
+
+function stageCost(ledger: Ledger, { run, stage }: Spot, work: Work): number {
+  if (hasEnded(stage) || stage.name === '') return Infinity;
+  const role = roleCost(stage, work.role);
+  const isOtherKind = run.kind !== kindOf(work) && run.kind !== 'other';
+  const isGuess = role === COSTS.otherRole || isOtherKind;
+  const isOwn = work.key !== null && run.named && isRunOf(run, work.key) && work.role === 'job';
+  if (isGuess && !(isOwn && isRunning(stage)) && !(role === 0 && work.resource === null)) return Infinity;
+  if (stage.closed !== null && work.opens) return Infinity;
+  return (
+    role +
+    (stage.closed === null ? 0 : COSTS.closed) +
+    (work.opens || !ledger.isPaced ? ledger.waitCost(stage.last) : 0)
+  );
+}
+
+function identityCost(
+  ledger: Ledger,
+  spot: Spot,
+  work: Work,
+  key: string,
+  own: RunState | undefined,
+): number {
+  const { run, stage } = spot;
+  if (isRunOf(run, key)) return 0;
+  if (stage.pinned) return Infinity;
+  const silentMs = (ledger.now.time ?? Infinity) - (stage.last.time ?? 0);
+  if (ledger.isPaced && !work.opens && silentMs < NAMING_MS) return Infinity;
+  const late = work.opens ? 0 : COSTS.lateName;
+  const route = own === undefined ? null : findRoute(ledger, own, spot);
+  if (route !== null) return late + route.cost;
+  if (run.named) return Infinity;
+  return late + (own === undefined ? COSTS.unnamedRun : COSTS.secondRun);
+}
+
+/** The stage behind a line that says nothing of itself, if one stands out. */
+export function findLikelyHost(
+  ledger: Ledger,
+  extraCost: (stage: StageState) => number = () => 0,
+): Spot | null {
+  const { owner } = ledger;
+  const atWork = ledger.lastStages.filter(
+    ({ run, stage }) => isRunning(stage) && (owner === null || run.key === owner),
+  );
+  if (!ledger.isPaced || atWork.length <= 1 || owner !== null) {
+    return cheapest(atWork, ({ stage }) => extraCost(stage) + ledger.waitCost(stage.last))?.best ?? null;
+  }
+  // In a busy log, whichever stage spoke last is seldom the one that speaks now.
+  const choice = cheapest(atWork, ({ stage }) => extraCost(stage));
+  return choice?.rivals.length === 0 ? choice.best : null;
+}
+
+/** The place for bars and errors that are printed outside any stage. */
+export function holderFor(ledger: Ledger, event: LogEvent): Spot {
+  const { owner } = ledger;
+  const known = ledger.lastStages.findLast(({ run, stage }) => stage.name === '' && run.key === owner);
+  if (known !== undefined) return known;
+  const run = ledger.addRun(event.id, 'other', ledger.now);
+  Object.assign(run, { key: owner, named: owner !== null });
+  return ledger.addStage(run, event.id, '', ledger.now);
+}

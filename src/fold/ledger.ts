@@ -1,0 +1,238 @@
+import { refOf, type Correction, type EventRef, type LogEvent } from '../model/events.js';
+import { LIMITS } from '../model/limits.js';
+import { isNameOf } from '../model/names.js';
+import { provisionalKey, type Sighting } from '../model/sightings.js';
+import type { RunKind } from '../model/timeline.js';
+import { runSighting } from './run-sightings.js';
+import { roleOfStage } from './stage-names.js';
+import { StageOrder } from './stage-order.js';
+import type { FoldSettings, FoldState, Moment, RunState, Spot, StageState } from './state.js';
+
+export interface FoldOutput {
+  correct(correction: Correction): void;
+  /** Absent where nobody keeps sightings, which spares making them. */
+  sight?: ((sighting: Sighting) => void) | undefined;
+}
+
+/** Two lines of one thread are rarely further apart than this, unless work lies between them. */
+export const PROMPT_MS = 300;
+
+/** A stream's open runs, and the book-keeping that every change to them needs. */
+export class Ledger {
+  readonly order: StageOrder;
+  /** The line in hand: when it was printed, and the key that it is tagged with. */
+  now: Moment;
+  tag: string | null = null;
+  private readonly changed = new Set<RunState>();
+
+  constructor(
+    readonly state: FoldState,
+    readonly settings: FoldSettings,
+    readonly output: FoldOutput,
+  ) {
+    this.order = new StageOrder(settings.stageOrder, state.order);
+    this.now = { time: state.lastTime, line: state.lines };
+  }
+
+  /** Whether distances in time mean anything. If not, the log is taken to tell one thing after another. */
+  get isPaced(): boolean {
+    return this.now.time !== null && this.state.pace !== 'replay';
+  }
+
+  /** The submission that a line is about unless it says otherwise. */
+  get owner(): string | null {
+    return this.tag ?? this.state.page?.key ?? null;
+  }
+
+  /** The runs that the line in hand may belong to. */
+  get runs(): RunState[] {
+    const { tag, state } = this;
+    return tag === null ? state.runs : state.runs.filter((run) => run.key === tag);
+  }
+
+  /** Only a run's last stage can be at work. */
+  get lastStages(): Spot[] {
+    const spots: Spot[] = [];
+    for (const run of this.runs) {
+      const stage = run.stages[run.stages.length - 1];
+      if (stage !== undefined) spots.push({ run, stage });
+    }
+    return spots;
+  }
+
+  /** The cost of one thread printing its next line at `to`, having printed its last at `from`. */
+  waitCost(from: Moment, to: Moment = this.now): number {
+    if (!this.isPaced || from.time === null || to.time === null) {
+      const lines = Math.max(0, to.line - from.line - 3);
+      return (3 * lines) / (lines + 6);
+    }
+    const gapMs = Math.abs(to.time - from.time);
+    // Among prompt candidates, the one that has waited longest goes first: threads seldom overtake.
+    return gapMs <= PROMPT_MS ? (PROMPT_MS - gapMs) / 1e5 : 2 * Math.log(gapMs / PROMPT_MS) + 0.01;
+  }
+
+  /** What one printed duration says of the stream's pace. */
+  notePace(from: Moment, printed_s: number): void {
+    if (from.time === null || this.now.time === null || printed_s < 2) return;
+    this.state.pace = this.now.time - from.time < printed_s * 500 ? 'replay' : 'real';
+  }
+
+  addRun(id: string, kind: RunKind, began: Moment): RunState {
+    const run: RunState = {
+      id,
+      kind,
+      key: this.tag,
+      named: this.tag !== null,
+      rivals: [],
+      cause: null,
+      began,
+      last: this.now,
+      ended: false,
+      deployed: null,
+      clock: this.state.clock,
+      revision: 0,
+      formerKeys: [],
+      stages: [],
+    };
+    this.state.runs.push(run);
+    const oldest = this.state.runs.length > LIMITS.runsPerStream ? this.state.runs[0] : undefined;
+    if (oldest !== undefined) {
+      this.close(oldest, 'too many runs were open at once');
+      this.forget([oldest]);
+    }
+    return run;
+  }
+
+  addStage(run: RunState, id: string, name: string, began: Moment): Spot {
+    const stage: StageState = {
+      id,
+      name,
+      role: roleOfStage(name),
+      implied: false,
+      startEvent: null,
+      began,
+      last: this.now,
+      observed: began.time !== null,
+      start: began.time ?? run.clock,
+      end: null,
+      duration_s: null,
+      pinned: this.tag !== null,
+      doubtful: false,
+      closed: null,
+      failure: null,
+      exited: false,
+      resource: null,
+      retries: 0,
+      steps: [],
+      bars: [],
+      stress: [],
+      errors: [],
+      commands: [],
+      metadata: {},
+      events: [],
+    };
+    run.stages.push(stage);
+    return { run, stage };
+  }
+
+  /** Puts an event in a stage. */
+  attach(event: LogEvent, { run, stage }: Spot): void {
+    event.submission = run.key;
+    event.stage = stage.name === '' ? null : stage.name;
+    this.state.latestStage = stage.id;
+    this.remember(refOf(event), { run, stage });
+  }
+
+  /** Puts an event that has already gone by in a stage. */
+  adopt(event: EventRef, spot: Spot): void {
+    this.output.correct({ event, submission: spot.run.key, stage: spot.stage.name });
+    this.remember(event, spot);
+  }
+
+  private remember(event: EventRef, { run, stage }: Spot): void {
+    const mayMove = !stage.pinned || (this.tag === null && !/-v\d+$/.test(run.key ?? ''));
+    if (mayMove && stage.events.length < LIMITS.correctableEventsPerStage) stage.events.push(event);
+  }
+
+  /** The line in hand was printed by this stage. */
+  advance({ run, stage }: Spot): void {
+    stage.last = run.last = this.now;
+    stage.closed = null;
+    this.touch(run);
+  }
+
+  touch(run: RunState): void {
+    run.revision = Math.max(run.revision, 2 * (this.state.lines - run.began.line));
+    this.changed.add(run);
+  }
+
+  /** Expects no end of the run's open stage. Half a step above its lines, so that any further line wins. */
+  close(run: RunState, reason: string): void {
+    const stage = run.stages.at(-1);
+    if (stage?.duration_s !== null || stage.closed !== null) return;
+    stage.closed = reason;
+    this.touch(run);
+    run.revision |= 1;
+  }
+
+  rekey(run: RunState, key: string | null): void {
+    if (run.key === key) return;
+    run.formerKeys.push(run.key ?? provisionalKey(run.id));
+    run.key = key;
+    this.touch(run);
+    for (const stage of run.stages) this.reannounce({ run, stage });
+  }
+
+  /** Tells the store where a stage's events now belong. */
+  reannounce({ run, stage }: Spot): void {
+    const name = stage.name === '' ? null : stage.name;
+    for (const event of stage.events) this.output.correct({ event, submission: run.key, stage: name });
+  }
+
+  /** A line has named this stage's submission, which settles the stages before it too. */
+  pin({ run, stage }: Spot, key: string): void {
+    if (run.key === null || !isNameOf(key, run.key)) this.rekey(run, key);
+    run.named = true;
+    run.rivals = [];
+    run.cause = null;
+    for (const earlier of run.stages.slice(0, run.stages.indexOf(stage) + 1)) {
+      earlier.pinned = true;
+      if (/-v\d+$/.test(run.key ?? '')) earlier.events = [];
+    }
+    stage.doubtful = false;
+    this.touch(run);
+  }
+
+  forget(runs: RunState[]): void {
+    if (runs.length === 0) return;
+    for (const run of runs) if (this.changed.delete(run)) this.publishRun(run);
+    const gone = new Set(runs);
+    this.state.runs = this.state.runs.filter((run) => !gone.has(run));
+  }
+
+  /** Hands over every run that has changed. */
+  publish(): void {
+    for (const run of this.changed) this.publishRun(run);
+    this.changed.clear();
+  }
+
+  private publishRun(run: RunState): void {
+    const { sight } = this.output;
+    const formerKeys = new Set(run.formerKeys.splice(0));
+    if (sight === undefined) return;
+    const key = run.key ?? provisionalKey(run.id);
+    const identity = { id: run.id, stream: this.state.stream, revision: run.revision };
+    formerKeys.delete(key);
+    for (const former of formerKeys) sight({ ...identity, key: former, type: 'retracted' });
+    sight(
+      run.stages.length === 0
+        ? { ...identity, key, type: 'retracted' }
+        : { ...identity, key, ...runSighting(run) },
+    );
+  }
+}
+
+/** Whether a run is under this key, allowing for older jobs' names, which lack the version. */
+export function isRunOf(run: RunState, key: string): boolean {
+  return run.key !== null && (isNameOf(key, run.key) || isNameOf(run.key, key));
+}

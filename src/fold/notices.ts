@@ -1,0 +1,32 @@
+import type { LogEvent } from '../model/events.js';
+import { quoted } from '../model/limits.js';
+import type { Origin } from '../model/lines.js';
+import { keyOfResource } from '../model/names.js';
+import type { Notice } from '../model/statements.js';
+import type { Ledger } from './ledger.js';
+import { isRunning, type Spot } from './state.js';
+import { hostOfJobOutput } from './work.js';
+
+/** A gap, or a pod's fate, concerns every submission that has something under way in the stream. */
+export function applyNotice(ledger: Ledger, origin: Origin, event: LogEvent, notice: Notice): Spot | null {
+  const hasFailed = notice.kind === 'pod_status' && notice.state === 'failed';
+  const spot = hasFailed && origin.job !== undefined ? hostOfJobOutput(ledger, event, notice) : null;
+  const affected = ledger.lastStages.filter(
+    ({ run, stage }) => isRunning(stage) || (notice.kind === 'gap' && run.kind === 'deploy' && !run.ended),
+  );
+  const own = spot?.run.key ?? ledger.owner ?? (origin.job === undefined ? null : keyOfResource(origin.job));
+  const keys = new Set([own, ...affected.map(({ run }) => run.key)].flatMap((key) => key ?? []));
+
+  const { id, stream, time, message } = event;
+  for (const key of keys) {
+    const seen = { kind: notice.kind, text: quoted(message), time };
+    ledger.output.sight?.({ type: 'notice', id, stream, key, revision: 0, notice: seen });
+  }
+  if (keys.size === 1) [event.submission = null] = keys;
+  if (notice.kind === 'gap') ledger.state.unbrokenSince = null;
+  for (const { run, stage } of hasFailed ? affected : []) {
+    stage.failure = quoted(message);
+    ledger.touch(run);
+  }
+  return spot;
+}

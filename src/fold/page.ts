@@ -1,0 +1,56 @@
+import type { LogEvent } from '../model/events.js';
+import { textOrNull, type JsonObject } from '../model/json.js';
+import { submissionKey } from '../model/names.js';
+import { lifeCycleRank } from '../model/statuses.js';
+import { parseTimestamp } from '../model/time.js';
+import { closeForStatus } from './endings.js';
+import type { Ledger } from './ledger.js';
+
+/** Takes in a header so far. One that names a submission starts its page; any other part completes it. */
+export function readHeader(ledger: Ledger, event: LogEvent, fields: JsonObject): void {
+  const { state } = ledger;
+  const id = textOrNull(fields.submission_id);
+  if (id !== null && state.page?.id !== event.id) {
+    endPage(ledger);
+    state.page = {
+      key: submissionKey(id),
+      id: event.id,
+      fields: {},
+      firstLine: state.lines,
+      logBegan: false,
+    };
+    state.clock = null;
+  }
+  if (state.page === null || state.page.logBegan) return;
+  Object.assign(state.page.fields, fields);
+  state.clock ??= parseTimestamp(textOrNull(fields.timestamp) ?? '');
+  event.submission = state.page.key;
+}
+
+/** The header of the copy with the longer log wins, and then the one whose status is further on. */
+export function publishHeader({ state, output }: Ledger): void {
+  if (state.page === null) return;
+  const { key, fields, firstLine } = state.page;
+  const revision = 8 * (state.lines - firstLine) + lifeCycleRank(textOrNull(fields.status));
+  output.sight?.({
+    type: 'header',
+    id: `${state.stream}:header`,
+    stream: state.stream,
+    key,
+    revision,
+    fields: { ...fields },
+  });
+}
+
+/** A header shows the latest status, which says whether the stages that the page leaves open will end. */
+export function endPage(ledger: Ledger): void {
+  const { page, runs } = ledger.state;
+  if (page === null) return;
+  const status = textOrNull(page.fields.status) ?? 'pending';
+  for (const run of runs) {
+    if (run.key === page.key) closeForStatus(ledger, run, status, null, true);
+    else ledger.close(run, "it was seen only on another submission's page");
+  }
+  publishHeader(ledger);
+  ledger.state.page = null;
+}

@@ -1,0 +1,34 @@
+import type { JsonObject } from './json.js';
+import type { Outcome } from './timeline.js';
+
+export const FACT_KINDS = [
+  'submission',
+  'run',
+  'stage',
+  'step',
+  'progress',
+  'stress_check',
+  'stress_request',
+  'profile_level',
+  'status',
+  'request_failure',
+] as const;
+
+export type FactKind = (typeof FACT_KINDS)[number];
+
+/** One thing that people count. Its id says what it is about, so every reading of it meets on one record. */
+export interface Fact {
+  kind: FactKind;
+  /** `key/kind/name/occurrence` */
+  id: string;
+  name: string;
+  time: string | null;
+  end: string | null;
+  /** Null for whatever did not end. */
+  duration_s: number | null;
+  outcome: Outcome | null;
+  /** The run and the stage that it is, or is part of. */
+  run: string | null;
+  stage: string | null;
+  details: JsonObject;
+}

@@ -1,0 +1,41 @@
+import type { PodIdentity } from './events.js';
+import type { JsonObject } from './json.js';
+import type { Statement } from './statements.js';
+
+/** A line as its writer printed it, with what its carrier knows. */
+export interface Line {
+  text: string;
+  /** Epoch milliseconds. */
+  time: number | null;
+  level?: string | undefined;
+  tag?: string | undefined;
+  original?: string | undefined;
+  cut?: boolean | undefined;
+}
+
+/** What is known of a whole stream before its first line. */
+export interface Origin {
+  pod?: PodIdentity | undefined;
+  /** The job that the stream is the own output of. */
+  job?: string | undefined;
+  /** The submission that a label or an annotation names outright. */
+  submission?: string | undefined;
+  metadata?: JsonObject | undefined;
+}
+
+/** One statement and its text. A line gives several where carriage returns or a bar's frames divide it. */
+export interface Entry extends Line {
+  statement: Statement;
+  body: string;
+  job: string | null;
+  /** A blank line came before it. */
+  afterBlank?: boolean;
+}
+
+/** An entry's place: the two halves of its event's id. Positions sort in the order of the log. */
+export interface Place {
+  stream: string;
+  position: string;
+  /** The entry is the first of a page, which may be another copy of the page before. */
+  opensPage?: boolean;
+}

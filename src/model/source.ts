@@ -1,0 +1,54 @@
+import type { Json } from './json.js';
+import type { Line, Origin } from './lines.js';
+import type { Notice } from './statements.js';
+
+/** A text with an end: a file, or standard input. Its chunks are UTF-8. */
+export interface Input {
+  name: string;
+  /** On disk; null where it is not known. */
+  bytes: number | null;
+  read(onRawBytes: (count: number) => void): AsyncIterable<Buffer>;
+}
+
+/** Something that goes on giving lines until it is stopped. */
+export interface Source {
+  follow(intake: Intake, stop: AbortSignal): Promise<void>;
+}
+
+/** Where sources hand in their lines. Each name is one reader, whose state is saved with the source's cursor. */
+export interface Intake {
+  /** The cursor that was last committed under a name. */
+  cursor(name: string): Json | undefined;
+  names(prefix: string): string[];
+  /** For text whose events are identified by its content. `afresh` discards what was saved. */
+  document(name: string, afresh: boolean): DocumentFeed;
+  /** For lines that come with positions of their own. */
+  stream(name: string, origin?: Origin): StreamFeed;
+  forget(name: string): Promise<void>;
+}
+
+interface Feed {
+  /** Resolves once all that was pushed is on disk together with the cursor. Waits while the disk will not take it. */
+  commit(cursor: Json): Promise<void>;
+}
+
+export interface DocumentFeed extends Feed {
+  push(text: string, cut: boolean): void;
+  /** Returns whether there is anything to commit. */
+  idle(silentMs: number): boolean;
+  end(): void;
+}
+
+export interface StreamFeed extends Feed {
+  push(line: Line, position: string): void;
+  notice(notice: Notice, text: string, time: number | null, position: string): void;
+  /** Returns whether there is anything to commit. */
+  idle(silentMs: number): boolean;
+  end(isClean: boolean): void;
+}
+
+export interface Log {
+  info(fields: object, message: string): void;
+  warn(fields: object, message: string): void;
+  error(fields: object, message: string): void;
+}

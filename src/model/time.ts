@@ -1,0 +1,36 @@
+const TIMESTAMP =
+  /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d{1,9}))? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/;
+
+/** Epoch milliseconds, with their fraction, of an ISO 8601 or Python timestamp. No zone means UTC. */
+export function parseTimestamp(text: string): number | null {
+  const match = TIMESTAMP.exec(text);
+  if (match === null) return null;
+  const [, date = '', clock = '', fraction = '0', zone = 'Z'] = match;
+  const wholeMs = Date.parse(`${date}T${clock}${isoZone(zone)}`);
+  return Number.isNaN(wholeMs) ? null : wholeMs + Number(`0.${fraction}`) * 1000;
+}
+
+function isoZone(zone: string): string {
+  if (zone === 'Z' || zone === 'UTC') return 'Z';
+  return `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : '00'}`;
+}
+
+const EARLIEST_MS = Date.parse('0001-01-01T00:00:00Z');
+const LATEST_MS = Date.parse('9999-12-31T23:59:59Z');
+
+// Neighbouring lines share their second, and toISOString is the dearest step in making an event.
+let cachedSecond = NaN;
+let cachedPrefix = '';
+
+/** ISO 8601 in UTC. A time that a wild duration has pushed off the calendar is unknown. */
+export function isoTime(epochMs: number | null): string | null {
+  if (epochMs === null || !(epochMs >= EARLIEST_MS && epochMs <= LATEST_MS)) return null;
+  // The nudge keeps 0.29 s, which floats hold as 289.99997 ms, from printing as .289.
+  const wholeMs = Math.floor(epochMs + 0.001);
+  const second = Math.floor(wholeMs / 1000);
+  if (second !== cachedSecond) {
+    cachedSecond = second;
+    cachedPrefix = new Date(second * 1000).toISOString().slice(0, -4);
+  }
+  return `${cachedPrefix}${String(wholeMs - second * 1000).padStart(3, '0')}Z`;
+}

@@ -1,0 +1,168 @@
+import { z } from 'zod';
+import type { JsonObject } from './json.js';
+
+// These schemas are the public JSON: they give both the types and the OpenAPI document.
+// Everything but the server imports types only, which keeps zod out of the commands' start-up.
+
+const time = z.iso.datetime().nullable();
+const seconds = z.number().nullable();
+const text = z.string().nullable();
+const freeForm = z.record(z.string(), z.unknown()) as unknown as z.ZodType<JsonObject>;
+
+const outcome = z.enum(['succeeded', 'failed', 'running', 'unfinished']);
+const timeSource = z.enum(['observed', 'estimated']);
+const runKind = z.enum(['deploy', 'profile', 'score', 'teardown', 'other']);
+const attribution = z
+  .enum(['named', 'inferred', 'doubtful'])
+  .describe(
+    'Why it is on this submission: a line names it, it follows from timing and order, or it is a best guess',
+  );
+
+const step = z.object({
+  name: z.string(),
+  parent: text.describe('The step whose duration includes this one'),
+  outcome,
+  start: time,
+  end: time,
+  duration_s: seconds,
+});
+
+const stageError = z.object({
+  type: z.string(),
+  text: z.string(),
+  root_cause: text,
+  time,
+});
+
+const command = z.object({ verb: z.string(), pod: text, namespace: text, flags: freeForm });
+
+const stage = z.object({
+  name: z.string(),
+  outcome,
+  reason: text.describe('Why it failed, or why no end is expected'),
+  start: time,
+  end: time,
+  duration_s: seconds.describe('As the log printed it'),
+  time_source: timeSource,
+  attribution,
+  implied: z
+    .boolean()
+    .describe("Neither its start nor its end was seen, only its work, as in a job's own pod"),
+  retries: z.number(),
+  resource: text.describe('The job or inference service that it ran'),
+  steps: z.array(step),
+  errors: z.array(stageError),
+  commands: z.array(command),
+});
+
+const run = z.object({ kind: runKind, outcome, start: time, end: time, stages: z.array(stage) });
+
+const bar = z.object({
+  label: text,
+  stage: text,
+  done: z.number().nullable(),
+  total: z.number().nullable(),
+  percent: z.number().nullable(),
+  frames: z.number(),
+  elapsed_s: seconds,
+  curve: z.array(z.array(z.number())).describe("[elapsed_s, done] pairs, by the bar's own clock"),
+  stalls: z.array(z.object({ start_s: z.number(), duration_s: z.number(), done: z.number() })),
+});
+
+const stressCheck = z.object({
+  source: z.enum(['log', 'probe']),
+  time,
+  attribution,
+  requests: z.number(),
+  failed: z.number(),
+  latencies_s: z.array(z.number()).describe('Of the healthy requests, in order'),
+  percentiles_s: z.record(z.string(), seconds).describe('As printed; computed where the block is missing'),
+  mean_s: seconds,
+  summary: z.enum(['matches', 'differs', 'missing']).describe('The printed block against the requests seen'),
+  differences: z.array(z.string()),
+});
+
+const level = z.object({
+  batch_size: z.number(),
+  throughput: z.number().nullable(),
+  latency_mean: seconds,
+  latency_p50: seconds,
+  latency_p90: seconds,
+});
+
+const profile = z.object({
+  source: z.enum(['log', 'probe']),
+  levels: z.array(level),
+  throughput_3p7s: z.number().nullable(),
+  parameters: freeForm,
+});
+
+const statusChange = z.object({ status: z.string(), reason: text, time, time_source: timeSource });
+const requestFailure = z.object({ url: text, reason: text, time, time_source: timeSource });
+const notice = z.object({ kind: z.enum(['gap', 'pod_status']), text: z.string(), time });
+const finding = z.object({
+  code: z.string(),
+  severity: z.enum(['error', 'warning', 'info']),
+  text: z.string(),
+});
+
+export const submissionSchema = z.object({
+  id: text.describe('Null until a line spells it: dashes cannot be turned back'),
+  key: z.string(),
+  status: text,
+  time: time.describe('When it was submitted, or else first seen'),
+  time_to_deploy_s: seconds,
+  developer: text,
+  model: text,
+  model_size: text,
+  gpu: text,
+  mkmlizer_version: text,
+  license_expires: time,
+  metadata: freeForm,
+});
+
+export const timelineSchema = z.object({
+  submission: submissionSchema,
+  time_to_deploy_s: seconds.describe("The deploy run's printed stage durations, added up"),
+  findings: z.array(finding),
+  runs: z.array(run),
+  statuses: z.array(statusChange),
+  progress: z.array(bar),
+  stress_checks: z.array(stressCheck),
+  profiles: z.array(profile),
+  request_failures: z.array(requestFailure),
+  errors: z.array(stageError).describe('Those that belong to no stage'),
+  notices: z.array(notice),
+});
+
+export const stageStatisticsSchema = z.object({
+  name: z.string(),
+  group: z.string().optional(),
+  count: z.number().describe('Stages that succeeded: the percentiles are theirs'),
+  p50_s: seconds,
+  p90_s: seconds,
+  p99_s: seconds,
+  failed: z.number(),
+  unfinished: z.number(),
+  running: z.number(),
+});
+
+export type Outcome = z.infer<typeof outcome>;
+export type RunKind = z.infer<typeof runKind>;
+export type Attribution = z.infer<typeof attribution>;
+export type Step = z.infer<typeof step>;
+export type StageError = z.infer<typeof stageError>;
+export type Command = z.infer<typeof command>;
+export type Stage = z.infer<typeof stage>;
+export type Run = z.infer<typeof run>;
+export type Bar = z.infer<typeof bar>;
+export type StressCheck = z.infer<typeof stressCheck>;
+export type Level = z.infer<typeof level>;
+export type Profile = z.infer<typeof profile>;
+export type StatusChange = z.infer<typeof statusChange>;
+export type RequestFailure = z.infer<typeof requestFailure>;
+export type TimelineNotice = z.infer<typeof notice>;
+export type Finding = z.infer<typeof finding>;
+export type Submission = z.infer<typeof submissionSchema>;
+export type Timeline = z.infer<typeof timelineSchema>;
+export type StageStatistics = z.infer<typeof stageStatisticsSchema>;

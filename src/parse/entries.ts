@@ -1,0 +1,69 @@
+import type { Entry, Line } from '../model/lines.js';
+import type { Frame, ParsedLine } from '../model/statements.js';
+import { maskSecrets } from './secrets.js';
+
+export interface LineGrammar {
+  parse(text: string): ParsedLine;
+}
+
+// eslint-disable-next-line no-control-regex -- colours and cursor moves are what is being removed
+const TERMINAL_CODES = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g;
+
+export function withoutTerminalCodes(text: string): string {
+  return text.includes('\x1b') ? text.replace(TERMINAL_CODES, '') : text;
+}
+
+/** The entries of a line: none if it is blank, several where a bar and other text share it. */
+export function entriesOf(line: Line, grammar: LineGrammar, afterBlank: boolean): Entry[] {
+  const entries = divide(line, grammar);
+  if (afterBlank && entries[0] !== undefined) entries[0].afterBlank = true;
+  return entries;
+}
+
+function divide(line: Line, grammar: LineGrammar): Entry[] {
+  const text = maskSecrets(withoutTerminalCodes(line.text)).trimEnd();
+  if (text === '') return [];
+  const entries: Entry[] = [];
+  if (!text.includes('\r') && !text.includes('\n')) {
+    addEntries(entries, text, line, grammar);
+    return entries;
+  }
+
+  // A JSON record's message may hold several lines.
+  for (const piece of text.split(/[\r\n]/)) {
+    if (piece.trim() !== '') addEntries(entries, piece.trimEnd(), line, grammar);
+  }
+  const [first] = entries;
+  if (first === undefined || !entries.every(isBarDrawing)) return entries;
+  const frames = entries.flatMap(({ statement }): Frame[] =>
+    statement.kind === 'progress' ? statement.frames : [],
+  );
+  return [{ ...first, text, statement: frames.length > 0 ? { kind: 'progress', frames } : first.statement }];
+}
+
+/** A frame, or the bare job prefix that is printed before frames. */
+export function isBarDrawing({ statement }: Entry): boolean {
+  return statement.kind === 'progress' || (statement.kind === 'noise' && statement.reason === 'job_prefix');
+}
+
+function addEntries(entries: Entry[], piece: string, line: Line, grammar: LineGrammar): void {
+  for (let text: string | undefined = piece; text !== undefined;) {
+    const parsed = grammar.parse(text);
+    // A prefix stands once, before all that shares its line.
+    const earlier = entries.at(-1);
+    const entry: Entry = {
+      text,
+      statement: parsed.statement,
+      body: parsed.body,
+      job: parsed.job ?? earlier?.job ?? null,
+      time: (earlier ?? line).time ?? parsed.time,
+      level: parsed.level ?? (earlier ?? line).level,
+      tag: (earlier ?? line).tag ?? parsed.tag ?? undefined,
+      original: line.original === undefined || earlier !== undefined ? undefined : maskSecrets(line.original),
+      cut: line.cut,
+    };
+    entries.push(entry);
+    text = parsed.statement.kind === 'progress' ? parsed.statement.trailer : undefined;
+    if (text !== undefined) entry.text = entry.text.slice(0, -text.length).trimEnd();
+  }
+}

@@ -1,0 +1,162 @@
+import type { PodIdentity } from '../model/events.js';
+import {
+  isJsonObject,
+  numberOrNull,
+  textOrNull,
+  tryParseJson,
+  type Json,
+  type JsonObject,
+} from '../model/json.js';
+import { LIMITS } from '../model/limits.js';
+import type { Line } from '../model/lines.js';
+import { parseTimestamp } from '../model/time.js';
+import { withoutTerminalCodes, type LineGrammar } from './entries.js';
+
+/** A line out of the wrapping that kubectl, stern, a container runtime or a JSON logger put around it. */
+export interface Unwrapped extends Line {
+  pod?: PodIdentity | undefined;
+}
+
+export interface EnvelopeState {
+  /** Records that a runtime split, by output stream. */
+  partials: Record<string, { text: string; time: number | null }>;
+  /** The `pod container ` prefixes that stern is known to print. */
+  sternPrefixes: string[];
+}
+
+const RFC_3339 = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)`;
+const TIMESTAMPED = new RegExp(`^(${RFC_3339})(?: (stdout|stderr) ([FP]))?(?: |\\r?$)`);
+const KUBECTL_PREFIX = /^\[pod\/([^/\]]+)\/([^/\]]+)\] ?/;
+const STERN_NOTICE = /^[+-] (?:([a-z0-9-]+) )?([a-z0-9.-]+) › ([a-z0-9-]+)\s*$/;
+const STERN_PREFIX =
+  /^(?:([a-z0-9-]{1,63}) )??([a-z0-9.-]{1,250}-[a-z0-9]{1,10}) (?!status )([a-z][a-z0-9-]{0,62})(?: |$)/;
+
+const MESSAGE_KEYS = ['message', 'msg', 'entry', 'log', 'textPayload', 'event', 'text'];
+const TIME_KEYS = ['timestamp', '@timestamp', 'time', 'ts', 'asctime', 'created'];
+const LEVEL_KEYS = ['level', 'levelname', 'severity', 'log.level'];
+const TAG_KEYS = ['submission_id', 'submission', 'submissionId'];
+const TRACE_KEYS = ['exc_info', 'exception', 'stack_trace'];
+
+export class Envelopes {
+  constructor(
+    private readonly grammar: LineGrammar,
+    readonly state: EnvelopeState = { partials: {}, sternPrefixes: [] },
+  ) {}
+
+  /** Null where the text is only part of a line. */
+  unwrap(text: string, cut: boolean): Unwrapped | null {
+    const line: Unwrapped = { text: withoutTerminalCodes(text), time: null, cut };
+    this.takePod(line);
+    const first = line.text.charCodeAt(0);
+    const stamp = first === 0x31 || first === 0x32 ? TIMESTAMPED.exec(line.text) : null;
+    if (stamp !== null) {
+      const [whole, time = '', output, flag] = stamp;
+      line.text = line.text.slice(whole.length);
+      line.time = parseTimestamp(time);
+      if (output !== undefined && !this.join(line, output, flag === 'F')) return null;
+    }
+    const record = jsonRecord(line.text);
+    if (record === null) return line;
+
+    const { log, stream, time } = record;
+    if (typeof log === 'string' && (stream === 'stdout' || stream === 'stderr')) {
+      Object.assign(line, {
+        text: log.replace(/\n$/, ''),
+        time: timeOf(time),
+        pod: podOf(record) ?? line.pod,
+      });
+      return this.join(line, stream, log.endsWith('\n') || 'kubernetes' in record)
+        ? fromJsonLogger(line)
+        : null;
+    }
+    return fromJsonLogger(line, record);
+  }
+
+  /** The parts of lines whose ends never came. */
+  end(): Line[] {
+    const lines = Object.values(this.state.partials);
+    this.state.partials = {};
+    return lines;
+  }
+
+  private join(line: Line, output: string, isLast: boolean): boolean {
+    const { [output]: earlier, ...others } = this.state.partials;
+    if (earlier !== undefined) Object.assign(line, { text: earlier.text + line.text, time: earlier.time });
+    line.cut = !isLast && line.text.length >= LIMITS.lineBytes;
+    const isWhole = isLast || line.cut;
+    this.state.partials = isWhole ? others : { ...others, [output]: { text: line.text, time: line.time } };
+    return isWhole;
+  }
+
+  private takePod(line: Unwrapped): void {
+    const kubectl = line.text.startsWith('[pod/') ? KUBECTL_PREFIX.exec(line.text) : null;
+    const [prefix, namespace = null, name, container = null] =
+      kubectl === null ? this.sternPrefixOf(line.text) : [kubectl[0], undefined, kubectl[1], kubectl[2]];
+    if (prefix === undefined || name === undefined) return;
+    line.pod = { namespace, name, container };
+    line.text = line.text.slice(prefix.length);
+  }
+
+  /** Two plain words are stern's prefix if stern announced them, or if they stand before a line that we know. */
+  private sternPrefixOf(text: string): (string | undefined)[] {
+    const known = this.state.sternPrefixes;
+    const notice = text.startsWith('+') ? STERN_NOTICE.exec(text) : null;
+    if (notice !== null && known.length < LIMITS.podsPerFile) known.push(`${notice[2]} ${notice[3]}`);
+
+    const match = STERN_PREFIX.exec(text);
+    if (match === null) return [];
+    const pair = `${match[2]} ${match[3]}`;
+    if (known.includes(pair)) return match;
+    const isKnown = (line: string): boolean => {
+      const { statement, time } = this.grammar.parse(line.trim());
+      return time !== null || !['unknown', 'step', 'retry'].includes(statement.kind);
+    };
+    const rest = text.slice(match[0].length);
+    if (known.length >= LIMITS.podsPerFile || !isKnown(rest)) return [];
+    if (this.grammar.parse(text).statement.kind !== 'unknown') return [];
+    known.push(pair);
+    return match;
+  }
+}
+
+function jsonRecord(text: string): JsonObject | null {
+  const value = text.startsWith('{') && text.trimEnd().endsWith('}') ? tryParseJson(text) : undefined;
+  return isJsonObject(value) ? value : null;
+}
+
+/** The line that a JSON logger's record holds; any other line is returned as it is. */
+export function fromJsonLogger(
+  line: Unwrapped,
+  record: JsonObject | null = jsonRecord(line.text),
+): Unwrapped {
+  if (record === null) return line;
+  const first = (keys: string[]): Json | undefined =>
+    keys.map((key) => record[key]).find((value) => value !== undefined && value !== null);
+  const message = first(MESSAGE_KEYS);
+  if (typeof message !== 'string') return line;
+  const trace = textOrNull(first(TRACE_KEYS));
+  return {
+    text: trace === null ? message : `${message}\n${trace}`,
+    time: line.time ?? timeOf(first(TIME_KEYS)),
+    level: textOrNull(first(LEVEL_KEYS))?.toLowerCase(),
+    tag: /^\w[\w.-]{0,250}$/.exec(textOrNull(first(TAG_KEYS)) ?? '')?.[0],
+    pod: podOf(record) ?? line.pod,
+    original: line.text,
+  };
+}
+
+/** As stern's `--output json`, or a collector's `kubernetes` object, names the pod. */
+function podOf(record: JsonObject): PodIdentity | undefined {
+  const fields = isJsonObject(record.kubernetes) ? record.kubernetes : record;
+  const name = textOrNull(fields.podName ?? fields.pod_name);
+  if (name === null) return undefined;
+  const namespace = textOrNull(fields.namespace ?? fields.namespace_name ?? fields.pod_namespace);
+  return { namespace, name, container: textOrNull(fields.containerName ?? fields.container_name) };
+}
+
+function timeOf(value: Json | undefined): number | null {
+  if (typeof value === 'string') return parseTimestamp(value);
+  const epoch = numberOrNull(value);
+  // Seconds and milliseconds cannot be confused for any date after 1973.
+  return epoch === null || epoch > 1e11 ? epoch : epoch * 1000;
+}

@@ -1,0 +1,38 @@
+import type { JsonObject } from '../model/json.js';
+import type { Entry } from '../model/lines.js';
+
+/** Any log may print `key: value`, so a header has to open with one of the platform's own keys. */
+const OPENING_KEYS = new Set([
+  'developer_uid',
+  'submission_id',
+  'model_name',
+  'model_group',
+  'model_repo',
+  'model_architecture',
+  'model_num_parameters',
+  'model_size',
+  'status',
+  'timestamp',
+  'submission_type',
+  'display_name',
+  'generation_params',
+  'formatter',
+  'latencies',
+  'gpu_counts',
+  'num_battles',
+]);
+
+/** The fields of a `key: value` line that the pipeline itself printed, not a job. */
+export function headerFields(entry: Entry): JsonObject | null {
+  return entry.statement.kind === 'header' && entry.job === null ? entry.statement.fields : null;
+}
+
+export function opensHeader(fields: JsonObject): boolean {
+  return Object.keys(fields).some((key) => OPENING_KEYS.has(key));
+}
+
+/** A key that comes again belongs to the next page. */
+export function continuesHeader(header: JsonObject, fields: JsonObject): boolean {
+  for (const key in fields) if (Object.hasOwn(header, key)) return false;
+  return true;
+}

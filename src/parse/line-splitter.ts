@@ -1,0 +1,72 @@
+import { LIMITS } from '../model/limits.js';
+
+const LF = 0x0a;
+const CR = 0x0d;
+
+export type LineHandler = (text: string, cut: boolean) => void;
+
+/**
+ * Splits bytes on LF and only then decodes, so that a chunk may end inside a character and a lone CR stays
+ * in its line. A line that is too long is handed over in pieces, which do not depend on the chunks.
+ */
+export class LineSplitter {
+  private pending: Buffer[] = [];
+  private pendingLength = 0;
+
+  constructor(private readonly onLine: LineHandler) {}
+
+  /** Bytes that wait for the end of their line. */
+  get held(): number {
+    return this.pendingLength;
+  }
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
+      if (this.pendingLength === 0 && end - start <= LIMITS.lineBytes) {
+        this.onLine(chunk.toString('utf8', start, end), false);
+      } else {
+        this.hold(chunk.subarray(start, end));
+        this.release();
+      }
+      start = end + 1;
+    }
+    if (start < chunk.length) this.hold(chunk.subarray(start));
+  }
+
+  /** Hands over a last line that has no newline. */
+  end(): void {
+    if (this.pendingLength > 0) this.release();
+  }
+
+  private hold(bytes: Buffer): void {
+    this.pending.push(bytes);
+    this.pendingLength += bytes.length;
+    if (this.pendingLength <= LIMITS.lineBytes) return;
+
+    let rest = Buffer.concat(this.pending);
+    while (rest.length > LIMITS.lineBytes) {
+      const at = cutOffset(rest);
+      this.onLine(rest.toString('utf8', 0, at), true);
+      rest = rest.subarray(at);
+    }
+    this.pending = [rest];
+    this.pendingLength = rest.length;
+  }
+
+  private release(): void {
+    const text = Buffer.concat(this.pending).toString('utf8');
+    this.pending = [];
+    this.pendingLength = 0;
+    this.onLine(text, false);
+  }
+}
+
+/** Between two frames of a bar if possible, and otherwise between two characters. */
+function cutOffset(bytes: Buffer): number {
+  const redraw = bytes.lastIndexOf(CR, LIMITS.lineBytes);
+  if (redraw > LIMITS.lineBytes / 2) return redraw;
+  let at = LIMITS.lineBytes;
+  while (at > LIMITS.lineBytes - 3 && ((bytes[at] ?? 0) & 0xc0) === 0x80) at--;
+  return at;
+}

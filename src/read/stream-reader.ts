@@ -1,0 +1,69 @@
+import { Fold, type Ending } from '../fold/fold.js';
+import { newFoldState, type FoldSettings, type FoldState } from '../fold/state.js';
+import type { Entry, Origin } from '../model/lines.js';
+import { Assembler, type OpenGroup } from '../parse/assembler.js';
+import type { LineGrammar } from '../parse/entries.js';
+import type { Batcher } from './batcher.js';
+
+/** How lines are understood. */
+export interface Engine {
+  grammar: LineGrammar;
+  settings: FoldSettings;
+}
+
+/** What every reader needs. */
+export interface Reading extends Engine {
+  batcher: Batcher;
+}
+
+export interface StreamState {
+  fold: FoldState;
+  group: OpenGroup | null;
+}
+
+/** One stream's way from placed entries to events and sightings. */
+export class StreamReader {
+  private readonly assembler: Assembler;
+  private readonly fold: Fold;
+  private hasUnpublishedGroup = false;
+
+  constructor(
+    readonly stream: string,
+    origin: Origin,
+    private readonly reading: Reading,
+    saved?: StreamState,
+  ) {
+    const { batcher, settings } = reading;
+    this.assembler = new Assembler(origin, (event) => batcher.add(event), saved?.group);
+    this.fold = new Fold(saved?.fold ?? newFoldState(stream), origin, settings, batcher);
+  }
+
+  /** Valid right after `publish`. */
+  get state(): StreamState {
+    return { fold: this.fold.state, group: this.assembler.group };
+  }
+
+  push(entry: Entry, position: string): void {
+    const { event, statement, continues } = this.assembler.push(entry, { stream: this.stream, position });
+    this.fold.apply(event, statement, entry.time, continues);
+    this.assembler.settle(event);
+    this.hasUnpublishedGroup = true;
+  }
+
+  tick(silentMs: number): void {
+    this.fold.tick(silentMs);
+  }
+
+  /** Hands over all that is known so far, including an event that may still grow. */
+  publish(): void {
+    const open = this.assembler.group?.event;
+    if (open !== undefined && this.hasUnpublishedGroup) this.reading.batcher.addDraft(open);
+    this.hasUnpublishedGroup = false;
+    this.fold.publish();
+  }
+
+  end(ending: Ending): void {
+    this.assembler.close();
+    this.fold.end(ending);
+  }
+}

@@ -1,0 +1,62 @@
+import 'reflect-metadata';
+import { StandardSchemaValidationPipe } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { codeOf, messageOf, StagewatchError } from '../model/errors.js';
+import type { Log } from '../model/source.js';
+import { VERSION } from '../model/version.js';
+import { AppModule, type UseCases } from './app.module.js';
+import { ErrorFilter } from './error.filter.js';
+
+export interface Server {
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Listens, and only then starts to follow, so that a service that cannot start has read nothing. */
+export async function startServer(
+  useCases: UseCases,
+  { host, port }: { host: string; port: number },
+  log: Log,
+): Promise<Server> {
+  const adapter = new FastifyAdapter({ forceCloseConnections: true, routerOptions: { maxParamLength: 500 } });
+  const app = await NestFactory.create<NestFastifyApplication>(AppModule.of(useCases), adapter, {
+    logger: false,
+    abortOnError: false,
+  });
+  app.useGlobalFilters(new ErrorFilter(adapter, log));
+  app.useGlobalPipes(
+    new StandardSchemaValidationPipe({
+      exceptionFactory: (issues) => {
+        const faults = issues.map(({ path = [], message }) =>
+          [...path.filter((step) => typeof step === 'string'), message].join(': '),
+        );
+        return new StagewatchError('bad_input', `${faults.join('; ')}.`);
+      },
+    }),
+  );
+
+  const about = new DocumentBuilder()
+    .setTitle('stagewatch')
+    .setDescription('Timelines from the logs of a model-deployment pipeline.')
+    .setVersion(VERSION);
+  const document = SwaggerModule.createDocument(app, about.build(), {
+    operationIdFactory: (_, method) => method,
+  });
+  adapter.getInstance().get('/openapi.json', () => document);
+
+  try {
+    await app.listen(port, host);
+  } catch (cause) {
+    await app.close();
+    const why = codeOf(cause) === 'EADDRINUSE' ? 'the port is in use' : messageOf(cause);
+    throw new StagewatchError(
+      'bad_input',
+      `Cannot listen on ${host}:${port}: ${why}. Choose another with --port or --host.`,
+      { cause },
+    );
+  }
+  useCases.follower.start();
+  return { url: await app.getUrl(), close: () => app.close() };
+}

@@ -1,0 +1,66 @@
+import type { StressCheck } from '../model/timeline.js';
+import { mean, percentile } from './percentiles.js';
+
+/** The percentiles that the pipeline prints. */
+const RANKS = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
+
+/** What was seen of a check's requests. */
+export interface Requests {
+  count: number;
+  failed: number;
+  latencies_s: number[];
+}
+
+/** What a figure of the summary (`requests`, `failed`, `p95`, `mean`) should be. */
+export function expectedFigure(figure: string, requests: Requests): number | null {
+  if (figure === 'requests') return requests.count;
+  if (figure === 'failed') return requests.failed;
+  return figure === 'mean'
+    ? mean(requests.latencies_s)
+    : percentile(requests.latencies_s, Number(figure.slice(1)));
+}
+
+export function figureAgrees(figure: string, printed: number | null, requests: Requests): boolean {
+  const expected = expectedFigure(figure, requests);
+  if (expected === null || printed === null) return expected === printed;
+  if (figure === 'requests' || figure === 'failed') return expected === printed;
+  return Math.abs(expected - printed) <= roundingError(requests.latencies_s) + roundingError([printed]);
+}
+
+/** How far the numbers may be from the truth, going by the digits of the longest. */
+function roundingError(values: number[]): number {
+  const decimals = values.reduce(
+    (most, value) => Math.max(most, String(value).split('.')[1]?.length ?? 0),
+    1,
+  );
+  return Math.max(1e-9, 0.5 * 10 ** -decimals);
+}
+
+type Figures = Omit<StressCheck, 'source' | 'time' | 'attribution'>;
+
+/** A check's figures, from its requests and whatever was printed of its summary. */
+export function stressFigures(requests: Requests, printed: Map<string, number | null>): Figures {
+  const differences = [...printed]
+    .filter(([figure, value]) => !figureAgrees(figure, value, requests))
+    .map(
+      ([figure, value]) =>
+        `${figure} is printed as ${value}, and the requests give ${expectedFigure(figure, requests)}`,
+    );
+  const printedRanks = [...printed.keys()].filter((figure) => /^p\d/.test(figure));
+  const figureOf = (figure: string): number | null => printed.get(figure) ?? expectedFigure(figure, requests);
+  return {
+    // The larger count stands, because a line can be lost but hardly invented.
+    requests: Math.max(requests.count, printed.get('requests') ?? 0),
+    failed: Math.max(requests.failed, printed.get('failed') ?? 0),
+    latencies_s: requests.latencies_s,
+    percentiles_s: Object.fromEntries(
+      [...new Set([...RANKS.map((rank) => `p${rank}`), ...printedRanks])].map((figure) => [
+        figure,
+        figureOf(figure),
+      ]),
+    ),
+    mean_s: figureOf('mean'),
+    summary: printed.size === 0 ? 'missing' : differences.length === 0 ? 'matches' : 'differs',
+    differences,
+  };
+}

@@ -1,0 +1,132 @@
+import type { LogEvent, PodIdentity } from '../../model/events.js';
+import type { Fact } from '../../model/facts.js';
+import { isProvisional } from '../../model/sightings.js';
+import { sortTime, UNKNOWN } from '../../model/store.js';
+import type { Outcome, Submission } from '../../model/timeline.js';
+
+// Documents carry ECS fields where ECS has one, so that Kibana's own tools work on them.
+
+export interface EventDocument {
+  '@timestamp': string | null;
+  message: string;
+  event: { id: string; action: LogEvent['kind']; ingested: string; original?: string | undefined };
+  log: { level: string | null };
+  kubernetes?:
+    { namespace: string | null; pod: { name: string }; container: { name: string | null } } | undefined;
+  submission: { key: string | null };
+  stage: { name: string | null };
+  stagewatch: Pick<LogEvent, 'stream' | 'time_source' | 'job' | 'data' | 'tag' | 'cut'> & {
+    sort_time: number;
+  };
+}
+
+export function eventDocument(event: LogEvent, ingested: string): EventDocument {
+  const {
+    id,
+    kind,
+    time,
+    time_source,
+    submission,
+    stage,
+    job,
+    level,
+    message,
+    data,
+    stream,
+    pod,
+    tag,
+    original,
+    cut,
+  } = event;
+  return {
+    '@timestamp': time,
+    message,
+    event: { id, action: kind, ingested, original },
+    log: { level },
+    kubernetes: pod && {
+      namespace: pod.namespace,
+      pod: { name: pod.name },
+      container: { name: pod.container },
+    },
+    submission: { key: submission },
+    stage: { name: stage },
+    stagewatch: { sort_time: sortTime(time), stream, time_source, job, data, tag, cut },
+  };
+}
+
+export function eventOf(document: EventDocument): LogEvent {
+  const {
+    event: { id, action, original },
+    kubernetes,
+    stagewatch,
+  } = document;
+  const { time_source, job, data, stream, tag, cut } = stagewatch;
+  const pod: PodIdentity | undefined = kubernetes && {
+    namespace: kubernetes.namespace,
+    name: kubernetes.pod.name,
+    container: kubernetes.container.name,
+  };
+  return {
+    id,
+    kind: action,
+    time: document['@timestamp'],
+    time_source,
+    submission: document.submission.key,
+    stage: document.stage.name,
+    job,
+    level: document.log.level,
+    message: document.message,
+    data,
+    stream,
+    ...(pod && { pod }),
+    ...(tag !== undefined && { tag }),
+    ...(original !== undefined && { original }),
+    ...(cut && { cut }),
+  };
+}
+
+const ECS_OUTCOMES: Record<Outcome, string> = {
+  succeeded: 'success',
+  failed: 'failure',
+  running: 'unknown',
+  unfinished: 'unknown',
+};
+
+/** Kibana cannot join, so every fact carries what panels slice by. */
+export function factDocument(fact: Fact, submission: Submission, ingested: string): object {
+  const { id, kind, name, time, end, duration_s, outcome, run, stage, details } = fact;
+  const key = isProvisional(submission.key) ? UNKNOWN : submission.key;
+  return {
+    '@timestamp': time,
+    event: {
+      id,
+      action: kind,
+      start: time,
+      end,
+      ingested,
+      duration: duration_s === null ? null : Math.round(duration_s * 1e9),
+      outcome: outcome === null ? null : ECS_OUTCOMES[outcome],
+    },
+    submission: {
+      key,
+      id: submission.id ?? key,
+      status: submission.status ?? UNKNOWN,
+      developer: submission.developer ?? UNKNOWN,
+      model: submission.model ?? UNKNOWN,
+      model_size: submission.model_size ?? UNKNOWN,
+      gpu: submission.gpu ?? UNKNOWN,
+      mkmlizer_version: submission.mkmlizer_version ?? UNKNOWN,
+    },
+    run: { kind: run },
+    stage: { name: stage },
+    stagewatch: {
+      sort_time: sortTime(time),
+      name,
+      outcome,
+      duration_s,
+      day: time?.slice(0, 10) ?? UNKNOWN,
+      ...details,
+      ...(kind === 'submission' && { record: submission }),
+    },
+  };
+}

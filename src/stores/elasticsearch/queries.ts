@@ -1,0 +1,69 @@
+import type { estypes } from '@elastic/elasticsearch';
+import type { EventFilter, Filter } from '../../model/store.js';
+
+type Query = estypes.QueryDslQueryContainer;
+
+export const SORT_TIME = 'stagewatch.sort_time';
+/** Below the limit on the terms of one query. */
+const TERMS_PER_QUERY = 50_000;
+const MOST_SEARCH_WORDS = 8;
+
+function allOf(...queries: (Query | false)[]): Query {
+  return { bool: { filter: queries.filter((query) => query !== false) } };
+}
+
+function term(field: string, value: string | undefined): Query | false {
+  return value !== undefined && { term: { [field]: value } };
+}
+
+function containing(field: string, text: string): Query {
+  return { wildcard: { [field]: { value: `*${text.replace(/[\\*?]/g, '\\$&')}*`, case_insensitive: true } } };
+}
+
+function inPeriod({ since, until }: Filter): Query | false {
+  return (
+    (since ?? until) !== undefined && {
+      range: { '@timestamp': { gte: since, lt: until, format: 'epoch_millis' } },
+    }
+  );
+}
+
+/** `stageField` holds the stage's name, or the names of a submission's stages. */
+export function factQuery(filter: Filter, stageField: string): Query {
+  const { developer, model, status, stage } = filter;
+  return allOf(
+    inPeriod(filter),
+    developer !== undefined && {
+      term: { 'submission.developer': { value: developer, case_insensitive: true } },
+    },
+    model !== undefined && containing('submission.model', model),
+    term('submission.status', status),
+    term(stageField, stage),
+  );
+}
+
+/** Finds every event that may match. The index knows words, not text, so `holdsText` has the last word. */
+export function eventQuery(filter: EventFilter): Query {
+  const { submissions, kind, stage, search = '' } = filter;
+  const words = search.match(/[a-z0-9]{1,40}/gi) ?? [];
+  const parts = Array.from(
+    { length: Math.ceil((submissions?.length ?? 0) / TERMS_PER_QUERY) || 1 },
+    (_, part) => ({
+      terms: {
+        'submission.key': submissions?.slice(part * TERMS_PER_QUERY, (part + 1) * TERMS_PER_QUERY) ?? [],
+      },
+    }),
+  );
+  return allOf(
+    inPeriod(filter),
+    submissions !== undefined && { bool: { should: parts } },
+    term('event.action', kind),
+    term('stage.name', stage),
+    ...words.slice(0, MOST_SEARCH_WORDS).map((word) => containing('message', word.toLowerCase())),
+  );
+}
+
+export function holdsText(message: string, search: string | undefined): boolean {
+  const folded = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  return search === undefined || folded(message).includes(folded(search));
+}

@@ -1,0 +1,178 @@
+import type { Client, estypes } from '@elastic/elasticsearch';
+import type { LogEvent } from '../../model/events.js';
+import { FACT_KINDS } from '../../model/facts.js';
+import type { Batch, Dossier } from '../../model/sightings.js';
+import type { EventFilter, Filter, Grouping, Refusal, Slice, StageTally, Store } from '../../model/store.js';
+import type { Submission } from '../../model/timeline.js';
+import { connect, explained, locationOf, type ElasticsearchOptions } from './connection.js';
+import { eventOf, type EventDocument } from './documents.js';
+import { Indices } from './indices.js';
+import { eventQuery, factQuery, holdsText, SORT_TIME } from './queries.js';
+import { install, readFormat } from './set-up.js';
+import { ElasticsearchWriter, type DossierDocument } from './writer.js';
+
+const PAGE = 1000;
+const BUCKETS = 10_000;
+const PING_TIMEOUT_MS = 2000;
+
+type Bucket<Key> = { key: Key; doc_count: number };
+
+/** Elasticsearch or OpenSearch. It connects on first use, so a service can start while the server is down. */
+export class ElasticsearchStore implements Store {
+  readonly location: string;
+  private readonly indices: Indices;
+  private connection: Promise<Client> | null = null;
+  private isInstalled = false;
+
+  constructor(private readonly options: ElasticsearchOptions) {
+    this.location = locationOf(options.url);
+    this.indices = new Indices(options.indexPrefix);
+  }
+
+  prepare(): Promise<void> {
+    return this.using(async (client) => {
+      if (!this.isInstalled) await install(client, this.indices, this.location);
+      this.isInstalled = true;
+    });
+  }
+
+  async write(batch: Batch): Promise<Refusal[]> {
+    await this.prepare();
+    try {
+      return await this.using((client) => new ElasticsearchWriter(client, this.indices).write(batch));
+    } catch (error) {
+      // The server that comes back may be an empty one.
+      this.isInstalled = false;
+      throw error;
+    }
+  }
+
+  async refresh(): Promise<void> {
+    const index = [this.indices.allEvents, ...FACT_KINDS.map((kind) => this.indices.ofFact(kind))];
+    await this.using((client) => client.indices.refresh({ index, ignore_unavailable: true }));
+  }
+
+  async ping(): Promise<void> {
+    await this.using((client) => client.info({}, { requestTimeout: PING_TIMEOUT_MS }));
+  }
+
+  async dossier(key: string): Promise<Dossier | null> {
+    const found = await this.using((client) =>
+      client.get<DossierDocument>({ index: this.indices.dossiers, id: key }, { ignore: [404] }),
+    );
+    return found._source?.dossier ?? null;
+  }
+
+  async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
+    const { hits } = await this.search<{ stagewatch: { record: Submission } }>({
+      index: this.indices.ofFact('submission'),
+      query: factQuery(filter, 'stagewatch.stages'),
+      sort: [{ [SORT_TIME]: 'desc' }, { 'submission.key': 'desc' }],
+      search_after: after,
+      size: limit,
+    });
+    return hits.hits.flatMap((hit) => hit._source?.stagewatch.record ?? []);
+  }
+
+  async submissionKeys(filter: Filter): Promise<string[]> {
+    const query = factQuery(filter, 'stagewatch.stages');
+    const buckets = await this.distinct<{ key: string }>(this.indices.ofFact('submission'), query, {
+      key: 'submission.key',
+    });
+    return buckets.map((bucket) => bucket.key.key);
+  }
+
+  async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
+    const found: LogEvent[] = [];
+    const size = filter.search === undefined ? limit : Math.max(limit, PAGE);
+    for (let search_after: estypes.SortResults | undefined = after; found.length < limit;) {
+      const { hits }: estypes.SearchResponse<EventDocument> = await this.search({
+        index: this.indices.allEvents,
+        query: eventQuery(filter),
+        sort: [{ [SORT_TIME]: 'asc' }, { 'event.id': 'asc' }],
+        search_after,
+        size,
+      });
+      const documents = hits.hits.flatMap((hit) => hit._source ?? []);
+      found.push(...documents.filter(({ message }) => holdsText(message, filter.search)).map(eventOf));
+      if (documents.length < size) break;
+      search_after = hits.hits.at(-1)?.sort;
+    }
+    return found.slice(0, limit);
+  }
+
+  async stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
+    const buckets = await this.distinct<Omit<StageTally, 'count' | 'group'> & { group?: string }>(
+      this.indices.ofFact('stage'),
+      factQuery(filter, 'stage.name'),
+      {
+        name: 'stage.name',
+        outcome: 'stagewatch.outcome',
+        duration_s: 'stagewatch.duration_s',
+        ...(grouping !== null && { group: grouping === 'day' ? 'stagewatch.day' : `submission.${grouping}` }),
+      },
+    );
+    return buckets.map(({ key, doc_count }) => ({ ...key, group: key.group ?? null, count: doc_count }));
+  }
+
+  async close(): Promise<void> {
+    const client = await this.connection?.catch(() => null);
+    this.connection = null;
+    await client?.close();
+  }
+
+  /** Every combination of the fields' values, with its exact count. */
+  private async distinct<Key>(
+    index: string,
+    query: estypes.QueryDslQueryContainer,
+    fields: Record<string, string>,
+  ): Promise<Bucket<Key>[]> {
+    const sources = Object.entries(fields).map(([name, field]) => ({
+      [name]: { terms: { field, missing_bucket: true } },
+    }));
+    const buckets: Bucket<Key>[] = [];
+    for (let after: estypes.AggregationsCompositeAggregateKey | undefined; ;) {
+      const { aggregations } = await this.search({
+        index,
+        query,
+        size: 0,
+        aggs: { all: { composite: { sources, size: BUCKETS, after } } },
+      });
+      const page = aggregations?.all as { buckets: Bucket<Key>[]; after_key?: typeof after } | undefined;
+      buckets.push(...(page?.buckets ?? []));
+      if (page === undefined || page.buckets.length < BUCKETS) return buckets;
+      after = page.after_key;
+    }
+  }
+
+  private search<Document>(request: estypes.SearchRequest): Promise<estypes.SearchResponse<Document>> {
+    const strictly = {
+      ignore_unavailable: true,
+      allow_partial_search_results: false,
+      track_total_hits: false,
+    };
+    return this.using((client) => client.search<Document>({ ...request, ...strictly }));
+  }
+
+  private async using<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    try {
+      this.connection ??= this.open();
+      return await work(await this.connection);
+    } catch (error) {
+      throw explained(error, this.location);
+    }
+  }
+
+  private async open(): Promise<Client> {
+    let client: Client | undefined;
+    try {
+      client = await connect(this.options);
+      await readFormat(client, this.indices, this.location);
+      return client;
+    } catch (error) {
+      this.connection = null;
+      await client?.close();
+      throw error;
+    }
+  }
+}

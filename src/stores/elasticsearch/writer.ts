@@ -1,0 +1,182 @@
+import type { Client } from '@elastic/elasticsearch';
+import { StagewatchError } from '../../model/errors.js';
+import { refOf, versionOf } from '../../model/events.js';
+import { FACT_KINDS, type Fact, type FactKind } from '../../model/facts.js';
+import { isProvisional, type Batch, type Dossier, type Sighting } from '../../model/sightings.js';
+import type { Refusal } from '../../model/store.js';
+import {
+  emptyDossier,
+  groupByKey,
+  hasEvidence,
+  withoutOldIncidents,
+  withSightings,
+} from '../../timeline/dossier.js';
+import { factsOf } from '../../timeline/facts.js';
+import { reconcile } from '../../timeline/reconcile.js';
+import { operation, sendBulk, type Operation } from './bulk.js';
+import { eventDocument, factDocument } from './documents.js';
+import type { Indices } from './indices.js';
+
+export interface DossierDocument {
+  key: string;
+  dossier: Dossier;
+}
+
+/** A dossier as it was read, and what must still hold for it to be replaced. */
+interface Held {
+  dossier: Dossier;
+  unchanged: { if_seq_no: number; if_primary_term: number } | null;
+}
+
+/** The writes that bring one submission up to date, in the order that they are sent. */
+interface Update {
+  dossier: Operation[];
+  facts: Operation[];
+  cleanUp: Operation[];
+}
+
+const MOST_RACES = 10;
+const MOST_RETIRED = 200;
+
+/** Every write is safe to repeat, and safe beside other writers. */
+export class ElasticsearchWriter {
+  constructor(
+    private readonly client: Client,
+    private readonly indices: Indices,
+  ) {}
+
+  async write({ events, corrections, sightings }: Batch): Promise<Refusal[]> {
+    const { client, indices } = this;
+    const now = new Date().toISOString();
+    const stored = await sendBulk(
+      client,
+      events.map((event) =>
+        operation(
+          {
+            index: {
+              _index: indices.ofEvent(refOf(event)),
+              _id: event.id,
+              version: versionOf(event),
+              version_type: 'external',
+            },
+          },
+          eventDocument(event, now),
+        ),
+      ),
+    );
+    const latest = new Map(corrections.map((correction) => [correction.event[0], correction]));
+    const corrected = await sendBulk(
+      client,
+      [...latest.values()].map(({ event, submission, stage }) =>
+        operation(
+          { update: { _index: indices.ofEvent(event), _id: event[0], retry_on_conflict: 3 } },
+          { doc: { submission: { key: submission }, stage: { name: stage } } },
+        ),
+      ),
+    );
+    return [
+      ...stored.refusals,
+      ...corrected.refusals,
+      ...(await this.addSightings(groupByKey(sightings), now)),
+    ];
+  }
+
+  private async addSightings(arrivals: Map<string, Sighting[]>, now: string): Promise<Refusal[]> {
+    const refusals: Refusal[] = [];
+    for (let race = 0; arrivals.size > 0; race++) {
+      if (race === MOST_RACES) {
+        throw new StagewatchError(
+          'unavailable',
+          `Other writers keep changing ${[...arrivals.keys()].join(', ')}. Try again.`,
+        );
+      }
+      const updates = (await this.read([...arrivals.keys()])).map((held) => {
+        const { key } = held.dossier;
+        return { key, ...this.updateOf(held, arrivals.get(key) ?? [], now) };
+      });
+      const written = await sendBulk(
+        this.client,
+        updates.flatMap((update) => update.dossier),
+      );
+      const won = updates.filter(({ key }) => !written.conflicts.has(key));
+      const facts = await sendBulk(
+        this.client,
+        won.flatMap((update) => update.facts),
+      );
+      await sendBulk(
+        this.client,
+        won.flatMap((update) => update.cleanUp),
+      );
+      refusals.push(...written.refusals, ...facts.refusals);
+      for (const { key } of won) arrivals.delete(key);
+    }
+    return refusals;
+  }
+
+  private async read(keys: string[]): Promise<Held[]> {
+    const { docs } = await this.client.mget<DossierDocument>({ index: this.indices.dossiers, ids: keys });
+    return docs.map((doc) => {
+      if ('error' in doc) {
+        throw new StagewatchError(
+          'unavailable',
+          `Elasticsearch cannot read ${doc._index}: ${doc.error.reason ?? doc.error.type}. Check its health.`,
+        );
+      }
+      const { _source, _seq_no: if_seq_no = 0, _primary_term: if_primary_term = 0 } = doc;
+      return {
+        dossier: _source?.dossier ?? emptyDossier(doc._id),
+        unchanged: _source ? { if_seq_no, if_primary_term } : null,
+      };
+    });
+  }
+
+  /** Facts are sent even when the dossier is as it was, since a crash may have come between the two. */
+  private updateOf({ dossier: before, unchanged }: Held, arrivals: Sighting[], now: string): Update {
+    const { key } = before;
+    const target = { _index: this.indices.dossiers, _id: key };
+    const after = withSightings(before, arrivals);
+    const isSpent = isProvisional(key) && !hasEvidence(after);
+    if (isSpent && unchanged === null) return { dossier: [], facts: [], cleanUp: [] };
+
+    const timeline = reconcile(after);
+    const facts = hasEvidence(after) ? FACT_KINDS.flatMap((kind) => factsOf(timeline, kind)) : [];
+    const current = new Set(facts.map(({ id }) => id));
+    const former = after === before ? [] : allFacts(before).map(({ id }) => id);
+    const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former])].filter(
+      (id) => !current.has(id),
+    );
+    const document: DossierDocument = { key, dossier: { ...withoutOldIncidents(after), retired } };
+
+    // A fact's version is its dossier's, so a writer that fell behind cannot undo a newer one.
+    const versioned = (kind: FactKind, _id: string) =>
+      ({ _index: this.indices.ofFact(kind), _id, version: after.version, version_type: 'external' }) as const;
+    return {
+      dossier:
+        after === before
+          ? []
+          : [
+              operation(
+                unchanged === null ? { create: target } : { index: { ...target, ...unchanged } },
+                document,
+              ),
+            ],
+      facts: [
+        ...facts.map((fact) =>
+          operation({ index: versioned(fact.kind, fact.id) }, factDocument(fact, timeline.submission, now)),
+        ),
+        ...retired.map((id) => operation({ delete: versioned(kindOfFact(id, key), id) })),
+      ],
+      cleanUp: isSpent ? [operation({ delete: target })] : [],
+    };
+  }
+}
+
+function allFacts(dossier: Dossier): Fact[] {
+  if (!hasEvidence(dossier)) return [];
+  const timeline = reconcile(dossier);
+  return FACT_KINDS.flatMap((kind) => factsOf(timeline, kind));
+}
+
+function kindOfFact(id: string, key: string): FactKind {
+  return id.slice(key.length + 1).split('/', 1)[0] as FactKind;
+}

@@ -1,0 +1,143 @@
+import type { Database } from 'better-sqlite3';
+import type { LogEvent } from '../../model/events.js';
+import type { Batch, Dossier } from '../../model/sightings.js';
+import {
+  UNKNOWN,
+  type EventFilter,
+  type Filter,
+  type Grouping,
+  type Refusal,
+  type Slice,
+  type StageTally,
+  type Store,
+} from '../../model/store.js';
+import type { Submission } from '../../model/timeline.js';
+import { translated } from './database.js';
+import { SqliteWriter } from './writer.js';
+
+/** A condition and its values. It is left out if the first of them is undefined. */
+type Condition = [sql: string, ...values: (string | number | undefined)[]];
+
+type EventRow = Pick<LogEvent, 'id' | 'kind' | 'submission' | 'stage' | 'message'> & { rest: string };
+
+/** The embedded store. */
+export class SqliteStore implements Store {
+  readonly location: string;
+  readonly writer: SqliteWriter;
+
+  constructor(private readonly database: Database) {
+    this.location = database.name;
+    this.writer = new SqliteWriter(database);
+  }
+
+  prepare(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async write(batch: Batch): Promise<Refusal[]> {
+    await this.attempt(() => {
+      this.database.transaction(() => this.writer.apply(batch)).immediate();
+    });
+    return [];
+  }
+
+  refresh(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async ping(): Promise<void> {
+    await this.select('SELECT 1 FROM dossiers', [], 'LIMIT 1');
+  }
+
+  dossier(key: string): Promise<Dossier | null> {
+    return this.attempt(() => this.writer.dossier(key));
+  }
+
+  async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
+    const rows = await this.select<{ submission: string }>(
+      'SELECT submission FROM submissions',
+      [...ofSubmissions(filter), ['(time_ms, key) < (?, ?)', after?.[0], after?.[1]]],
+      `ORDER BY time_ms DESC, key DESC LIMIT ${limit}`,
+    );
+    return rows.map((row) => JSON.parse(row.submission) as Submission);
+  }
+
+  async submissionKeys(filter: Filter): Promise<string[]> {
+    const rows = await this.select<{ key: string }>(
+      'SELECT key FROM submissions',
+      ofSubmissions(filter),
+      'ORDER BY key',
+    );
+    return rows.map((row) => row.key);
+  }
+
+  async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
+    const rows = await this.select<EventRow>(
+      'SELECT id, kind, submission, stage, message, rest FROM events',
+      [
+        ...inPeriod(filter),
+        [
+          'submission IN (SELECT value FROM json_each(?))',
+          filter.submissions && JSON.stringify(filter.submissions),
+        ],
+        ['kind = ?', filter.kind],
+        ['stage = ?', filter.stage],
+        ['instr(lower(message), lower(?)) > 0', filter.search],
+        ['time_ms >= ? AND (time_ms, id) > (?, ?)', after?.[0], after?.[0], after?.[1]],
+      ],
+      `ORDER BY time_ms, id LIMIT ${limit}`,
+    );
+    return rows.map(({ id, kind, submission, stage, message, rest }) => {
+      const { time, time_source, job, level, ...others } = JSON.parse(rest) as Omit<LogEvent, keyof EventRow>;
+      return { id, kind, time, time_source, submission, stage, job, level, message, ...others };
+    });
+  }
+
+  stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
+    const column =
+      grouping === 'day' ? "iif(time_ms = 0, NULL, date(time_ms / 1000, 'unixepoch'))" : grouping;
+    const group = column === null ? 'NULL' : `coalesce(${column}, '${UNKNOWN}')`;
+    return this.select<StageTally>(
+      `SELECT name, ${group} AS "group", outcome, duration_s, count(*) AS count FROM stages`,
+      [...inPeriod(filter), ...aboutSubmission(filter), ['name = ?', filter.stage]],
+      `GROUP BY name, outcome, duration_s${column === null ? '' : `, ${column}`}`,
+    );
+  }
+
+  close(): Promise<void> {
+    this.database.close();
+    return Promise.resolve();
+  }
+
+  private select<Row>(head: string, conditions: Condition[], tail: string): Promise<Row[]> {
+    const given = conditions.filter(([, value]) => value !== undefined);
+    const where = given.length === 0 ? '' : `WHERE ${given.map(([sql]) => sql).join(' AND ')}`;
+    const values = given.flatMap(([, ...own]) => own);
+    return this.attempt(() => this.database.prepare(`${head} ${where} ${tail}`).all(...values) as Row[]);
+  }
+
+  private attempt<Result>(work: () => Result): Promise<Result> {
+    return new Promise((resolve) => resolve(translated(this.location, work)));
+  }
+}
+
+/** What has no time is in no period. */
+function inPeriod({ since, until }: Filter): Condition[] {
+  return [
+    ['time_ms >= ? AND time_ms <> 0', since],
+    ['time_ms < ? AND time_ms <> 0', until],
+  ];
+}
+
+function aboutSubmission({ developer, model, status }: Filter): Condition[] {
+  return [
+    ['developer = ? COLLATE NOCASE', developer],
+    ['instr(lower(model), lower(?)) > 0', model],
+    ['status = ?', status],
+  ];
+}
+
+function ofSubmissions(filter: Filter): Condition[] {
+  const hasStage = 'EXISTS (SELECT 1 FROM stages WHERE stages.key = submissions.key AND name = ?)';
+  return [...inPeriod(filter), ...aboutSubmission(filter), [hasStage, filter.stage]];
+}

@@ -1,0 +1,102 @@
+import type { Database, Statement } from 'better-sqlite3';
+import { versionOf, type LogEvent } from '../../model/events.js';
+import { isProvisional, type Batch, type Dossier, type Sighting } from '../../model/sightings.js';
+import { sortTime } from '../../model/store.js';
+import {
+  emptyDossier,
+  groupByKey,
+  hasEvidence,
+  withoutOldIncidents,
+  withSightings,
+} from '../../timeline/dossier.js';
+import { factsOf } from '../../timeline/facts.js';
+import { reconcile } from '../../timeline/reconcile.js';
+
+const STATEMENTS = {
+  putEvent: `
+    INSERT INTO events (id, version, time_ms, kind, submission, stage, message, rest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, kind = excluded.kind,
+      submission = excluded.submission, stage = excluded.stage, message = excluded.message, rest = excluded.rest
+    WHERE excluded.version > version`,
+  correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
+  getDossier: 'SELECT dossier FROM dossiers WHERE key = ?',
+  putDossier: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?)',
+  dropDossier: 'DELETE FROM dossiers WHERE key = ?',
+  putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
+  dropSubmission: 'DELETE FROM submissions WHERE key = ?',
+  putStage: 'INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+  dropStages: 'DELETE FROM stages WHERE key = ?',
+};
+
+/** Applies batches to the embedded store. The caller holds the transaction. */
+export class SqliteWriter {
+  private readonly run: Record<keyof typeof STATEMENTS, Statement>;
+
+  constructor(database: Database) {
+    const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
+    this.run = Object.fromEntries(prepared) as typeof this.run;
+  }
+
+  apply({ events, corrections, sightings }: Batch): void {
+    for (const event of events) this.putEvent(event);
+    for (const { event, submission, stage } of corrections)
+      this.run.correctEvent.run(submission, stage, event[0]);
+    for (const [key, arrivals] of groupByKey(sightings)) this.addSightings(key, arrivals);
+  }
+
+  dossier(key: string): Dossier | null {
+    const json = this.run.getDossier.pluck().get(key) as string | undefined;
+    return json === undefined ? null : (JSON.parse(json) as Dossier);
+  }
+
+  private putEvent(event: LogEvent): void {
+    const {
+      id,
+      kind,
+      submission,
+      stage,
+      message,
+      time,
+      time_source,
+      job,
+      level,
+      data,
+      stream,
+      pod,
+      tag,
+      original,
+      cut,
+    } = event;
+    const rest = JSON.stringify({ time, time_source, job, level, data, stream, pod, tag, original, cut });
+    this.run.putEvent.run(id, versionOf(event), sortTime(time), kind, submission, stage, message, rest);
+  }
+
+  private addSightings(key: string, arrivals: Sighting[]): void {
+    const before = this.dossier(key) ?? emptyDossier(key);
+    const dossier = withoutOldIncidents(withSightings(before, arrivals));
+    if (dossier === before) return;
+
+    this.run.dropSubmission.run(key);
+    this.run.dropStages.run(key);
+    if (isProvisional(key) && !hasEvidence(dossier)) this.run.dropDossier.run(key);
+    else this.run.putDossier.run(key, JSON.stringify(dossier));
+    if (!hasEvidence(dossier)) return;
+
+    const timeline = reconcile(dossier);
+    const { time, developer, model, status, model_size, gpu, mkmlizer_version } = timeline.submission;
+    if (!isProvisional(key)) {
+      this.run.putSubmission.run(
+        key,
+        sortTime(time),
+        developer,
+        model,
+        status,
+        JSON.stringify(timeline.submission),
+      );
+    }
+    for (const fact of factsOf(timeline, 'stage')) {
+      const stage = [key, fact.id, fact.name, sortTime(fact.time), fact.outcome, fact.duration_s];
+      this.run.putStage.run(...stage, developer, model, status, model_size, gpu, mkmlizer_version);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { isJsonObject, numberOrNull, textOrNull, type JsonObject } from '../model/json.js';
+import { isoTime, parseTimestamp } from '../model/time.js';
+import type { Level, Profile, Submission } from '../model/timeline.js';
+import { LATENCY_BUDGET_S, throughputAt } from '../stats/throughput.js';
+
+type Slices = Pick<
+  Submission,
+  'developer' | 'model' | 'model_size' | 'gpu' | 'mkmlizer_version' | 'license_expires'
+>;
+
+/** What people filter and group by. */
+export function slicesOf(metadata: JsonObject): Slices {
+  const parameters = numberOrNull(metadata.model_num_parameters);
+  const text = (field: string): string | null => {
+    const value = metadata[field];
+    return typeof value === 'number' ? String(value) : (textOrNull(value)?.slice(0, 500) ?? null);
+  };
+  return {
+    developer: text('developer_uid'),
+    model: text('model_repo') ?? text('language_model'),
+    model_size: text('model_size') ?? (parameters === null ? null : `${Math.round(parameters / 1e9)}B`),
+    gpu: isJsonObject(metadata.gpu_counts)
+      ? textOrNull(Object.keys(metadata.gpu_counts).sort().join(' + '))
+      : text('gpu'),
+    mkmlizer_version: text('mkmlizer_version'),
+    license_expires: isoTime(parseTimestamp(text('license_expires') ?? '')),
+  };
+}
+
+/** The profiler's results are only in the header. Its flags are only in the log. */
+export function profilesOf(header: JsonObject, parameters: JsonObject): Profile[] {
+  const rows = Array.isArray(header.latencies) ? header.latencies.filter(isJsonObject) : [];
+  const levels = rows.flatMap((row): Level[] => {
+    const batch_size = numberOrNull(row.batch_size);
+    if (batch_size === null) return [];
+    return [
+      {
+        batch_size,
+        throughput: numberOrNull(row.throughput),
+        latency_mean: numberOrNull(row.latency_mean),
+        latency_p50: numberOrNull(row.latency_p50),
+        latency_p90: numberOrNull(row.latency_p90),
+      },
+    ];
+  });
+  if (levels.length === 0) return [];
+  const throughput_3p7s = numberOrNull(header.throughput_3p7s) ?? throughputAt(levels, LATENCY_BUDGET_S);
+  return [{ source: 'log', levels, throughput_3p7s, parameters }];
+}

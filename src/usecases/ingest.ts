@@ -1,0 +1,49 @@
+import { isProvisional } from '../model/sightings.js';
+import type { Input } from '../model/source.js';
+import type { Refusal, Store } from '../model/store.js';
+import { Batcher } from '../read/batcher.js';
+import type { Engine } from '../read/stream-reader.js';
+import { readInputs, type ReadObserver } from './read-inputs.js';
+
+export interface IngestSummary {
+  inputs: number;
+  events: number;
+  unknown: number;
+  /** The keys of the submissions that the inputs said something of. */
+  submissions: string[];
+  refused: Omit<Refusal, 'record'>[];
+}
+
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+/** Stores inputs, and returns once they can be queried. No cursor is kept: reading them again changes nothing. */
+export async function ingest(
+  inputs: Input[],
+  engine: Engine,
+  store: Store,
+  observer: ReadObserver,
+): Promise<IngestSummary> {
+  // Before standard input is consumed.
+  await store.prepare();
+  const batcher = new Batcher('everything');
+  const keys = new Set<string>();
+  const refused: IngestSummary['refused'] = [];
+
+  // The next batch is read while the store works on this one.
+  let writing: Promise<Refusal[]> = Promise.resolve([]);
+  const finishWriting = async (): Promise<void> => {
+    for (const { id, reason } of await writing) refused.push({ id, reason });
+  };
+  for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer)) {
+    for (const { key, type } of batch.sightings)
+      if (type !== 'retracted' && !isProvisional(key)) keys.add(key);
+
+    await finishWriting();
+    writing = store.write(batch);
+    writing.catch(() => undefined);
+  }
+  await finishWriting();
+  await store.refresh();
+  const { all, known } = batcher.totals;
+  return { inputs: inputs.length, events: all, unknown: all - known, submissions: [...keys].sort(), refused };
+}

@@ -1,0 +1,120 @@
+import { findingsOf } from '../findings/findings.js';
+import { StagewatchError } from '../model/errors.js';
+import type { LogEvent } from '../model/events.js';
+import { keysMeantBy } from '../model/names.js';
+import { isProvisional, type Dossier } from '../model/sightings.js';
+import { sortTime, type SortKey, type StageTally, type Store } from '../model/store.js';
+import type { StageStatistics, Submission, Timeline } from '../model/timeline.js';
+import { listed } from '../model/wording.js';
+import { stageStatistics } from '../stats/stage-statistics.js';
+import { hasEvidence } from '../timeline/dossier.js';
+import { reconcile } from '../timeline/reconcile.js';
+import { nearMatches } from './near-matches.js';
+import { cursorOf, type EventsQuery, type StagesQuery, type SubmissionsQuery } from './query-inputs.js';
+
+export interface Page<Item> {
+  items: Item[];
+  /** Null on the last page. */
+  next: string | null;
+}
+
+export class UnknownSubmission extends StagewatchError {
+  constructor(
+    spelling: string,
+    readonly nearMatches: string[],
+  ) {
+    const hint =
+      nearMatches.length === 0
+        ? '`stagewatch submissions` lists those that are stored.'
+        : `Did you mean ${listed(nearMatches, 'or')}?`;
+    super('not_found', `No submission is called ${spelling}. ${hint}`);
+  }
+}
+
+/** History is reused for this many times as long as it took to tally: a small store is always current, a large one never slow. */
+const HISTORY_REUSE = 200;
+const LEAST_COST_TO_REUSE_MS = 25;
+
+/** The questions that people ask, answered alike from any store. */
+export class Queries {
+  private history: { tallies: StageTally[]; until: number } | null = null;
+
+  constructor(private readonly store: Store) {}
+
+  async timeline(spelling: string): Promise<Timeline> {
+    const timeline = reconcile(await this.dossierOf(spelling));
+    return {
+      ...timeline,
+      findings: findingsOf(timeline, timeline.runs.length === 0 ? [] : await this.stageHistory()),
+    };
+  }
+
+  async submissions({ limit, cursor, ...filter }: SubmissionsQuery): Promise<Page<Submission>> {
+    const found = await this.store.submissions(filter, { limit: limit + 1, after: cursor });
+    return pageOf(found, limit, ({ time, key }) => [sortTime(time), key]);
+  }
+
+  async events({
+    limit,
+    cursor,
+    submission,
+    developer,
+    model,
+    status,
+    ...filter
+  }: EventsQuery): Promise<Page<LogEvent>> {
+    let submissions =
+      (developer ?? model ?? status) === undefined
+        ? undefined
+        : await this.store.submissionKeys({ developer, model, status });
+    if (submission !== undefined) {
+      const { key } = await this.dossierOf(submission);
+      submissions = submissions?.filter((each) => each === key) ?? [key];
+    }
+    const found = await this.store.events({ ...filter, submissions }, { limit: limit + 1, after: cursor });
+    return pageOf(found, limit, ({ time, id }) => [sortTime(time), id]);
+  }
+
+  async stages({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Page<StageStatistics>> {
+    const rows = stageStatistics(await this.store.stageTallies(filter, group_by ?? null));
+    const keyOf = ({ name, group = '' }: StageStatistics): SortKey => [0, `${name}\n${group}`];
+    return pageOf(
+      rows.filter((row) => keyOf(row)[1] > (cursor?.[1] ?? '')),
+      limit,
+      keyOf,
+    );
+  }
+
+  private async dossierOf(spelling: string): Promise<Dossier> {
+    const keys = keysMeantBy(spelling).filter((key) => key !== '' && key.length < 300 && !isProvisional(key));
+    for (const key of keys) {
+      const dossier = await this.store.dossier(key);
+      if (dossier !== null && hasEvidence(dossier)) return dossier;
+    }
+    const near = keys.length === 0 ? [] : nearMatches(keys.at(-1) ?? '', await this.store.submissionKeys({}));
+    const dossiers = await Promise.all(near.map((key) => this.store.dossier(key)));
+    throw new UnknownSubmission(
+      spelling,
+      dossiers.flatMap((dossier) =>
+        dossier === null ? [] : (reconcile(dossier).submission.id ?? dossier.key),
+      ),
+    );
+  }
+
+  private async stageHistory(): Promise<StageTally[]> {
+    const began = performance.now();
+    if (this.history !== null && began < this.history.until) return this.history.tallies;
+    const tallies = await this.store.stageTallies({}, 'model_size');
+    const costMs = performance.now() - began;
+    const isLarge = costMs > LEAST_COST_TO_REUSE_MS && tallies.length > 1000;
+    this.history = isLarge ? { tallies, until: began + costMs * HISTORY_REUSE } : null;
+    return tallies;
+  }
+}
+
+/** `found` holds one more than the limit if there is a next page. */
+function pageOf<Item>(found: Item[], limit: number, keyOf: (item: Item) => SortKey): Page<Item> {
+  const items = found.slice(0, limit);
+  const last = items.at(-1);
+  return { items, next: found.length > limit && last !== undefined ? cursorOf(keyOf(last)) : null };
+}

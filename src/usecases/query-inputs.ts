@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { EVENT_KINDS } from '../model/events.js';
+import { tryParseJson } from '../model/json.js';
+import { GROUPINGS, type SortKey } from '../model/store.js';
+import { parseTimestamp } from '../model/time.js';
+
+// What a person may ask, as text. Flags and query strings both pass through these.
+
+export const MOST_PER_PAGE = 1000;
+const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+
+function momentOf(text: string): number | null {
+  const [, amount, unit = ''] = /^(\d{1,4})([smhdw])$/.exec(text) ?? [];
+  if (amount !== undefined) return Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0);
+  // A query string turns the plus of a zone into a space.
+  const time = parseTimestamp(
+    /^\d{4}-\d\d-\d\d$/.test(text)
+      ? `${text}T00:00`
+      : text.replace(/ (?=\d\d:?\d\d$)(?<=:\d\d(?:\.\d+)? )/, '+'),
+  );
+  return time === null ? null : Math.floor(time);
+}
+
+function parsed<Value>(
+  parse: (text: string) => Value | null,
+  expected: string,
+): z.ZodOptional<z.ZodType<Value, string>> {
+  return z
+    .string()
+    .transform((text, context) => {
+      const value = parse(text);
+      if (value === null) context.addIssue(`expected ${expected}`);
+      return value ?? z.NEVER;
+    })
+    .optional();
+}
+
+export function cursorOf(key: SortKey): string {
+  return Buffer.from(JSON.stringify(key)).toString('base64url');
+}
+
+function sortKeyOf(cursor: string): SortKey | null {
+  const key = tryParseJson(Buffer.from(cursor, 'base64url').toString());
+  return z.tuple([z.int(), z.string()]).safeParse(key).data ?? null;
+}
+
+const MOMENT = 'a date (2025-06-02), a time (2025-06-02T09:15:00Z) or an age (90m, 12h, 7d)';
+const name = z.string().min(1).max(500).optional();
+
+const filters = {
+  since: parsed(momentOf, MOMENT).describe(`From: ${MOMENT}`),
+  until: parsed(momentOf, MOMENT).describe('Up to, and not including'),
+  developer: name.describe("The developer's whole name, in any case"),
+  model: name.describe("Any part of the model's repository, in any case"),
+  status: z.string().min(1).max(500).toLowerCase().optional().describe("The submission's latest status"),
+  stage: name.describe("A stage's name"),
+};
+
+const paging = {
+  limit: z.coerce.number('expected a number').int().min(1).max(MOST_PER_PAGE).default(100),
+  cursor: parsed(sortKeyOf, 'the `next` of an earlier answer').describe('The `next` of the page before'),
+};
+
+export const submissionsQuery = z.strictObject({ ...filters, ...paging });
+
+export const eventsQuery = z.strictObject({
+  ...filters,
+  submission: name.describe('By any spelling of its name'),
+  kind: z.enum(EVENT_KINDS).optional(),
+  search: name.describe('Plain text in the message'),
+  ...paging,
+});
+
+export const stagesQuery = z.strictObject({
+  ...filters,
+  group_by: z.enum(GROUPINGS).optional(),
+  ...paging,
+  limit: paging.limit.unwrap().default(MOST_PER_PAGE),
+});
+
+export type SubmissionsQuery = z.infer<typeof submissionsQuery>;
+export type EventsQuery = z.infer<typeof eventsQuery>;
+export type StagesQuery = z.infer<typeof stagesQuery>;

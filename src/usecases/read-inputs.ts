@@ -1,0 +1,56 @@
+import { StagewatchError } from '../model/errors.js';
+import type { Batch } from '../model/sightings.js';
+import type { Input } from '../model/source.js';
+import { LineSplitter } from '../parse/line-splitter.js';
+import { DocumentReader } from '../read/document-reader.js';
+import type { Reading } from '../read/stream-reader.js';
+
+export interface ReadObserver {
+  onBytes?: (count: number) => void;
+  /** An input could not be read, or not to its end. The others still are. */
+  onFault: (error: StagewatchError) => void;
+  onWarning: (text: string) => void;
+}
+
+/** Reads inputs to their ends, one after another, and gives a batch for every `batchBytes` of them. */
+export async function* readInputs(
+  inputs: Input[],
+  reading: Reading,
+  batchBytes: number,
+  observer: ReadObserver,
+): AsyncGenerator<Batch> {
+  const { batcher } = reading;
+  let unsent = 0;
+  for (const input of inputs) {
+    const reader = new DocumentReader(reading);
+    const splitter = new LineSplitter((text, cut) => reader.push(text, cut));
+    const before = { ...batcher.totals };
+    let isWhole = true;
+    try {
+      for await (const chunk of input.read(observer.onBytes ?? (() => undefined))) {
+        splitter.push(chunk);
+        // What comes down a pipe may be all there is for a while.
+        if ((unsent += chunk.length) < batchBytes && (input.bytes !== null || chunk.length >= 65_536))
+          continue;
+        unsent = 0;
+        if (batcher.sight !== undefined) reader.publish();
+        yield batcher.take();
+      }
+    } catch (error) {
+      if (!(error instanceof StagewatchError)) throw error;
+      if (error.fault === 'bad_input') observer.onFault(error);
+      else observer.onWarning(error.message);
+      isWhole = false;
+    }
+    splitter.end();
+    reader.end(Date.now());
+    if (isWhole && batcher.totals.known === before.known) {
+      observer.onWarning(
+        batcher.totals.all === before.all
+          ? `${input.name} is empty.`
+          : `Nothing in ${input.name} is recognisable as a pipeline's log; its lines are kept as unknown events.`,
+      );
+    }
+  }
+  yield batcher.take();
+}

@@ -1,0 +1,1 @@
+export { inputsAt } from '../sources/files/inputs.js';

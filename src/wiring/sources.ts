@@ -1,0 +1,41 @@
+import { createReadStream, existsSync, statSync } from 'node:fs';
+import type { Log, Source } from '../model/source.js';
+import type { Settings } from '../settings/schema.js';
+import { FileSource } from '../sources/files/file-source.js';
+import { STANDARD_INPUT } from '../sources/files/paths.js';
+import { PipeSource } from '../sources/files/pipe-source.js';
+
+export interface Followed {
+  sources: Source[];
+  /** In words, for the greeting. */
+  descriptions: string[];
+}
+
+/** What the service follows. */
+export async function createSources(paths: string[], settings: Settings, log: Log): Promise<Followed> {
+  const isPipe = (path: string): boolean =>
+    path === STANDARD_INPUT || (existsSync(path) && statSync(path).isFIFO());
+  const files = paths.filter((path) => !isPipe(path));
+  const sources: Source[] = paths
+    .filter(isPipe)
+    .map((path) => new PipeSource(path, path === STANDARD_INPUT ? process.stdin : createReadStream(path)));
+  if (files.length > 0) sources.push(new FileSource(files, log));
+  const descriptions = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
+
+  const { namespace, selector } = settings;
+  if ((namespace ?? selector) === undefined) return { sources, descriptions };
+  const { PodSource } = await import('../sources/kubernetes/pod-source.js');
+  const pods = new PodSource(
+    {
+      namespace,
+      selector,
+      submissionLabel: settings.submission_label,
+      metadataLabels: settings.metadata_labels,
+      maxStreams: settings.max_streams,
+      pendingLimitMs: settings.pending_limit_s * 1000,
+    },
+    log,
+  );
+  await pods.check();
+  return { sources: [...sources, pods], descriptions: [...descriptions, pods.description] };
+}
