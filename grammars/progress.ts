@@ -1,25 +1,30 @@
-import type { CustomPatternMatcherFunc, IToken } from 'chevrotain';
+import {
+  Lexer,
+  type CustomPatternMatcherFunc,
+  type CustomPatternMatcherReturn,
+  type IToken,
+} from 'chevrotain';
 import type { Frame, Statement } from '../src/model/statements.js';
 import type { Form } from './kit/form.js';
-import { Rest, Spaces, token } from './kit/tokens.js';
+import { Rest, token } from './kit/tokens.js';
 
-const LABEL = String.raw`(?:([^|\r]{1,200}?):? +)??`;
+const LABEL = String.raw`(?:([^|\r\n]{1,200}?):? +)??`;
 const COUNT = String.raw`-?\d+(?:\.\d*)?(?:e[+-]?\d+)?[kMGTPEZY]?`;
 const CLOCK = String.raw`\d+:\d\d(?::\d\d)?`;
 /** The rate and any postfix, which may hold brackets of its own. */
-const CLOSING = String.raw`[^[\]]{0,500}(?:\[[^[\]]{0,200}\][^[\]]{0,500}){0,4}\]`;
-const METER = String.raw`(?:\|[^|]{0,500}\|| Completed \||)`;
+const CLOSING = String.raw`[^[\]\r\n]{0,500}(?:\[[^[\]\r\n]{0,200}\][^[\]\r\n]{0,500}){0,4}\]`;
+const METER = String.raw`(?:\|[^|\r\n]{0,500}\|| Completed \||)`;
 
 /** Every shape captures label, percent, done, total and elapsed, in that order. */
 const SHAPES: RegExp[] = [
   // tqdm with a total, and vLLM's variation on it
   String.raw`${LABEL}(\d{1,3})%${METER} *(${COUNT})/(${COUNT}|\?) +\[(${CLOCK})<${CLOSING}`,
   // tqdm without a total, or past it
-  String.raw`${LABEL}()(${COUNT}) ?[^\s\d[%|:][^[%|:]{0,30}()\[(${CLOCK}), ${CLOSING}`,
+  String.raw`${LABEL}()(${COUNT}) ?[^\s\d[%|:][^[%|:\r\n]{0,30}()\[(${CLOCK}), ${CLOSING}`,
   // rich
   String.raw`${LABEL}[━╸╺]{3,500} +(\d{1,3})%()()(?: +(?:${CLOCK}|-:--:--))?()`,
   // tqdm, cut at the terminal's width
-  String.raw`${LABEL}(\d{1,3})%\|(?:[^|]{0,500}\|(?: +(${COUNT})/(${COUNT}) +(?:\[(\d\d:\d\d(?=<))?)?)?[^[\]|]{0,80}|[ #\d█-▏]{0,500})$`,
+  String.raw`${LABEL}(\d{1,3})%\|(?:[^|\r\n]{0,500}\|(?: +(${COUNT})/(${COUNT}) +(?:\[(\d\d:\d\d(?=<))?)?)?[^[\]|\r\n]{0,80}|[ #\d█-▏]{0,500})$`,
 ].map((source) => new RegExp(source, 'y'));
 
 const HAS_FRAME = /%\||\[\d+:\d\d|━/;
@@ -27,7 +32,7 @@ const SCALES = 'kMGTPEZY';
 
 /** A frame is one token, because nearly half of all lines are frames. */
 const matchFrame: CustomPatternMatcherFunc = (line, offset) => {
-  if (!HAS_FRAME.test(line)) return null;
+  if (offset < 300 && !HAS_FRAME.test(line)) return null;
   for (const shape of SHAPES) {
     shape.lastIndex = offset;
     const match = shape.exec(line);
@@ -39,7 +44,9 @@ const matchFrame: CustomPatternMatcherFunc = (line, offset) => {
       total: count(match[4]),
       elapsed_s: clockSeconds(match[5]),
     };
-    return Object.assign(match, { payload });
+    const result: CustomPatternMatcherReturn = [match[0]];
+    result.payload = payload;
+    return result;
   }
   return null;
 };
@@ -53,9 +60,12 @@ function count(text: string | undefined): number | null {
 
 function clockSeconds(clock: string | undefined): number | null {
   if (clock === undefined || clock === '') return null;
-  return clock.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0);
+  const seconds = Number(clock.slice(-2));
+  const minutes = Number(clock.length > 6 ? clock.slice(-5, -3) : clock.slice(0, -3));
+  return (clock.length > 6 ? Number(clock.slice(0, -6)) * 3600 : 0) + minutes * 60 + seconds;
 }
 
+const BetweenFrames = token('BetweenFrames', /\s+/, { group: Lexer.SKIPPED, startsWith: ' \t\r\n\u00a0' });
 const FirstFrame = token('FirstFrame', matchFrame, { push_mode: 'frames' });
 const NextFrame = token('NextFrame', matchFrame);
 
@@ -82,7 +92,7 @@ export const progressForm: Form = {
   syntax: '{label}: {percent}%|{bar}| {done}/{total} [{elapsed}<{remaining}, {rate}]',
   precedence: 'structured',
   head: FirstFrame,
-  modes: { frames: [Spaces, NextFrame, Rest] },
+  modes: { frames: [BetweenFrames, NextFrame, Rest] },
   rule: ($) => {
     const frames = [frameOf($.CONSUME(FirstFrame))];
     $.MANY(() => frames.push(frameOf($.CONSUME(NextFrame))));

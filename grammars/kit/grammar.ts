@@ -1,4 +1,11 @@
-import { EmbeddedActionsParser, Lexer, type ILexingResult, type IOrAlt, type TokenType } from 'chevrotain';
+import {
+  EmbeddedActionsParser,
+  EOF,
+  Lexer,
+  type ILexingResult,
+  type IOrAlt,
+  type TokenType,
+} from 'chevrotain';
 import type { ParsedLine, Statement } from '../../src/model/statements.js';
 import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
 import type { Form, Precedence, Prefix, Rules, SharedRules } from './form.js';
@@ -89,7 +96,7 @@ export class Grammar {
 class LineParser extends EmbeddedActionsParser {
   /** The form that was tried last. */
   form: Form | null = null;
-  private readonly statement: () => Statement | null;
+  private readonly statement: () => Statement | null | undefined;
   private readonly prefixByToken: Map<TokenType, Prefix>;
 
   constructor(
@@ -141,8 +148,8 @@ class LineParser extends EmbeddedActionsParser {
     this.input = prefixCount === 0 ? tokens : tokens.slice(prefixCount);
     try {
       const statement = this.statement();
-      // Trailing text gives a value and also records an error.
-      return errors.length === 0 && this.errors.length === 0 ? statement : null;
+      // A rule that fails gives undefined, but one that leaves text over still gives its value.
+      return errors.length === 0 && this.LA(1).tokenType === EOF ? (statement ?? null) : null;
     } catch (error) {
       if (error instanceof NestingError) return null;
       throw error;

@@ -5,16 +5,16 @@ import { printable, printableJson } from './terminal/text.js';
 export const EXIT_CODES: Record<Fault, number> = { not_found: 1, bad_input: 2, unavailable: 3 };
 
 /** Data goes to standard output, and no faster than its reader takes it. */
-export async function print(lines: string[]): Promise<void> {
-  if (lines.length > 0 && !process.stdout.write(`${lines.join('\n')}\n`)) await once(process.stdout, 'drain');
+export async function printBytes(bytes: Uint8Array): Promise<void> {
+  if (bytes.length > 0 && !process.stdout.write(bytes)) await once(process.stdout, 'drain');
+}
+
+export function print(lines: string[]): Promise<void> {
+  return printBytes(Buffer.from(lines.map((line) => `${line}\n`).join('')));
 }
 
 export function printJson(value: unknown): Promise<void> {
   return print([printableJson(JSON.stringify(value, null, 2))]);
-}
-
-export function printJsonLines(values: unknown[]): Promise<void> {
-  return print(values.map((value) => printableJson(JSON.stringify(value))));
 }
 
 /** Messages go to standard error. */

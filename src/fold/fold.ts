@@ -58,7 +58,7 @@ export class Fold {
 
     const reached = spot?.run.clock ?? null;
     if (reached !== null && state.clock !== null) state.clock = Math.max(state.clock, reached);
-    if (time === null && state.clock !== null && (event.time === null || !continues)) {
+    if (time === null && state.clock !== null && event.time === null) {
       event.time = isoTime(state.clock);
       event.time_source = event.time === null ? null : 'estimated';
     }

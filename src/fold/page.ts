@@ -6,16 +6,15 @@ import { parseTimestamp } from '../model/time.js';
 import { closeForStatus } from './endings.js';
 import type { Ledger } from './ledger.js';
 
-/** Takes in a header so far. One that names a submission starts its page; any other part completes it. */
+/** Takes in a header's fields. One that names a submission starts its page; any other part completes it. */
 export function readHeader(ledger: Ledger, event: LogEvent, fields: JsonObject): void {
   const { state } = ledger;
   const id = textOrNull(fields.submission_id);
-  if (id !== null && state.page?.id !== event.id) {
+  if (id !== null) {
     endPage(ledger);
     state.page = {
       key: submissionKey(id),
-      id: event.id,
-      fields: {},
+      fields: { ...event.data },
       firstLine: state.lines,
       logBegan: false,
     };
@@ -23,7 +22,8 @@ export function readHeader(ledger: Ledger, event: LogEvent, fields: JsonObject):
   }
   if (state.page === null || state.page.logBegan) return;
   Object.assign(state.page.fields, fields);
-  state.clock ??= parseTimestamp(textOrNull(fields.timestamp) ?? '');
+  const { timestamp } = state.page.fields;
+  if (typeof timestamp === 'string') state.clock ??= parseTimestamp(timestamp);
   event.submission = state.page.key;
 }
 

@@ -99,8 +99,6 @@ export interface Preamble {
 
 export interface PageState {
   key: string;
-  /** The id of the header's event. */
-  id: string;
   fields: JsonObject;
   firstLine: number;
   logBegan: boolean;

@@ -17,7 +17,7 @@ export interface OpenGroup {
 /** An entry as part of its event. */
 export interface Assembled {
   event: LogEvent;
-  /** What the entry adds. For a header or a traceback, all that the event says so far. */
+  /** What the entry adds. For a traceback, all that the event says so far. */
   statement: Statement;
   /** The event already held an earlier entry. */
   continues: boolean;
@@ -129,5 +129,6 @@ function extend({ event, traceback }: OpenGroup, entry: Entry): Statement | null
   }
   const fields = event.kind === 'header' ? headerFields(entry) : null;
   if (fields === null || !continuesHeader(event.data, fields)) return null;
-  return { kind: 'header', fields: Object.assign(event.data, fields) };
+  for (const name in fields) event.data[name] = fields[name] ?? null;
+  return statement;
 }

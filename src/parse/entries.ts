@@ -23,12 +23,15 @@ export function entriesOf(line: Line, grammar: LineGrammar, afterBlank: boolean)
 function divide(line: Line, grammar: LineGrammar): Entry[] {
   const text = maskSecrets(withoutTerminalCodes(line.text)).trimEnd();
   if (text === '') return [];
-  const entries: Entry[] = [];
-  if (!text.includes('\r') && !text.includes('\n')) {
-    addEntries(entries, text, line, grammar);
-    return entries;
+  const isDivided = text.includes('\r') || text.includes('\n');
+  if (!isDivided || text.endsWith(']')) {
+    const whole = grammar.parse(text.startsWith('\r') ? text.slice(1) : text);
+    const isOneEntry =
+      whole.statement.kind === 'progress' ? whole.statement.trailer === undefined : !isDivided;
+    if (isOneEntry) return [entryOf(text, whole, line, undefined)];
   }
 
+  const entries: Entry[] = [];
   // A JSON record's message may hold several lines.
   for (const piece of text.split(/[\r\n]/)) {
     if (piece.trim() !== '') addEntries(entries, piece.trimEnd(), line, grammar);
@@ -49,21 +52,27 @@ export function isBarDrawing({ statement }: Entry): boolean {
 function addEntries(entries: Entry[], piece: string, line: Line, grammar: LineGrammar): void {
   for (let text: string | undefined = piece; text !== undefined;) {
     const parsed = grammar.parse(text);
-    // A prefix stands once, before all that shares its line.
-    const earlier = entries.at(-1);
-    const entry: Entry = {
-      text,
-      statement: parsed.statement,
-      body: parsed.body,
-      job: parsed.job ?? earlier?.job ?? null,
-      time: (earlier ?? line).time ?? parsed.time,
-      level: parsed.level ?? (earlier ?? line).level,
-      tag: (earlier ?? line).tag ?? parsed.tag ?? undefined,
-      original: line.original === undefined || earlier !== undefined ? undefined : maskSecrets(line.original),
-      cut: line.cut,
-    };
-    entries.push(entry);
-    text = parsed.statement.kind === 'progress' ? parsed.statement.trailer : undefined;
-    if (text !== undefined) entry.text = entry.text.slice(0, -text.length).trimEnd();
+    const trailer: string | undefined =
+      parsed.statement.kind === 'progress' ? parsed.statement.trailer : undefined;
+    const own = trailer === undefined ? text : text.slice(0, -trailer.length).trimEnd();
+    entries.push(entryOf(own, parsed, line, entries[entries.length - 1]));
+    text = trailer;
   }
+}
+
+/** A prefix stands once, before all that shares its line, so `earlier` hands it on. */
+function entryOf(text: string, parsed: ParsedLine, line: Line, earlier: Entry | undefined): Entry {
+  const { time, level, tag } = earlier ?? line;
+  return {
+    text,
+    statement: parsed.statement,
+    body: parsed.body,
+    job: parsed.job ?? earlier?.job ?? null,
+    time: time ?? parsed.time,
+    level: parsed.level ?? level,
+    tag: tag ?? parsed.tag ?? undefined,
+    original: line.original === undefined || earlier !== undefined ? undefined : maskSecrets(line.original),
+    cut: line.cut,
+    afterBlank: false,
+  };
 }

@@ -31,6 +31,8 @@ const STERN_NOTICE = /^[+-] (?:([a-z0-9-]+) )?([a-z0-9.-]+) › ([a-z0-9-]+)\s*$
 const STERN_PREFIX =
   /^(?:([a-z0-9-]{1,63}) )??([a-z0-9.-]{1,250}-[a-z0-9]{1,10}) (?!status )([a-z][a-z0-9-]{0,62})(?: |$)/;
 
+const NO_PREFIX: string[] = [];
+
 const MESSAGE_KEYS = ['message', 'msg', 'entry', 'log', 'textPayload', 'event', 'text'];
 const TIME_KEYS = ['timestamp', '@timestamp', 'time', 'ts', 'asctime', 'created'];
 const LEVEL_KEYS = ['level', 'levelname', 'severity', 'log.level'];
@@ -103,8 +105,10 @@ export class Envelopes {
     const notice = text.startsWith('+') ? STERN_NOTICE.exec(text) : null;
     if (notice !== null && known.length < LIMITS.podsPerFile) known.push(`${notice[2]} ${notice[3]}`);
 
-    const match = STERN_PREFIX.exec(text);
-    if (match === null) return [];
+    // Most lines open with a capital, or with a word that ends in a colon.
+    const mayBePrefixed = text.charCodeAt(0) > 0x5a || text.charCodeAt(0) < 0x41;
+    const match = mayBePrefixed && text[text.indexOf(' ') - 1] !== ':' ? STERN_PREFIX.exec(text) : null;
+    if (match === null) return NO_PREFIX;
     const pair = `${match[2]} ${match[3]}`;
     if (known.includes(pair)) return match;
     const isKnown = (line: string): boolean => {
@@ -112,8 +116,8 @@ export class Envelopes {
       return time !== null || !['unknown', 'step', 'retry'].includes(statement.kind);
     };
     const rest = text.slice(match[0].length);
-    if (known.length >= LIMITS.podsPerFile || !isKnown(rest)) return [];
-    if (this.grammar.parse(text).statement.kind !== 'unknown') return [];
+    if (known.length >= LIMITS.podsPerFile || !isKnown(rest)) return NO_PREFIX;
+    if (this.grammar.parse(text).statement.kind !== 'unknown') return NO_PREFIX;
     known.push(pair);
     return match;
   }

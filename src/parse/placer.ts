@@ -143,7 +143,11 @@ export class Placer {
     if (entry.statement.kind === 'noise' && entry.statement.reason === 'page_furniture') {
       return `${state.ordinal === 0 ? '000000.m' : 'footer.'}${padded(++state.furniture, 3)}`;
     }
-    if (isBarDrawing(entry)) return `${padded(state.ordinal, 6)}.p${padded(++state.frames, 5)}`;
+    if (isBarDrawing(entry)) {
+      const position = `${padded(state.ordinal, 6)}.p${padded(state.frames, 5)}`;
+      state.frames += entry.statement.kind === 'progress' ? entry.statement.frames.length : 1;
+      return position;
+    }
     state.frames = 0;
     return padded(++state.ordinal, 6);
   }

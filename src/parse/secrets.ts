@@ -14,9 +14,9 @@ const SECRETS: RegExp[] = [
 
 /** Nearly every line fails this, and is spared the rest. */
 const MAY_HOLD_SECRET =
-  /hf_|A[KS]IA|AIza|gh[pousr]_|sk-|earer |Basic |@|Account ID|[Kk]ey['" =:]|KEY|assword|PASSWORD|_token['" =:]|_TOKEN|Signature=/;
+  /hf_\w|A[KS]IA|AIza|gh[pousr]_|sk-\w|arer|asic|t ID|[Kk]ey['"=:]|ey [=:]|_KEY|word|WORD|ken['"=:]|en [=:]|OKEN|ure=/;
 
 export function maskSecrets(text: string): string {
-  if (!MAY_HOLD_SECRET.test(text)) return text;
+  if (!MAY_HOLD_SECRET.test(text) && !text.includes('@')) return text;
   return SECRETS.reduce((masked, secret) => masked.replace(secret, `$1${MASK}`), text);
 }

@@ -1,19 +1,10 @@
 import type { PodIdentity } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
-import type { Entry, Line, Origin, Place } from '../model/lines.js';
 import { jobOfPod } from '../model/names.js';
 import { ApiResponseFinder, type ApiResponse, type ApiResponseState } from '../parse/api-responses.js';
-import { entriesOf } from '../parse/entries.js';
 import { Envelopes, type EnvelopeState } from '../parse/envelopes.js';
-import { Placer, type PlacerState } from '../parse/placer.js';
-import { StreamReader, type Reading, type StreamState } from './stream-reader.js';
-
-interface ChannelState {
-  origin: Origin;
-  placer: PlacerState;
-  stream: StreamState | null;
-  afterBlank: boolean;
-}
+import { Channel, type ChannelState } from './channel.js';
+import type { Reading } from './stream-reader.js';
 
 export interface DocumentState {
   responses: ApiResponseState;
@@ -26,6 +17,7 @@ export class DocumentReader {
   private readonly responses: ApiResponseFinder;
   private readonly envelopes: Envelopes;
   private readonly channels: Map<string, Channel>;
+  private latest: Channel | undefined;
 
   constructor(
     private readonly reading: Reading,
@@ -42,6 +34,7 @@ export class DocumentReader {
     this.channels = new Map(
       saved?.channels.map(([name, state]) => [name, new Channel(name, state.origin, reading, state)]),
     );
+    this.latest = this.channels.get('');
   }
 
   /** Valid right after `publish`. */
@@ -73,8 +66,11 @@ export class DocumentReader {
   }
 
   private readText(text: string, cut: boolean): void {
+    if (this.latest?.takesAsRedraw(text) === true) return;
     const line = this.envelopes.unwrap(text, cut);
-    if (line !== null) this.channelOf(line.pod).push(line);
+    if (line === null) return;
+    this.latest = this.channelOf(line.pod);
+    this.latest.push(line);
   }
 
   private readResponse(response: ApiResponse): void {
@@ -95,70 +91,5 @@ export class DocumentReader {
     );
     this.channels.set(name, channel);
     return channel;
-  }
-}
-
-/** The lines of one writer within a document. Each page among them is a stream of its own. */
-class Channel {
-  private readonly placer: Placer;
-  private reader: StreamReader | null;
-  private afterBlank: boolean;
-
-  constructor(
-    name: string,
-    private readonly origin: Origin,
-    private readonly reading: Reading,
-    saved?: ChannelState,
-  ) {
-    this.placer = new Placer((entry, place) => this.read(entry, place), name, saved?.placer);
-    const stream = saved?.stream ?? null;
-    this.reader = stream === null ? null : new StreamReader(stream.fold.stream, origin, reading, stream);
-    this.afterBlank = saved?.afterBlank ?? false;
-  }
-
-  get state(): ChannelState {
-    return {
-      origin: this.origin,
-      placer: this.placer.state,
-      stream: this.reader?.state ?? null,
-      afterBlank: this.afterBlank,
-    };
-  }
-
-  push(line: Line): void {
-    const entries = entriesOf(line, this.reading.grammar, this.afterBlank);
-    this.afterBlank = entries.length === 0;
-    for (const entry of entries) this.placer.push(entry);
-  }
-
-  pushResponse({ fields, lines }: ApiResponse): void {
-    const text = JSON.stringify(fields);
-    this.placer.pushResponseHeader(
-      { text, body: text, statement: { kind: 'header', fields }, job: null, time: null },
-      fields,
-    );
-    for (const line of lines) this.push(line);
-  }
-
-  idle(name: string, silentMs: number): void {
-    this.placer.release(name);
-    this.reader?.tick(silentMs);
-  }
-
-  publish(): void {
-    this.reader?.publish();
-  }
-
-  end(now: number): void {
-    this.placer.release();
-    this.reader?.end({ type: 'end_of_copy', now });
-  }
-
-  private read(entry: Entry, { stream, position, opensPage }: Place): void {
-    if (this.reader === null || opensPage === true) {
-      this.reader?.end({ type: 'end_of_copy', now: 0 });
-      this.reader = new StreamReader(stream, this.origin, this.reading);
-    }
-    this.reader.push(entry, position);
   }
 }

@@ -1,4 +1,10 @@
-import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter, type HttpServer } from '@nestjs/common';
+import {
+  Catch,
+  HttpException,
+  type ArgumentsHost,
+  type ExceptionFilter,
+  type HttpServer,
+} from '@nestjs/common';
 import { messageOf, StagewatchError, type Fault } from '../model/errors.js';
 import type { Log } from '../model/source.js';
 import { UnknownSubmission } from '../usecases/queries.js';
@@ -8,7 +14,10 @@ const STATUSES: Record<Fault, number> = { bad_input: 400, not_found: 404, unavai
 /** The one place where errors become HTTP. */
 @Catch()
 export class ErrorFilter implements ExceptionFilter {
-  constructor(private readonly http: HttpServer, private readonly log: Log) {}
+  constructor(
+    private readonly http: HttpServer,
+    private readonly log: Log,
+  ) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
     const [statusCode, body] = this.answerTo(error);

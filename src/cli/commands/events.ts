@@ -1,8 +1,9 @@
 import type { LogEvent } from '../../model/events.js';
 import { eventsQuery } from '../../usecases/query-inputs.js';
 import { pagesOf, withQueries } from '../asking.js';
+import { eventLines } from '../event-lines.js';
 import type { Flags } from '../flags.js';
-import { print, printJsonLines, tellNothingFound } from '../output.js';
+import { print, printBytes, tellNothingFound } from '../output.js';
 import { moment, printable, screenOf, type Screen } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 500;
@@ -14,15 +15,15 @@ export function events(flags: Flags): Promise<void> {
     for await (const page of pagesOf(eventsQuery, flags, DEFAULT_LIMIT, (query) => queries.events(query))) {
       count += page.length;
       await (flags.json === true
-        ? printJsonLines(page)
-        : print(page.flatMap((event) => eventLines(event, flags.submission === undefined, screen))));
+        ? printBytes(eventLines(page))
+        : print(page.flatMap((event) => inWords(event, flags.submission === undefined, screen))));
     }
     if (count === 0) tellNothingFound('events', location);
   });
 }
 
 /** A bar shows its last frame, and a header or a banner its first line. A traceback is worth all of its own. */
-function eventLines(event: LogEvent, showsSubmission: boolean, { paint }: Screen): string[] {
+function inWords(event: LogEvent, showsSubmission: boolean, { paint }: Screen): string[] {
   const lines = event.message.split(/[\r\n]+/).map(printable);
   const shown =
     event.kind === 'traceback' ? lines : event.kind === 'progress' ? lines.slice(-1) : lines.slice(0, 1);

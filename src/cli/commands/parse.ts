@@ -1,18 +1,95 @@
+import { availableParallelism } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
+import { Worker } from 'node:worker_threads';
+import type { Input } from '../../model/source.js';
+import { wholePagesIn } from '../../parse/page-spans.js';
 import { Batcher } from '../../read/batcher.js';
 import { loadSettings } from '../../settings/load.js';
-import { inputsAt } from '../../wiring/inputs.js';
+import type { Settings } from '../../settings/schema.js';
 import { readInputs } from '../../usecases/read-inputs.js';
 import { createEngine } from '../../wiring/engine.js';
+import { inputsAt } from '../../wiring/inputs.js';
+import { eventLines, morsels } from '../event-lines.js';
 import type { Flags } from '../flags.js';
-import { printJsonLines, reportFault, warn } from '../output.js';
+import { printBytes, reportFault, warn } from '../output.js';
 
-/** Small, so that events are printed while they are young and cheap to collect. */
-const BATCH_BYTES = 64 * 1024;
+/** A second thread pays for its start only on inputs larger than this. */
+const SHARED_FROM_BYTES = 2 * 1024 * 1024;
+const MOST_HANDED_OVER = 3;
+const MOST_UNPRINTED = 64;
 
 export async function parse(paths: string[], flags: Flags): Promise<void> {
-  const reading = { ...createEngine(loadSettings(flags, process.env)), batcher: new Batcher('events') };
-  const observer = { onFault: reportFault, onWarning: warn };
-  for await (const { events } of readInputs(inputsAt(paths, reportFault), reading, BATCH_BYTES, observer)) {
-    await printJsonLines(events);
+  const { placeOf, ...settings } = loadSettings(flags, process.env);
+  const reading = { ...createEngine({ ...settings, placeOf }), batcher: new Batcher('events') };
+  const printer = new Printer();
+  const helper = new Helper(settings);
+  const inputs = inputsAt(paths, reportFault).map((input) => helper.sharing(input, printer));
+  try {
+    for await (const { events } of readInputs(inputs, reading, 0, {
+      onFault: reportFault,
+      onWarning: warn,
+    })) {
+      await printer.add(eventLines(events));
+    }
+    await printer.finish();
+  } finally {
+    await helper.close();
+  }
+}
+
+/** Prints in the order of the input, whichever thread finishes first. */
+class Printer {
+  private readonly unprinted: Promise<void>[] = [];
+
+  async add(lines: Uint8Array | Promise<Uint8Array>): Promise<void> {
+    const turn = Promise.all([lines, this.unprinted.at(-1)]);
+    this.unprinted.push(turn.then(([bytes]) => printBytes(bytes)));
+    if (this.unprinted.length > MOST_UNPRINTED) await this.unprinted.shift();
+  }
+
+  async finish(): Promise<void> {
+    await Promise.all(this.unprinted);
+  }
+}
+
+/** A second thread, which takes whole pages out of a large input whenever it has room. */
+class Helper {
+  private worker: Worker | null = null;
+  private bytesSeen = 0;
+  private readonly waiting: ((lines: Uint8Array) => void)[] = [];
+
+  constructor(private readonly settings: Settings) {}
+
+  sharing(input: Input, printer: Printer): Input {
+    return { ...input, read: (onRawBytes) => this.remainderOf(input.read(onRawBytes), printer) };
+  }
+
+  async close(): Promise<void> {
+    await this.worker?.terminate();
+  }
+
+  private async *remainderOf(chunks: AsyncIterable<Buffer>, printer: Printer): AsyncGenerator<Buffer> {
+    for await (const chunk of chunks) {
+      const isWorthIt = (this.bytesSeen += chunk.length) > SHARED_FROM_BYTES && availableParallelism() > 1;
+      const [start, end] = (isWorthIt && this.waiting.length < MOST_HANDED_OVER
+        ? wholePagesIn(chunk)
+        : null) ?? [0, 0];
+      if (end > 0) {
+        yield* morsels(chunk.subarray(0, start));
+        await printer.add(this.parse(chunk.subarray(start, end)));
+      }
+      yield* morsels(chunk.subarray(end));
+    }
+  }
+
+  private parse(pages: Buffer): Promise<Uint8Array> {
+    // Both cores are busy from here on, so the collector's own threads would only get in the way.
+    if (this.worker === null) setFlagsFromString('--no-parallel-scavenge');
+    this.worker ??= new Worker(new URL('./parse-thread.js', import.meta.url), {
+      workerData: this.settings,
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    }).on('message', (lines: Uint8Array) => this.waiting.shift()?.(lines));
+    this.worker.postMessage(pages);
+    return new Promise((resolve) => this.waiting.push(resolve));
   }
 }

@@ -35,7 +35,7 @@ export function printable(text: string): string {
 
 /** JSON escapes the lower control characters, but not the upper ones, which terminals also obey. */
 export function printableJson(json: string): string {
-  return json.replace(CONTROLS_IN_JSON, escaped);
+  return json.search(CONTROLS_IN_JSON) === -1 ? json : json.replace(CONTROLS_IN_JSON, escaped);
 }
 
 export function clipped(text: string, width: number): string {

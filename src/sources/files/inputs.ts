@@ -4,7 +4,7 @@ import type { Input } from '../../model/source.js';
 import { BinaryFileError, decoded } from './decoding.js';
 import { findFiles, STANDARD_INPUT, unreadable } from './paths.js';
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 192 * 1024;
 
 /** Files, folders and standard input, which is also what no path means. */
 export function inputsAt(paths: string[], onFault: (error: StagewatchError) => void): Input[] {
