@@ -55,7 +55,7 @@ function leftRunning({ submission, runs }: Timeline): Finding[] {
   const isOver = submission.status === 'inactive' || submission.status === 'failed';
   const service = created('deploy')?.resource;
   if (isOver && service != null && !runs.some((run) => run.kind === 'teardown')) {
-    const text = `It is ${submission.status}, but no teardown of the inference service ${service} was seen.`;
+    const text = `Its status is ${submission.status}, but no teardown of the inference service ${service} was seen.`;
     findings.push({ code: 'not_torn_down', severity: 'info', text });
   }
   const profiler = created('profile');

@@ -1,5 +1,6 @@
 import { errorCost } from './choice.js';
 import type { Ledger } from './ledger.js';
+import { RUN_START } from './stage-names.js';
 import { UNSEEN_ORDER_COST } from './stage-order.js';
 import { hasEnded, type RunState, type Spot, type StageState } from './state.js';
 
@@ -14,6 +15,8 @@ export interface Route {
 
 const LONGEST_LINK_MS = 1500;
 const USUAL_LINK_MS = 200;
+/** Threads that end a stage further apart than this hardly ever start the next one the other way round. */
+const MEETING_MS = 150;
 const MOST_STAGES = 12;
 const MOST_CROSSINGS = 3;
 
@@ -22,7 +25,7 @@ export function findRoute(ledger: Ledger, run: RunState, target: Spot): Route | 
   const origin = run.stages.findLast((stage) => stage.pinned);
   if (origin === undefined || target.stage.pinned || !ledger.isPaced) return null;
   const ended = ledger.state.runs
-    .filter((other) => other.kind === run.kind)
+    .filter((other) => other.kind === run.kind && other.last.line >= origin.last.line)
     .flatMap((other) => other.stages.map((stage) => ({ run: other, stage })))
     .filter(
       ({ stage }) =>
@@ -71,16 +74,14 @@ export function followRoute(ledger: Ledger, run: RunState, { stages }: Route): v
     const before = stages[index - 1];
     const other = ledger.state.runs.find((each) => each.stages.includes(stage));
     if (before === undefined || other === undefined || other === run) return;
-    const ownTail = run.stages.splice(run.stages.indexOf(before) + 1);
-    const otherTail = other.stages.splice(other.stages.indexOf(stage));
-    [run.last, other.last, run.ended, other.ended] = [other.last, run.last, other.ended, run.ended];
-    receive(ledger, run, otherTail);
-    receive(ledger, other, ownTail);
+    const [own, others] = [run.stages.indexOf(before) + 1, other.stages.indexOf(stage)];
+    ledger.exchangeTails(run, own, other, others);
+    receive(ledger, run, run.stages.slice(own));
+    receive(ledger, other, other.stages.slice(others));
   });
 }
 
 function receive(ledger: Ledger, run: RunState, tail: StageState[]): void {
-  run.stages.push(...tail);
   ledger.touch(run);
   for (const stage of tail) {
     ledger.reannounce({ run, stage });
@@ -88,21 +89,57 @@ function receive(ledger: Ledger, run: RunState, tail: StageState[]): void {
   }
 }
 
+/** The place where a new run may have been taken for the rest of this one; -1 if there is none. */
+export function falseJoin({ order }: Ledger, run: RunState): number {
+  return run.stages.findLastIndex(
+    (stage) => !stage.pinned && order.cost(RUN_START, stage.name) < UNSEEN_ORDER_COST,
+  );
+}
+
+/** Makes a run of its own of the stages from the false join on. */
+export function splitRun(ledger: Ledger, run: RunState): RunState {
+  const at = falseJoin(ledger, run);
+  const first = run.stages[at];
+  if (first === undefined) return run;
+  const rest = ledger.addRun(first.id, run.kind, first.began);
+  ledger.exchangeTails(run, at, rest, 0);
+  ledger.touch(run);
+  receive(ledger, rest, rest.stages);
+  return rest;
+}
+
 /**
- * Pins a stage. Doubt about the stages on the way to it is lifted, except for those so short that two
- * threads could have crossed on entering and again on leaving.
+ * Pins a stage, and decides what doubt is left about those on the way to it. Between two named lines, a stage
+ * can be another thread's only if the two could have crossed both before it and after it.
  */
 export function confirm(ledger: Ledger, spot: Spot, key: string): void {
-  const open = spot.run.stages.filter((stage) => !stage.pinned && stage.doubtful);
-  for (const stage of open) stage.doubtful = hasTwin(ledger, spot.run, stage);
+  const { run } = spot;
+  const first = run.stages.findIndex((stage) => !stage.pinned);
+  if (ledger.isPaced && first !== -1) {
+    const meetings = run.stages.map((stage, index) =>
+      index < first - 1 ? [] : runsEndingWith(ledger, run, stage),
+    );
+    for (const [index, stage] of run.stages.entries()) {
+      const metBefore = new Set(meetings.slice(0, index).flat());
+      if (index >= first)
+        stage.doubtful = meetings
+          .slice(index)
+          .flat()
+          .some((other) => first === 0 || metBefore.has(other));
+    }
+  }
   ledger.pin(spot, key);
 }
 
-function hasTwin(ledger: Ledger, run: RunState, stage: StageState): boolean {
-  if (!ledger.isPaced) return true;
-  const isNear = (a: number | null, b: number | null): boolean =>
-    Math.abs((a ?? NaN) - (b ?? NaN)) < USUAL_LINK_MS;
-  const isTwin = (other: StageState): boolean =>
-    other.name === stage.name && isNear(other.start, stage.start) && isNear(other.end, stage.end);
-  return ledger.state.runs.some((other) => other !== run && other.stages.some(isTwin));
+function runsEndingWith(ledger: Ledger, run: RunState, { name, end }: StageState): RunState[] {
+  if (end === null) return [];
+  const endsWith = (stage: StageState): boolean =>
+    Math.abs((stage.end ?? NaN) - end) < MEETING_MS && stage.name === name;
+  return ledger.state.runs.filter(
+    (other) =>
+      other !== run &&
+      other.kind === run.kind &&
+      (other.last.time ?? 0) > end - MEETING_MS &&
+      other.stages.some(endsWith),
+  );
 }

@@ -2,7 +2,7 @@ import type { LogEvent } from '../model/events.js';
 import { keyOfResource } from '../model/names.js';
 import type { RunKind } from '../model/timeline.js';
 import { cheapest } from './choice.js';
-import { confirm, findRoute, followRoute } from './crossings.js';
+import { confirm, falseJoin, findRoute, followRoute, splitRun } from './crossings.js';
 import { isRunOf, type Ledger } from './ledger.js';
 import { presumeOwner, tradePresumedKeys } from './ownership.js';
 import { impliedStageName, type Role } from './stage-names.js';
@@ -20,7 +20,15 @@ export interface Work {
   opens: boolean;
 }
 
-const COSTS = { unknownRole: 2, otherRole: 6, closed: 2, unnamedRun: 0.5, secondRun: 4, lateName: 3 };
+const COSTS = {
+  unknownRole: 2,
+  otherRole: 6,
+  closed: 2,
+  unnamedRun: 0.5,
+  secondRun: 4,
+  lateName: 3,
+  split: 3,
+};
 /** A stage that has been silent for this long has lost the line that would have named it. */
 const NAMING_MS = 2000;
 
@@ -51,8 +59,15 @@ export function findHost(ledger: Ledger, work: Work): Spot | null {
   if (own !== undefined && route !== null) {
     followRoute(ledger, own, route);
     spot = { run: own, stage: spot.stage };
+  } else if (key !== null && spot.run.named && !isRunOf(spot.run, key)) {
+    spot = { run: splitRun(ledger, spot.run), stage: spot.stage };
   }
   claim(ledger, spot, work, key);
+  // A job or a service is named again as it ends, which shows up a wrong choice. Nothing does for the others.
+  if (work.role === 'teardown' || work.role === 'scorer') {
+    for (const { stage } of choice.rivals.length === 0 ? [] : [spot, ...choice.rivals])
+      stage.contested = true;
+  }
   return spot;
 }
 
@@ -144,7 +159,7 @@ function identityCost(
   const late = work.opens ? 0 : COSTS.lateName;
   const route = own === undefined ? null : findRoute(ledger, own, spot);
   if (route !== null) return late + route.cost;
-  if (run.named) return Infinity;
+  if (run.named) return own === undefined && falseJoin(ledger, run) !== -1 ? late + COSTS.split : Infinity;
   return late + (own === undefined ? COSTS.unnamedRun : COSTS.secondRun);
 }
 

@@ -17,6 +17,9 @@ export interface FoldOutput {
 /** Two lines of one thread are rarely further apart than this, unless work lies between them. */
 export const PROMPT_MS = 300;
 
+/** One odd duration must not make a long, true log count as a replay. */
+const MOST_PACE_VOTES = 4;
+
 /** A stream's open runs, and the book-keeping that every change to them needs. */
 export class Ledger {
   readonly order: StageOrder;
@@ -24,6 +27,7 @@ export class Ledger {
   now: Moment;
   tag: string | null = null;
   private readonly changed = new Set<RunState>();
+  private spots: Spot[] | null = null;
 
   constructor(
     readonly state: FoldState,
@@ -36,7 +40,7 @@ export class Ledger {
 
   /** Whether distances in time mean anything. If not, the log is taken to tell one thing after another. */
   get isPaced(): boolean {
-    return this.now.time !== null && this.state.pace !== 'replay';
+    return this.now.time !== null && this.state.pace >= 0;
   }
 
   /** The submission that a line is about unless it says otherwise. */
@@ -51,13 +55,19 @@ export class Ledger {
   }
 
   /** Only a run's last stage can be at work. */
-  get lastStages(): Spot[] {
-    const spots: Spot[] = [];
-    for (const run of this.runs) {
-      const stage = run.stages[run.stages.length - 1];
-      if (stage !== undefined) spots.push({ run, stage });
-    }
-    return spots;
+  get lastStages(): readonly Spot[] {
+    const { tag } = this;
+    this.spots ??= this.state.runs.flatMap((run) => run.stages.slice(-1).map((stage) => ({ run, stage })));
+    return tag === null ? this.spots : this.spots.filter(({ run }) => run.key === tag);
+  }
+
+  /** Gives each of two runs the other's stages from some point on. */
+  exchangeTails(a: RunState, fromInA: number, b: RunState, fromInB: number): void {
+    const tail = a.stages.splice(fromInA);
+    a.stages.push(...b.stages.splice(fromInB));
+    b.stages.push(...tail);
+    [a.last, b.last, a.ended, b.ended] = [b.last, a.last, b.ended, a.ended];
+    this.spots = null;
   }
 
   /** The cost of one thread printing its next line at `to`, having printed its last at `from`. */
@@ -74,7 +84,9 @@ export class Ledger {
   /** What one printed duration says of the stream's pace. */
   notePace(from: Moment, printed_s: number): void {
     if (from.time === null || this.now.time === null || printed_s < 2) return;
-    this.state.pace = this.now.time - from.time < printed_s * 500 ? 'replay' : 'real';
+    const vote = this.now.time - from.time < printed_s * 500 ? -1 : 1;
+    const pace = Math.max(-1, Math.min(MOST_PACE_VOTES, this.state.pace + vote));
+    this.state.pace = pace === 0 ? vote : pace;
   }
 
   addRun(id: string, kind: RunKind, began: Moment): RunState {
@@ -118,6 +130,7 @@ export class Ledger {
       duration_s: null,
       pinned: this.tag !== null,
       doubtful: false,
+      contested: false,
       closed: null,
       failure: null,
       exited: false,
@@ -131,8 +144,14 @@ export class Ledger {
       metadata: {},
       events: [],
     };
-    run.stages.push(stage);
-    return { run, stage };
+    const spot = { run, stage };
+    const index =
+      run.stages.push(stage) === 1 ? -1 : (this.spots?.findLastIndex((each) => each.run === run) ?? -1);
+    // The order of runs must not depend on when this list was made, since it breaks ties.
+    if (index !== -1) this.spots?.splice(index, 1, spot);
+    else if (this.state.runs.at(-1) === run) this.spots?.push(spot);
+    else this.spots = null;
+    return spot;
   }
 
   /** Puts an event in a stage. */
@@ -199,7 +218,6 @@ export class Ledger {
       earlier.pinned = true;
       if (/-v\d+$/.test(run.key ?? '')) earlier.events = [];
     }
-    stage.doubtful = false;
     this.touch(run);
   }
 
@@ -207,6 +225,7 @@ export class Ledger {
     if (runs.length === 0) return;
     for (const run of runs) if (this.changed.delete(run)) this.publishRun(run);
     const gone = new Set(runs);
+    this.spots = null;
     this.state.runs = this.state.runs.filter((run) => !gone.has(run));
   }
 

@@ -12,12 +12,15 @@ const COSTS = {
   unheraldedRun: 10,
   /** The same, with a stage that is known to. */
   quietRun: 1.5,
+  /** And more in a log that has shown that it heralds its runs. */
+  missingHerald: 4,
   heraldBonus: -2,
   afterRunEnd: 5,
   repeatedStage: 3,
   afterMissingEnd: 6,
   otherSubmission: 8,
 };
+const LONG_OVER_MS = 10_000;
 
 /** Adds a stage that began at `began` to the run that it follows on from, or to a new one. */
 export function linkStage(ledger: Ledger, id: string, name: string, began: Moment): Spot {
@@ -31,7 +34,9 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
   // Among many stages at work, nothing says which has lost its end line.
   const mayLackEnd = !ledger.isPaced || candidates.filter(({ stage }) => isRunning(stage)).length === 1;
   const choice = cheapest(candidates, (spot) =>
-    hasEnded(spot.stage) || mayLackEnd ? followingCost(ledger, spot, name, began) : Infinity,
+    (hasEnded(spot.stage) ? !isLongOver(ledger, spot, began) : mayLackEnd)
+      ? followingCost(ledger, spot, name, began)
+      : Infinity,
   );
 
   if (choice === null || choice.cost > newRunCost(ledger, name)) {
@@ -50,6 +55,10 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
     choice.rivals.some((rival) => rival.run.key !== run.key) || (before.doubtful && !before.pinned);
   if (choice.rivals.length === 0) ledger.order.learn(before.name, name);
   return pinIfOwned(ledger, spot);
+}
+
+function isLongOver(ledger: Ledger, { run, stage }: Spot, began: Moment): boolean {
+  return run.ended && ledger.isPaced && (began.time ?? 0) - (stage.last.time ?? Infinity) > LONG_OVER_MS;
 }
 
 function followingCost(ledger: Ledger, { run, stage }: Spot, name: string, began: Moment): number {
@@ -73,7 +82,8 @@ function followingCost(ledger: Ledger, { run, stage }: Spot, name: string, began
 
 function newRunCost(ledger: Ledger, name: string): number {
   const order = ledger.order.cost(RUN_START, name);
-  const unheralded = order < UNSEEN_ORDER_COST ? COSTS.quietRun : COSTS.unheraldedRun;
+  const quiet = COSTS.quietRun + (ledger.state.heraldsRuns ? COSTS.missingHerald : 0);
+  const unheralded = order < UNSEEN_ORDER_COST ? quiet : COSTS.unheraldedRun;
   return order + Math.min(unheralded, (heraldCost(ledger) ?? Infinity) + COSTS.heraldBonus);
 }
 

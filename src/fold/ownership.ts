@@ -1,12 +1,13 @@
 import { cheapest } from './choice.js';
 import { PROMPT_MS, type Ledger } from './ledger.js';
-import { hasEnded, type Moment, type RunState, type Spot } from './state.js';
+import { hasEnded, type Moment, type RunState, type Spot, type StageState } from './state.js';
 
 // Whose a run is before any of its lines says so. A scoring run, for one, never does.
 
 /** How long after a deployment its side runs may start, and how soon counts as right after. */
 const SIDE_RUN_WINDOW_MS = 15 * 60_000;
 const RIGHT_AFTER_MS = 2.5 * PROMPT_MS;
+const MOST_RIVALS = 50;
 
 export function presumeOwner(ledger: Ledger, run: RunState): void {
   const { page, runs } = ledger.state;
@@ -40,41 +41,57 @@ function followOn(ledger: Ledger, run: RunState): void {
   }
 }
 
-/** A side run belongs to a submission that was just deployed, or has just triggered it, and has none yet. */
+/**
+ * A side run belongs to a submission that has none yet. Pipelines differ in what comes right before one, the
+ * deployment or the trigger, so that is learned.
+ */
 function presumeTrigger(ledger: Ledger, run: RunState): void {
   const { runs, sideRuns } = ledger.state;
+  const ageOf = (moment: Moment | null): number =>
+    moment === null ? Infinity : (run.began.time ?? 0) - (moment.time ?? 0);
+  const deploys = runs
+    .filter(({ kind, key }) => kind === 'deploy' && key !== null)
+    .map((deploy) => ({ deploy, triggered: triggeredAt(deploy, run) }))
+    .filter(
+      ({ deploy, triggered }) =>
+        ageOf(deploy.deployed ?? triggered) < (ledger.isPaced ? SIDE_RUN_WINDOW_MS : Infinity),
+    );
   const served = new Map(
-    runs.filter((other) => other.kind === run.kind).map((other) => [other.key, other.began.line]),
+    runs.filter(({ kind }) => kind === run.kind).map(({ key, began }) => [key, began.line]),
   );
-  const age = (moment: Moment): number => (run.began.time ?? 0) - (moment.time ?? 0);
-  const waiting = runs.flatMap((deploy): [RunState, Moment][] => {
-    const since = deploy.kind === 'deploy' && deploy.key !== null ? triggeredAt(deploy, run) : null;
-    const isWaiting = since !== null && (served.get(deploy.key) ?? -1) < deploy.began.line;
-    return isWaiting && (!ledger.isPaced || age(since) < SIDE_RUN_WINDOW_MS) ? [[deploy, since]] : [];
-  });
+  const waiting = deploys.filter(({ deploy }) => (served.get(deploy.key) ?? -1) < deploy.began.line);
 
-  const isUsuallyPrompt = sideRuns.prompt + 2 >= 0.8 * (sideRuns.all + 2);
-  const choice = cheapest(waiting, ([deploy, since]) => {
-    if (!ledger.isPaced) return Math.log1p(run.began.line - since.line);
-    const oldestFirst = -age(since) / SIDE_RUN_WINDOW_MS / 2;
-    if (!isUsuallyPrompt || age(since) > RIGHT_AFTER_MS) return 4 + oldestFirst;
-    return (deploy.deployed === null ? 1.5 : 0) + oldestFirst;
+  const costAfter = (moment: Moment | null, timesSeen: number): number => {
+    const share = (timesSeen + 1) / (sideRuns.all + 1);
+    const oldestFirst = -ageOf(moment) / RIGHT_AFTER_MS / 2;
+    return ageOf(moment) <= RIGHT_AFTER_MS && share > 0.5 ? -4 * Math.log(share) + oldestFirst : Infinity;
+  };
+  const choice = cheapest(waiting, ({ deploy, triggered }) => {
+    const since = deploy.deployed ?? triggered;
+    if (!ledger.isPaced) return Math.log1p(run.began.line - (since?.line ?? 0));
+    const atSomeTime = 5 - ageOf(since) / SIDE_RUN_WINDOW_MS / 2;
+    return Math.min(
+      atSomeTime,
+      costAfter(deploy.deployed, sideRuns.afterDeployment),
+      costAfter(triggered, sideRuns.afterTrigger) + 0.5,
+    );
   });
   if (choice === null) return;
 
-  const [deploy] = choice.best;
   sideRuns.all++;
-  if (waiting.some(([, since]) => age(since) <= RIGHT_AFTER_MS)) sideRuns.prompt++;
+  if (deploys.some(({ deploy }) => ageOf(deploy.deployed) <= RIGHT_AFTER_MS)) sideRuns.afterDeployment++;
+  if (deploys.some(({ triggered }) => ageOf(triggered) <= RIGHT_AFTER_MS)) sideRuns.afterTrigger++;
+  const { deploy } = choice.best;
   run.key = deploy.key;
-  run.rivals = choice.rivals.slice(0, 50).flatMap(([rival]) => rival.key ?? []);
-  run.cause = deploy.deployed === null ? (deploy.stages.at(-1)?.id ?? null) : null;
+  run.rivals = choice.rivals.slice(0, MOST_RIVALS).flatMap((rival) => rival.deploy.key ?? []);
+  run.cause = deploy.deployed === null ? (deploy.stages.findLast(hasEnded)?.id ?? null) : null;
 }
 
 function triggeredAt(deploy: RunState, side: RunState): Moment | null {
-  if (deploy.deployed !== null) return deploy.deployed;
-  const triggers = deploy.stages.filter((stage) => stage.role === 'trigger');
-  const own = triggers.findLast((stage) => stage.name.includes('Profil') === (side.kind === 'profile'));
-  return own?.last ?? null;
+  const isOwn = ({ role, name }: StageState): boolean =>
+    role === 'trigger' && name.includes('Profil') === (side.kind === 'profile');
+  const trigger = deploy.stages.findLast(isOwn);
+  return trigger !== undefined && hasEnded(trigger) ? trigger.last : null;
 }
 
 /** A run that was presumed to be one submission's is another's. Whichever run stood in for that one trades places. */

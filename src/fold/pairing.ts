@@ -5,12 +5,13 @@ import type { Ledger } from './ledger.js';
 import { linkStage } from './linking.js';
 import { disownTeardowns } from './ownership.js';
 import { claimPreamble } from './preamble.js';
-import { roleOfStage } from './stage-names.js';
+import { kindOfStage, roleOfStage } from './stage-names.js';
 import { hasEnded, hasOpenStep, type Spot, type StageState } from './state.js';
 import { settleStress } from './stress-repair.js';
 
 /** Durations are printed to a hundredth of a second. */
 const DURATION_ERROR_MS = 20;
+const EXACT_MS = 250;
 const COSTS = { openStep: 6, implied: 7, closed: 3 };
 
 export function startStage(ledger: Ledger, event: LogEvent, name: string): Spot {
@@ -27,7 +28,7 @@ export function endStage(
   { stage: name, duration_s }: Said<'stage_end'>,
 ): Spot {
   const { now } = ledger;
-  const began = { line: now.line, time: now.time === null ? null : now.time - duration_s * 1000 };
+  const began = { line: now.line, time: now.time !== null && ledger.isPaced ? now.time - duration_s * 1000 : now.time };
   const spot = findStart(ledger, name, duration_s) ?? linkStage(ledger, event.id, name, began);
   const { run, stage } = spot;
 
@@ -44,9 +45,10 @@ export function endStage(
 /** An end line's time less its duration is its start line's time, unless the log is being replayed. */
 function findStart(ledger: Ledger, name: string, duration_s: number): Spot | null {
   const { state, now } = ledger;
-  const role = roleOfStage(name);
+  const [role, kind] = [roleOfStage(name), kindOfStage(name)];
   const candidates: Spot[] = [];
   for (const run of ledger.runs) {
+    if (kind !== null && run.kind !== kind && run.kind !== 'other') continue;
     for (const stage of run.stages) {
       if (hasEnded(stage) || stage.name === '') continue;
       if (stage.implied ? role === null || stage.role === role : stage.name === name)
@@ -56,6 +58,8 @@ function findStart(ledger: Ledger, name: string, duration_s: number): Spot | nul
 
   const startMs = (now.time ?? 0) - duration_s * 1000;
   const errorMs = (stage: StageState): number => Math.abs(startMs - (stage.began.time ?? startMs));
+  const exact = candidates.find(({ stage }) => !stage.implied && errorMs(stage) < EXACT_MS);
+  if (exact !== undefined) ledger.notePace(exact.stage.began, duration_s);
   const choice = cheapest(candidates, ({ stage }) => {
     const unready = hasOpenStep(stage) ? COSTS.openStep : 0;
     if (stage.implied) return COSTS.implied + unready + Math.min(8, ledger.waitCost(stage.last));
@@ -69,11 +73,11 @@ function findStart(ledger: Ledger, name: string, duration_s: number): Spot | nul
   const startedUnseen = startMs < (state.unbrokenSince ?? -Infinity);
   const isAnothers = stage.implied
     ? role === null && hasOpenStep(stage)
-    : state.pace === 'real' && !fits && startedUnseen;
+    : state.pace > 0 && !fits && startedUnseen;
   if (isAnothers && ledger.owner === null) return null;
   if (stage.implied) return choice.best;
 
-  if (fits || state.pace === 'unknown') ledger.notePace(stage.began, duration_s);
+  if (state.pace === 0) ledger.notePace(stage.began, duration_s);
   if (ledger.isPaced)
     takeTrueStart(ledger, choice.best, cheapest(candidates, (spot) => errorMs(spot.stage) / 10)?.best);
   stage.doubtful ||= !stage.pinned && choice.rivals.some((rival) => rival.run.key !== choice.best.run.key);

@@ -14,6 +14,7 @@ export function notePreamble(
 ): void {
   const { state, now, tag } = ledger;
   event.submission = ledger.owner;
+  state.heraldsRuns ||= type === 'run';
   const isFresh = ({ at }: Preamble): boolean =>
     !ledger.isPaced || (now.time ?? 0) - (at.time ?? 0) < STALE_MS;
   while (

@@ -26,6 +26,7 @@ function seenStage(run: RunState, stage: StageState): SeenStage {
     start: isoTime(stage.start),
     end: isoTime(stage.end),
     duration_s: stage.duration_s,
+    last_seen: isoTime(stage.last.time),
     time_source: stage.observed ? 'observed' : 'estimated',
     attribution,
     implied: stage.implied,
@@ -48,7 +49,7 @@ function outcomeOf(stage: StageState): Outcome {
 }
 
 function attributionOf(run: RunState, stage: StageState): Attribution {
-  if (stage.doubtful || run.rivals.length > 0) return 'doubtful';
+  if (stage.doubtful || stage.contested || run.rivals.length > 0) return 'doubtful';
   return stage.pinned && run.named ? 'named' : 'inferred';
 }
 

@@ -47,6 +47,8 @@ export interface StageState {
   /** A line has named its submission, or that of a later stage. It will not move again. */
   pinned: boolean;
   doubtful: boolean;
+  /** Another stage could as well have printed the line that named this one. */
+  contested: boolean;
   /** Why no end is expected. Any further line of the stage takes this back. */
   closed: string | null;
   failure: string | null;
@@ -111,17 +113,19 @@ export interface FoldState {
   /** Since when no line is known to be missing. */
   unbrokenSince: number | null;
   lastSweep: number | null;
-  /** Whether the lines' times agree with the durations that they print. */
-  pace: 'unknown' | 'real' | 'replay';
+  /** Above 0 while the lines' times agree with the durations that they print, and below while it is a replay. */
+  pace: number;
   /** The estimated time of the latest line. */
   clock: number | null;
   page: PageState | null;
   runs: RunState[];
   preamble: Preamble[];
+  /** The pipeline prints `run pipeline` before its runs. */
+  heraldsRuns: boolean;
   /** How often one stage was seen to follow another, by `before>after`. */
   order: Record<string, number>;
   /** Side runs seen, and those of them that began right after a deployment or a trigger. */
-  sideRuns: { all: number; prompt: number };
+  sideRuns: { all: number; afterDeployment: number; afterTrigger: number };
   /** The stage that took the latest event, and so takes the rest of its lines. */
   latestStage: string | null;
   /** The submission that the stream's labels were last reported for. */
@@ -150,13 +154,14 @@ export function newFoldState(stream: string): FoldState {
     lastTime: null,
     unbrokenSince: null,
     lastSweep: null,
-    pace: 'unknown',
+    pace: 0,
     clock: null,
     page: null,
     runs: [],
     preamble: [],
+    heraldsRuns: false,
     order: {},
-    sideRuns: { all: 0, prompt: 0 },
+    sideRuns: { all: 0, afterDeployment: 0, afterTrigger: 0 },
     latestStage: null,
     labelled: null,
   };

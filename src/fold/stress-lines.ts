@@ -19,9 +19,8 @@ const COSTS = {
 
 /** The stages that could be running a stress check. */
 export function stressStages(ledger: Ledger): Spot[] {
-  const open = ledger.lastStages.filter(({ stage }) => !hasEnded(stage) && stage.name !== '');
-  return open.filter(
-    ({ stage }) => stage.role === 'stress' || stage.role === null || stage.stress.length > 0,
+  return ledger.lastStages.filter(
+    ({ stage }) => (stage.role === 'stress' || stage.role === null) && !hasEnded(stage) && stage.name !== '',
   );
 }
 

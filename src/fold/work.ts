@@ -175,17 +175,28 @@ export function kubectlLine(
   { verb, pod, namespace, remote_flags }: Said<'kubectl'>,
 ): Spot | null {
   const atWork = ledger.lastStages.filter(({ stage }) => isRunning(stage));
-  const choice = cheapest(atWork, ({ run, stage }) => {
-    const isItsPod = run.key !== null && pod?.startsWith(run.key.slice(0, 20)) === true;
-    return (
-      roleCost(stage, 'profiler') +
-      Math.min(8, ledger.waitCost(stage.last)) +
-      (isItsPod ? 0 : 4) +
-      stage.commands.filter((earlier) => earlier.verb === verb).length
-    );
-  });
-  if (choice !== null && choice.best.stage.commands.length < LIMITS.itemsPerStage) {
-    choice.best.stage.commands.push({ verb, pod, namespace, flags: remote_flags });
+  const isItsPod = ({ run }: Spot): boolean =>
+    run.key !== null && pod?.startsWith(run.key.slice(0, 20)) === true;
+  const [own, ...namesakes] = ledger.lastStages.filter(
+    (spot) => spot.run.kind === 'profile' && spot.run.named && !spot.run.ended && isItsPod(spot),
+  );
+  const key = namesakes.length === 0 ? (own?.run.key ?? null) : null;
+  const named =
+    key === null ? null : findHost(ledger, { role: 'profiler', resource: null, key, opens: true });
+  const likeliest = (): Spot | undefined =>
+    cheapest(atWork, (spot) => {
+      const repeats = spot.stage.commands.filter((earlier) => earlier.verb === verb).length;
+      return (
+        roleCost(spot.stage, 'profiler') +
+        Math.min(8, ledger.waitCost(spot.stage.last)) +
+        (isItsPod(spot) ? 0 : 4) +
+        repeats
+      );
+    })?.best;
+
+  const spot = named ?? likeliest() ?? null;
+  if (spot !== null && spot.stage.commands.length < LIMITS.itemsPerStage) {
+    spot.stage.commands.push({ verb, pod, namespace, flags: remote_flags });
   }
-  return choice?.best ?? null;
+  return spot;
 }

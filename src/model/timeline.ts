@@ -43,6 +43,7 @@ const stage = z.object({
   start: time,
   end: time,
   duration_s: seconds.describe('As the log printed it'),
+  last_seen: time.describe('The time of its latest line, where lines have times'),
   time_source: timeSource,
   attribution,
   implied: z

@@ -59,42 +59,12 @@ function overtaken(stage: SeenStage, kind: RunKind, { status, change }: Standing
 }
 
 function stageOf(seen: SeenStage): Stage {
-  const {
-    name,
-    outcome,
-    reason,
-    start,
-    end,
-    duration_s,
-    time_source,
-    attribution,
-    implied,
-    retries,
-    resource,
-    errors,
-    commands,
-  } = seen;
-  const steps = nested(seen.steps).map((step) =>
-    step.outcome === 'running' && outcome !== 'running'
-      ? { ...step, outcome: outcome === 'failed' ? outcome : ('unfinished' as const) }
-      : step,
+  const { joined, bars, checks, metadata, ...stage } = seen;
+  const stillOpen: Outcome = stage.outcome === 'succeeded' ? 'unfinished' : stage.outcome;
+  const steps = nested(stage.steps).map((step) =>
+    step.outcome === 'running' ? { ...step, outcome: stillOpen } : step,
   );
-  return {
-    name,
-    outcome,
-    reason,
-    start,
-    end,
-    duration_s,
-    time_source,
-    attribution,
-    implied,
-    retries,
-    resource,
-    steps,
-    errors,
-    commands,
-  };
+  return { ...stage, steps };
 }
 
 /** Download and quantize make up process, which is part of the job. Each step comes right before its parts. */

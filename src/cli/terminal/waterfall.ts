@@ -8,6 +8,8 @@ interface Row {
   outcome: Outcome;
   offset_s: number;
   duration_s: number | null;
+  /** Its duration, or else how long it was seen at work. */
+  length_s: number;
   fill: string;
   note: string;
 }
@@ -33,7 +35,7 @@ export function waterfall(runs: Run[], screen: Screen): string[] {
   );
   const barWidth = Math.max(8, screen.width - labelWidth - 16 - NOTE_WIDTH);
   return charts.flatMap(({ run, rows }) => {
-    const total_s = Math.max(...rows.map((row) => row.offset_s + (row.duration_s ?? 0)));
+    const total_s = Math.max(...rows.map((row) => row.offset_s + row.length_s));
     return [
       '',
       heading(run, total_s, screen),
@@ -65,10 +67,10 @@ function rowsOf(run: Run): Row[] {
     const offset_s = Math.max(reached_s, secondsBetween(run.start, stage.start));
     const { name, outcome, duration_s } = stage;
     const steps = stepRows(stage, null, offset_s, 1);
-    reached_s = Math.max(
-      offset_s + (duration_s ?? 0),
-      ...(duration_s === null ? steps.map((step) => step.offset_s + (step.duration_s ?? 0)) : []),
-    );
+    const stepsEnd_s = Math.max(offset_s, ...steps.map((step) => step.offset_s + step.length_s));
+    const length_s =
+      duration_s ?? Math.max(stepsEnd_s - offset_s, secondsBetween(stage.start, stage.last_seen));
+    reached_s = offset_s + length_s;
     return [
       {
         label: printable(name),
@@ -76,6 +78,7 @@ function rowsOf(run: Run): Row[] {
         outcome,
         offset_s,
         duration_s,
+        length_s,
         fill: STAGE,
         note: noteOn(stage),
       },
@@ -103,6 +106,7 @@ function stepRows(stage: Stage, parent: Step | null, from_s: number, depth: numb
       outcome,
       offset_s,
       duration_s,
+      length_s: duration_s ?? secondsBetween(step.start, step.end ?? stage.last_seen),
       fill: name === 'ready' ? WAIT : WORK,
       note: '',
     };
@@ -124,8 +128,9 @@ function draw(row: Row, labelWidth: number, barWidth: number, total_s: number, {
   const [mark, style] = MARKS[row.outcome];
   const column = (seconds: number): number => Math.round((seconds / (total_s || 1)) * barWidth);
   const from = Math.min(barWidth - 1, column(row.offset_s));
-  const length = column(row.offset_s + (row.duration_s ?? 0)) - column(row.offset_s);
-  const bar = row.duration_s === null ? '┄┄' : length < 1 ? '▏' : row.fill.repeat(length);
+  const length = column(row.offset_s + row.length_s) - column(row.offset_s);
+  const bar =
+    row.duration_s === null ? '┄'.repeat(Math.max(1, length)) : length < 1 ? '▏' : row.fill.repeat(length);
   const isFine = row.outcome === 'succeeded';
 
   const label = clipped(row.label, labelWidth).padEnd(labelWidth);

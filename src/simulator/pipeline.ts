@@ -1,0 +1,80 @@
+import type { Json } from '../model/json.js';
+import { headerOf, inventModel } from './models.js';
+import { Random } from './random.js';
+import { live, type Life, type SideRunStart } from './submission.js';
+import type { SimulatedLine } from './thread.js';
+
+export interface Scenario {
+  seed: number;
+  submissions: number;
+  /** How many deploy runs are under way at once, on average. */
+  atOnce: number;
+  /** Epoch milliseconds. */
+  start: number;
+  sideRunStart?: SideRunStart;
+}
+
+export const USUAL_DEPLOY_S = 290;
+const NOISE_PER_SUBMISSION = 4;
+
+/** Submissions that arrive at random, and the one log that their threads share. */
+export function simulate({ seed, submissions, atOnce, start, sideRunStart = 'after_deployment' }: Scenario): {
+  lives: Life[];
+  log: SimulatedLine[];
+} {
+  const random = new Random(seed);
+  let time = start;
+  const lives = Array.from({ length: submissions }, (_, index) => {
+    time += random.wait(USUAL_DEPLOY_S / atOnce) * 1000;
+    return live(inventModel(random, 1000 + index), time, random, sideRunStart);
+  });
+  const noise = Array.from({ length: NOISE_PER_SUBMISSION * submissions }, () => ({
+    time: random.between(start, time + USUAL_DEPLOY_S * 1000),
+    text: noiseLine(random),
+  }));
+  return { lives, log: [...lives.flatMap((life) => life.lines), ...noise].sort((a, b) => a.time - b.time) };
+}
+
+function noiseLine(random: Random): string {
+  const other = `sim-elsewhere-${random.whole(1, 3)}`;
+  return random.pick([
+    'Connection pool is full, discarding connection: %s. Connection pool size: %s',
+    "Retrying (%r) after connection broken by '%r': %s",
+    `Failed to get response for submission ${other}_v1: ('http://${other}-v1-predictor.invalid/v1/models/m:predict', '')`,
+  ]);
+}
+
+/** As `kubectl logs --timestamps` prints it. */
+export function asPodLog(lines: SimulatedLine[]): string {
+  const stamp = (time: number): string => {
+    const nanos = String(Math.floor((time % 1000) * 1e6)).padStart(9, '0');
+    return `${new Date(time).toISOString().slice(0, 19)}.${nanos}Z`;
+  };
+  return lines.map(({ time, text }) => `${stamp(time)} ${text}\n`).join('');
+}
+
+/** As the console shows it at the time `until`. Without `withLog`, only its header. */
+export function asPage(life: Life, until: number, withLog: boolean): string {
+  const shown = life.lines.filter(({ time }) => time <= until).map(({ text }) => text.replaceAll('\r', '\n'));
+  const status = shown.map((text) => / status is now (\w+)/.exec(text)?.[1]).findLast(Boolean) ?? 'pending';
+  const isProfiled = shown.some((text) => text.startsWith('Pipeline stage MKMLProfilerRunner'));
+  const header = headerOf(
+    life.model,
+    life.submittedAt,
+    status,
+    isProfiled,
+    new Random(Math.floor(life.submittedAt) % 2 ** 31),
+  );
+  const fields = Object.entries(header).map(
+    ([name, value]) => `${name}: ${typeof value === 'string' ? value : python(value)}`,
+  );
+  return [...fields, 'Resubmit model', ...(withLog ? shown : []), ''].join('\n');
+}
+
+function python(value: Json): string {
+  return value === true
+    ? 'True'
+    : JSON.stringify(value)
+        .replaceAll('"', "'")
+        .replace(/(?<=[,:])(?=['\d{])/g, ' ');
+}

@@ -1,0 +1,149 @@
+import type { Model } from './models.js';
+import type { Random } from './random.js';
+import { convert, runProfiler, startService, stress, trigger, type Scene } from './stages.js';
+import { Thread, type SimulatedLine, type TrueStage } from './thread.js';
+
+/** A submission's whole life, and the truth about it. */
+export interface Life {
+  model: Model;
+  submittedAt: number;
+  /** In order of time. */
+  lines: SimulatedLine[];
+  stages: TrueStage[];
+  /** Null if it never got to its stress check. */
+  failedRequests: number | null;
+  deployEnd: number;
+}
+
+/** Nothing in a scoring run names its submission, so when it starts matters. The pipeline may do any of these. */
+export type SideRunStart = 'after_deployment' | 'after_trigger' | 'after_a_while';
+
+type Fate = 'deployed' | 'job_fails' | 'never_ready' | 'no_responses' | 'some_requests_fail';
+
+const FATES: [Fate, share: number][] = [
+  ['job_fails', 0.03],
+  ['never_ready', 0.02],
+  ['no_responses', 0.04],
+  ['some_requests_fail', 0.06],
+];
+
+export function live(model: Model, submittedAt: number, random: Random, sideRunStart: SideRunStart): Life {
+  let draw = random.next();
+  const fate = FATES.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
+  const threads: Thread[] = [];
+  const sceneAt = (time: number): Scene => {
+    const thread = new Thread(time, random);
+    threads.push(thread);
+    return { thread, model, random };
+  };
+
+  const main = sceneAt(submittedAt);
+  const { failedRequests, isDeployed } = deploy(main, fate);
+  const deployEnd = main.thread.time;
+  let quietAt = deployEnd;
+  if (isDeployed) {
+    const startOf = (triggerIndex: number): number => {
+      if (sideRunStart === 'after_trigger') return main.thread.stages.at(triggerIndex)?.end ?? deployEnd;
+      return deployEnd + (sideRunStart === 'after_a_while' ? random.between(2000, 20_000) : 0);
+    };
+    quietAt = Math.max(score(sceneAt(startOf(-2))), profile(sceneAt(startOf(-1))));
+    const later = sceneAt(quietAt + random.around(1800, 0.5) * 1000).thread;
+    later.print(`${model.id} status is now inactive due to auto deactivation`);
+    quietAt = later.time;
+  }
+  if (fate !== 'job_fails') tearDown(sceneAt(quietAt + random.around(isDeployed ? 900 : 40, 0.5) * 1000));
+
+  const lines = threads.flatMap((thread) => thread.lines).sort((a, b) => a.time - b.time);
+  return {
+    model,
+    submittedAt,
+    lines,
+    stages: threads.flatMap((thread) => thread.stages),
+    failedRequests,
+    deployEnd,
+  };
+}
+
+function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDeployed: boolean } {
+  const { thread, model, random } = scene;
+  let failedRequests: number | null = null;
+  thread.print(
+    'Shutdown handler not registered because Python interpreter is not running in the main thread',
+    'run pipeline %s',
+  );
+  const isDeployed =
+    thread.stage('MKMLizer', () => convert(scene, fate === 'job_fails')) &&
+    thread.stage('MKMLTemplater', () => thread.work(random.between(0.03, 0.12))) &&
+    thread.stage('MKMLDeployer', () => startService(scene, model.key, fate === 'never_ready')) &&
+    thread.stage('StressChecker', () => {
+      failedRequests = stress(
+        scene,
+        { no_responses: 0.6, some_requests_fail: 0.3 }[fate as string] ?? 0,
+        fate !== 'no_responses',
+      );
+      return fate !== 'no_responses';
+    }) &&
+    thread.stage('OfflineFamilyFriendlyTriggerPipeline', () => trigger(scene)) &&
+    thread.stage('TriggerMKMLProfilingPipeline', () => trigger(scene));
+
+  // A stress check without responses just stops, as the one that is known did.
+  if (fate === 'no_responses') return { failedRequests, isDeployed };
+  if (!isDeployed)
+    thread.print(`clean up pipeline due to error=DeploymentError('${fate.replace('_', ' ')}')`);
+  thread.print(
+    'Shutdown handler de-registered',
+    `${model.id} status is now ${isDeployed ? 'deployed' : 'failed'} due to DeploymentManager action`,
+  );
+  return { failedRequests, isDeployed };
+}
+
+/** Returns when it ended. */
+function sideRun({ thread }: Scene, stages: () => unknown): number {
+  thread.print('Shutdown handler registered', 'run pipeline %s');
+  if (stages() !== false) thread.print('Shutdown handler de-registered');
+  return thread.time;
+}
+
+function score(scene: Scene): number {
+  const { thread, random } = scene;
+  return sideRun(scene, () =>
+    thread.stage('OfflineFamilyFriendlyScorer', () => {
+      thread.print('Evaluating %s Family Friendly Score with %s threads');
+      thread.work(random.around(3000, 0.12));
+    }),
+  );
+}
+
+function profile(scene: Scene): number {
+  const { thread, model, random } = scene;
+  return sideRun(scene, () => {
+    thread.stage('MKMLProfilerDeleter', () =>
+      thread.print('Skipping teardown as no inference service was found'),
+    );
+    thread.stage('MKMLProfilerTemplater', () => thread.work(random.between(0.02, 0.08)));
+    thread.stage('MKMLProfilerDeployer', () => startService(scene, `${model.key}-profiler`, false));
+    return thread.stage('MKMLProfilerRunner', () => {
+      runProfiler(scene);
+      return random.chance(0.9);
+    });
+  });
+}
+
+function tearDown(scene: Scene): void {
+  const { thread, model, random } = scene;
+  sideRun(scene, () => {
+    thread.stage('MKMLDeleter', () => {
+      thread.print(
+        `Checking if service ${model.key} is running`,
+        `Tearing down inference service ${model.key}`,
+      );
+      thread.work(random.around(3, 0.3));
+      thread.print(`Toredown service ${model.key}`);
+    });
+    thread.stage('MKMLModelDeleter', () => {
+      thread.print('Cleaning model data from S3', `Deleting key ${model.key}/config.json from bucket models`);
+      thread.work(random.around(3, 0.3));
+    });
+  });
+  thread.print(`${model.id} status is now torndown due to DeploymentManager action`);
+}

@@ -1,0 +1,283 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { ingest } from '../../src/usecases/ingest.js';
+import { Queries } from '../../src/usecases/queries.js';
+import { eventsQuery, stagesQuery, submissionsQuery } from '../../src/usecases/query-inputs.js';
+import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
+import { engine, outline, timed } from '../support/read.js';
+
+/** What every store must do. `createStore` gives an empty one. */
+export function describeStore(createStore) {
+  const stores = [];
+  afterAll(() => Promise.all(stores.map((store) => store.close())));
+
+  function fresh() {
+    const store = createStore();
+    stores.push(store);
+    const queries = new Queries(store);
+    const list =
+      (name, schema) =>
+      async (query = {}) =>
+        (await queries[name](schema.parse({ limit: 1000, ...query }))).items;
+    const observer = { onFault: (error) => expect(error).toBeUndefined(), onWarning: () => {} };
+    // Each piece is a batch of its own, as when it comes down a pipe.
+    const input = (pieces) => ({
+      name: 'text',
+      bytes: null,
+      read: async function* () {
+        yield* [pieces].flat().map((piece) => Buffer.from(piece));
+      },
+    });
+    const it = {
+      queries,
+      ingest: (...texts) => ingest(texts.map(input), engine, store, observer),
+      submissions: list('submissions', submissionsQuery),
+      events: list('events', eventsQuery),
+      stages: list('stages', stagesQuery),
+      async everything() {
+        const submissions = await it.submissions();
+        const timelines = await Promise.all(submissions.map(({ key }) => queries.timeline(key)));
+        return { submissions, timelines, events: await it.events(), stages: await it.stages() };
+      },
+    };
+    return it;
+  }
+
+  describe('with the examples in it', () => {
+    const texts = readdirSync('examples').map((file) => readFileSync(`examples/${file}`, 'utf8'));
+    const keys = async (query) => (await store.submissions(query)).map(({ key }) => key);
+    let store, summary;
+    beforeAll(async () => {
+      store = fresh();
+      summary = await store.ingest(...texts);
+    });
+
+    test.each(EXAMPLES)('$name has its timeline', async ({ id, expected }) => {
+      expectTimeline(await store.queries.timeline(id), expected);
+    });
+
+    test('every event is there once, in time order', async () => {
+      const events = await store.events();
+      const times = events.map(({ time }) => time ?? '');
+      expect(new Set(events.map(({ id }) => id)).size).toBe(summary.events);
+      expect(events).toHaveLength(summary.events);
+      expect(times).toEqual(times.toSorted());
+    });
+
+    test("a page's events come back in the order of its lines", async () => {
+      const stored = (await store.events({ submission: 'umbra-vole-dpo_506_v1' })).flatMap(({ message }) =>
+        message.split('\n'),
+      );
+      expect(stored).toEqual(
+        example('scorer-retries')
+          .text.split('\n')
+          .map((line) => line.trimEnd())
+          .filter(Boolean),
+      );
+    });
+
+    test('ingesting the same again changes nothing', async () => {
+      const before = await store.everything();
+      await store.ingest(...texts.toReversed());
+      expect(await store.everything()).toEqual(before);
+    });
+
+    test.each([
+      'ACME-OTTER-8B_4410_V2',
+      'acme-otter-8b-4410-v2',
+      'acme-otter-8b-4410-v2-mkmlizer',
+      'acme-otter-8b-4410-v2-predictor-00001-deployment-5f7',
+    ])('%s is a spelling of the id', async (spelling) =>
+      expect((await store.queries.timeline(spelling)).submission.id).toBe('acme-otter-8b_4410_v2'),
+    );
+
+    test('a mistyped id gets near matches', async () => {
+      await expect(store.queries.timeline('acme-oter-8b_4401_v2')).rejects.toMatchObject({
+        fault: 'not_found',
+        nearMatches: ['acme-otter-8b_4410_v2'],
+      });
+    });
+
+    test('submissions are filtered, newest first', async () => {
+      expect(await keys({ developer: 'ACME' })).toEqual(['acme-plover-7b-v5', 'acme-otter-8b-4410-v2']);
+      expect(await keys({ model: 'VOLE-dpo' })).toEqual(['umbra-vole-dpo-506-v1']);
+      expect(await keys({ model: '*' })).toEqual([]);
+      expect(await keys({ status: 'failed' })).toEqual(['globex-heron-61-v4', 'umbra-otter-70b-v2']);
+      expect(await keys({ stage: 'MKMLProfilerRunner' })).toEqual(['northwind-heron-story--731-v1']);
+      expect(await keys({ since: '2026-02-18T03:30:52Z', until: '2026-02-23T12:09:31Z' })).toEqual([
+        'globex-lynx-l2-v3',
+      ]);
+    });
+
+    test('events are filtered', async () => {
+      const messages = async (query) => (await store.events(query)).map(({ message }) => message);
+      expect(await messages({ submission: 'acme-plover-7b_v5', kind: 'retry' })).toEqual([
+        '%s, retrying in %s seconds...',
+      ]);
+      expect(
+        await messages({ developer: 'globex', stage: 'MKMLProfilerDeployer', kind: 'service_create' }),
+      ).toEqual(['Creating inference service globex-lynx-l2-v3-profiler']);
+      expect(await messages({ developer: 'nobody' })).toEqual([]);
+      expect(await messages({ since: '2026-02-27T06:11:30Z' })).toEqual([
+        'INFO:root:Received signal 15, running shutdown handler',
+      ]);
+    });
+
+    test.each(['ofMEMORYerr', '<|im_start|>', '%s, re', "'", '*', 'a OR b', '_v', '█|'])(
+      'searching for %j finds just that text',
+      async (search) => {
+        const all = await store.events();
+        expect(await store.events({ search })).toEqual(
+          all.filter(({ message }) => message.toLowerCase().includes(search.toLowerCase())),
+        );
+      },
+    );
+
+    test.each([
+      ['submissions', submissionsQuery, 2],
+      ['events', eventsQuery, 97],
+      ['stages', stagesQuery, 3],
+    ])('%s come in pages', async (name, schema, limit) => {
+      const items = [];
+      for (let cursor; cursor !== null;) {
+        const page = await store.queries[name](schema.parse({ limit, cursor }));
+        items.push(...page.items);
+        cursor = page.next;
+      }
+      expect(items).toEqual(await store[name]());
+    });
+
+    test('stage percentiles are exact, and leave out what did not end', async () => {
+      const checks = EXAMPLES.flatMap(({ expected }) => expected.runs[0].stages).filter(
+        ({ name, duration_s }) => name === 'StressChecker' && duration_s !== null,
+      );
+      const sorted = [...checks.map(({ duration_s }) => duration_s), 25.5].sort((a, b) => a - b);
+      expect(await store.stages({ stage: 'StressChecker' })).toEqual([
+        {
+          name: 'StressChecker',
+          count: 6,
+          p50_s: expect.closeTo((sorted[2] + sorted[3]) / 2, 6),
+          p90_s: expect.closeTo((sorted[4] + sorted[5]) / 2, 6),
+          p99_s: expect.closeTo(sorted[4] * 0.05 + sorted[5] * 0.95, 6),
+          failed: 0,
+          unfinished: 1,
+          running: 0,
+        },
+      ]);
+    });
+
+    test('stages are grouped, and unknown is a group', async () => {
+      const counts = async (group_by) =>
+        Object.fromEntries(
+          (await store.stages({ stage: 'MKMLizer', group_by })).map(({ group, count }) => [group, count]),
+        );
+      expect(await counts('model_size')).toEqual({ '8B': 1, '13B': 2, '22B': 1, '24B': 1, unknown: 3 });
+      expect(await counts('mkmlizer_version')).toEqual({ '0.11.9': 1, '0.12.1': 2, unknown: 5 });
+      expect(await counts('day')).toMatchObject({ '2026-02-09': 1, '2026-02-27': 2 });
+    });
+  });
+
+  test('an empty store answers', async () => {
+    expect(await fresh().everything()).toEqual({ submissions: [], timelines: [], events: [], stages: [] });
+  });
+
+  test('a longer copy of a page extends its timeline, in whichever order the copies come', async () => {
+    const { id, text } = example('scorer-retries');
+    const pending = text.replace('status: inactive', 'status: pending');
+    const early = `${pending.slice(0, pending.indexOf('Loading 0:  5'))}ChatRequest`;
+    const [growing, shrinking, once] = [fresh(), fresh(), fresh()];
+
+    await growing.ingest(early);
+    expect(outline(await growing.queries.timeline(id))).toEqual(['deploy: MKMLizer running']);
+    await growing.ingest(text);
+    await shrinking.ingest(text);
+    await shrinking.ingest(early);
+    await once.ingest(text);
+
+    const { events, ...facts } = await once.everything();
+    for (const store of [growing, shrinking]) {
+      const { events: seen, ...rest } = await store.everything();
+      expect(rest).toEqual(facts);
+      const lines = (all) =>
+        all
+          .filter(({ kind }) => kind !== 'header')
+          .map(({ id, message }) => `${id} ${message}`)
+          .sort();
+      expect(lines(seen)).toEqual(lines(events));
+    }
+  });
+
+  test('lines stored before their submission is named reach it, and leave nothing provisional', async () => {
+    const store = fresh();
+    const [first, ...rest] = timed(`0 run pipeline %s
+      0.1 Running pipeline stage Prepare
+      3.1 Pipeline stage Prepare completed in 3.00s
+      3.2 Running pipeline stage MKMLizer\n|
+      3.3 Starting job with name acme-otter-v1-mkmlizer`).split('|');
+    await store.ingest([first, ...rest]);
+
+    expect((await store.events()).map(({ submission }) => submission)).toEqual(
+      Array(5).fill('acme-otter-v1'),
+    );
+    expect(await store.stages({ stage: 'Prepare' })).toMatchObject([{ count: 1 }]);
+    expect(await store.submissions()).toMatchObject([{ id: null, key: 'acme-otter-v1' }]);
+  });
+
+  test('a run seen in a pod and on a page counts once, and so does a failure', async () => {
+    const store = fresh();
+    const { id, text } = example('neighbours');
+    const podLog = logOf(text)
+      .split('\n')
+      .map((line, at) => `${at / 1000} ${line}`)
+      .join('\n');
+    await store.ingest(text);
+    await store.ingest(timed(podLog));
+
+    const timeline = await store.queries.timeline(id);
+    expect(timeline).toMatchObject({
+      submission: { developer: 'initech' },
+      progress: [{}],
+      stress_checks: [{}],
+      statuses: [{}, {}, {}],
+    });
+    expect(timeline.runs.map(({ kind, stages }) => [kind, stages[0].time_source])).toEqual([
+      ['deploy', 'observed'],
+      ['score', 'observed'],
+      ['teardown', 'observed'],
+    ]);
+    expect(await store.stages({ stage: 'MKMLizer', group_by: 'model_size' })).toMatchObject([
+      { group: '13B', count: 1 },
+    ]);
+    expect((await store.queries.timeline('umbra-ibis_v4')).request_failures).toHaveLength(1);
+  });
+
+  test('logs that share their first lines are both stored whole', async () => {
+    const store = fresh();
+    const start =
+      'run pipeline %s\nrun pipeline stage %s\nRunning pipeline stage MKMLizer\nStarting job with name';
+    await store.ingest(
+      `${start} acme-otter-v1-mkmlizer\nsame\nsame`,
+      `${start} acme-wren-v1-mkmlizer\nsame\nsame`,
+    );
+
+    expect(await store.events({ submission: 'acme-otter_v1' })).toHaveLength(6);
+    expect(await store.events({ submission: 'acme-wren_v1' })).toHaveLength(6);
+  });
+
+  test('odd text is stored, and stays text', async () => {
+    const store = fresh();
+    const odd = [
+      "'); DROP TABLE events; --",
+      'nul \u0000 here',
+      '{"a.b": 1, "a": {"b": []}}',
+      'x'.repeat(40_000),
+    ];
+    const summary = await store.ingest([
+      Buffer.from(`${odd.join('\n')}\n`),
+      Buffer.from([0x62, 0xff, 0x64, 0x21]),
+    ]);
+
+    expect(summary.refused).toEqual([]);
+    expect((await store.events()).map(({ message }) => message)).toEqual([...odd, 'b\ufffdd!']);
+  });
+}

@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { LineSplitter } from '../../src/parse/line-splitter.js';
+import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
+import { openDatabase } from '../../src/stores/sqlite/database.js';
+import { SqliteJournal } from '../../src/stores/sqlite/journal.js';
+import { SqliteStore } from '../../src/stores/sqlite/store.js';
+import { JournalIntake } from '../../src/usecases/intake.js';
+import { example, logOf } from '../support/expected.js';
+import { engine, START } from '../support/read.js';
+
+/** Reads the bytes in pieces, with a commit after each, and gives all that the store then holds. */
+async function recordsAfter(bytes, cuts) {
+  const database = openDatabase(':memory:');
+  const { writer } = new SqliteStore(database);
+  const journal = new SqliteJournal(database, (batch) => writer.apply(batch));
+  const intake = new JournalIntake({
+    engine,
+    journal,
+    stop: new AbortController().signal,
+    onCommit: () => {},
+  });
+
+  let feed = intake.document('log', true);
+  const splitter = new LineSplitter((text, cut) => feed.push(text, cut));
+  let offset = 0;
+  for (const { at, restart } of [...cuts.toSorted((a, b) => a.at - b.at), { at: bytes.length }]) {
+    splitter.push(bytes.subarray(offset, at));
+    offset = at;
+    await feed.commit(offset);
+    if (restart) feed = intake.document('log', false);
+  }
+  splitter.end();
+  feed.end();
+  await feed.commit(offset);
+
+  const rows = (sql) => database.prepare(sql).all();
+  const sightings = rows('SELECT dossier FROM dossiers ORDER BY key').flatMap(
+    ({ dossier }) => JSON.parse(dossier).sightings,
+  );
+  const records = {
+    events: rows('SELECT id, kind, submission, stage, message, rest FROM events ORDER BY id'),
+    sightings: sightings.filter(({ type }) => type !== 'retracted'),
+    submissions: rows('SELECT * FROM submissions ORDER BY key'),
+    stages: rows('SELECT * FROM stages ORDER BY key, id'),
+  };
+  database.close();
+  return JSON.parse(JSON.stringify(records));
+}
+
+const INPUTS = {
+  'the examples': readdirSync('examples')
+    .map((file) => readFileSync(`examples/${file}`, 'utf8'))
+    .join('\n'),
+  'logs without headers': ['neighbours', 'unfinished-profile']
+    .map((name) => logOf(example(name).text))
+    .join('\n'),
+  'a crowded pod': asPodLog(simulate({ seed: 3, submissions: 12, atOnce: 2000, start: START }).log),
+};
+
+test.each(Object.entries(INPUTS))(
+  'any cut of %s, with or without a restart there, gives the same records',
+  async (_, text) => {
+    const bytes = Buffer.from(text);
+    const whole = await recordsAfter(bytes, []);
+    const cut = fc.record({ at: fc.noBias(fc.nat(bytes.length)), restart: fc.boolean() });
+
+    expect(whole.stages.length).toBeGreaterThan(10);
+    await fc.assert(
+      fc.asyncProperty(fc.array(cut, { maxLength: 120, size: 'max' }), async (cuts) => {
+        expect(await recordsAfter(bytes, cuts)).toEqual(whole);
+      }),
+      { seed: 20_260_302, numRuns: 15, endOnFailure: true },
+    );
+  },
+);

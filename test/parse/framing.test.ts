@@ -1,0 +1,111 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { LIMITS } from '../../src/model/limits.js';
+import { isoTime } from '../../src/model/time.js';
+import { LineSplitter } from '../../src/parse/line-splitter.js';
+import { EXAMPLES } from '../support/expected.js';
+import { batchOf, timelinesIn } from '../support/read.js';
+
+const kindsIn = (text) => batchOf(text).events.map(({ kind }) => kind);
+
+test('a line that is too long is cut between characters, at the same places whatever the chunks', () => {
+  const text = '█'.repeat(LIMITS.lineBytes);
+  const bytes = Buffer.from(`${text}\nnext`);
+  const split = (size) => {
+    const lines = [];
+    const splitter = new LineSplitter((line, cut) => lines.push({ line, cut }));
+    for (let at = 0; at < bytes.length; at += size) splitter.push(bytes.subarray(at, at + size));
+    splitter.end();
+    return lines;
+  };
+  const lines = split(bytes.length);
+
+  expect(lines.map(({ cut }) => cut)).toEqual([true, true, true, false, false]);
+  expect(lines.map(({ line }) => line).join('') === `${text}next`).toBe(true);
+  expect(JSON.stringify(split(70_001)) === JSON.stringify(lines)).toBe(true);
+});
+
+test('a `key: value` line outside a header is unknown', () => {
+  expect(kindsIn('loss: 0.3\nloss: 0.2')).toEqual(['unknown', 'unknown']);
+});
+
+test('JSON that is no API response is kept line by line', () => {
+  expect(batchOf('{\n "a": 1\n}\n{\nRunning pipeline stage A').events.map(({ message }) => message)).toEqual(['{', ' "a": 1', '}', '{', 'Running pipeline stage A']);
+});
+
+const TRACEBACK = `Traceback (most recent call last):
+  File "load.py", line 7, in <module>
+    raise KeyError('w')
+    ^^^^^^^^^^^^^^^^^^^
+KeyError: 'w'
+
+The above exception was the direct cause of the following exception:
+
+Traceback (most recent call last):
+  File "load.py", line 9, in <module>
+convert.BadWeights: load failed
+try another shard`;
+
+test.each(['', '[rank0]: ', '(EngineCore pid=12) ERROR 05-03 00:18:17 [core.py:1136] ', 'acme-otter-v1-mkmlizer: '])(
+  'a chained traceback with the prefix %j is one event',
+  (prefix) => {
+    const { events } = batchOf(`${TRACEBACK.replace(/^/gm, prefix)}\nRunning pipeline stage Next`);
+    expect(events).toMatchObject([
+      { kind: 'traceback', data: { type: 'convert.BadWeights', text: 'load failed', root_cause: "KeyError: 'w'" } },
+      { kind: 'stage_start' },
+    ]);
+  },
+);
+
+test('a traceback that is glued to a frame, with another after it, is found', () => {
+  const frame = '\rLoading:  40%|████      | 2/5 [00:00<00:00, 49.27it/s]';
+  expect(kindsIn(`${frame}${TRACEBACK}\n${frame}\n`)).toEqual(['progress', 'traceback', 'progress']);
+});
+
+test("an exception group's root cause is its first member", () => {
+  const group = `  + Exception Group Traceback (most recent call last):
+  |   File "run.py", line 6, in <module>
+  | ExceptionGroup: shards (2 sub-exceptions)
+  +-+---------------- 1 ----------------
+    | OSError: disk full
+    +---------------- 2 ----------------
+    | ValueError: late
+    +------------------------------------
+after`;
+  expect(batchOf(group).events).toMatchObject([{ data: { type: 'ExceptionGroup', root_cause: 'OSError: disk full' } }, { message: 'after' }]);
+});
+
+test.each([
+  ['token hf_%', 'a'.repeat(34)],
+  ['key AKIA%', 'B'.repeat(16)],
+  ['Authorization: Bearer %', 'abc.def.ghi-123'],
+  ["Failed to get response for submission a_v1: ('https://me:%@host.invalid/x', '')", 'hunter2!'],
+  ['AWS_SECRET_ACCESS_KEY=% ok', 'c2VjcmV0/value'],
+  ["formatter: {'api_key': '%'}", 'abcd1234'],
+  ['{"message": "hello", "password": "%"}', 'hunter2!'],
+  ['║  Account ID: %  ║', '1234-5678-abcd'],
+])('the secret in %j is masked everywhere', (line, secret) => {
+  const stored = JSON.stringify(batchOf(line.replace('%', secret)));
+  expect(stored).toContain('[masked]');
+  expect(stored).not.toContain(secret);
+});
+
+test('times print as Date prints them', () => {
+  fc.assert(fc.property(fc.integer({ min: -1e12, max: 4e12 }), (ms) => isoTime(ms) === new Date(ms).toISOString()), { seed: 1, numRuns: 2000 });
+});
+
+test('no shuffle or mangling of real lines is an error, and no id comes twice', () => {
+  const lines = [...EXAMPLES.filter(({ isPage }) => isPage).flatMap(({ text }) => text.split('\n')), ...TRACEBACK.split('\n')].filter((line) => !line.startsWith('Loading 0:  '));
+  const mangled = fc
+    .tuple(fc.noBias(fc.constantFrom(...lines)), fc.nat(300), fc.oneof(fc.constantFrom('', '', '\r', '9e99', '[[[', '__proto__'), fc.string({ unit: 'binary' })))
+    .map(([line, at, insert]) => line.slice(0, at) + insert + line.slice(at));
+  const stamped = (line, at) => `${new Date(1e12 + at * at * 997).toISOString()} ${line}`;
+  fc.assert(
+    fc.property(fc.array(mangled, { maxLength: 150, size: 'max' }), fc.boolean(), (text, hasTimes) => {
+      const batch = batchOf(text.filter((line) => !line.startsWith('submission_id')).map(hasTimes ? stamped : String).join('\n'));
+      timelinesIn(batch);
+      expect(new Set(batch.events.map(({ id }) => id)).size).toBe(batch.events.length);
+    }),
+    { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) },
+  );
+});

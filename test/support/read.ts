@@ -1,0 +1,59 @@
+import { createGrammar } from '../../grammars/index.js';
+import { findingsOf } from '../../src/findings/findings.js';
+import { DEFAULT_FOLD_SETTINGS } from '../../src/fold/state.js';
+import { LineSplitter } from '../../src/parse/line-splitter.js';
+import { Batcher } from '../../src/read/batcher.js';
+import { DocumentReader } from '../../src/read/document-reader.js';
+import { emptyDossier, groupByKey, hasEvidence, withSightings } from '../../src/timeline/dossier.js';
+import { reconcile } from '../../src/timeline/reconcile.js';
+
+export const engine = { grammar: createGrammar(), settings: DEFAULT_FOLD_SETTINGS };
+
+/** A text read to its end, as one batch. `now` is the time of reading; by default no time has passed. */
+export function batchOf(text, now = 0) {
+  const batcher = new Batcher();
+  const reader = new DocumentReader({ ...engine, batcher });
+  const splitter = new LineSplitter((line, cut) => reader.push(line, cut));
+  splitter.push(Buffer.from(text));
+  splitter.end();
+  reader.end(now);
+  return batcher.take();
+}
+
+/** The timelines in some batches, by key. */
+export function timelinesIn(...batches) {
+  const dossiers = [...groupByKey(batches.flatMap((batch) => batch.sightings))].map(([key, sightings]) =>
+    withSightings(emptyDossier(key), sightings),
+  );
+  const timelines = dossiers.filter(hasEvidence).map(reconcile);
+  return new Map(
+    timelines.map((timeline) => [
+      timeline.submission.key,
+      { ...timeline, findings: findingsOf(timeline, []) },
+    ]),
+  );
+}
+
+export function timelineOf(key, ...texts) {
+  return timelinesIn(...texts.map((text) => batchOf(text))).get(key);
+}
+
+/** Each run as `kind: Stage duration, Stage outcome`. */
+export function outline(timeline) {
+  const stage = ({ name, outcome, duration_s }) =>
+    `${name} ${outcome === 'succeeded' ? duration_s : outcome}`;
+  return timeline.runs.map((run) => `${run.kind}: ${run.stages.map(stage).join(', ')}`);
+}
+
+export const START = Date.parse('2026-03-02T10:00:00Z');
+
+/** Lines written as `seconds text`, as `kubectl logs --timestamps` would print them. */
+export function timed(script, start = START) {
+  const stamp = (seconds) => new Date(start + Math.round(seconds * 1000)).toISOString();
+  return script.replace(/^ *([\d.]+) /gm, (_, seconds) => `${stamp(Number(seconds))} `);
+}
+
+/** The same script without its times. */
+export function untimed(script) {
+  return script.replace(/^ *[\d.]+ /gm, '');
+}
