@@ -62,7 +62,7 @@ const NAME = String.raw`[A-Za-z_][\w.-]{0,200}(?::[\w<>.]{1,80}){0,2}`;
 const LOGGER = String.raw`(?!run_pipeline:|submission_id:)[a-z_][a-z0-9_.]{0,200}`;
 /** After the level, a bare word is a logger's name only if a dot or its separator says so. */
 const FIELD_AFTER_LEVEL = [
-  `${BRACKETED}${GAP}`,
+  `${BRACKETED}(?:${GAP}|(?![^]))`,
   `${NAME} +[-|] +`,
   String.raw`${LOGGER}(?::\d+)?: +(?! *\d+%)`,
   String.raw`(?:root|__main__|[a-z_]+(?:\.[a-z_]+)+(?::\d+)?) +`,

@@ -17,12 +17,13 @@ const LONGEST_LINK_MS = 1500;
 const USUAL_LINK_MS = 200;
 /** Threads that end a stage further apart than this hardly ever start the next one the other way round. */
 const MEETING_MS = 150;
+const LINK_SPREAD_MS = 50;
 const MOST_STAGES = 12;
 const MOST_CROSSINGS = 3;
 
-/** The likeliest way from the last pinned stage of `run` to a stage that is now in another run. */
+/** The likeliest way from the last pinned stage of `run`, or the first of a presumed one, to a stage that is now in another run. */
 export function findRoute(ledger: Ledger, run: RunState, target: Spot): Route | null {
-  const origin = run.stages.findLast((stage) => stage.pinned);
+  const origin = run.named ? run.stages.findLast((stage) => stage.pinned) : run.stages[0];
   if (origin === undefined || target.stage.pinned || !ledger.isPaced) return null;
   const ended = ledger.state.runs
     .filter((other) => other.kind === run.kind && other.last.line >= origin.last.line)
@@ -58,8 +59,28 @@ function crossingCost(ledger: Ledger, before: Spot, after: Spot): number {
   const own = before.run === after.run ? Infinity : linkCost(ledger, before.stage, after.stage);
   if (own === Infinity) return own;
   const [left, right] = [neighbour(after, -1), neighbour(before, 1)];
-  const others = left === undefined || right === undefined ? 0.5 : linkCost(ledger, left, right);
-  return 1 + own + Math.min(others, UNSEEN_ORDER_COST);
+  if (left === undefined || right === undefined) return 1.5 + own;
+  if (linkCost(ledger, left, right) === Infinity) return 1 + own + UNSEEN_ORDER_COST;
+  const newOrder =
+    ledger.order.cost(before.stage.name, after.stage.name) + ledger.order.cost(left.name, right.name);
+  const oldOrder =
+    ledger.order.cost(before.stage.name, right.name) + ledger.order.cost(left.name, after.stage.name);
+  const overtaking = overtakingCost(
+    [before.stage.end, left.end],
+    [right.start, after.stage.start],
+    LINK_SPREAD_MS,
+  );
+  return 0.5 + Math.max(0, newOrder - oldOrder + overtaking);
+}
+
+/**
+ * Two threads were at the times `from`, and then at the times `to`. This is the cost of their having changed
+ * places in between, if pauses vary by about `spreadMs`. It grows slowly, because pauses have outliers.
+ */
+export function overtakingCost(from: (number | null)[], to: (number | null)[], spreadMs: number): number {
+  const apart = ([a, b]: (number | null)[]): number => (a ?? 0) - (b ?? 0);
+  const surprise = (apart(from) * apart(to)) / spreadMs ** 2;
+  return Math.sign(surprise) * Math.log1p(Math.abs(surprise));
 }
 
 function linkCost(ledger: Ledger, before: StageState, after: StageState): number {

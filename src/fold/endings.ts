@@ -37,7 +37,8 @@ export function endRun(ledger: Ledger): Spot | null {
   if (!hasEnded(stage) && error !== undefined)
     stage.failure ??= error.root_cause ?? `${error.type}: ${error.text}`;
   if (hasEnded(stage) && choice.rivals.length === 0) ledger.order.learn(stage.name, RUN_END);
-  run.ended = true;
+  // Of several that may have ended, the next lines will show which go on.
+  run.ended = !ledger.isPaced || choice.rivals.length === 0;
   ledger.touch(run);
   ledger.close(run, 'its run ended');
   return choice.best;

@@ -8,12 +8,14 @@ import { sightEvent } from './event-sightings.js';
 import { findLikelyHost, holderFor, roleCost } from './hosts.js';
 import { Ledger, type FoldOutput } from './ledger.js';
 import { applyNotice } from './notices.js';
-import { endPage, publishHeader, readHeader } from './page.js';
+import { closeByHeader, endPage, publishHeader, readHeader } from './page.js';
 import { endStage, startStage } from './pairing.js';
 import { notePreamble } from './preamble.js';
 import type { FoldSettings, FoldState, Spot } from './state.js';
 import * as work from './work.js';
 
+/** A saved page that has stopped growing for this long is all there. */
+const PAGE_OVER_MS = 30_000;
 const SWEEP_EVERY_MS = 60_000;
 const SWEEP_EVERY_LINES = 1000;
 
@@ -67,6 +69,7 @@ export class Fold {
 
   /** Nothing has been printed for this long. */
   tick(silentMs: number): void {
+    if (silentMs > PAGE_OVER_MS && this.state.lastTime === null) closeByHeader(this.ledger);
     if (this.state.lastTime !== null) sweep(this.ledger, this.state.lastTime + silentMs);
   }
 

@@ -4,7 +4,7 @@ import type { RunKind } from '../model/timeline.js';
 import { cheapest } from './choice.js';
 import { confirm, falseJoin, findRoute, followRoute, splitRun } from './crossings.js';
 import { isRunOf, type Ledger } from './ledger.js';
-import { presumeOwner, tradePresumedKeys } from './ownership.js';
+import { presumeOwner, standInFor, tradeCost, tradePresumedKeys } from './ownership.js';
 import { impliedStageName, type Role } from './stage-names.js';
 import { hasEnded, isRunning, type RunState, type Spot, type StageState } from './state.js';
 
@@ -55,19 +55,20 @@ export function findHost(ledger: Ledger, work: Work): Spot | null {
   if (choice === null) return null;
 
   let spot = choice.best;
-  const route = own === undefined || own === spot.run ? null : findRoute(ledger, own, spot);
-  if (own !== undefined && route !== null) {
-    followRoute(ledger, own, route);
-    spot = { run: own, stage: spot.stage };
+  const standIn = own === undefined && key !== null ? standInFor(ledger, spot.run, key) : undefined;
+  const home = own ?? standIn;
+  const route = home === undefined || home === spot.run ? null : findRoute(ledger, home, spot);
+  if (
+    home !== undefined &&
+    route !== null &&
+    (standIn === undefined || route.cost < tradeCost(standIn, spot.run))
+  ) {
+    followRoute(ledger, home, route);
+    spot = { run: home, stage: spot.stage };
   } else if (key !== null && spot.run.named && !isRunOf(spot.run, key)) {
     spot = { run: splitRun(ledger, spot.run), stage: spot.stage };
   }
   claim(ledger, spot, work, key);
-  // A job or a service is named again as it ends, which shows up a wrong choice. Nothing does for the others.
-  if (work.role === 'teardown' || work.role === 'scorer') {
-    for (const { stage } of choice.rivals.length === 0 ? [] : [spot, ...choice.rivals])
-      stage.contested = true;
-  }
   return spot;
 }
 
@@ -77,8 +78,9 @@ export function findOrImplyHost(ledger: Ledger, event: LogEvent, work: Work): Sp
   if (found !== null) return found;
 
   const key = ledger.tag ?? work.key;
+  const isAlone = ledger.runs.filter((run) => !run.ended).length === 1;
   const isOwn = (run: RunState): boolean =>
-    key === null ? !ledger.isPaced || ledger.owner !== null : isRunOf(run, key);
+    key === null ? !ledger.isPaced || ledger.owner !== null || isAlone : isRunOf(run, key);
   const last = ledger.lastStages.findLast(
     ({ run, stage }) => isOwn(run) && (stage.name === '' || (run.kind === kindOf(work) && !run.ended)),
   );
@@ -102,7 +104,7 @@ export function findOrImplyHost(ledger: Ledger, event: LogEvent, work: Work): Sp
 
 function claim(ledger: Ledger, spot: Spot, work: Work, key: string | null): void {
   const { run, stage } = spot;
-  if (work.role !== 'teardown') stage.resource = work.resource ?? stage.resource;
+  stage.resource = work.resource ?? stage.resource;
   if (run.kind === 'other') run.kind = kindOf(work);
   if (key === null) return;
   // A deployment of another submission has begun, so the page is over.
@@ -114,7 +116,8 @@ function claim(ledger: Ledger, spot: Spot, work: Work, key: string | null): void
 }
 
 function doesWork(stage: StageState, work: Work): boolean {
-  if (stage.resource !== work.resource || work.role === 'teardown') return false;
+  if (stage.resource !== work.resource || (work.role === 'teardown' && stage.role === 'service'))
+    return false;
   // A job's output may be relayed after its stage has ended, but a new job needs a stage at work.
   return !work.opens || isRunning(stage);
 }

@@ -15,6 +15,7 @@ const COSTS = {
   /** And more in a log that has shown that it heralds its runs. */
   missingHerald: 4,
   heraldBonus: -2,
+  knownToFollow: 4,
   afterRunEnd: 5,
   repeatedStage: 3,
   afterMissingEnd: 6,
@@ -39,7 +40,7 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
       : Infinity,
   );
 
-  if (choice === null || choice.cost > newRunCost(ledger, name)) {
+  if (choice === null || choice.cost >= newRunCost(ledger, name)) {
     const run = ledger.addRun(id, kind ?? 'other', { ...began, line: ledger.now.line });
     presumeOwner(ledger, run);
     ledger.order.learn(RUN_START, name);
@@ -84,7 +85,10 @@ function newRunCost(ledger: Ledger, name: string): number {
   const order = ledger.order.cost(RUN_START, name);
   const quiet = COSTS.quietRun + (ledger.state.heraldsRuns ? COSTS.missingHerald : 0);
   const unheralded = order < UNSEEN_ORDER_COST ? quiet : COSTS.unheraldedRun;
-  return order + Math.min(unheralded, (heraldCost(ledger) ?? Infinity) + COSTS.heraldBonus);
+  // In a busy log some run has always just been heralded, so that only counts for a stage that is new to us.
+  const known = order < UNSEEN_ORDER_COST ? 0 : COSTS.knownToFollow;
+  const bonus = ledger.isPaced && ledger.order.knows(name) ? known : COSTS.heraldBonus;
+  return order + Math.min(unheralded, (heraldCost(ledger) ?? Infinity) + bonus);
 }
 
 /** On a page, the header has named every stage of the submission's own runs. */

@@ -1,4 +1,5 @@
 import { cheapest } from './choice.js';
+import { overtakingCost } from './crossings.js';
 import { PROMPT_MS, type Ledger } from './ledger.js';
 import { hasEnded, type Moment, type RunState, type Spot, type StageState } from './state.js';
 
@@ -7,6 +8,7 @@ import { hasEnded, type Moment, type RunState, type Spot, type StageState } from
 /** How long after a deployment its side runs may start, and how soon counts as right after. */
 const SIDE_RUN_WINDOW_MS = 15 * 60_000;
 const RIGHT_AFTER_MS = 2.5 * PROMPT_MS;
+const SIDE_RUN_SPREAD_MS = 70;
 const MOST_RIVALS = 50;
 
 export function presumeOwner(ledger: Ledger, run: RunState): void {
@@ -81,7 +83,9 @@ function presumeTrigger(ledger: Ledger, run: RunState): void {
   sideRuns.all++;
   if (deploys.some(({ deploy }) => ageOf(deploy.deployed) <= RIGHT_AFTER_MS)) sideRuns.afterDeployment++;
   if (deploys.some(({ triggered }) => ageOf(triggered) <= RIGHT_AFTER_MS)) sideRuns.afterTrigger++;
-  const { deploy } = choice.best;
+  const { deploy, triggered } = choice.best;
+  run.causedAt =
+    (sideRuns.afterTrigger > sideRuns.afterDeployment ? triggered : deploy.deployed)?.time ?? null;
   run.key = deploy.key;
   run.rivals = choice.rivals.slice(0, MOST_RIVALS).flatMap((rival) => rival.deploy.key ?? []);
   run.cause = deploy.deployed === null ? (deploy.stages.findLast(hasEnded)?.id ?? null) : null;
@@ -94,13 +98,24 @@ function triggeredAt(deploy: RunState, side: RunState): Moment | null {
   return trigger !== undefined && hasEnded(trigger) ? trigger.last : null;
 }
 
+/** The run that is presumed to be this submission's, of the same kind as `run`. */
+export function standInFor(ledger: Ledger, run: RunState, key: string): RunState | undefined {
+  if (run.named || run.key === null || run.key === key) return undefined;
+  return ledger.state.runs.findLast((other) => !other.named && other.kind === run.kind && other.key === key);
+}
+
+/** The cost of two side runs each having been presumed to be the other's submission's. */
+export function tradeCost(a: RunState, b: RunState): number {
+  if (a.causedAt === null || b.causedAt === null || a.rivals.length + b.rivals.length === 0) return Infinity;
+  return 0.5 + overtakingCost([a.causedAt, b.causedAt], [a.began.time, b.began.time], SIDE_RUN_SPREAD_MS);
+}
+
 /** A run that was presumed to be one submission's is another's. Whichever run stood in for that one trades places. */
 export function tradePresumedKeys(ledger: Ledger, run: RunState, key: string): void {
-  if (run.named || run.key === null || run.key === key) return;
-  const standIn = ledger.state.runs.findLast(
-    (other) => !other.named && other.kind === run.kind && other.key === key,
-  );
-  if (standIn !== undefined) ledger.rekey(standIn, run.key);
+  const standIn = standInFor(ledger, run, key);
+  if (standIn === undefined) return;
+  ledger.rekey(standIn, run.key);
+  standIn.causedAt = run.causedAt;
 }
 
 /** A teardown that ran in the middle of a deployment was of the version before. */

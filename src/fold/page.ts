@@ -42,8 +42,8 @@ export function publishHeader({ state, output }: Ledger): void {
   });
 }
 
-/** A header shows the latest status, which says whether the stages that the page leaves open will end. */
-export function endPage(ledger: Ledger): void {
+/** A header shows the latest status, which says whether the stages that its log leaves open will end. */
+export function closeByHeader(ledger: Ledger): void {
   const { page, runs } = ledger.state;
   if (page === null) return;
   const status = textOrNull(page.fields.status) ?? 'pending';
@@ -51,6 +51,10 @@ export function endPage(ledger: Ledger): void {
     if (run.key === page.key) closeForStatus(ledger, run, status, null, true);
     else ledger.close(run, "it was seen only on another submission's page");
   }
+}
+
+export function endPage(ledger: Ledger): void {
+  closeByHeader(ledger);
   publishHeader(ledger);
   ledger.state.page = null;
 }

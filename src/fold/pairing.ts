@@ -12,7 +12,8 @@ import { settleStress } from './stress-repair.js';
 /** Durations are printed to a hundredth of a second. */
 const DURATION_ERROR_MS = 20;
 const EXACT_MS = 250;
-const COSTS = { openStep: 6, implied: 7, closed: 3 };
+const TWIN_MS = 100;
+const COSTS = { openStep: 6, implied: 7, closed: 3, idle: 4 };
 
 export function startStage(ledger: Ledger, event: LogEvent, name: string): Spot {
   const spot = linkStage(ledger, event.id, name, ledger.now);
@@ -28,7 +29,10 @@ export function endStage(
   { stage: name, duration_s }: Said<'stage_end'>,
 ): Spot {
   const { now } = ledger;
-  const began = { line: now.line, time: now.time !== null && ledger.isPaced ? now.time - duration_s * 1000 : now.time };
+  const began = {
+    line: now.line,
+    time: now.time !== null && ledger.isPaced ? now.time - duration_s * 1000 : now.time,
+  };
   const spot = findStart(ledger, name, duration_s) ?? linkStage(ledger, event.id, name, began);
   const { run, stage } = spot;
 
@@ -63,7 +67,10 @@ function findStart(ledger: Ledger, name: string, duration_s: number): Spot | nul
   const choice = cheapest(candidates, ({ stage }) => {
     const unready = hasOpenStep(stage) ? COSTS.openStep : 0;
     if (stage.implied) return COSTS.implied + unready + Math.min(8, ledger.waitCost(stage.last));
-    if (ledger.isPaced) return unready + errorCost(errorMs(stage), DURATION_ERROR_MS);
+    // A stage ends soon after its last step does.
+    const idle =
+      stage.steps.length + stage.stress.length > 0 ? Math.min(COSTS.idle, ledger.waitCost(stage.last)) : 0;
+    if (ledger.isPaced) return unready + idle + errorCost(errorMs(stage), DURATION_ERROR_MS);
     return unready + ledger.waitCost(stage.last) + (stage.closed === null ? 0 : COSTS.closed);
   });
   if (choice === null) return null;
@@ -81,7 +88,25 @@ function findStart(ledger: Ledger, name: string, duration_s: number): Spot | nul
   if (ledger.isPaced)
     takeTrueStart(ledger, choice.best, cheapest(candidates, (spot) => errorMs(spot.stage) / 10)?.best);
   stage.doubtful ||= !stage.pinned && choice.rivals.some((rival) => rival.run.key !== choice.best.run.key);
+  markTwins(ledger, choice.best, candidates);
   return choice.best;
+}
+
+/** Of two stages that started together and were named only at their start, either may be the one that ends. */
+function markTwins(ledger: Ledger, own: Spot, candidates: Spot[]): void {
+  const { stage } = own;
+  if (
+    !ledger.isPaced ||
+    ledger.owner !== null ||
+    !stage.pinned ||
+    stage.steps.length + stage.stress.length > 0
+  )
+    return;
+  for (const twin of candidates) {
+    if (twin === own || Math.abs((twin.stage.start ?? NaN) - (stage.start ?? NaN)) > TWIN_MS) continue;
+    stage.contested = twin.stage.contested = true;
+    ledger.touch(twin.run);
+  }
 }
 
 /** Two stages that started together may have been given each other's start line. Their ends show it. */

@@ -2,6 +2,7 @@ import { KNOWN_ORDER, RUN_END, RUN_START } from './stage-names.js';
 
 const MOST_LEARNED = 2000;
 export const UNSEEN_ORDER_COST = 4;
+const RARE_ORDER_COST = 3;
 
 const declaredCache = new WeakMap<string[][], Set<string>>();
 
@@ -18,21 +19,34 @@ export class StageOrder {
     declaredCache.set(configured, this.declared);
   }
 
+  /** Of all that may come before `after`, the more often seen is the cheaper. */
   cost(before: string, after: string): number {
     const pair = `${before}>${after}`;
-    // One sighting may have been a slip.
-    return this.declared.has(pair) ? 0 : UNSEEN_ORDER_COST / (1 + (this.learned[pair] ?? 0)) ** 2;
+    const count = this.learned[pair] ?? 0;
+    const rarity = Math.min(
+      RARE_ORDER_COST,
+      0.7 * Math.log((Math.max(count, this.learned[`>${after}`] ?? 0) + 3) / (count + 3)),
+    );
+    // One sighting of a new pair may have been a slip.
+    return this.declared.has(pair) ? rarity : Math.max(rarity, UNSEEN_ORDER_COST / (1 + count) ** 2);
+  }
+
+  /** Whether anything is known of where a stage comes in its run. */
+  knows(name: string): boolean {
+    return this.declared.has(`>${name}`) || `>${name}` in this.learned;
   }
 
   learn(before: string, after: string): void {
-    const pair = `${before}>${after}`;
-    if (this.declared.has(pair)) return;
-    const count = this.learned[pair];
-    if (count !== undefined || Object.keys(this.learned).length < MOST_LEARNED)
-      this.learned[pair] = (count ?? 0) + 1;
+    // Every kind of run ends, so how often each does says nothing.
+    for (const pair of after === RUN_END ? [`${before}>${after}`] : [`${before}>${after}`, `>${after}`]) {
+      const count = this.learned[pair];
+      if (count !== undefined || Object.keys(this.learned).length < MOST_LEARNED)
+        this.learned[pair] = (count ?? 0) + 1;
+    }
   }
 }
 
 function pairsIn(sequence: string[]): string[] {
-  return [RUN_START, ...sequence].map((before, index) => `${before}>${sequence[index] ?? RUN_END}`);
+  const pairs = [RUN_START, ...sequence].map((before, index) => `${before}>${sequence[index] ?? RUN_END}`);
+  return [...pairs, ...sequence.map((name) => `>${name}`)];
 }

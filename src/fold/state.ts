@@ -55,6 +55,8 @@ export interface StageState {
   /** Its own pod ran to a clean exit. */
   exited: boolean;
   resource: string | null;
+  /** It is tearing down a service, and has not yet said that it is gone. */
+  tearingDown: boolean;
   retries: number;
   steps: StepState[];
   bars: BarState[];
@@ -76,6 +78,8 @@ export interface RunState {
   rivals: string[];
   /** The stage after which this side run was started, while that stage may still move. */
   cause: string | null;
+  /** When the submission that it is presumed to be of was deployed, or triggered it. */
+  causedAt: number | null;
   began: Moment;
   last: Moment;
   ended: boolean;
@@ -122,7 +126,7 @@ export interface FoldState {
   preamble: Preamble[];
   /** The pipeline prints `run pipeline` before its runs. */
   heraldsRuns: boolean;
-  /** How often one stage was seen to follow another, by `before>after`. */
+  /** How often one stage was seen to follow another, by `before>after`, and to follow anything, by `>after`. */
   order: Record<string, number>;
   /** Side runs seen, and those of them that began right after a deployment or a trigger. */
   sideRuns: { all: number; afterDeployment: number; afterTrigger: number };
@@ -182,5 +186,5 @@ export function isRunning(stage: StageState): boolean {
 }
 
 export function hasOpenStep(stage: StageState): boolean {
-  return stage.steps.some((step) => step.outcome === 'running');
+  return stage.tearingDown || stage.steps.some((step) => step.outcome === 'running');
 }

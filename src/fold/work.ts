@@ -157,6 +157,7 @@ export function teardownLine(ledger: Ledger, said: Said<'service_teardown' | 'cl
   if (key === null)
     return findLikelyHost(ledger, (stage) => roleCost(stage, 'teardown') + ledger.waitCost(stage.last));
   const spot = findHost(ledger, { role: 'teardown', resource: name, key, opens: true });
+  if (spot !== null && said.kind === 'service_teardown') spot.stage.tearingDown = said.phase === 'started';
   if (spot?.run.kind !== 'teardown') return spot;
   for (const run of ledger.state.runs)
     if (run.kind === 'deploy' && run.key === key) ledger.close(run, 'its teardown began');

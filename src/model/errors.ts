@@ -16,8 +16,9 @@ export class StagewatchError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  const message =
-    hasText(error, 'message') && error.message !== '' ? error.message : (codeOf(error) ?? String(error));
+  const message = hasText(error, 'message')
+    ? error.message || (codeOf(error) ?? 'no reason given')
+    : String(error);
   return message.replace(/\s*\n\s*/g, ' ');
 }
 

@@ -21,6 +21,9 @@ import {
 } from '../usecases/query-inputs.js';
 import { errorSchema, eventSchema, pageOf } from './schemas.js';
 
+/** Swagger looks for a method's parameters in metadata that only tsc emits. Their types come from their schemas. */
+const OneParameter: MethodDecorator = Reflect.metadata('design:paramtypes', [Object]);
+
 @ApiTags('queries')
 @ApiResponse({ status: 400, description: 'A parameter is wrong', standardSchema: errorSchema })
 @ApiResponse({ status: 503, description: 'The store cannot be reached', standardSchema: errorSchema })
@@ -29,6 +32,7 @@ export class QueriesController {
   constructor(@Inject(Queries) private readonly queries: Queries) {}
 
   @Get('submissions')
+  @OneParameter
   @ApiOperation({ summary: 'Submissions, newest first' })
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(submissionSchema) })
   submissions(@Query({ schema: submissionsQuery }) query: SubmissionsQuery): Promise<Page<Submission>> {
@@ -36,6 +40,7 @@ export class QueriesController {
   }
 
   @Get('submissions/:id/timeline')
+  @OneParameter
   @ApiOperation({ summary: 'What happened to one submission, by any spelling of its name' })
   @ApiResponse({ status: 200, description: 'Its timeline', standardSchema: timelineSchema })
   @ApiResponse({ status: 404, description: 'There is none of that name', standardSchema: errorSchema })
@@ -44,6 +49,7 @@ export class QueriesController {
   }
 
   @Get('events')
+  @OneParameter
   @ApiOperation({ summary: 'Events, oldest first' })
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(eventSchema) })
   events(@Query({ schema: eventsQuery }) query: EventsQuery): Promise<Page<LogEvent>> {
@@ -51,6 +57,7 @@ export class QueriesController {
   }
 
   @Get('stages')
+  @OneParameter
   @ApiOperation({ summary: 'Statistics of stage durations' })
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(stageStatisticsSchema) })
   stages(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Page<StageStatistics>> {

@@ -48,8 +48,9 @@ function overtaken(stage: SeenStage, kind: RunKind, { status, change }: Standing
       : kind === 'deploy' && ['deployed', 'inactive', 'failed'].includes(status ?? '');
   if (stage.outcome !== 'running' || !endsIt) return stage;
   const isAfter =
-    stage.time_source === 'estimated' ||
-    (change?.time_source === 'observed' && (change.time ?? '') > (stage.start ?? ''));
+    change !== undefined &&
+    (stage.time_source === 'estimated' ||
+      (change.time_source === 'observed' && (change.time ?? '') > (stage.start ?? '')));
   if (!isAfter) return stage;
   return {
     ...stage,

@@ -12,21 +12,31 @@ describe('serving the examples', () => {
   let service;
   beforeAll(async () => {
     service = await serve(['examples', ...store]);
-    for (const { id, expected } of EXAMPLES) await eventually(async () => expectTimeline(await service.timeline(id), expected));
+    for (const { id, expected } of EXAMPLES)
+      await eventually(async () => expectTimeline(await service.timeline(id), expected));
   });
 
   test('routes and commands give the same answers, at the same time', async () => {
     const { id } = example('healthy');
     expect(await service.timeline(id)).toEqual(await ask(['timeline', id, ...store]));
-    expect(await service.all('submissions', { limit: '3' })).toEqual(await ask(['submissions', '--all', ...store]));
-    expect(await service.all('events', { submission: id })).toEqual(await ask(['events', '--submission', id, ...store]));
-    expect(await service.all('stages', { group_by: 'gpu' })).toEqual(await ask(['stages', '--group-by', 'gpu', ...store]));
+    expect(await service.all('submissions', { limit: '3' })).toEqual(
+      await ask(['submissions', '--all', ...store]),
+    );
+    expect(await service.all('events', { submission: id })).toEqual(
+      await ask(['events', '--submission', id, ...store]),
+    );
+    expect(await service.all('stages', { group_by: 'gpu' })).toEqual(
+      await ask(['stages', '--group-by', 'gpu', ...store]),
+    );
   });
 
   test('timelines are as the OpenAPI document says', async () => {
     const { paths } = (await service.get('/openapi.json')).body;
-    const documented = paths['/api/v1/submissions/{id}/timeline'].get.responses[200].content['application/json'].schema;
-    expect(paths['/api/v1/events'].get.parameters.map(({ name }) => name)).toEqual(expect.arrayContaining(['kind', 'since', 'cursor']));
+    const documented =
+      paths['/api/v1/submissions/{id}/timeline'].get.responses[200].content['application/json'].schema;
+    expect(paths['/api/v1/events'].get.parameters.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(['kind', 'since', 'cursor']),
+    );
     for (const { key } of await service.all('submissions')) {
       const timeline = await service.timeline(key);
       expect(timelineSchema.parse(timeline)).toEqual(timeline);
@@ -41,14 +51,24 @@ describe('serving the examples', () => {
     ['/api/v1/events?limit=0', 400, { message: expect.stringMatching(/^limit: /) }],
     ['/api/v1/events?cursor=nonsense', 400, { message: expect.stringMatching(/^cursor: /) }],
     ['/api/v1/stages?colour=red', 400, { message: expect.stringContaining('colour') }],
-    ['/api/v1/submissions?since=2026-02-27T08:00:05+02:00&status=failed', 200, { items: [{ key: 'globex-heron-61-v4' }], next: null }],
+    [
+      '/api/v1/submissions?since=2026-02-27T08:00:05+02:00&status=failed',
+      200,
+      { items: [{ key: 'globex-heron-61-v4' }], next: null },
+    ],
     ['/nowhere', 404, {}],
   ])('%s answers %i', async (path, status, body) => {
     expect(await service.get(path)).toMatchObject({ status, body });
   });
 
   test('a second service on its port is refused', async () => {
-    const second = await stagewatch(['serve', '--port', new URL(service.url).port, '--data-dir', temporaryFolder()]);
+    const second = await stagewatch([
+      'serve',
+      '--port',
+      new URL(service.url).port,
+      '--data-dir',
+      temporaryFolder(),
+    ]);
     expect(second).toMatchObject({ code: 2, stderr: expect.stringContaining('the port is in use') });
   });
 
@@ -64,13 +84,17 @@ test('a file that starts empty and grows is followed through a kill, with its op
 
   const first = await serve([folder, ...store]);
   appendFileSync(path, bytes.subarray(0, middle));
-  await eventually(async () => expect(outline(await first.timeline(id))).toEqual(['deploy: MKMLizer running']));
+  await eventually(async () =>
+    expect(outline(await first.timeline(id))).toEqual(['deploy: MKMLizer running']),
+  );
   await first.stop('SIGKILL');
   appendFileSync(path, bytes.subarray(middle));
 
   const second = await serve([folder, ...store]);
   await eventually(async () => expectTimeline(await second.timeline(id), expected));
-  expect((await second.all('events')).map(({ message }) => message)).toEqual(batchOf(text).events.map(({ message }) => message));
+  expect((await second.all('events')).map(({ message }) => message)).toEqual(
+    batchOf(text).events.map(({ message }) => message),
+  );
 });
 
 test('a file is followed through a rename and a truncation, and new ones are found', async () => {
@@ -80,7 +104,11 @@ test('a file is followed through a rename and a truncation, and new ones are fou
   writeFileSync(path, line(1));
   const service = await serve([folder, '--data-dir', temporaryFolder()]);
   const reach = (count) =>
-    eventually(async () => expect((await service.all('events')).map(({ message }) => message)).toEqual(Array.from({ length: count }, (_, at) => `line ${at + 1}`)));
+    eventually(async () =>
+      expect((await service.all('events')).map(({ message }) => message)).toEqual(
+        Array.from({ length: count }, (_, at) => `line ${at + 1}`),
+      ),
+    );
 
   await reach(1);
   appendFileSync(path, line(2));
@@ -101,11 +129,20 @@ test('standard input is followed', async () => {
 });
 
 test('with Elasticsearch away it starts, says why it is not ready, and stops', async () => {
-  const service = await serve(['examples', '--elasticsearch', 'http://127.0.0.1:1', '--data-dir', temporaryFolder()]);
+  const service = await serve([
+    'examples',
+    '--elasticsearch',
+    'http://127.0.0.1:1',
+    '--data-dir',
+    temporaryFolder(),
+  ]);
   const cause = expect.stringContaining('Cannot reach Elasticsearch');
 
   expect((await service.get('/healthz')).status).toBe(200);
-  expect(await service.get('/readyz')).toMatchObject({ status: 503, body: { error: { store: { message: cause } } } });
+  expect(await service.get('/readyz')).toMatchObject({
+    status: 503,
+    body: { error: { store: { message: cause } } },
+  });
   expect(await service.get('/api/v1/stages')).toMatchObject({ status: 503, body: { message: cause } });
   expect(await service.stop()).toBe(0);
 });

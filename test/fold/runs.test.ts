@@ -19,20 +19,33 @@ const deployed = `${converted}
 const codes = (timeline) => timeline.findings.map(({ code }) => code);
 const replayed = (script) => timed(script.replace(/^ *([\d.]+) /gm, (_, seconds) => `${seconds / 1000} `));
 
-describe.each([['with times', timed], ['without times', untimed], ['replayed fast', replayed]])('%s', (_, form) => {
+describe.each([
+  ['with times', timed],
+  ['without times', untimed],
+  ['replayed fast', replayed],
+])('%s', (_, form) => {
   const read = (script) => timelineOf(KEY, form(script));
 
   test('a deployment adds up', () => {
-    expect(read(deployed)).toMatchObject({ time_to_deploy_s: 102.2, submission: { id: 'acme-otter_v1', status: 'deployed' } });
+    expect(read(deployed)).toMatchObject({
+      time_to_deploy_s: 102.2,
+      submission: { id: 'acme-otter_v1', status: 'deployed' },
+    });
   });
 
   test('a stage that is still going is running, and has no duration', () => {
-    expect(read(converting).runs).toMatchObject([{ outcome: 'running', stages: [{ outcome: 'running', duration_s: null, end: null }] }]);
+    expect(read(converting).runs).toMatchObject([
+      { outcome: 'running', stages: [{ outcome: 'running', duration_s: null, end: null }] },
+    ]);
   });
 
   test('a failed job fails its stage', () => {
     const timeline = read(`${converting}\n50 Job ${JOB} completed after 49.90s with status: failed`);
-    expect([outline(timeline), timeline.time_to_deploy_s, codes(timeline)]).toEqual([['deploy: MKMLizer failed'], null, ['stage_failed']]);
+    expect([outline(timeline), timeline.time_to_deploy_s, codes(timeline)]).toEqual([
+      ['deploy: MKMLizer failed'],
+      null,
+      ['stage_failed'],
+    ]);
   });
 
   test('a job that succeeds at its second try does not', () => {
@@ -42,7 +55,9 @@ describe.each([['with times', timed], ['without times', untimed], ['replayed fas
       55 Starting job with name ${JOB}
       99 Job ${JOB} completed after 44.00s with status: succeeded
       100 Pipeline stage MKMLizer completed in 100.00s`);
-    expect(timeline.runs[0].stages).toMatchObject([{ outcome: 'succeeded', retries: 1, steps: [{ outcome: 'failed' }, { outcome: 'succeeded' }] }]);
+    expect(timeline.runs[0].stages).toMatchObject([
+      { outcome: 'succeeded', retries: 1, steps: [{ outcome: 'failed' }, { outcome: 'succeeded' }] },
+    ]);
   });
 
   test('a second deployment does not hide the first', () => {
@@ -58,8 +73,12 @@ describe.each([['with times', timed], ['without times', untimed], ['replayed fas
 
   test('a signal leaves a stage unfinished, and its end corrects that', () => {
     const signalled = `${converting}\n50 Received signal 15, running shutdown handler`;
-    expect(read(signalled).runs[0].stages).toMatchObject([{ outcome: 'unfinished', reason: expect.stringContaining('signal 15') }]);
-    expect(outline(read(`${signalled}\n100 Pipeline stage MKMLizer completed in 100.00s`))).toEqual(['deploy: MKMLizer 100']);
+    expect(read(signalled).runs[0].stages).toMatchObject([
+      { outcome: 'unfinished', reason: expect.stringContaining('signal 15') },
+    ]);
+    expect(outline(read(`${signalled}\n100 Pipeline stage MKMLizer completed in 100.00s`))).toEqual([
+      'deploy: MKMLizer 100',
+    ]);
   });
 
   test('an exception and then the end of the run is a failure', () => {
@@ -72,47 +91,76 @@ describe.each([['with times', timed], ['without times', untimed], ['replayed fas
   });
 
   test('stages with new names stay in their run', () => {
-    const renamed = deployed.replaceAll('MKMLizer', 'Fetch').replaceAll('StressChecker', 'Smoke').replaceAll('mkmlizer', 'vllmizer');
+    const renamed = deployed
+      .replaceAll('MKMLizer', 'Fetch')
+      .replaceAll('StressChecker', 'Smoke')
+      .replaceAll('mkmlizer', 'vllmizer');
     expect(read(renamed)).toMatchObject({ time_to_deploy_s: 102.2, stress_checks: [{ requests: 1 }] });
   });
 
   test("an older job's name lacks the version", () => {
     const timelines = timelinesIn(batchOf(form(deployed.replaceAll(JOB, 'acme-otter-mkmlizer'))));
-    expect([...timelines].map(([key, { time_to_deploy_s }]) => [key, time_to_deploy_s])).toEqual([[KEY, 102.2]]);
+    expect([...timelines].map(([key, { time_to_deploy_s }]) => [key, time_to_deploy_s])).toEqual([
+      [KEY, 102.2],
+    ]);
   });
 
   test('a summary is checked against its requests, and the larger count of failures stands', () => {
-    const timeline = read(deployed.replace('102.3 Pipe', '102.2 2 requests\n102.2 1 failed requests\n102.2 mean time: 2.4\n102.3 Pipe'));
-    expect(timeline.stress_checks).toMatchObject([{ requests: 2, failed: 1, summary: 'differs', differences: [{}, {}, {}].map(() => expect.any(String)) }]);
+    const timeline = read(
+      deployed.replace(
+        '102.3 Pipe',
+        '102.2 2 requests\n102.2 1 failed requests\n102.2 mean time: 2.4\n102.3 Pipe',
+      ),
+    );
+    expect(timeline.stress_checks).toMatchObject([
+      { requests: 2, failed: 1, summary: 'differs', differences: [{}, {}, {}].map(() => expect.any(String)) },
+    ]);
     expect(codes(timeline)).toEqual(expect.arrayContaining(['failed_requests', 'summary_differs']));
   });
 
   test('a check that is run again is a second check', () => {
-    const timeline = read(deployed.replace('102.2 Rec', '100.2 Received unhealthy response to inference request!\n100.2 %s, retrying in %s seconds...\n102.2 Rec'));
-    expect(timeline.stress_checks).toMatchObject([{ requests: 1, failed: 1 }, { requests: 1, failed: 0 }]);
+    const timeline = read(
+      deployed.replace(
+        '102.2 Rec',
+        '100.2 Received unhealthy response to inference request!\n100.2 %s, retrying in %s seconds...\n102.2 Rec',
+      ),
+    );
+    expect(timeline.stress_checks).toMatchObject([
+      { requests: 1, failed: 1 },
+      { requests: 1, failed: 0 },
+    ]);
   });
 
   test('a failed request outside any stage is not lost', () => {
-    expect(read(`${converted}\n120 Received no response to inference request from service`).stress_checks).toMatchObject([{ failed: 1 }]);
+    expect(
+      read(`${converted}\n120 Received no response to inference request from service`).stress_checks,
+    ).toMatchObject([{ failed: 1 }]);
   });
 });
 
 test('a stage that is silent past the time limit is unfinished', () => {
-  const after = (hours) => outline(timelinesIn(batchOf(timed(converting), START + hours * 3600_000)).get(KEY));
+  const after = (hours) =>
+    outline(timelinesIn(batchOf(timed(converting), START + hours * 3600_000)).get(KEY));
   expect([after(5), after(7)]).toEqual([['deploy: MKMLizer running'], ['deploy: MKMLizer unfinished']]);
 });
 
 test('a log that starts in the middle gives no time to deploy, rather than one that is too short', () => {
-  const timeline = timelineOf(KEY, timed(`0 Inference service ${KEY} ready after 120.5s
+  const timeline = timelineOf(
+    KEY,
+    timed(`0 Inference service ${KEY} ready after 120.5s
     0.2 Pipeline stage MKMLDeployer completed in 121.00s
-    0.3 acme-otter_v1 status is now deployed due to DeploymentManager action`));
+    0.3 acme-otter_v1 status is now deployed due to DeploymentManager action`),
+  );
   expect([outline(timeline), timeline.time_to_deploy_s]).toEqual([['deploy: MKMLDeployer 121'], null]);
 });
 
 test('an end whose start came before the log does not take an open stage of the same name', () => {
-  const timeline = timelineOf(KEY, timed(`${deployed}
+  const timeline = timelineOf(
+    KEY,
+    timed(`${deployed}
     102.6 Running pipeline stage OfflineFamilyFriendlyScorer
-    200 Pipeline stage OfflineFamilyFriendlyScorer completed in 3000.00s`));
+    200 Pipeline stage OfflineFamilyFriendlyScorer completed in 3000.00s`),
+  );
   expect(outline(timeline)[1]).toBe('score: OfflineFamilyFriendlyScorer running');
 });
 
@@ -120,44 +168,90 @@ describe("a job's own pod", () => {
   const output = `30 Downloaded to shared memory in 25.000s
     60 Loading 0: 100%|██████████| 9/9 [00:05<00:00,  1.80it/s]`;
   const own = timed(output).replace(/^/gm, `[pod/${JOB}-x7k2p/main] `);
-  const relayed = timed(converted.replace('99.5 Job', `${output.replace(/^ *\d+ /gm, `95 ${JOB}: `)}\n99.5 Job`));
+  const relayed = timed(
+    converted.replace('99.5 Job', `${output.replace(/^ *\d+ /gm, `95 ${JOB}: `)}\n99.5 Job`),
+  );
 
   test('alone, shows its work in a stage that is marked as implied', () => {
-    expect(timelineOf(KEY, own).runs[0].stages).toMatchObject([{ name: 'MKMLizer', implied: true, duration_s: null }]);
+    expect(timelineOf(KEY, own).runs[0].stages).toMatchObject([
+      { name: 'MKMLizer', implied: true, duration_s: null },
+    ]);
   });
 
   test("with the pipeline's, counts each line once and takes the job's own times", () => {
     const timeline = timelineOf(KEY, own, relayed);
     expect(timeline.runs).toMatchObject([
-      { stages: [{ implied: false, duration_s: 100, steps: [{ name: 'job', duration_s: 99.4 }, { name: 'download', end: '2026-03-02T10:00:30.000Z' }] }] },
+      {
+        stages: [
+          {
+            implied: false,
+            duration_s: 100,
+            steps: [
+              { name: 'job', duration_s: 99.4 },
+              { name: 'download', end: '2026-03-02T10:00:30.000Z' },
+            ],
+          },
+        ],
+      },
     ]);
     expect(timeline.progress).toMatchObject([{ frames: 1 }]);
   });
 });
 
 describe('many submissions in one log', () => {
-  const second = (script, delay) => script.replaceAll('otter', 'wren').replace(/^ *([\d.]+) /gm, (_, seconds) => `${Number(seconds) + delay} `);
-  const mixed = (...scripts) => scripts.flatMap((script) => timed(script).split('\n')).sort((a, b) => a.slice(0, 24).localeCompare(b.slice(0, 24))).join('\n');
-  const failing = deployed.replace('102.2 Received healthy response to inference request in 2.0s', '120.2 Received no response to inference request from service').replace(/102\.3 Pipe[^]*/, '');
+  const second = (script, delay) =>
+    script
+      .replaceAll('otter', 'wren')
+      .replace(/^ *([\d.]+) /gm, (_, seconds) => `${Number(seconds) + delay} `);
+  const mixed = (...scripts) =>
+    scripts
+      .flatMap((script) => timed(script).split('\n'))
+      .sort((a, b) => a.slice(0, 24).localeCompare(b.slice(0, 24)))
+      .join('\n');
+  const failing = deployed
+    .replace(
+      '102.2 Received healthy response to inference request in 2.0s',
+      '120.2 Received no response to inference request from service',
+    )
+    .replace(/102\.3 Pipe[^]*/, '');
 
   test('a failed request goes to the submission that made it', () => {
     const timelines = timelinesIn(batchOf(mixed(failing, second(deployed, 17))));
-    expect([...timelines].map(([key, { stress_checks }]) => [key, stress_checks[0].failed]).sort()).toEqual([[KEY, 1], ['acme-wren-v1', 0]]);
+    expect([...timelines].map(([key, { stress_checks }]) => [key, stress_checks[0].failed]).sort()).toEqual([
+      [KEY, 1],
+      ['acme-wren-v1', 0],
+    ]);
   });
 
   test('threads that cross are set right by the next line that names one', () => {
-    const late = deployed.replace('100.1 Run', '100.25 Run').replace('102.2 Received healthy response to inference request in 2.0s', '109.3 Received healthy response to inference request in 9.0s').replace('102.3 Pipeline stage StressChecker completed in 2.20s', '109.35 Pipeline stage StressChecker completed in 9.10s').replace('102.4 acme', '109.4 acme');
+    const late = deployed
+      .replace('100.1 Run', '100.25 Run')
+      .replace(
+        '102.2 Received healthy response to inference request in 2.0s',
+        '109.3 Received healthy response to inference request in 9.0s',
+      )
+      .replace(
+        '102.3 Pipeline stage StressChecker completed in 2.20s',
+        '109.35 Pipeline stage StressChecker completed in 9.10s',
+      )
+      .replace('102.4 acme', '109.4 acme');
     const batch = batchOf(mixed(late, second(deployed, 0.05)));
     const timelines = timelinesIn(batch);
 
-    expect([timelines.get(KEY).time_to_deploy_s, timelines.get('acme-wren-v1').time_to_deploy_s]).toEqual([109.1, 102.2]);
-    expect(batch.events.filter(({ kind }) => kind === 'stress_response').map(({ submission }) => submission)).toEqual(['acme-wren-v1', KEY]);
+    expect([timelines.get(KEY).time_to_deploy_s, timelines.get('acme-wren-v1').time_to_deploy_s]).toEqual([
+      109.1, 102.2,
+    ]);
+    expect(
+      batch.events.filter(({ kind }) => kind === 'stress_response').map(({ submission }) => submission),
+    ).toEqual(['acme-wren-v1', KEY]);
   });
 
   test('where nothing decides, the stage is marked as doubtful', () => {
     const scoring = `${deployed}\n130 Running pipeline stage OfflineFamilyFriendlyScorer`;
     const timelines = [...timelinesIn(batchOf(mixed(scoring, second(deployed, 5)))).values()];
-    expect(timelines.flatMap(({ runs }) => runs).find(({ kind }) => kind === 'score').stages[0].attribution).toBe('doubtful');
+    expect(
+      timelines.flatMap(({ runs }) => runs).find(({ kind }) => kind === 'score').stages[0].attribution,
+    ).toBe('doubtful');
     expect(timelines.flatMap(codes)).toContain('doubtful');
   });
 
@@ -165,12 +259,25 @@ describe('many submissions in one log', () => {
     ['a logging prefix', (id, text) => `INFO [submission_id=${id}] ${text}`],
     ['a JSON field', (id, text) => JSON.stringify({ submission_id: id, message: text })],
   ])('an id in %s is used outright', (_, tagged) => {
-    const lines = [['a_v1', 'Running pipeline stage Wait'], ['b_v1', 'Running pipeline stage Wait'], ['a_v1', 'Pipeline stage Wait completed in 1.00s'], ['b_v1', 'Pipeline stage Wait completed in 2.00s']];
+    const lines = [
+      ['a_v1', 'Running pipeline stage Wait'],
+      ['b_v1', 'Running pipeline stage Wait'],
+      ['a_v1', 'Pipeline stage Wait completed in 1.00s'],
+      ['b_v1', 'Pipeline stage Wait completed in 2.00s'],
+    ];
     const timelines = timelinesIn(batchOf(lines.map(([id, text]) => tagged(id, text)).join('\n')));
-    expect([...timelines.values()].map((timeline) => [timeline.submission.id, ...outline(timeline)])).toEqual([['a_v1', 'other: Wait 1'], ['b_v1', 'other: Wait 2']]);
+    expect([...timelines.values()].map((timeline) => [timeline.submission.id, ...outline(timeline)])).toEqual(
+      [
+        ['a_v1', 'other: Wait 1'],
+        ['b_v1', 'other: Wait 2'],
+      ],
+    );
   });
 
-  test.each([[32, 0.995], [128, 0.97]])('with %i at once, at least %f of the stages are right', (atOnce, share) => {
+  test.each([
+    [32, 0.995],
+    [128, 0.97],
+  ])('with %i at once, at least %f of the stages are right', (atOnce, share) => {
     const score = scoreAttribution({ seed: 1, submissions: 400, atOnce });
     expect(score.right / score.stages).toBeGreaterThanOrEqual(share);
     expect(score.rightChecks / score.checks).toBeGreaterThanOrEqual(share);

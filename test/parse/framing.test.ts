@@ -30,7 +30,13 @@ test('a `key: value` line outside a header is unknown', () => {
 });
 
 test('JSON that is no API response is kept line by line', () => {
-  expect(batchOf('{\n "a": 1\n}\n{\nRunning pipeline stage A').events.map(({ message }) => message)).toEqual(['{', ' "a": 1', '}', '{', 'Running pipeline stage A']);
+  expect(batchOf('{\n "a": 1\n}\n{\nRunning pipeline stage A').events.map(({ message }) => message)).toEqual([
+    '{',
+    ' "a": 1',
+    '}',
+    '{',
+    'Running pipeline stage A',
+  ]);
 });
 
 const TRACEBACK = `Traceback (most recent call last):
@@ -46,16 +52,21 @@ Traceback (most recent call last):
 convert.BadWeights: load failed
 try another shard`;
 
-test.each(['', '[rank0]: ', '(EngineCore pid=12) ERROR 05-03 00:18:17 [core.py:1136] ', 'acme-otter-v1-mkmlizer: '])(
-  'a chained traceback with the prefix %j is one event',
-  (prefix) => {
-    const { events } = batchOf(`${TRACEBACK.replace(/^/gm, prefix)}\nRunning pipeline stage Next`);
-    expect(events).toMatchObject([
-      { kind: 'traceback', data: { type: 'convert.BadWeights', text: 'load failed', root_cause: "KeyError: 'w'" } },
-      { kind: 'stage_start' },
-    ]);
-  },
-);
+test.each([
+  '',
+  '[rank0]: ',
+  '(EngineCore pid=12) ERROR 05-03 00:18:17 [core.py:1136] ',
+  'acme-otter-v1-mkmlizer: ',
+])('a chained traceback with the prefix %j is one event', (prefix) => {
+  const { events } = batchOf(`${TRACEBACK.replace(/^/gm, prefix)}\nRunning pipeline stage Next`);
+  expect(events).toMatchObject([
+    {
+      kind: 'traceback',
+      data: { type: 'convert.BadWeights', text: 'load failed', root_cause: "KeyError: 'w'" },
+    },
+    { kind: 'stage_start' },
+  ]);
+});
 
 test('a traceback that is glued to a frame, with another after it, is found', () => {
   const frame = '\rLoading:  40%|████      | 2/5 [00:00<00:00, 49.27it/s]';
@@ -72,7 +83,10 @@ test("an exception group's root cause is its first member", () => {
     | ValueError: late
     +------------------------------------
 after`;
-  expect(batchOf(group).events).toMatchObject([{ data: { type: 'ExceptionGroup', root_cause: 'OSError: disk full' } }, { message: 'after' }]);
+  expect(batchOf(group).events).toMatchObject([
+    { data: { type: 'ExceptionGroup', root_cause: 'OSError: disk full' } },
+    { message: 'after' },
+  ]);
 });
 
 test.each([
@@ -91,18 +105,33 @@ test.each([
 });
 
 test('times print as Date prints them', () => {
-  fc.assert(fc.property(fc.integer({ min: -1e12, max: 4e12 }), (ms) => isoTime(ms) === new Date(ms).toISOString()), { seed: 1, numRuns: 2000 });
+  fc.assert(
+    fc.property(fc.integer({ min: -1e12, max: 4e12 }), (ms) => isoTime(ms) === new Date(ms).toISOString()),
+    { seed: 1, numRuns: 2000 },
+  );
 });
 
 test('no shuffle or mangling of real lines is an error, and no id comes twice', () => {
-  const lines = [...EXAMPLES.filter(({ isPage }) => isPage).flatMap(({ text }) => text.split('\n')), ...TRACEBACK.split('\n')].filter((line) => !line.startsWith('Loading 0:  '));
+  const lines = [
+    ...EXAMPLES.filter(({ isPage }) => isPage).flatMap(({ text }) => text.split('\n')),
+    ...TRACEBACK.split('\n'),
+  ].filter((line) => !line.startsWith('Loading 0:  '));
   const mangled = fc
-    .tuple(fc.noBias(fc.constantFrom(...lines)), fc.nat(300), fc.oneof(fc.constantFrom('', '', '\r', '9e99', '[[[', '__proto__'), fc.string({ unit: 'binary' })))
+    .tuple(
+      fc.noBias(fc.constantFrom(...lines)),
+      fc.nat(300),
+      fc.oneof(fc.constantFrom('', '', '\r', '9e99', '[[[', '__proto__'), fc.string({ unit: 'binary' })),
+    )
     .map(([line, at, insert]) => line.slice(0, at) + insert + line.slice(at));
   const stamped = (line, at) => `${new Date(1e12 + at * at * 997).toISOString()} ${line}`;
   fc.assert(
     fc.property(fc.array(mangled, { maxLength: 150, size: 'max' }), fc.boolean(), (text, hasTimes) => {
-      const batch = batchOf(text.filter((line) => !line.startsWith('submission_id')).map(hasTimes ? stamped : String).join('\n'));
+      const batch = batchOf(
+        text
+          .filter((line) => !line.startsWith('submission_id'))
+          .map(hasTimes ? stamped : String)
+          .join('\n'),
+      );
       timelinesIn(batch);
       expect(new Set(batch.events.map(({ id }) => id)).size).toBe(batch.events.length);
     }),

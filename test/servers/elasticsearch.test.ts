@@ -15,21 +15,31 @@ describeStore(() => new ElasticsearchStore({ url: SEARCH_URL, indexPrefix: uniqu
 
 const { id, path, text, expected } = example('healthy');
 const storeAt = (url, prefix = uniqueName()) => ['--elasticsearch', url, '--index-prefix', prefix];
-const hitsIn = async (index) => (await search('POST', `/${index}/_search`, { size: 5000, version: true })).hits.hits;
+const hitsIn = async (index) =>
+  (await search('POST', `/${index}/_search`, { size: 5000, version: true })).hits.hits;
 
 describe('what Kibana sees', () => {
   const prefix = uniqueName();
   const store = storeAt(SEARCH_URL, prefix);
 
   test('facts carry ECS fields, and gain what panels slice by once a header is read', async () => {
-    const converter = async () => (await hitsIn(`${prefix}-stages`)).filter(({ _source }) => _source.stage.name === 'MKMLizer');
+    const converter = async () =>
+      (await hitsIn(`${prefix}-stages`)).filter(({ _source }) => _source.stage.name === 'MKMLizer');
     const { duration_s } = expected.runs[0].stages[0];
 
     await ask(['ingest', ...store], { input: logOf(text) });
-    expect(await converter()).toMatchObject([{ _id: 'acme-otter-8b-4410-v2/stage/MKMLizer/1', _source: { submission: { model_size: 'unknown' } } }]);
+    expect(await converter()).toMatchObject([
+      { _id: 'acme-otter-8b-4410-v2/stage/MKMLizer/1', _source: { submission: { model_size: 'unknown' } } },
+    ]);
     await ask(['ingest', path, ...store]);
     expect(await converter()).toMatchObject([
-      { _source: { '@timestamp': '2026-02-09T08:12:40.000Z', event: { duration: Math.round(duration_s * 1e9), outcome: 'success' }, submission: { model_size: '8B', gpu: 'NVIDIA L40S' } } },
+      {
+        _source: {
+          '@timestamp': '2026-02-09T08:12:40.000Z',
+          event: { duration: Math.round(duration_s * 1e9), outcome: 'success' },
+          submission: { model_size: '8B', gpu: 'NVIDIA L40S' },
+        },
+      },
     ]);
   });
 
@@ -37,19 +47,31 @@ describe('what Kibana sees', () => {
     await ask(['ingest', 'examples', ...store]);
     const everything = async () => {
       await search('POST', `/${prefix}-*/_refresh`);
-      return (await hitsIn(`${prefix}-*`)).map(({ _index, _id, _version, _source }) => JSON.stringify([_index, _id, _version, _source])).sort();
+      return (await hitsIn(`${prefix}-*`))
+        .map(({ _index, _id, _version, _source }) => JSON.stringify([_index, _id, _version, _source]))
+        .sort();
     };
     const before = await everything();
     await ask(['ingest', 'examples', ...store]);
 
     expect(await everything()).toEqual(before);
-    expect(Object.keys(await search('GET', `/${prefix}-events-*`)).sort()).toEqual([`${prefix}-events-2026.02`, `${prefix}-events-undated`]);
+    expect(Object.keys(await search('GET', `/${prefix}-events-*`)).sort()).toEqual([
+      `${prefix}-events-2026.02`,
+      `${prefix}-events-undated`,
+    ]);
   });
 
   test('another format is refused by name, by readers, writers and the service', async () => {
     await search('PUT', `/${prefix}-meta/_doc/format`, { format: 9, templates: 1 });
-    for (const command of [['stages'], ['ingest', path], ['serve', '--port', '0', '--data-dir', temporaryFolder()]]) {
-      expect(await stagewatch([...command, ...store])).toMatchObject({ code: 2, stderr: expect.stringContaining('have store format 9') });
+    for (const command of [
+      ['stages'],
+      ['ingest', path],
+      ['serve', '--port', '0', '--data-dir', temporaryFolder()],
+    ]) {
+      expect(await stagewatch([...command, ...store])).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('have store format 9'),
+      });
     }
   });
 });
@@ -57,34 +79,69 @@ describe('what Kibana sees', () => {
 test('writers that race for one submission lose nothing', async () => {
   const indexPrefix = uniqueName();
   const stores = Array.from({ length: 5 }, () => new ElasticsearchStore({ url: SEARCH_URL, indexPrefix }));
-  await Promise.all(stores.map((store, at) => store.write(batchOf(`Failed to get response for submission a_v1: reason ${at}`))));
+  await Promise.all(
+    stores.map((store, at) =>
+      store.write(batchOf(`Failed to get response for submission a_v1: reason ${at}`)),
+    ),
+  );
   await stores[0].refresh();
   await Promise.all(stores.map((store) => store.close()));
 
-  expect((await ask(['timeline', 'a_v1', ...storeAt(SEARCH_URL, indexPrefix)])).request_failures).toHaveLength(5);
+  expect(
+    (await ask(['timeline', 'a_v1', ...storeAt(SEARCH_URL, indexPrefix)])).request_failures,
+  ).toHaveLength(5);
   expect(await hitsIn(`${indexPrefix}-failures`)).toHaveLength(5);
 });
 
 describe('behind TLS and authentication, answering as Elasticsearch does', () => {
   const folder = temporaryFolder();
   const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', cert], { stdio: 'ignore' });
+  execFileSync(
+    'openssl',
+    [
+      'req',
+      '-x509',
+      '-newkey',
+      'rsa:2048',
+      '-nodes',
+      '-subj',
+      '/CN=test',
+      '-addext',
+      'subjectAltName=IP:127.0.0.1',
+      '-keyout',
+      key,
+      '-out',
+      cert,
+    ],
+    { stdio: 'ignore' },
+  );
 
   async function guarded(authorization) {
     const proxy = await startProxy(SEARCH_URL, { tls: { key: readFileSync(key), cert: readFileSync(cert) } });
     const product = { 'x-elastic-product': 'Elasticsearch' };
     proxy.handle = ({ request, pass, reply }) => {
-      if (request.headers.authorization !== authorization) return reply(401, { error: 'who are you' }, product);
+      if (request.headers.authorization !== authorization)
+        return reply(401, { error: 'who are you' }, product);
       if (request.url === '/') return reply(200, { version: { number: '8.19.0' } }, product);
-      if (!request.headers.accept.includes('vnd.elasticsearch')) return reply(406, { error: 'not the official transport' });
-      return pass({ accept: 'application/json', 'content-type': request.url.includes('_bulk') ? 'application/x-ndjson' : 'application/json' }, product);
+      if (!request.headers.accept.includes('vnd.elasticsearch'))
+        return reply(406, { error: 'not the official transport' });
+      return pass(
+        {
+          accept: 'application/json',
+          'content-type': request.url.includes('_bulk') ? 'application/x-ndjson' : 'application/json',
+        },
+        product,
+      );
     };
     return storeAt(proxy.url);
   }
 
   test.each([
     ['ApiKey a2V5', { STAGEWATCH_ELASTICSEARCH_API_KEY: 'a2V5' }],
-    [`Basic ${btoa('me:p@ss')}`, { STAGEWATCH_ELASTICSEARCH_USERNAME: 'me', STAGEWATCH_ELASTICSEARCH_PASSWORD: 'p@ss' }],
+    [
+      `Basic ${btoa('me:p@ss')}`,
+      { STAGEWATCH_ELASTICSEARCH_USERNAME: 'me', STAGEWATCH_ELASTICSEARCH_PASSWORD: 'p@ss' },
+    ],
   ])('%s is sent', async (authorization, env) => {
     const store = [...(await guarded(authorization)), '--elasticsearch-ca-file', cert];
     await ask(['ingest', path, ...store], { env });
@@ -93,8 +150,14 @@ describe('behind TLS and authentication, answering as Elasticsearch does', () =>
 
   test('an unknown CA and missing credentials each name their fix', async () => {
     const store = await guarded('ApiKey a2V5');
-    expect(await stagewatch(['stages', ...store])).toMatchObject({ code: 3, stderr: expect.stringContaining('--elasticsearch-ca-file') });
-    expect(await stagewatch(['stages', ...store, '--elasticsearch-ca-file', cert])).toMatchObject({ code: 3, stderr: expect.stringContaining('API_KEY') });
+    expect(await stagewatch(['stages', ...store])).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('--elasticsearch-ca-file'),
+    });
+    expect(await stagewatch(['stages', ...store, '--elasticsearch-ca-file', cert])).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('API_KEY'),
+    });
   });
 });
 

@@ -8,14 +8,17 @@ import { kubectl, namespace, SEARCH_URL, uniqueName } from '../support/servers.j
 
 const PAGES = EXAMPLES.filter(({ isPage }) => isPage);
 const embedded = () => ['--data-dir', temporaryFolder()];
-const messagesOf = async (service) => (await service.all('events')).map(({ kind, message }) => (kind === 'unknown' ? message : kind));
-const reach = (service, messages) => eventually(async () => expect(await messagesOf(service)).toEqual(messages));
+const messagesOf = async (service) =>
+  (await service.all('events')).map(({ kind, message }) => (kind === 'unknown' ? message : kind));
+const reach = (service, messages) =>
+  eventually(async () => expect(await messagesOf(service)).toEqual(messages));
 const UNTIL_TOLD = 'until [ -e /go ]; do sleep 0.1; done; rm /go';
 
 test('pods that are there, that come, and that finish at once become timelines in the search server', async () => {
   const pods = namespace();
   const store = ['--elasticsearch', SEARCH_URL, '--index-prefix', uniqueName()];
-  const print = ({ name, text }, at) => pods.print(name, at % 2 === 0 ? text : `${logOf(text)}\n`, { then: at % 2 === 0 ? 'true' : 'sleep 600' });
+  const print = ({ name, text }, at) =>
+    pods.print(name, at % 2 === 0 ? text : `${logOf(text)}\n`, { then: at % 2 === 0 ? 'true' : 'sleep 600' });
   PAGES.slice(0, 2).forEach(print);
   await Promise.all([pods.reach(PAGES[0].name, 'Succeeded'), pods.reach(PAGES[1].name, 'Running')]);
 
@@ -30,8 +33,14 @@ test('pods that are there, that come, and that finish at once become timelines i
   const counts = async () => (await ask(['stages', ...store])).map(({ name, count }) => [name, count]);
   await eventually(async () => expect(await counts()).toContainEqual(['OfflineFamilyFriendlyScorer', 5]));
   await ask(['ingest', ...PAGES.map(({ path }) => path), ...store]);
-  expect(await counts()).toEqual(expect.arrayContaining([['MKMLizer', 5], ['OfflineFamilyFriendlyScorer', 5]]));
-  for (const { id, expected } of PAGES) expectTimeline(await ask(['timeline', id, ...store]), adapted(expected, { observed: true }));
+  expect(await counts()).toEqual(
+    expect.arrayContaining([
+      ['MKMLizer', 5],
+      ['OfflineFamilyFriendlyScorer', 5],
+    ]),
+  );
+  for (const { id, expected } of PAGES)
+    expectTimeline(await ask(['timeline', id, ...store]), adapted(expected, { observed: true }));
   expect(await ask(['events', '--kind', 'unknown', ...store])).toEqual([]);
   expect(await service.stop()).toBe(0);
 });
@@ -40,16 +49,25 @@ test("a job's line counts once, relayed and in its own pod, and a selector leave
   const pods = namespace();
   const { id, text, expected } = example('healthy');
   const job = 'acme-otter-8b-4410-v2-mkmlizer';
-  const own = logOf(text).split('\n').filter((line) => line.startsWith(job) || line.startsWith('Loading')).map((line) => line.replace(`${job}: `, ''));
+  const own = logOf(text)
+    .split('\n')
+    .filter((line) => line.startsWith(job) || line.startsWith('Loading'))
+    .map((line) => line.replace(`${job}: `, ''));
   const metadata = { labels: { app: 'pipeline' } };
   const service = await serve(['--namespace', pods.name, '--selector', 'app=pipeline', ...embedded()]);
 
   pods.print('other', 'not ours');
   pods.print(`${job}-x7k2p`, own.join('\n').replaceAll('\nLoading', '\rLoading'), { metadata });
-  await eventually(async () => expect((await service.timeline(job)).runs[0].stages).toMatchObject([{ implied: true, outcome: 'succeeded' }]));
+  await eventually(async () =>
+    expect((await service.timeline(job)).runs[0].stages).toMatchObject([
+      { implied: true, outcome: 'succeeded' },
+    ]),
+  );
   pods.print('pipeline', logOf(text), { metadata });
 
-  await eventually(async () => expectTimeline(await service.timeline(id), adapted(expected, { header: false, observed: true })));
+  await eventually(async () =>
+    expectTimeline(await service.timeline(id), adapted(expected, { header: false, observed: true })),
+  );
   expect((await service.timeline(id)).runs[0].stages[0].steps).toHaveLength(4);
   expect(await service.all('events', { search: 'not ours' })).toEqual([]);
 });
@@ -57,30 +75,74 @@ test("a job's line counts once, relayed and in its own pod, and a selector leave
 test('a label or an annotation names the submission, and others describe it', async () => {
   const pods = namespace();
   const config = join(temporaryFolder(), 'settings.yaml');
-  writeFileSync(config, 'submission_label: example.com/id\nmetadata_labels: {model_repo: example.com/repo, developer_uid: owner}');
+  writeFileSync(
+    config,
+    'submission_label: example.com/id\nmetadata_labels: {model_repo: example.com/repo, developer_uid: owner}',
+  );
   const service = await serve(['--namespace', pods.name, '--config', config, ...embedded()]);
   const text = 'Running pipeline stage Warm\nPipeline stage Warm completed in 3.00s\n';
-  pods.print('one', text, { metadata: { labels: { 'example.com/id': 'acme-one_v1', owner: 'acme' }, annotations: { 'example.com/repo': 'acme/one' } } });
+  pods.print('one', text, {
+    metadata: {
+      labels: { 'example.com/id': 'acme-one_v1', owner: 'acme' },
+      annotations: { 'example.com/repo': 'acme/one' },
+    },
+  });
   pods.print('two', text, { metadata: { annotations: { 'example.com/id': 'acme-two_v1' } } });
 
   await eventually(async () => {
-    expect((await service.timeline('acme-one_v1')).submission).toMatchObject({ id: 'acme-one_v1', developer: 'acme', model: 'acme/one' });
+    expect((await service.timeline('acme-one_v1')).submission).toMatchObject({
+      id: 'acme-one_v1',
+      developer: 'acme',
+      model: 'acme/one',
+    });
     expect(outline(await service.timeline('acme-two_v1'))).toEqual(['other: Warm 3']);
   });
 });
 
 test("what only a pod's status knows reaches the timeline", async () => {
   const pods = namespace();
-  const service = await serve(['--namespace', pods.name, ...embedded()], { env: { STAGEWATCH_PENDING_LIMIT_S: '2' } });
+  const service = await serve(['--namespace', pods.name, ...embedded()], {
+    env: { STAGEWATCH_PENDING_LIMIT_S: '2' },
+  });
   pods.run('acme-exit-v1-mkmlizer-aaaaa', 'exit 3');
-  pods.run('acme-stuck-v1-mkmlizer-bbbbb', 'true', { spec: { containers: [{ ...pods.container('main', 'true'), image: 'localhost/absent:test' }] } });
+  pods.run('acme-stuck-v1-mkmlizer-bbbbb', 'true', {
+    spec: { containers: [{ ...pods.container('main', 'true'), image: 'localhost/absent:test' }] },
+  });
   // This kubelet has no cgroups to kill or evict by, so that status is written for a pod that no node owns.
   pods.run('acme-evicted-v1-mkmlizer-ccccc', 'true', { spec: { nodeName: undefined } });
   const evicted = { status: { phase: 'Failed', reason: 'Evicted', message: 'The node was low on memory.' } };
-  kubectl(['-n', pods.name, 'patch', 'pod', 'acme-evicted-v1-mkmlizer-ccccc', '--subresource', 'status', '-p', JSON.stringify(evicted)]);
+  kubectl([
+    '-n',
+    pods.name,
+    'patch',
+    'pod',
+    'acme-evicted-v1-mkmlizer-ccccc',
+    '--subresource',
+    'status',
+    '-p',
+    JSON.stringify(evicted),
+  ]);
   pods.run('acme-oom-v1-mkmlizer-ddddd', 'true', { spec: { nodeName: undefined } });
-  const killed = { name: 'main', image: 'x', imageID: '', ready: false, restartCount: 0, containerID: 'containerd://gone', state: { terminated: { exitCode: 137, reason: 'OOMKilled' } } };
-  kubectl(['-n', pods.name, 'patch', 'pod', 'acme-oom-v1-mkmlizer-ddddd', '--subresource', 'status', '-p', JSON.stringify({ status: { phase: 'Failed', containerStatuses: [killed] } })]);
+  const killed = {
+    name: 'main',
+    image: 'x',
+    imageID: '',
+    ready: false,
+    restartCount: 0,
+    containerID: 'containerd://gone',
+    state: { terminated: { exitCode: 137, reason: 'OOMKilled' } },
+  };
+  kubectl([
+    '-n',
+    pods.name,
+    'patch',
+    'pod',
+    'acme-oom-v1-mkmlizer-ddddd',
+    '--subresource',
+    'status',
+    '-p',
+    JSON.stringify({ status: { phase: 'Failed', containerStatuses: [killed] } }),
+  ]);
 
   for (const [id, code, words] of [
     ['acme-exit_v1', 'stage_failed', 'exit code 3'],
@@ -88,7 +150,11 @@ test("what only a pod's status knows reaches the timeline", async () => {
     ['acme-evicted_v1', 'stage_failed', 'low on memory'],
     ['acme-oom_v1', 'stage_failed', 'OOMKilled'],
   ]) {
-    await eventually(async () => expect((await service.timeline(id)).findings).toContainEqual(expect.objectContaining({ code, text: expect.stringContaining(words) })));
+    await eventually(async () =>
+      expect((await service.timeline(id)).findings).toContainEqual(
+        expect.objectContaining({ code, text: expect.stringContaining(words) }),
+      ),
+    );
   }
 });
 
@@ -96,9 +162,13 @@ test('after a kill, reading resumes with the open stage intact, and identical li
   const pods = namespace();
   const args = ['--namespace', pods.name, ...embedded()];
   const burst = 'for i in $(seq 200); do echo same; echo same >&2; done';
-  pods.run('pipeline', `echo Running pipeline stage Warm; ${burst}; ${UNTIL_TOLD}; ${burst}; sleep 0.2; printf 'Pipeline stage Warm completed in 1.00s'`, {
-    metadata: { labels: { 'submission-id': 'acme_v1' } },
-  });
+  pods.run(
+    'pipeline',
+    `echo Running pipeline stage Warm; ${burst}; ${UNTIL_TOLD}; ${burst}; sleep 0.2; printf 'Pipeline stage Warm completed in 1.00s'`,
+    {
+      metadata: { labels: { 'submission-id': 'acme_v1' } },
+    },
+  );
   const first = await serve(args);
   await eventually(async () => expect(await first.all('events')).toHaveLength(401));
   await first.stop('SIGKILL');
@@ -118,7 +188,13 @@ test('init containers, sidecars and each instance of a restarted container are r
     initContainers: [pods.container('init', 'echo init')],
     containers: [
       pods.container('side', 'echo side; sleep 600'),
-      { ...pods.container('main', 'sleep 1; [ -e /state/ran ] && echo second && exit; touch /state/ran; echo first; exit 1'), volumeMounts: [{ name: 'state', mountPath: '/state' }] },
+      {
+        ...pods.container(
+          'main',
+          'sleep 1; [ -e /state/ran ] && echo second && exit; touch /state/ran; echo first; exit 1',
+        ),
+        volumeMounts: [{ name: 'state', mountPath: '/state' }],
+      },
     ],
   };
   pods.run('many', '', { spec });
@@ -128,7 +204,10 @@ test('init containers, sidecars and each instance of a restarted container are r
 test('a pod that is deleted while nobody follows it leaves a gap, and its name can be used again', async () => {
   const pods = namespace();
   const args = ['--namespace', pods.name, ...embedded()];
-  pods.run('pipeline', 'echo Running pipeline stage MKMLizer; echo Starting job with name acme-v1-mkmlizer; sleep 600');
+  pods.run(
+    'pipeline',
+    'echo Running pipeline stage MKMLizer; echo Starting job with name acme-v1-mkmlizer; sleep 600',
+  );
   const first = await serve(args);
   await reach(first, ['stage_start', 'job_start']);
   await first.stop();
@@ -137,24 +216,41 @@ test('a pod that is deleted while nobody follows it leaves a gap, and its name c
 
   const second = await serve(args);
   await reach(second, ['stage_start', 'job_start', 'gap', 'new']);
-  expect((await second.timeline('acme_v1')).findings.map(({ code }) => code)).toEqual(['stage_unfinished', 'gap']);
+  expect((await second.timeline('acme_v1')).findings.map(({ code }) => code)).toEqual([
+    'stage_unfinished',
+    'gap',
+  ]);
 });
 
 test('lines that were rotated away leave one gap, and the rest are read', async () => {
   const pods = namespace();
   const args = ['--namespace', pods.name, ...embedded()];
-  pods.run('chatty', `echo before; ${UNTIL_TOLD}; yes ${'x'.repeat(999)} | head -n 1500; ${UNTIL_TOLD}; echo after; sleep 600`);
+  pods.run(
+    'chatty',
+    `echo before; ${UNTIL_TOLD}; yes ${'x'.repeat(999)} | head -n 1500; ${UNTIL_TOLD}; echo after; sleep 600`,
+  );
   const first = await serve(args);
   await reach(first, ['before']);
   await first.stop();
   pods.exec('chatty', 'touch /go');
-  await eventually(() => expect(kubectl(['-n', pods.name, 'logs', 'chatty', '--limit-bytes', '100'])).toBe(''));
+  await eventually(() =>
+    expect(kubectl(['-n', pods.name, 'logs', 'chatty', '--limit-bytes', '100'])).toBe(''),
+  );
   pods.exec('chatty', 'touch /go');
 
   await reach(await serve(args), ['before', 'gap', 'after']);
 });
 
 test('a selector that the cluster refuses stops the start', async () => {
-  const refused = await stagewatch(['serve', '--port', '0', '--namespace', 'default', '--selector', 'a in b', ...embedded()]);
+  const refused = await stagewatch([
+    'serve',
+    '--port',
+    '0',
+    '--namespace',
+    'default',
+    '--selector',
+    'a in b',
+    ...embedded(),
+  ]);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('Check --selector') });
 });

@@ -22,8 +22,9 @@ const MARKS: Record<Outcome, [mark: string, style: Style]> = {
 };
 
 const [STAGE, WORK, WAIT] = ['█', '▒', '░'];
+/** The mark, the duration and the spaces between. */
+const MARGINS = 16;
 const MOST_LABEL = 40;
-const NOTE_WIDTH = 12;
 
 /** Each run has a scale of its own, so that an hour of scoring does not squash five minutes of deployment. */
 export function waterfall(runs: Run[], screen: Screen): string[] {
@@ -33,7 +34,8 @@ export function waterfall(runs: Run[], screen: Screen): string[] {
     Math.floor(screen.width * 0.42),
     Math.max(...charts.flatMap(({ rows }) => rows.map(({ label }) => label.length))),
   );
-  const barWidth = Math.max(8, screen.width - labelWidth - 16 - NOTE_WIDTH);
+  const wordsWidth = Math.max(...charts.flatMap(({ rows }) => rows.map((row) => wordsOn(row).length)));
+  const barWidth = Math.max(8, screen.width - labelWidth - wordsWidth - MARGINS);
   return charts.flatMap(({ run, rows }) => {
     const total_s = Math.max(...rows.map((row) => row.offset_s + row.length_s));
     return [
@@ -124,6 +126,10 @@ function noteOn({ attribution, retries, implied }: Stage): string {
   return notes.filter(Boolean).join(', ');
 }
 
+function wordsOn({ outcome, note }: Row): string {
+  return [outcome === 'succeeded' ? '' : outcome, note].filter(Boolean).join(', ');
+}
+
 function draw(row: Row, labelWidth: number, barWidth: number, total_s: number, { paint }: Screen): string {
   const [mark, style] = MARKS[row.outcome];
   const column = (seconds: number): number => Math.round((seconds / (total_s || 1)) * barWidth);
@@ -135,9 +141,7 @@ function draw(row: Row, labelWidth: number, barWidth: number, total_s: number, {
 
   const label = clipped(row.label, labelWidth).padEnd(labelWidth);
   const text = `${label} ${duration(row.duration_s).padStart(7)}`;
-  const words = [isFine ? '' : paint(style, row.outcome), paint('yellow', row.note)]
-    .filter(Boolean)
-    .join(' ');
+  const words = paint(isFine ? 'yellow' : style, wordsOn(row));
   const painted = paint(isFine ? (row.isStep ? 'dim' : 'blue') : style, bar);
   return `  ${row.isStep && isFine ? ' ' : paint(style, mark)} ${row.isStep ? paint('dim', text) : text}  ${' '.repeat(from)}${painted} ${words}`.trimEnd();
 }

@@ -83,7 +83,7 @@ export class ContainerLog {
             { pod: this.podName, container: this.container },
             `Cannot read a log, and will try again: ${messageOf(error)}`,
           );
-        const isRefused = error instanceof ClusterError && [200, 400, 404].includes(error.status ?? 0);
+        const isRefused = error instanceof ClusterError && [200, 204, 400, 404].includes(error.status ?? 0);
         if (isRefused && this.instance.isOver && ++refusals >= LAST_READ_TRIES)
           await this.finish('the node no longer serves it');
         await pause(backOffMs(failures, LONGEST_BACK_OFF_MS), stop);
