@@ -36,6 +36,8 @@ export interface Form {
   name: string;
   /** The shape, as the docs show it. */
   syntax: string;
+  /** Its syntax is the template that it was made from. */
+  isPhrase?: true;
   precedence: Precedence;
   head: TokenType;
   modes: Record<string, TokenType[]>;

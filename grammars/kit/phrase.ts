@@ -37,6 +37,7 @@ export function phrase<const Template extends string>(spec: Phrase<Template>): F
   return {
     name: spec.name,
     syntax: spec.says,
+    isPhrase: true,
     precedence: spec.precedence ?? 'normal',
     head,
     modes: Object.fromEntries(tail.map((type, index) => [modeOf(index + 1), [type]])),

@@ -13,7 +13,7 @@ export async function withQueries(
   flags: Flags,
   ask: (queries: Queries, location: string) => Promise<void>,
 ): Promise<void> {
-  const store = await openStore(loadSettings(flags, process.env), 'read');
+  const store = await openStore(loadSettings(flags, process.env), 'existing');
   try {
     await ask(new Queries(store), store.location);
   } finally {
@@ -34,13 +34,7 @@ export async function* pagesOf<Schema extends z.ZodObject, Item>(
       flags[name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())],
     ]),
   );
-  let wanted = flags.all === true ? Infinity : Number(flags.limit ?? defaultLimit);
-  if (!(wanted >= 1 && Math.floor(wanted) === wanted))
-    throw new StagewatchError(
-      'bad_input',
-      '--limit: expected a whole number above 0. For no limit, use --all.',
-    );
-
+  let wanted = limitOf(flags, defaultLimit);
   let cursor: string | undefined;
   do {
     const query = schema.safeParse({ ...given, limit: Math.min(wanted, MOST_PER_PAGE), cursor });
@@ -63,4 +57,13 @@ export async function collect<Item>(pages: AsyncIterable<Item[]>): Promise<Item[
   const items: Item[] = [];
   for await (const page of pages) items.push(...page);
   return items;
+}
+
+export function limitOf(flags: Flags, defaultLimit: number): number {
+  const limit = flags.all === true ? Infinity : Number(flags.limit ?? defaultLimit);
+  if (limit >= 1 && Math.floor(limit) === limit) return limit;
+  throw new StagewatchError(
+    'bad_input',
+    '--limit: expected a whole number above 0. For no limit, use --all.',
+  );
 }

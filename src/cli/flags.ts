@@ -37,3 +37,9 @@ export function withLimit(command: Command): Command {
 export function withJson(command: Command, what: string): Command {
   return command.option('--json', `print ${what}`);
 }
+
+export function withAddress(command: Command): Command {
+  return command
+    .option('--host <address>', 'listen on this address (default: 127.0.0.1)')
+    .option('--port <n>', 'listen on this port (default: 7420)');
+}

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { GROUPINGS } from '../model/store.js';
 import { VERSION } from '../model/version.js';
-import { withConfig, withFilters, withJson, withLimit, withStore, type Flags } from './flags.js';
+import { withAddress, withConfig, withFilters, withJson, withLimit, withStore, type Flags } from './flags.js';
 
 const PATHS = 'files, folders, or - for standard input';
 
@@ -26,7 +26,7 @@ export function createProgram(): Command {
   const command = (name: string, summary: string): Command => program.command(name).description(summary);
 
   program.commandsGroup('Reading logs:');
-  withStore(command('serve', 'follow files and pods, store what they say, and answer over HTTP'))
+  withAddress(withStore(command('serve', 'follow files and pods, store what they say, and answer over HTTP')))
     .argument('[paths...]', PATHS)
     .option('--namespace <namespace>', 'follow the pods of this namespace')
     .option('--selector <selector>', 'follow only the pods that match this label selector')
@@ -34,8 +34,6 @@ export function createProgram(): Command {
       '--submission-label <key>',
       "the label or annotation that names a pod's submission (default: submission-id)",
     )
-    .option('--host <address>', 'listen on this address (default: 127.0.0.1)')
-    .option('--port <n>', 'listen on this port (default: 7420)')
     .action(async (paths: string[], flags: Flags) =>
       (await import('./commands/serve.js')).serve(paths, flags),
     );
@@ -83,6 +81,44 @@ export function createProgram(): Command {
     .addOption(new Option('--group-by <field>', 'give a row for each value of this').choices(GROUPINGS))
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
     .action(async (flags: Flags) => (await import('./commands/stages.js')).stages(flags));
+
+  withStore(withJson(command('compare', 'set two submissions side by side'), 'the comparison as JSON'))
+    .argument('<a>', 'one submission')
+    .argument('<b>', 'the other')
+    .action(async (a: string, b: string, flags: Flags) =>
+      (await import('./commands/compare.js')).compare(a, b, flags),
+    );
+
+  program.commandsGroup('When the log changes:');
+  const grammar = command('grammar', 'see what the grammar reads, and what it does not');
+  const grammarCommands = (): Promise<typeof import('./commands/grammar.js')> =>
+    import('./commands/grammar.js');
+  const about = (name: string, summary: string): Command =>
+    withJson(grammar.command(name).description(summary), 'JSON');
+
+  withStore(withFilters(withLimit(about('unknown', 'group unknown lines into counted templates'))))
+    .argument('[paths...]', 'logs to read in place of the store')
+    .action(async (paths: string[], flags: Flags) => (await grammarCommands()).unknownLines(paths, flags));
+  withConfig(about('explain', 'show the form that takes a line, or where the nearest one stopped'))
+    .argument('<line>')
+    .action(async (line: string, flags: Flags) => (await grammarCommands()).explainLine(line, flags));
+  withConfig(about('test', 'check every form, yours too, against its examples')).action(
+    async (flags: Flags) => (await grammarCommands()).testForms(flags),
+  );
+  withConfig(about('forms', 'list the forms')).action(async (flags: Flags) =>
+    (await grammarCommands()).listForms(flags),
+  );
+
+  withStore(
+    withJson(command('reprocess', 'rebuild timelines from the stored events'), 'a summary as JSON'),
+  ).action(async (flags: Flags) => (await import('./commands/reprocess.js')).reprocessCommand(flags));
+
+  program.commandsGroup('Trying it out:');
+  withAddress(
+    withStore(
+      command('demo', 'serve a simulated pipeline, with a month of history, from a store of its own'),
+    ),
+  ).action(async (flags: Flags) => (await import('./commands/demo.js')).demo(flags));
 
   return program;
 }

@@ -19,6 +19,8 @@ const PAGE_OVER_MS = 30_000;
 const SWEEP_EVERY_MS = 60_000;
 const SWEEP_EVERY_LINES = 1000;
 
+export const POD_ENDED = 'its pod ended';
+
 /** How a stream came to its end. */
 export type Ending = { type: 'end_of_copy'; now: number } | { type: 'exit'; clean: boolean };
 
@@ -82,7 +84,7 @@ export class Fold {
       for (const { run, stage } of ledger.lastStages) {
         stage.exited =
           ending.clean && stage.implied && stage.role === 'job' && this.isJobsOwnPod(stage.resource);
-        ledger.close(run, 'its pod ended');
+        ledger.close(run, POD_ENDED);
       }
     } else if (!wasPage) {
       this.tick(ending.now - (state.lastTime ?? 0));

@@ -28,7 +28,9 @@ type Seen =
   | { type: 'request_failure'; submission_id: string; failure: RequestFailure }
   | { type: 'notice'; notice: TimelineNotice }
   /** It turned out to belong to another submission. */
-  | { type: 'retracted' };
+  | { type: 'retracted' }
+  /** Never kept: what its stream's lines were taken to say is dropped, because they are being read again. */
+  | { type: 'reset' };
 
 /**
  * What one stream says about one submission. Sightings never collide, because the id is that of their first
@@ -68,6 +70,8 @@ export interface Batch {
   events: LogEvent[];
   corrections: Correction[];
   sightings: Sighting[];
+  /** Stored events as a changed grammar reads them. */
+  amendments?: LogEvent[];
 }
 
 export function isEmpty(batch: Batch): boolean {

@@ -73,6 +73,8 @@ export interface Store {
   submissionKeys(filter: Filter): Promise<string[]>;
   /** Oldest first. */
   events(filter: EventFilter, slice: Slice): Promise<LogEvent[]>;
+  /** In the order of their ids, which keeps each stream together and in order. */
+  eventsAfter(id: string, limit: number): Promise<LogEvent[]>;
   stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]>;
   close(): Promise<void>;
 }

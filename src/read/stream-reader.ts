@@ -50,6 +50,11 @@ export class StreamReader {
     this.hasUnpublishedGroup = true;
   }
 
+  /** The next entry starts an event, whatever it is. */
+  closeEvent(): void {
+    this.assembler.close();
+  }
+
   tick(silentMs: number): void {
     this.fold.tick(silentMs);
   }

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { DEFAULT_FOLD_SETTINGS } from '../fold/state.js';
 
+export const DEFAULT_DATA_DIR = '.stagewatch';
+
 // Flags and variables arrive as text, so every type here also takes its text form.
 
 const text = z
@@ -40,7 +42,7 @@ const userForm = z.strictObject({
 });
 
 export const settingsSchema = z.strictObject({
-  data_dir: text.default('.stagewatch').describe('The folder of the embedded store and the journal'),
+  data_dir: text.default(DEFAULT_DATA_DIR).describe('The folder of the embedded store and the journal'),
   elasticsearch: address
     .optional()
     .describe('The address of Elasticsearch or OpenSearch, to use in place of the embedded store'),

@@ -15,13 +15,18 @@ export function withSightings(dossier: Dossier, arrivals: Sighting[]): Dossier {
   const before = new Map(dossier.sightings.map((sighting) => [identity(sighting), sighting]));
   const after = new Map(before);
   for (const arrival of arrivals) {
+    if (arrival.type === 'reset') {
+      for (const [id, { stream, type }] of after)
+        if (stream === arrival.stream && type !== 'header' && type !== 'labels') after.delete(id);
+      continue;
+    }
     if (arrival.revision >= (after.get(identity(arrival))?.revision ?? 0))
       after.set(identity(arrival), arrival);
   }
   const isSame = ([id, sighting]: [string, Sighting]): boolean =>
     before.get(id) === sighting ||
     (before.has(id) && JSON.stringify(before.get(id)) === JSON.stringify(sighting));
-  if ([...after].every(isSame)) return dossier;
+  if (after.size === before.size && [...after].every(isSame)) return dossier;
   const sightings = [...after.values()].sort((a, b) => compareText(identity(a), identity(b)));
   return { ...dossier, version: dossier.version + 1, sightings };
 }

@@ -39,3 +39,8 @@ export async function createSources(paths: string[], settings: Settings, log: Lo
   await pods.check();
   return { sources: [...sources, pods], descriptions: [...descriptions, pods.description] };
 }
+
+export async function demoSources(): Promise<Followed> {
+  const { DemoSource } = await import('../sources/demo-source.js');
+  return { sources: [new DemoSource()], descriptions: ['a simulated pipeline'] };
+}

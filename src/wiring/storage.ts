@@ -18,12 +18,12 @@ export interface Storage {
 
 const EMBEDDED_FILE = 'stagewatch.db';
 
-/** For a one-off command. Asking never creates a store. */
-export async function openStore(settings: Settings, purpose: 'read' | 'write'): Promise<Store> {
+/** For a one-off command. Where there is no `existing` store, an empty one stands in and nothing is created. */
+export async function openStore(settings: Settings, which: 'existing' | 'create'): Promise<Store> {
   const remote = await remoteStore(settings);
   if (remote !== null) return remote;
   const path = join(settings.data_dir, EMBEDDED_FILE);
-  return new SqliteStore(openDatabase(purpose === 'read' && !existsSync(path) ? ':memory:' : path));
+  return new SqliteStore(openDatabase(which === 'existing' && !existsSync(path) ? ':memory:' : path));
 }
 
 /** For the service. Each destination has a journal of its own, since each has been sent different lines. */

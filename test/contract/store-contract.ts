@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { createGrammar } from '../../grammars/index.js';
+import { reprocess } from '../../src/usecases/reprocess.js';
 import { ingest } from '../../src/usecases/ingest.js';
 import { Queries } from '../../src/usecases/queries.js';
 import { eventsQuery, stagesQuery, submissionsQuery } from '../../src/usecases/query-inputs.js';
@@ -30,6 +32,7 @@ export function describeStore(createStore) {
     });
     const it = {
       queries,
+      reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }),
       ingest: (...texts) => ingest(texts.map(input), engine, store, observer),
       submissions: list('submissions', submissionsQuery),
       events: list('events', eventsQuery),
@@ -175,6 +178,51 @@ export function describeStore(createStore) {
       expect(await counts('mkmlizer_version')).toEqual({ '0.11.9': 1, '0.12.1': 2, unknown: 5 });
       expect(await counts('day')).toMatchObject({ '2026-02-09': 1, '2026-02-27': 2 });
     });
+  });
+
+  test('reprocessing with the same grammar changes nothing', async () => {
+    const store = fresh();
+    await store.ingest(
+      ...readdirSync('examples')
+        .filter((file) => file !== 'shared-pod.log')
+        .map((file) => readFileSync(`examples/${file}`, 'utf8')),
+    );
+    const before = await store.everything();
+    expect(await store.reprocess()).toMatchObject({ changed: 0, events: before.events.length, skipped: [] });
+    expect(await store.everything()).toEqual(before);
+  });
+
+  test('reprocessing with a new form mends history, and without it undoes that', async () => {
+    const store = fresh();
+    const { id, text, expected } = example('healthy');
+    await store.ingest(
+      text
+        .replace(/Pipeline stage (\w+) completed in/g, 'Stage $1 is over:')
+        .replace('Running pipeline stage MKMLizer', 'Go MKMLizer'),
+    );
+    const before = await store.everything();
+    const form = (name, says, kind, line) => ({
+      name,
+      says,
+      kind,
+      fields: {},
+      examples: [line],
+      near_misses: [],
+    });
+    const forms = [
+      form('over', 'Stage {stage} is over: {duration_s:seconds}', 'stage_end', 'Stage A is over: 1s'),
+      form('go', 'Go {stage}', 'stage_start', 'Go A'),
+    ];
+
+    expect(before.timelines[0].time_to_deploy_s).toBeNull();
+    expect(await store.reprocess(forms)).toMatchObject({ changed: 8, unknown: 0 });
+    expectTimeline(await store.queries.timeline(id), expected);
+    expect(await store.stages({ stage: 'MKMLizer' })).toMatchObject([{ count: 1, unfinished: 0 }]);
+    expect((await store.events()).map((event) => event.message).sort()).toEqual(
+      before.events.map((event) => event.message).sort(),
+    );
+    await store.reprocess();
+    expect(await store.everything()).toEqual(before);
   });
 
   test('an empty store answers', async () => {

@@ -18,7 +18,7 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   const inputs = inputsAt(paths, reportFault);
   if (inputs.length === 0 && process.exitCode === undefined)
     warn(`There are no files in ${paths.join(', ')}.`);
-  const store = await openStore(settings, 'write');
+  const store = await openStore(settings, 'create');
   const total = inputs.reduce((sum, { bytes }) => sum + (bytes ?? NaN), 0);
   const bar = new ProgressBar(process.stderr, Number.isNaN(total) ? null : total);
   const belowBar =

@@ -101,6 +101,18 @@ export class ElasticsearchStore implements Store {
     return found.slice(0, limit);
   }
 
+  async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
+    const request = {
+      index: this.indices.allEvents,
+      sort: [{ 'event.id': 'asc' as const }],
+      search_after: [id],
+      size: limit,
+    };
+    return (await this.search<EventDocument>(request)).hits.hits
+      .flatMap((hit) => hit._source ?? [])
+      .map(eventOf);
+  }
+
   async stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
     const buckets = await this.distinct<Omit<StageTally, 'count' | 'group'> & { group?: string }>(
       this.indices.ofFact('stage'),

@@ -1,6 +1,6 @@
 import type { Client } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../model/errors.js';
-import { refOf, versionOf } from '../../model/events.js';
+import { refOf, versionOf, type LogEvent } from '../../model/events.js';
 import { FACT_KINDS, type Fact, type FactKind } from '../../model/facts.js';
 import { isProvisional, type Batch, type Dossier, type Sighting } from '../../model/sightings.js';
 import type { Refusal } from '../../model/store.js';
@@ -45,25 +45,18 @@ export class ElasticsearchWriter {
     private readonly indices: Indices,
   ) {}
 
-  async write({ events, corrections, sightings }: Batch): Promise<Refusal[]> {
+  async write({ events, corrections, sightings, amendments = [] }: Batch): Promise<Refusal[]> {
     const { client, indices } = this;
     const now = new Date().toISOString();
-    const stored = await sendBulk(
-      client,
-      events.map((event) =>
-        operation(
-          {
-            index: {
-              _index: indices.ofEvent(refOf(event)),
-              _id: event.id,
-              version: versionOf(event),
-              version_type: 'external',
-            },
-          },
-          eventDocument(event, now),
-        ),
-      ),
-    );
+    const put = (event: LogEvent, condition: object): Operation =>
+      operation(
+        { index: { _index: indices.ofEvent(refOf(event)), _id: event.id, ...condition } },
+        eventDocument(event, now),
+      );
+    const stored = await sendBulk(client, [
+      ...events.map((event) => put(event, { version: versionOf(event), version_type: 'external' })),
+      ...amendments.map((event) => put(event, {})),
+    ]);
     const latest = new Map(corrections.map((correction) => [correction.event[0], correction]));
     const corrected = await sendBulk(
       client,

@@ -20,6 +20,8 @@ type Condition = [sql: string, ...values: (string | number | undefined)[]];
 
 type EventRow = Pick<LogEvent, 'id' | 'kind' | 'submission' | 'stage' | 'message'> & { rest: string };
 
+const SELECT_EVENTS = 'SELECT id, kind, submission, stage, message, rest FROM events';
+
 /** The embedded store. */
 export class SqliteStore implements Store {
   readonly location: string;
@@ -73,7 +75,7 @@ export class SqliteStore implements Store {
 
   async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
     const rows = await this.select<EventRow>(
-      'SELECT id, kind, submission, stage, message, rest FROM events',
+      SELECT_EVENTS,
       [
         ...inPeriod(filter),
         [
@@ -87,10 +89,13 @@ export class SqliteStore implements Store {
       ],
       `ORDER BY time_ms, id LIMIT ${limit}`,
     );
-    return rows.map(({ id, kind, submission, stage, message, rest }) => {
-      const { time, time_source, job, level, ...others } = JSON.parse(rest) as Omit<LogEvent, keyof EventRow>;
-      return { id, kind, time, time_source, submission, stage, job, level, message, ...others };
-    });
+    return rows.map(eventOf);
+  }
+
+  async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
+    return (await this.select<EventRow>(SELECT_EVENTS, [['id > ?', id]], `ORDER BY id LIMIT ${limit}`)).map(
+      eventOf,
+    );
   }
 
   stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
@@ -119,6 +124,11 @@ export class SqliteStore implements Store {
   private attempt<Result>(work: () => Result): Promise<Result> {
     return new Promise((resolve) => resolve(translated(this.location, work)));
   }
+}
+
+function eventOf({ id, kind, submission, stage, message, rest }: EventRow): LogEvent {
+  const { time, time_source, job, level, ...others } = JSON.parse(rest) as Omit<LogEvent, keyof EventRow>;
+  return { id, kind, time, time_source, submission, stage, job, level, message, ...others };
 }
 
 /** What has no time is in no period. */

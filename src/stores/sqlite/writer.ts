@@ -18,6 +18,7 @@ const STATEMENTS = {
     ON CONFLICT (id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, kind = excluded.kind,
       submission = excluded.submission, stage = excluded.stage, message = excluded.message, rest = excluded.rest
     WHERE excluded.version > version`,
+  dropEvent: 'DELETE FROM events WHERE id = ?',
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
   getDossier: 'SELECT dossier FROM dossiers WHERE key = ?',
   putDossier: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?)',
@@ -37,8 +38,9 @@ export class SqliteWriter {
     this.run = Object.fromEntries(prepared) as typeof this.run;
   }
 
-  apply({ events, corrections, sightings }: Batch): void {
-    for (const event of events) this.putEvent(event);
+  apply({ events, corrections, sightings, amendments = [] }: Batch): void {
+    for (const { id } of amendments) this.run.dropEvent.run(id);
+    for (const event of [...events, ...amendments]) this.putEvent(event);
     for (const { event, submission, stage } of corrections)
       this.run.correctEvent.run(submission, stage, event[0]);
     for (const [key, arrivals] of groupByKey(sightings)) this.addSightings(key, arrivals);

@@ -1,0 +1,145 @@
+import { isDeepStrictEqual } from 'node:util';
+import { explain } from '../../../grammars/kit/explain.js';
+import type { Form } from '../../../grammars/kit/form.js';
+import type { LogEvent } from '../../model/events.js';
+import { StagewatchError } from '../../model/errors.js';
+import { counted } from '../../model/wording.js';
+import { withoutTerminalCodes } from '../../parse/entries.js';
+import { Batcher } from '../../read/batcher.js';
+import { loadSettings } from '../../settings/load.js';
+import { TemplateMiner } from '../../stats/templates.js';
+import { eventsQuery } from '../../usecases/query-inputs.js';
+import { readInputs } from '../../usecases/read-inputs.js';
+import { createEngine, grammarOf } from '../../wiring/engine.js';
+import { inputsAt } from '../../wiring/inputs.js';
+import { limitOf, pagesOf, withQueries } from '../asking.js';
+import type { Flags } from '../flags.js';
+import { EXIT_CODES, print, printJson, reportFault, tell, warn } from '../output.js';
+import { table } from '../terminal/table.js';
+import { clipped, printable, screenOf } from '../terminal/text.js';
+
+const DEFAULT_TEMPLATES = 50;
+
+/** Of the store, or of logs if paths are given. */
+export async function unknownLines(paths: string[], flags: Flags): Promise<void> {
+  const engine = createEngine(loadSettings(flags, process.env));
+  const limit = limitOf(flags, DEFAULT_TEMPLATES);
+  const miner = new TemplateMiner();
+  const mine = (events: LogEvent[]): void => {
+    for (const { kind, message } of events)
+      if (kind === 'unknown') miner.add(engine.grammar.parse(message).body);
+  };
+
+  if (paths.length > 0) {
+    const reading = { ...engine, batcher: new Batcher('events') };
+    for await (const { events } of readInputs(inputsAt(paths, reportFault), reading, 0, {
+      onFault: reportFault,
+      onWarning: warn,
+    }))
+      mine(events);
+  } else {
+    await withQueries(flags, async (queries) => {
+      for await (const events of pagesOf(
+        eventsQuery,
+        { ...flags, kind: 'unknown', all: true },
+        Infinity,
+        (query) => queries.events(query),
+      ))
+        mine(events);
+    });
+  }
+
+  const templates = miner.templates.slice(0, limit);
+  const screen = screenOf(process.stdout);
+  if (flags.json === true) await printJson(templates);
+  else if (templates.length === 0) tell('There are no unknown lines.');
+  else {
+    await print(
+      table(
+        templates,
+        [
+          { title: 'COUNT', cell: ({ count }) => count, align: 'right' },
+          { title: 'TEMPLATE', cell: ({ template }) => clipped(template, screen.width - 10) },
+        ],
+        screen,
+      ),
+    );
+  }
+}
+
+export async function explainLine(line: string, flags: Flags): Promise<void> {
+  const text = withoutTerminalCodes(line).trimEnd();
+  const explanation = explain(grammarOf(loadSettings(flags, process.env)), text);
+  const { form, syntax, statement, nearest, job, level, time, tag } = explanation;
+  if (form === null) process.exitCode = EXIT_CODES.not_found;
+  if (flags.json === true) return printJson(explanation);
+
+  const prefixes = Object.entries({ job, level, time: time && new Date(time).toISOString(), tag }).filter(
+    ([, value]) => value !== null,
+  );
+  const read = [
+    `form      ${form ?? ''}: ${syntax ?? ''}`,
+    ...prefixes.map(([name, value]) => `${name.padEnd(10)}${String(value)}`),
+    `says      ${JSON.stringify(statement)}`,
+  ];
+  const stopped =
+    nearest === null
+      ? ['No form takes this line, and none comes near.']
+      : [
+          `No form takes this line. The nearest is ${nearest.form}: ${nearest.syntax}`,
+          `  ${text}`,
+          `  ${' '.repeat(nearest.column - 1)}^ column ${nearest.column}: expected ${nearest.expected}`,
+        ];
+  await print((form === null ? stopped : read).map(printable));
+}
+
+/** Loading the grammar has already refused any form of the user's that fails its examples. */
+export async function testForms(flags: Flags): Promise<void> {
+  const settings = loadSettings(flags, process.env);
+  const grammar = grammarOf(settings);
+  const builtIn = grammar.forms.flatMap((form) => Object.entries(form.examples));
+  const broken = builtIn.find(
+    ([line, statement]) => !isDeepStrictEqual(grammar.parse(line).statement, statement),
+  );
+  if (broken !== undefined)
+    throw new StagewatchError('not_found', `A built-in form no longer reads its example: ${broken[0]}`);
+
+  const own = settings.forms.flatMap(({ name, examples }) =>
+    examples.map((line) => ({ form: name, line, statement: grammar.parse(line).statement })),
+  );
+  if (flags.json === true)
+    return printJson({ forms: grammar.forms.length, examples: builtIn.length + own.length, own });
+  const summary = `${counted(grammar.forms.length, 'form')} (${settings.forms.length} of your own) read their ${builtIn.length + own.length} examples.`;
+  await print(
+    [
+      ...own.flatMap(({ form, line, statement }) => [
+        `✓ ${form}: ${line}`,
+        `    ${JSON.stringify(statement)}`,
+      ]),
+      summary,
+    ].map(printable),
+  );
+}
+
+export function listForms(flags: Flags): Promise<void> {
+  const settings = loadSettings(flags, process.env);
+  const grammar = grammarOf(settings);
+  const examplesOf = (form: Form): string[] =>
+    settings.forms.find(({ name }) => `user_${name}` === form.name)?.examples ?? Object.keys(form.examples);
+  const forms = grammar.forms.map((form) => {
+    const kinds = [...new Set(examplesOf(form).map((line) => grammar.parse(line).statement.kind))];
+    return { name: form.name, kinds, syntax: form.syntax, examples: examplesOf(form) };
+  });
+  if (flags.json === true) return printJson(forms);
+  return print(
+    table(
+      forms,
+      [
+        { title: 'FORM', cell: ({ name }) => name },
+        { title: 'KIND', cell: ({ kinds }) => kinds.join(', ') },
+        { title: 'SYNTAX', cell: ({ syntax }) => syntax },
+      ],
+      screenOf(process.stdout),
+    ),
+  );
+}
