@@ -50,7 +50,9 @@ export class ApiResponseFinder {
     const { held } = this.state;
     if (held.length === 0) return;
     Object.assign(this.state, { held: [], heldChars: 0 });
-    const document = tryParseJson(held.map(([text, cut]) => (cut ? text : `${text}\n`)).join(''));
+    const json = held.map(([text, cut]) => (cut ? text : `${text}\n`)).join('');
+    // Cutting records out by hand leaves a comma behind.
+    const document = tryParseJson(json) ?? tryParseJson(json.replace(/,(?=\s*\n\s*[\]}])/g, ''));
     const responses = (Array.isArray(document) ? document : [document]).map(responseOf);
     if (responses.length > 0 && responses.every((response) => response !== null)) {
       responses.forEach(this.handlers.onResponse);

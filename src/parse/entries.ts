@@ -20,8 +20,14 @@ export function entriesOf(line: Line, grammar: LineGrammar, afterBlank: boolean)
   return entries;
 }
 
+function withoutPadding(text: string): string {
+  let end = text.length;
+  while (text.charCodeAt(end - 1) <= 0x20 && /[\s\0]/.test(text.charAt(end - 1))) end--;
+  return text.slice(0, end).trimEnd();
+}
+
 function divide(line: Line, grammar: LineGrammar): Entry[] {
-  const text = maskSecrets(withoutTerminalCodes(line.text)).trimEnd();
+  const text = maskSecrets(withoutPadding(withoutTerminalCodes(line.text)));
   if (text === '') return [];
   const isDivided = text.includes('\r') || text.includes('\n');
   if (!isDivided || text.endsWith(']')) {

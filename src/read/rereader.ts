@@ -65,14 +65,12 @@ export class Rereader {
       kind === 'header' || kind === 'gap' || kind === 'pod_status' || data.reason === 'page_title';
     const statement = (kind === 'header' ? { kind, fields: data } : { kind, ...data }) as Statement;
     if (isGiven) return [{ ...line, statement, body: text, job: null }];
-    return text
-      .split('\n')
-      .flatMap((part) =>
-        entriesOf({ ...line, text: part }, this.reading.grammar, false).map((entry) => ({
-          ...entry,
-          job: entry.job ?? (event.pod === undefined ? job : null),
-        })),
-      );
+    return text.split('\n').flatMap((part) =>
+      entriesOf({ ...line, text: part }, this.reading.grammar, false).map((entry) => ({
+        ...entry,
+        job: entry.job ?? (event.pod === undefined ? job : null),
+      })),
+    );
   }
 }
 

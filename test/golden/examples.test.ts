@@ -126,6 +126,11 @@ describe('logs as people save them', () => {
       expectTimeline(timelines.get(keyOf(id)), adapted(expected, { header: false }));
   });
 
+  test('an API response with a comma left behind', () => {
+    const { id, text, expected } = example('no-responses');
+    expectTimeline(timelineOf(keyOf(id), text.replace(/\}(?=\s*\]\s*\}$)/, '},')), expected);
+  });
+
   test('an API response on one line', () => {
     const { id, text, expected } = example('no-responses');
     expectTimeline(timelineOf(keyOf(id), JSON.stringify(JSON.parse(text))), expected);
@@ -138,6 +143,7 @@ describe('logs as people save them', () => {
     ['UTF-16', utf16],
     ['UTF-16 without a BOM', utf16.subarray(2)],
     ['big-endian UTF-16', Buffer.from(utf16).swap16()],
+    ['CR alone at the ends of lines', Buffer.from(text.replaceAll('\n', '\r'))],
     ['gzip', gzipSync(text)],
     ['gzipped UTF-16', gzipSync(utf16)],
   ])('%s gives the very same events', async (_, bytes) => {

@@ -1,9 +1,12 @@
 import { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 
-export type Encoding = 'gzip' | 'utf-16le' | 'utf-16be' | 'utf-8' | 'binary';
+export type Encoding = 'gzip' | 'utf-16le' | 'utf-16be' | 'utf-8' | 'cr-endings' | 'binary';
 
 const SNIFFED_BYTES = 512;
+const [LF, CR] = [0x0a, 0x0d];
+/** A bar also ends its frames with CR alone. */
+const TWO_LINES_AND_NO_BAR = /^(?![^\r]*\r?[^\r]*(?:%\||\[\d\d:\d\d))[^\r]+\r+[^\r]+\r/;
 const UTF8_BOM = Buffer.from([0xef, 0xbb, 0xbf]);
 
 export class BinaryFileError extends Error {}
@@ -21,7 +24,8 @@ export function encodingOf(start: Buffer): Encoding {
   if (even > 0.5 && odd < 0.1) return 'utf-16be';
   // A log may hold a stray NUL, or a run of them where it was truncated under its writer.
   const controls = sample.filter((byte) => byte > 0 && byte < 7).length;
-  return even + odd > 0 && controls > 2 ? 'binary' : 'utf-8';
+  if (even + odd > 0 && controls > 2) return 'binary';
+  return !start.includes(LF) && TWO_LINES_AND_NO_BAR.test(sample.toString('latin1')) ? 'cr-endings' : 'utf-8';
 }
 
 export function withoutBom(start: Buffer): Buffer {
@@ -47,6 +51,9 @@ export async function* decoded(
   }
   if (encoding === 'utf-8') {
     yield* all(withoutBom(start));
+  } else if (encoding === 'cr-endings') {
+    for await (const chunk of all(withoutBom(start)))
+      yield Buffer.from(chunk.map((byte) => (byte === CR ? LF : byte)));
   } else if (encoding === 'gzip') {
     const [source, gunzip] = [Readable.from(all(start)), createGunzip({ chunkSize: 64 * 1024 })];
     source.on('error', (error) => gunzip.destroy(error));

@@ -83,7 +83,7 @@ export class GrowingFile {
     }
   }
 
-  /** Gzip and UTF-16 cannot be taken up in the middle, so they are read whole each time they change. */
+  /** A file that needs decoding cannot be taken up in the middle, so it is read whole each time it changes. */
   private async readEncoded(size: number): Promise<void> {
     this.startOver();
     const raw = this.handle.createReadStream({ start: 0, end: size - 1, autoClose: false });
