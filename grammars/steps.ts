@@ -19,7 +19,9 @@ function timedWork(words: string, duration_s: number): Statement | null {
   const plainWords = words
     .toLowerCase()
     .split(/[\s:,]+/)
-    .filter((word) => /^\p{L}+(?:[-_.]\p{L}+)?$/u.test(word) && !/^(?:completed|finished|done)$/.test(word));
+    .filter(
+      (word) => /^\p{L}+(?:[-_.]\p{L}+)?$/u.test(word) && !/^(?:completed|finished|done|took)$/.test(word),
+    );
   const step = known?.[1] ?? plainWords.slice(0, 5).join('_');
   return step === '' ? null : { kind: 'step', step, duration_s };
 }
@@ -54,7 +56,7 @@ export const stepForms: Form[] = [
   }),
   phrase({
     name: 'step_any',
-    says: '{words:text} <in|took|after|took:> {duration_s:seconds}',
+    says: '{words:text} <in|took|after|took:|taken:|GiB and> {duration_s:seconds}',
     precedence: 'last',
     means: ({ words, duration_s }) => timedWork(words, duration_s),
     examples: {
@@ -64,6 +66,13 @@ export const stepForms: Form[] = [
         step: 'compiling_cuda_graphs',
         duration_s: 1.5,
       },
+      'Model loading took 14.99 GiB and 5.2 seconds': {
+        kind: 'step',
+        step: 'model_loading',
+        duration_s: 5.2,
+      },
+      'Time taken: 7.5s': { kind: 'step', step: 'time', duration_s: 7.5 },
+      'Downloaded in 2m 3s': { kind: 'step', step: 'download', duration_s: 123 },
       'Warm-up finished in 2.5 minutes.': { kind: 'step', step: 'warm-up', duration_s: 150 },
     },
     nearMisses: ['Will check again in 30s', 'Upload failed after 30s', 'Loaded in 4 shards'],

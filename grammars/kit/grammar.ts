@@ -14,6 +14,7 @@ import { END_MODE, END_TOKENS, Rest, Spaces } from './tokens.js';
 const ALL_FORMS = 'line';
 const PLAIN_FORMS = 'plain_line';
 const UNKNOWN: Statement = { kind: 'unknown' };
+const EMPTY_MESSAGE: Statement = { kind: 'noise', reason: 'empty_message' };
 const BARE_PREFIX: Statement = { kind: 'noise', reason: 'job_prefix' };
 
 /** Reads one line into one statement. It keeps nothing from line to line, and no line is an error. */
@@ -143,7 +144,7 @@ class LineParser extends EmbeddedActionsParser {
     const first = tokens[prefixCount];
     this.form = null;
     if (first?.startOffset !== 0) line.body = line.body.slice(first?.startOffset ?? line.body.length);
-    if (first === undefined) return line.job === null ? null : BARE_PREFIX;
+    if (first === undefined) return line.job === null ? EMPTY_MESSAGE : BARE_PREFIX;
 
     this.input = prefixCount === 0 ? tokens : tokens.slice(prefixCount);
     try {

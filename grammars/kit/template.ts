@@ -92,7 +92,7 @@ export function sourceOf(part: Part, isLast: boolean): string {
     case 'number':
       return `(?:${NUMBER}${part.mayBeUnfilled ? '|nan|None' : ''}${unfilled})`;
     case 'seconds':
-      return `(?:${NUMBER}${unfilled})${UNIT}`;
+      return `(?:\\d{1,4}m )?(?:${NUMBER}${unfilled})${UNIT}`;
   }
 }
 
@@ -103,5 +103,7 @@ export function valueOf(slot: Slot, image: string): SlotValue {
   const amount = Number.parseFloat(image);
   if (Number.isNaN(amount)) return null;
   if (slot.type === 'number' || !image.includes('m')) return amount;
+  const [, seconds] = image.split('m ');
+  if (seconds !== undefined) return amount * 60 + Number.parseFloat(seconds);
   return image.includes('min') ? amount * 60 : amount / 1000;
 }

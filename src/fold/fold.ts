@@ -1,14 +1,16 @@
-import type { LogEvent } from '../model/events.js';
+import { refOf, type LogEvent } from '../model/events.js';
 import type { Origin } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
 import { isoTime } from '../model/time.js';
 import { applyStatus, endRun, failRun, sweep } from './endings.js';
+import { claimStrays, keepStray, recordError } from './errors.js';
 import { sightEvent } from './event-sightings.js';
 import { findLikelyHost, holderFor, roleCost } from './hosts.js';
 import { Ledger, type FoldOutput } from './ledger.js';
 import { applyNotice } from './notices.js';
-import { closeByHeader, endPage, publishHeader, readHeader } from './page.js';
+import { publishHeader } from './page-header.js';
+import { closeByHeader, endPage, readHeader } from './page.js';
 import { endStage, startStage } from './pairing.js';
 import { notePreamble } from './preamble.js';
 import type { FoldSettings, FoldState, Spot } from './state.js';
@@ -56,6 +58,8 @@ export class Fold {
           : submissionKey(event.tag);
 
     const spot = continues ? this.continueEvent(event, said) : this.beginEvent(event, said);
+    if (spot === null && (said.kind === 'exception' || said.kind === 'pipeline_error'))
+      keepStray(ledger, event, said);
     if (spot !== null && !continues) ledger.attach(event, spot);
     else if (!continues) state.latestStage = null;
     event.submission ??= spot === null && said.kind !== 'request_failure' ? ledger.owner : null;
@@ -179,7 +183,7 @@ export class Fold {
 
   private applyOutput(spot: Spot | null, event: LogEvent, said: Statement): Spot | null {
     if (spot === null) return null;
-    if (said.kind === 'exception') work.recordError(spot, event, said);
+    if (said.kind === 'exception') recordError(spot, refOf(event), said);
     else work.jobOutput(this.ledger, spot, said);
     if (spot.stage.duration_s === null) this.ledger.advance(spot);
     else this.ledger.touch(spot.run);
@@ -245,6 +249,7 @@ export class Fold {
     if (said.kind === 'request_failure') event.submission = named;
     if (said.kind === 'status') {
       event.submission = named ?? ledger.owner;
+      if (event.submission !== null && said.status === 'failed') claimStrays(ledger, event.submission);
       if (event.submission !== null) applyStatus(ledger, event.submission, said.status, said.reason);
     }
     if (said.kind === 'signal') {

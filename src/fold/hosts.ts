@@ -4,6 +4,7 @@ import type { RunKind } from '../model/timeline.js';
 import { cheapest } from './choice.js';
 import { confirm, falseJoin, findRoute, followRoute, splitRun } from './crossings.js';
 import { isRunOf, type Ledger } from './ledger.js';
+import { leavePageIfOver } from './page-header.js';
 import { presumeOwner, standInFor, tradeCost, tradePresumedKeys } from './ownership.js';
 import { impliedStageName, type Role } from './stage-names.js';
 import { hasEnded, isRunning, type RunState, type Spot, type StageState } from './state.js';
@@ -107,10 +108,7 @@ function claim(ledger: Ledger, spot: Spot, work: Work, key: string | null): void
   stage.resource = work.resource ?? stage.resource;
   if (run.kind === 'other') run.kind = kindOf(work);
   if (key === null) return;
-  // A deployment of another submission has begun, so the page is over.
-  if (run.kind === 'deploy' && !stage.implied && run.key === ledger.state.page?.key && !isRunOf(run, key)) {
-    ledger.state.page = null;
-  }
+  if (run.kind === 'deploy' && !stage.implied && !isRunOf(run, key)) leavePageIfOver(ledger, run);
   tradePresumedKeys(ledger, run, key);
   confirm(ledger, spot, key);
 }

@@ -123,6 +123,7 @@ export class Ledger {
       role: roleOfStage(name),
       implied: false,
       startEvent: null,
+      midRun: false,
       began,
       last: this.now,
       observed: began.time !== null,

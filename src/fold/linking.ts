@@ -3,7 +3,7 @@ import { cheapest } from './choice.js';
 import type { Ledger } from './ledger.js';
 import { presumeOwner } from './ownership.js';
 import { heraldCost } from './preamble.js';
-import { kindOfStage, RUN_START } from './stage-names.js';
+import { isKnownToFollow, kindOfStage, RUN_START } from './stage-names.js';
 import { UNSEEN_ORDER_COST } from './stage-order.js';
 import { hasEnded, isRunning, type Moment, type Spot } from './state.js';
 
@@ -29,6 +29,7 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
   const candidates = ledger.lastStages.filter(
     ({ run, stage }) =>
       stage.name !== '' &&
+      run.deployed === null &&
       run.stages.length < LIMITS.stagesPerRun &&
       (kind === null || run.kind === kind || run.kind === 'other'),
   );
@@ -43,8 +44,10 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
   if (choice === null || choice.cost >= newRunCost(ledger, name)) {
     const run = ledger.addRun(id, kind ?? 'other', { ...began, line: ledger.now.line });
     presumeOwner(ledger, run);
+    const first = ledger.addStage(run, id, name, began);
+    first.stage.midRun = ledger.state.page === null && heraldCost(ledger) === null && isKnownToFollow(name);
     ledger.order.learn(RUN_START, name);
-    return pinIfOwned(ledger, ledger.addStage(run, id, name, began));
+    return pinIfOwned(ledger, first);
   }
 
   const { run, stage: before } = choice.best;

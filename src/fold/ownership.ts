@@ -25,6 +25,7 @@ export function presumeOwner(ledger: Ledger, run: RunState): void {
   } else if (!run.named && run.kind !== 'deploy') {
     const keys = new Set(runs.flatMap((other) => other.key ?? []));
     if (keys.size === 1) [run.key = null] = keys;
+    else if (run.kind === 'other') presumeJustDeployed(ledger, run);
   }
   followOn(ledger, run);
 }
@@ -89,6 +90,21 @@ function presumeTrigger(ledger: Ledger, run: RunState): void {
   run.key = deploy.key;
   run.rivals = choice.rivals.slice(0, MOST_RIVALS).flatMap((rival) => rival.deploy.key ?? []);
   run.cause = deploy.deployed === null ? (deploy.stages.findLast(hasEnded)?.id ?? null) : null;
+}
+
+/** A run of a kind that we do not know is a side run if it starts right after a deployment. */
+function presumeJustDeployed(ledger: Ledger, run: RunState): void {
+  const { runs } = ledger.state;
+  const isJustDeployed = ({ deployed }: RunState): boolean =>
+    (run.began.time ?? NaN) - (deployed?.time ?? NaN) <= RIGHT_AFTER_MS;
+  const othersOf = ({ key }: RunState): number =>
+    runs.filter((other) => other.kind === 'other' && other.key === key).length;
+  const choice = cheapest(
+    runs.filter(isJustDeployed),
+    (deploy) => othersOf(deploy) + ledger.waitCost(deploy.last) / 10,
+  );
+  run.key = choice?.best.key ?? null;
+  run.rivals = choice?.rivals.flatMap(({ key }) => key ?? []) ?? [];
 }
 
 function triggeredAt(deploy: RunState, side: RunState): Moment | null {

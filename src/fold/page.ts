@@ -1,10 +1,10 @@
 import type { LogEvent } from '../model/events.js';
 import { textOrNull, type JsonObject } from '../model/json.js';
 import { submissionKey } from '../model/names.js';
-import { lifeCycleRank } from '../model/statuses.js';
 import { parseTimestamp } from '../model/time.js';
 import { closeForStatus } from './endings.js';
 import type { Ledger } from './ledger.js';
+import { publishHeader } from './page-header.js';
 
 /** Takes in a header's fields. One that names a submission starts its page; any other part completes it. */
 export function readHeader(ledger: Ledger, event: LogEvent, fields: JsonObject): void {
@@ -25,21 +25,6 @@ export function readHeader(ledger: Ledger, event: LogEvent, fields: JsonObject):
   const { timestamp } = state.page.fields;
   if (typeof timestamp === 'string') state.clock ??= parseTimestamp(timestamp);
   event.submission = state.page.key;
-}
-
-/** The header of the copy with the longer log wins, and then the one whose status is further on. */
-export function publishHeader({ state, output }: Ledger): void {
-  if (state.page === null) return;
-  const { key, fields, firstLine } = state.page;
-  const revision = 8 * (state.lines - firstLine) + lifeCycleRank(textOrNull(fields.status));
-  output.sight?.({
-    type: 'header',
-    id: `${state.stream}:header`,
-    stream: state.stream,
-    key,
-    revision,
-    fields: { ...fields },
-  });
 }
 
 /** A header shows the latest status, which says whether the stages that its log leaves open will end. */

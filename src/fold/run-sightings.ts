@@ -35,7 +35,7 @@ function seenStage(run: RunState, stage: StageState): SeenStage {
     steps: stepsOf(stage, outcome),
     errors: stage.errors.map(({ type, text, root_cause, time }) => ({ type, text, root_cause, time })),
     commands: [...stage.commands],
-    joined: stage.startEvent === null && stage.role !== 'job',
+    joined: stage.midRun || (stage.startEvent === null && stage.role !== 'job'),
     bars: stage.bars.map((bar) => barRecord(bar, stage.name === '' ? null : stage.name)),
     checks: checksOf(stage, attribution),
     metadata: { ...stage.metadata },

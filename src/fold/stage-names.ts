@@ -61,3 +61,7 @@ export const KNOWN_ORDER: string[][] = [
   ['ISVCDeleter', 'MKMLModelDeleter'],
   ['MKMLModelDeleter'],
 ];
+
+export function isKnownToFollow(name: string): boolean {
+  return KNOWN_ORDER.some((names) => names.includes(name)) && KNOWN_ORDER.every(([first]) => first !== name);
+}

@@ -1,5 +1,6 @@
 import type { EventRef } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
+import type { Said } from '../model/statements.js';
 import type { Command, Outcome, RunKind, StageError } from '../model/timeline.js';
 import type { BarState } from './bars.js';
 import type { Role } from './stage-names.js';
@@ -37,6 +38,8 @@ export interface StageState {
   role: Role | null;
   implied: boolean;
   startEvent: EventRef | null;
+  /** It is known to follow other stages, and nothing showed that its run began with it. */
+  midRun: boolean;
   began: Moment;
   last: Moment;
   /** Whether `start` and `end` come from the lines' own times. */
@@ -103,6 +106,12 @@ export interface Preamble {
   names: string | null;
 }
 
+export interface Stray {
+  event: EventRef;
+  at: Moment;
+  said: Said<'exception' | 'pipeline_error'>;
+}
+
 export interface PageState {
   key: string;
   fields: JsonObject;
@@ -124,6 +133,8 @@ export interface FoldState {
   page: PageState | null;
   runs: RunState[];
   preamble: Preamble[];
+  /** The latest errors that no stage stood out for. A `failed` status may yet say whose they were. */
+  strays: Stray[];
   /** The pipeline prints `run pipeline` before its runs. */
   heraldsRuns: boolean;
   /** How often one stage was seen to follow another, by `before>after`, and to follow anything, by `>after`. */
@@ -163,6 +174,7 @@ export function newFoldState(stream: string): FoldState {
     page: null,
     runs: [],
     preamble: [],
+    strays: [],
     heraldsRuns: false,
     order: {},
     sideRuns: { all: 0, afterDeployment: 0, afterTrigger: 0 },

@@ -1,5 +1,5 @@
 import { refOf, type LogEvent } from '../model/events.js';
-import { LIMITS, quoted } from '../model/limits.js';
+import { LIMITS } from '../model/limits.js';
 import { keyOfResource, looksLikeSubmission, submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
 import { addFrame } from './bars.js';
@@ -115,7 +115,12 @@ export function retry(ledger: Ledger, event: LogEvent, { reason }: Said<'retry'>
       stage.resource !== null &&
       reason?.split(/[^\w-]+/).includes(stage.resource) === true,
   );
-  const spot = named ?? findLikelyHost(ledger, troubleCost);
+  const spot =
+    named ??
+    findLikelyHost(
+      ledger,
+      (stage) => 2 * troubleCost(stage) + (troubleCost(stage) === 0 ? ledger.waitCost(stage.last) / 2 : 0),
+    );
   if (spot === null) return null;
   spot.stage.retries++;
   spot.stage.failure = null;
@@ -129,22 +134,6 @@ export function retry(ledger: Ledger, event: LogEvent, { reason }: Said<'retry'>
     });
   }
   return spot;
-}
-
-/** A traceback grows line by line, so it replaces what its event said before. */
-export function recordError(
-  spot: Spot,
-  event: LogEvent,
-  { type, text, root_cause }: Said<'exception'>,
-): void {
-  const errors = spot.stage.errors
-    .filter((error) => error.event !== event.id)
-    .slice(1 - LIMITS.itemsPerStage);
-  const time = event.time_source === 'observed' ? event.time : null;
-  spot.stage.errors = [
-    ...errors,
-    { event: event.id, type, text: quoted(text), root_cause: quoted(root_cause ?? null), time },
-  ];
 }
 
 export function hostOfError(ledger: Ledger, event: LogEvent): Spot | null {

@@ -12,7 +12,7 @@ import type {
 
 /** A stage as one stream saw it. One with no name only holds what was printed outside any stage. */
 export interface SeenStage extends Stage {
-  /** Reading began in the middle of it, and it is not known to be the first of its run. */
+  /** If it is the first that was seen of its run, earlier ones may have been missed. */
   joined: boolean;
   bars: Bar[];
   checks: StressCheck[];

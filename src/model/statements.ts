@@ -16,6 +16,7 @@ export type NoiseReason =
   | 'stage_announcement'
   | 'connection_pool'
   | 'job_prefix'
+  | 'empty_message'
   | 'configured';
 
 export type TracebackPart = 'start' | 'frame' | 'link' | 'border';

@@ -40,9 +40,7 @@ function take(traceback: Traceback, entry: Entry): boolean {
   }
 
   // The blank lines around a link, where each line has a prefix or a margin.
-  const isSpacer =
-    statement.kind === 'unknown' ? body === '' || body === '|' : statement.kind === 'noise' && body === '';
-  if (isSpacer) return true;
+  if (body === '' || body === '|') return true;
   const isFreeText = statement.kind === 'unknown' || statement.kind === 'header';
   if (traceback.expects === 'message') return isFreeText && continuesMessage(traceback, entry);
   if (traceback.expects === 'next_traceback') return false;

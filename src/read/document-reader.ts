@@ -3,6 +3,7 @@ import { LIMITS } from '../model/limits.js';
 import { jobOfPod } from '../model/names.js';
 import { ApiResponseFinder, type ApiResponse, type ApiResponseState } from '../parse/api-responses.js';
 import { Envelopes, type EnvelopeState } from '../parse/envelopes.js';
+import { partGluedPages } from '../parse/glued-pages.js';
 import { Channel, type ChannelState } from './channel.js';
 import type { Reading } from './stream-reader.js';
 
@@ -67,6 +68,11 @@ export class DocumentReader {
 
   private readText(text: string, cut: boolean): void {
     if (this.latest?.takesAsRedraw(text) === true) return;
+    const parts = partGluedPages(text);
+    if (parts !== null) {
+      for (const part of parts) this.readText(part, cut);
+      return;
+    }
     const line = this.envelopes.unwrap(text, cut);
     if (line === null) return;
     this.latest = this.channelOf(line.pod);

@@ -3,7 +3,7 @@ import { closeSync, openSync, readdirSync, readFileSync, statSync, writeSync } f
 import { join } from 'node:path';
 import { asPage, asPodLog, simulate } from '../../src/simulator/pipeline.js';
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const CORPUS_BYTES = 97e6;
 const SAMPLE_PAGES = 6500;
 

@@ -22,7 +22,7 @@ These figures are from ${cpus().length} cores (${cpus()[0].model}) and Node ${pr
 
 ## Parsing
 
-Whole processes, taking turns, with their output thrown away; the median of five rounds. The peer is
+Whole processes, taking turns, with their output thrown away; the median of three rounds. The peer is
 \`lognormalizer\` (C, one thread) with \`test/rigs/pipeline.rulebase\`. It reads single lines, and leaves Python literals and
 frames that share a line unparsed; \`parse\` also folds them into runs.
 

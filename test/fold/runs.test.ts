@@ -154,6 +154,10 @@ test('a log that starts in the middle gives no time to deploy, rather than one t
   expect([outline(timeline), timeline.time_to_deploy_s]).toEqual([['deploy: MKMLDeployer 121'], null]);
 });
 
+test('nor does one that starts between two stages', () => {
+  expect(timelineOf(KEY, timed(deployed.slice(deployed.indexOf('100.1')))).time_to_deploy_s).toBeNull();
+});
+
 test('an end whose start came before the log does not take an open stage of the same name', () => {
   const timeline = timelineOf(
     KEY,
@@ -244,6 +248,26 @@ describe('many submissions in one log', () => {
     expect(
       batch.events.filter(({ kind }) => kind === 'stress_response').map(({ submission }) => submission),
     ).toEqual(['acme-wren-v1', KEY]);
+  });
+
+  test('a failed status claims the error just before it', () => {
+    const crashing = `${converting}
+      50 Traceback (most recent call last):
+      50 ApiException: (409)
+      50.1 clean up pipeline due to error=ApiException()
+      50.2 acme-otter_v1 status is now failed due to DeploymentManager action`;
+    const timelines = timelinesIn(
+      batchOf(mixed(crashing.replace('50 Api', '50.001 Api'), second(converting, 5))),
+    );
+    expect(timelines.get(KEY).runs[0].stages).toMatchObject([
+      { reason: 'ApiException()', errors: [{ text: '(409)' }] },
+    ]);
+    expect(outline(timelines.get('acme-wren-v1'))).toEqual(['deploy: MKMLizer running']);
+  });
+
+  test('a side run with a new name goes to the submission that was just deployed', () => {
+    const log = mixed(`${deployed}\n102.6 Running pipeline stage SafetyEval`, second(converting, 50));
+    expect(outline(timelineOf(KEY, log))[1]).toBe('other: SafetyEval running');
   });
 
   test('where nothing decides, the stage is marked as doubtful', () => {

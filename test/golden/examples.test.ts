@@ -120,6 +120,25 @@ describe('logs as people save them', () => {
     for (const { id, expected } of EXAMPLES) expectTimeline(timelines.get(keyOf(id)), expected);
   });
 
+  test.each(['', '\ufeff'])('pages joined by cat, with %j between them', (between) => {
+    const batch = batchOf([...PAGES, PAGES[1]].map(({ text }) => text).join(between));
+    for (const { id, expected } of PAGES) expectTimeline(timelinesIn(batch).get(keyOf(id)), expected);
+    expect(batch.events.filter(({ kind }) => kind === 'unknown')).toEqual([]);
+  });
+
+  test.each(['Running pipeline stage MKMLDeployer', 'Evaluating'])(
+    "another submission's start before %j leaves the header",
+    (line) => {
+      const { id, text, expected } = example('healthy');
+      const foreign = 'Running pipeline stage MKMLizer\nStarting job with name other-v1-mkmlizer\n';
+      const { submission, profiles } = timelineOf(keyOf(id), text.replace(line, foreign + line));
+      expect({ submission, profiles }).toMatchObject({
+        submission: expected.submission,
+        profiles: expected.profiles,
+      });
+    },
+  );
+
   test('the logs of several pages in one file, without their headers', () => {
     const timelines = timelinesIn(batchOf(PAGES.map(({ text }) => logOf(text)).join('\n')));
     for (const { id, expected } of PAGES)
