@@ -33,8 +33,10 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
       run.stages.length < LIMITS.stagesPerRun &&
       (kind === null || run.kind === kind || run.kind === 'other'),
   );
-  // Among many stages at work, nothing says which has lost its end line.
-  const mayLackEnd = !ledger.isPaced || candidates.filter(({ stage }) => isRunning(stage)).length === 1;
+  // Where the log is shared, a stage at work is far likelier another submission's than one that lost its end line.
+  const isShared = ledger.runs.some((run) => run.key !== (ledger.owner ?? ledger.runs[0]?.key));
+  const mayLackEnd =
+    !ledger.isPaced || (!isShared && candidates.filter(({ stage }) => isRunning(stage)).length === 1);
   const choice = cheapest(candidates, (spot) =>
     (hasEnded(spot.stage) ? !isLongOver(ledger, spot, began) : mayLackEnd)
       ? followingCost(ledger, spot, name, began)

@@ -21,10 +21,10 @@ export function requestsIn(lines: StressLine[]): Requests {
 
 /** A stage's stress lines, divided into its checks. A stage that retries runs the check again. */
 export function divideIntoChecks(lines: StressLine[]): StressLine[][] {
-  const summed = divide(
-    lines,
-    (line, before) => isSummary(before) && (isResponse(line) || line.figure === 'requests'),
-    isRetry,
+  const summed = divide(lines, (line, check) =>
+    isResponse(line)
+      ? check.slice(-2).some(isSummary)
+      : line.figure === 'requests' && check.some(({ figure }) => figure === 'requests'),
   );
   return summed
     .flatMap((check) => {
@@ -33,11 +33,7 @@ export function divideIntoChecks(lines: StressLine[]): StressLine[][] {
       );
       return countsThemAll
         ? [check]
-        : divide(
-            check,
-            (line, before) => isResponse(line) && isRetry(before),
-            () => false,
-          );
+        : divide(check, (line, attempt) => isResponse(line) && attempt.slice(-1).some(isRetry));
     })
     .filter((check) => !check.every(isRetry));
 }
@@ -48,15 +44,13 @@ function isRetry({ figure }: StressLine): boolean {
 
 function divide(
   lines: StressLine[],
-  startsNew: (line: StressLine, before: StressLine) => boolean,
-  isPassedOver: (line: StressLine) => boolean,
+  startsNew: (line: StressLine, group: StressLine[]) => boolean,
 ): StressLine[][] {
   const groups: StressLine[][] = [];
-  let before: StressLine | undefined;
   for (const line of lines) {
-    if (groups.length === 0 || (before !== undefined && startsNew(line, before))) groups.push([]);
-    groups.at(-1)?.push(line);
-    if (!isPassedOver(line)) before = line;
+    const group = groups.at(-1);
+    if (group === undefined || startsNew(line, group)) groups.push([line]);
+    else group.push(line);
   }
   return groups;
 }

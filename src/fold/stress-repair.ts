@@ -11,8 +11,8 @@ const DEAREST_LINK = 7.5;
 const MOST_TRIES = 20_000;
 const MOST_LINES = 5000;
 /** How long before the stage's end its mean is printed, and before that its first summary line. */
-const MEAN_BEFORE_END_MS = 1000;
-const SUMMARY_MS = 5000;
+const MEAN_BEFORE_END_MS = 2500;
+const SUMMARY_MS = 6500;
 
 interface Chain {
   responses: StressLine[];
