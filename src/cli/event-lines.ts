@@ -31,13 +31,14 @@ export function eventLines(events: LogEvent[]): Buffer {
         original,
         cut,
       }).slice(1, -1);
-      isContextAscii = ASCII.test(context);
+      // An id is its stream and a position, which is plain.
+      isContextAscii = ASCII.test(context) && PLAIN_ASCII.test(stream);
     }
     before = event;
 
     const { id, kind, message } = event;
     const data = JSON.stringify(event.data);
-    if (isContextAscii && PLAIN_ASCII.test(message) && PLAIN_ASCII.test(id) && ASCII.test(data)) {
+    if (isContextAscii && PLAIN_ASCII.test(message) && ASCII.test(data)) {
       ascii += `{"id":"${id}","kind":"${kind}","message":"${message}","data":${data},${context}}\n`;
     } else {
       const line = `{"id":${JSON.stringify(id)},"kind":"${kind}","message":${JSON.stringify(message)},"data":${data},${context}}\n`;

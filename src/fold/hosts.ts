@@ -33,8 +33,12 @@ const COSTS = {
 /** A stage that has been silent for this long has lost the line that would have named it. */
 const NAMING_MS = 2000;
 
+/** A job's lines come in long runs. */
+const latest = { resource: '', key: '' };
+
 export function workOf(role: Role, resource: string, opens: boolean): Work {
-  return { role, resource, key: keyOfResource(resource), opens };
+  if (resource !== latest.resource) Object.assign(latest, { resource, key: keyOfResource(resource) });
+  return { role, resource, key: latest.key, opens };
 }
 
 export function roleCost(stage: StageState, role: Role): number {
@@ -43,11 +47,11 @@ export function roleCost(stage: StageState, role: Role): number {
 
 /** The stage that does this work, which is from now on known to be the named submission's. */
 export function findHost(ledger: Ledger, work: Work): Spot | null {
-  const key = ledger.tag ?? work.key;
   const spots = ledger.lastStages;
   const known = work.resource === null ? undefined : spots.findLast(({ stage }) => doesWork(stage, work));
   if (known !== undefined) return known;
 
+  const key = ledger.tag ?? work.key;
   const own = key === null ? undefined : ledger.state.runs.findLast((run) => isLiveRunOf(run, key, work));
   const choice = cheapest(spots, (spot) => {
     const cost = stageCost(ledger, spot, work);

@@ -40,7 +40,7 @@ export class StageOrder {
     // Every kind of run ends, so how often each does says nothing.
     for (const pair of after === RUN_END ? [`${before}>${after}`] : [`${before}>${after}`, `>${after}`]) {
       const count = this.learned[pair];
-      if (count !== undefined || Object.keys(this.learned).length < MOST_LEARNED)
+      if (count !== undefined || this.declared.has(pair) || Object.keys(this.learned).length < MOST_LEARNED)
         this.learned[pair] = (count ?? 0) + 1;
     }
   }

@@ -14,6 +14,7 @@ const COSTS = {
   afterSummary: 5,
   disagrees: 3,
   repeated: 8,
+  longSilence: 10,
   outOfTurn: 4,
 };
 
@@ -55,6 +56,9 @@ function responseCost(ledger: Ledger, stage: StageState, line: StressLine): numb
 }
 
 function summaryCost(ledger: Ledger, stage: StageState, line: StressLine): number {
+  // Checks that never ended linger for hours, and are not worth a closer look.
+  const silence = ledger.waitCost(stage.stress.at(-1)?.at ?? stage.began, line.at);
+  if (silence > COSTS.longSilence) return silence + COSTS.repeated;
   const check = divideIntoChecks(stage.stress).at(-1) ?? [];
   const hasBegun = check.some(isSummary);
   return (

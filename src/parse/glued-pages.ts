@@ -7,7 +7,7 @@ const GLUED = [
 /** A page has no final newline, so `cat` joins its last line to the next page's first. Null for any other line. */
 export function partGluedPages(text: string): string[] | null {
   if (text.startsWith('\ufeff')) return [text.replace(/^\ufeff+/, '')];
-  if (!text.startsWith('ChatMessage') && !text.includes(' status is now ')) return null;
+  if (!text.startsWith('ChatMessage') && !text.startsWith(' status is now ', text.indexOf(' '))) return null;
   return (
     GLUED.map((pattern) => pattern.exec(text))
       .find((match) => match !== null)
