@@ -3,6 +3,7 @@ import { StagewatchError } from '../../model/errors.js';
 import { FORMAT_VERSION } from '../../model/store.js';
 import { statusOf } from './connection.js';
 import { TEMPLATE_VERSION, type Indices } from './indices.js';
+import { onceStarted } from './starting-shards.js';
 
 interface FormatRecord {
   format: number;
@@ -19,7 +20,9 @@ export async function readFormat(
   indices: Indices,
   location: string,
 ): Promise<FormatRecord | null> {
-  const found = await client.get<FormatRecord>({ index: indices.meta, id: RECORD_ID }, { ignore: [404] });
+  const found = await onceStarted(() =>
+    client.get<FormatRecord>({ index: indices.meta, id: RECORD_ID }, { ignore: [404] }),
+  );
   const record = found._source ?? null;
   if (record === null || record.format === FORMAT_VERSION) return record;
   throw new StagewatchError(
@@ -61,5 +64,6 @@ async function createIndex(client: Client, index: string): Promise<void> {
     await client.indices.create({ index });
   } catch (error) {
     if (statusOf(error) !== 400 || !(await client.indices.exists({ index }))) throw error;
+    await onceStarted(() => client.get({ index, id: RECORD_ID }, { ignore: [404] }));
   }
 }

@@ -16,6 +16,7 @@ import { reconcile } from '../../timeline/reconcile.js';
 import { operation, sendBulk, type Operation } from './bulk.js';
 import { eventDocument, factDocument } from './documents.js';
 import type { Indices } from './indices.js';
+import { onceStarted } from './starting-shards.js';
 
 export interface DossierDocument {
   key: string;
@@ -83,7 +84,7 @@ export class ElasticsearchWriter {
           `Other writers keep changing ${[...arrivals.keys()].join(', ')}. Try again.`,
         );
       }
-      const updates = (await this.read([...arrivals.keys()])).map((held) => {
+      const updates = (await onceStarted(() => this.read([...arrivals.keys()]))).map((held) => {
         const { key } = held.dossier;
         return { key, ...this.updateOf(held, arrivals.get(key) ?? [], now) };
       });
