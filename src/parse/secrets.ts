@@ -14,7 +14,7 @@ const SECRETS: RegExp[] = [
 
 /** Nearly every line fails this, and is spared the rest. */
 const MAY_HOLD_SECRET =
-  /hf_\w|A[KS]IA|AIza|gh[pousr]_|sk-\w|arer|asic|t ID|[Kk]ey['"=:]|ey [=:]|_KEY|word|WORD|ken['"=:]|en [=:]|OKEN|ure=/;
+  /hf_\w|A[KS]IA|AIza|gh[pousr]_|sk-\w|arer|asic|t ID|[Kk]ey['"=:]|ey [=:]|KEY|word|WORD|ken['"=:]|en [=:]|OKEN|ure=|URE=/;
 
 export function maskSecrets(text: string): string {
   if (!MAY_HOLD_SECRET.test(text) && !text.includes('@')) return text;

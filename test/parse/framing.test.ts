@@ -95,6 +95,8 @@ test.each([
   ['Authorization: Bearer %', 'abc.def.ghi-123'],
   ["Failed to get response for submission a_v1: ('https://me:%@host.invalid/x', '')", 'hunter2!'],
   ['AWS_SECRET_ACCESS_KEY=% ok', 'c2VjcmV0/value'],
+  ['X-API-KEY: %', 'abcd1234'],
+  ['APIKEY=%', 'abcd1234'],
   ["formatter: {'api_key': '%'}", 'abcd1234'],
   ['{"message": "hello", "password": "%"}', 'hunter2!'],
   ['║  Account ID: %  ║', '1234-5678-abcd'],
