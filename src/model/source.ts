@@ -13,6 +13,18 @@ export interface Input {
 /** Something that goes on giving lines until it is stopped. */
 export interface Source {
   follow(intake: Intake, stop: AbortSignal): Promise<void>;
+  /** Given by the sources that look for their streams, and so can come up empty. */
+  readonly state?: SourceState;
+}
+
+export interface SourceState {
+  description: string;
+  /** How many pods or files match; null until that is known. */
+  matched: number | null;
+  /** Logs that are being read. */
+  streams: number;
+  /** Why it cannot look or read at present. */
+  trouble: string | null;
 }
 
 /** Where sources hand in their lines. Each name is one reader, whose state is saved with the source's cursor. */
