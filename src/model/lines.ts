@@ -36,6 +36,6 @@ export interface Entry extends Line {
 export interface Place {
   stream: string;
   position: string;
-  /** The entry is the first of a page, which may be another copy of the page before. */
-  opensPage?: boolean;
+  /** The entry does not go on from the one before: it opens a page, or another copy of the same log. */
+  startsOver?: boolean;
 }

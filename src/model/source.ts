@@ -1,3 +1,4 @@
+import type { PodIdentity } from './events.js';
 import type { Json } from './json.js';
 import type { Line, Origin } from './lines.js';
 import type { Notice } from './statements.js';
@@ -7,6 +8,10 @@ export interface Input {
   name: string;
   /** On disk; null where it is not known. */
   bytes: number | null;
+  /** It is the next file of the rotated log that the input before it is part of. */
+  continues?: boolean;
+  /** The pod that its path names. */
+  pod?: PodIdentity | undefined;
   read(onRawBytes: (count: number) => void): AsyncIterable<Buffer>;
 }
 
@@ -33,7 +38,7 @@ export interface Intake {
   cursor(name: string): Json | undefined;
   names(prefix: string): string[];
   /** For text whose events are identified by its content. `afresh` discards what was saved. */
-  document(name: string, afresh: boolean): DocumentFeed;
+  document(name: string, afresh: boolean, pod?: PodIdentity): DocumentFeed;
   /** For lines that come with positions of their own. */
   stream(name: string, origin?: Origin): StreamFeed;
   forget(name: string): Promise<void>;
@@ -46,6 +51,10 @@ interface Feed {
 
 export interface DocumentFeed extends Feed {
   push(text: string, cut: boolean): void;
+  /** The log goes on in another file. Open stages stay open. */
+  nextFile(): void;
+  /** Lines may be missing here. A mere suspicion is not recorded for a saved page, which nothing writes to. */
+  gap(reason: string, text: string, isSuspicion: boolean): void;
   /** Returns whether there is anything to commit. */
   idle(silentMs: number): boolean;
   end(): void;

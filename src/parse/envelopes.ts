@@ -34,7 +34,7 @@ const STERN_PREFIX =
 const NO_PREFIX: string[] = [];
 
 const MESSAGE_KEYS = ['message', 'msg', 'entry', 'log', 'textPayload', 'event', 'text'];
-const TIME_KEYS = ['timestamp', '@timestamp', 'time', 'ts', 'asctime', 'created'];
+const TIME_KEYS = ['timestamp', '@timestamp', 'time', 'ts', 'asctime', 'created', 'date'];
 const LEVEL_KEYS = ['level', 'levelname', 'severity', 'log.level'];
 const TAG_KEYS = ['submission_id', 'submission', 'submissionId'];
 const TRACE_KEYS = ['exc_info', 'exception', 'stack_trace'];
@@ -48,6 +48,8 @@ export class Envelopes {
   /** Null where the text is only part of a line. */
   unwrap(text: string, cut: boolean): Unwrapped | null {
     const line: Unwrapped = { text: withoutTerminalCodes(text), time: null, cut };
+    // A file that is truncated under a writer which does not append opens with a run of NULs.
+    if (line.text.startsWith('\0')) line.text = line.text.replace(/^\0+/, '');
     this.takePod(line);
     const first = line.text.charCodeAt(0);
     const stamp = first === 0x31 || first === 0x32 ? TIMESTAMPED.exec(line.text) : null;
@@ -64,7 +66,7 @@ export class Envelopes {
     if (typeof log === 'string' && (stream === 'stdout' || stream === 'stderr')) {
       Object.assign(line, {
         text: log.replace(/\n$/, ''),
-        time: timeOf(time),
+        time: timeOf(time) ?? timeOf(firstOf(record, TIME_KEYS)),
         pod: podOf(record) ?? line.pod,
       });
       return this.join(line, stream, log.endsWith('\n') || 'kubernetes' in record)
@@ -134,8 +136,7 @@ export function fromJsonLogger(
   record: JsonObject | null = jsonRecord(line.text),
 ): Unwrapped {
   if (record === null) return line;
-  const first = (keys: string[]): Json | undefined =>
-    keys.map((key) => record[key]).find((value) => value !== undefined && value !== null);
+  const first = (keys: string[]): Json | undefined => firstOf(record, keys);
   const message = first(MESSAGE_KEYS);
   if (typeof message !== 'string') return line;
   const trace = textOrNull(first(TRACE_KEYS));
@@ -147,6 +148,10 @@ export function fromJsonLogger(
     pod: podOf(record) ?? line.pod,
     original: line.text,
   };
+}
+
+function firstOf(record: JsonObject, keys: string[]): Json | undefined {
+  return keys.map((key) => record[key]).find((value) => value !== undefined && value !== null);
 }
 
 /** As stern's `--output json`, or a collector's `kubernetes` object, names the pod. */

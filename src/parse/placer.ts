@@ -18,6 +18,10 @@ export interface PlacerState {
   frames: number;
   furniture: number;
   checksum: number;
+  /** The page's footer has begun. */
+  hasFooter?: boolean;
+  /** In a rotated log: how many files came before this one, and the stream that the last of them ended in. */
+  earlier?: { files: number; stream: string };
 }
 
 const MOST_HELD = 200;
@@ -30,6 +34,7 @@ const ONE_WORD = /^[\w.-]+$/;
  * A page is a stream of its own, named after its submission, and its lines are counted from its header.
  * Other text is named by a hash of its start, up to the first line that sets it apart from other logs; each
  * position also carries a checksum of all text so far, so logs that part ways later never share an id.
+ * Each file of a rotated log is named by its own start, as it would be if it were read alone.
  */
 export class Placer {
   readonly state: PlacerState;
@@ -89,8 +94,45 @@ export class Placer {
     const { state } = this;
     if (state.header !== null) this.closeHeader('page');
     if (state.held.length === 0) return;
-    state.stream ??= `file:${digest([name, this.salt], state.held)}`;
-    for (const entry of state.held.splice(0)) this.place(entry);
+    let startsOver = state.stream === null && this.openStream(name);
+    for (const entry of state.held.splice(0)) {
+      this.place(entry, startsOver);
+      startsOver = false;
+    }
+  }
+
+  /** What follows is in another file of the same log. */
+  nextFile(name: string): void {
+    const { state } = this;
+    this.release(name);
+    if (state.stream === null) return;
+    state.earlier = { files: (state.earlier?.files ?? 0) + 1, stream: state.stream };
+    state.stream = null;
+  }
+
+  /** A gap is no line of the file, so it moves no line's position. Nothing may be held. */
+  placeGap(name: string, entry: Entry): void {
+    const { stream, earlier, ordinal, isPage } = this.state;
+    this.onPlaced(entry, {
+      stream: stream ?? earlier?.stream ?? `file:${digest([name, this.salt], [])}`,
+      position: `${padded(ordinal, isPage ? 6 : 9)}.~gap`,
+    });
+  }
+
+  /** Names the stream that the held entries open. Returns whether it breaks with the file before. */
+  private openStream(name: string): boolean {
+    const { state } = this;
+    const { earlier, held, isPage } = state;
+    if (earlier !== undefined && isPage && state.hasFooter !== true) {
+      state.stream = earlier.stream;
+      return false;
+    }
+    // Files of one log can open with the same plain line over and over, and yet be no copies of each other.
+    const isMonotonous = held.every((entry) => entry.text === held[0]?.text && !isDistinctive(entry));
+    const turn = earlier !== undefined && (isMonotonous || name !== '') ? [String(earlier.files)] : [];
+    const stream = `file:${digest([name, this.salt, ...turn], held)}`;
+    Object.assign(state, { stream, isPage: false, ordinal: 0, checksum: 0 });
+    return isPage || stream === earlier?.stream;
   }
 
   private holdsTooMuch(): boolean {
@@ -110,26 +152,28 @@ export class Placer {
     const header = state.held.splice(-fieldCount);
     const last = state.held.at(-1);
     const title = last !== undefined && mayBeTitle(last) ? state.held.pop() : undefined;
+    // What a new file has before its header is no part of the page in the file before.
+    state.hasFooter = true;
     this.release();
 
     const stream = `${form}:${submissionKey(id).slice(0, 250)}`;
-    Object.assign(state, { stream, isPage: true, ordinal: 0, frames: 0, furniture: 0 });
+    Object.assign(state, { stream, isPage: true, ordinal: 0, frames: 0, furniture: 0, hasFooter: false });
     if (title !== undefined) {
       this.onPlaced(
         { ...title, statement: { kind: 'noise', reason: 'page_title' } },
-        { stream, position: '000000', opensPage: true },
+        { stream, position: '000000', startsOver: true },
       );
     }
     // A header changes between copies, and each wording of it is evidence.
     const position = `000000.h${digest([], header)}`;
     for (const entry of header)
-      this.onPlaced(entry, { stream, position, opensPage: entry === (title ?? header[0]) });
+      this.onPlaced(entry, { stream, position, startsOver: entry === (title ?? header[0]) });
   }
 
-  private place(entry: Entry): void {
+  private place(entry: Entry, startsOver: boolean = false): void {
     const { state } = this;
     const position = state.isPage ? this.pagePosition(entry) : this.filePosition(entry);
-    this.onPlaced(entry, { stream: state.stream ?? '', position });
+    this.onPlaced(entry, { stream: state.stream ?? '', position, startsOver });
   }
 
   private filePosition(entry: Entry): string {
@@ -141,6 +185,7 @@ export class Placer {
   private pagePosition(entry: Entry): string {
     const { state } = this;
     if (entry.statement.kind === 'noise' && entry.statement.reason === 'page_furniture') {
+      state.hasFooter = state.ordinal > 0;
       return `${state.ordinal === 0 ? '000000.m' : 'footer.'}${padded(++state.furniture, 3)}`;
     }
     if (isBarDrawing(entry)) {

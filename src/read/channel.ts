@@ -82,6 +82,20 @@ export class Channel {
     this.reader?.tick(silentMs);
   }
 
+  nextFile(name: string): void {
+    this.readRedraws();
+    this.redraws = null;
+    this.placer.nextFile(name);
+  }
+
+  gap(name: string, reason: string, text: string, isSuspicion: boolean): void {
+    this.readRedraws();
+    this.placer.release(name);
+    if (isSuspicion && this.placer.state.isPage) return;
+    const time = this.reader?.state.fold.lastTime ?? null;
+    this.placer.placeGap(name, { text, body: text, statement: { kind: 'gap', reason }, job: null, time });
+  }
+
   publish(): void {
     this.reader?.publish();
   }
@@ -104,11 +118,11 @@ export class Channel {
     return entries;
   }
 
-  private read(entry: Entry, { stream, position, opensPage }: Place): void {
-    if (this.reader === null || opensPage === true) {
+  private read(entry: Entry, { stream, position, startsOver }: Place): void {
+    if (this.reader === null || startsOver === true) {
       this.reader?.end({ type: 'end_of_copy', now: 0 });
       this.reader = new StreamReader(stream, this.origin, this.reading);
     }
-    this.reader.push(entry, position);
+    this.reader.push(entry, position, stream);
   }
 }

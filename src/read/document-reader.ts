@@ -23,6 +23,8 @@ export class DocumentReader {
   constructor(
     private readonly reading: Reading,
     saved?: DocumentState,
+    /** The writer of the lines that name no pod themselves. */
+    private readonly ownPod?: PodIdentity,
   ) {
     this.envelopes = new Envelopes(reading.grammar, saved?.envelopes);
     this.responses = new ApiResponseFinder(
@@ -54,6 +56,17 @@ export class DocumentReader {
   /** A growing file has gone quiet: nothing may wait for a next line any longer. */
   idle(name: string, silentMs: number): void {
     for (const channel of this.channels.values()) channel.idle(name, silentMs);
+  }
+
+  nextFile(name: string): void {
+    this.responses.release();
+    for (const channel of this.channels.values()) channel.nextFile(name);
+  }
+
+  gap(name: string, reason: string, text: string, isSuspicion: boolean): void {
+    this.responses.release();
+    if (this.channels.size === 0 && !isSuspicion) this.channelOf(undefined);
+    for (const channel of this.channels.values()) channel.gap(name, reason, text, isSuspicion);
   }
 
   publish(): void {
@@ -90,9 +103,10 @@ export class DocumentReader {
     const known = this.channels.get(name);
     if (known !== undefined) return known;
     if (this.channels.size > LIMITS.podsPerFile && pod !== undefined) return this.channelOf(undefined);
+    const writer = pod ?? this.ownPod;
     const channel = new Channel(
       name,
-      pod === undefined ? {} : { pod, job: jobOfPod(pod.name) ?? undefined },
+      writer === undefined ? {} : { pod: writer, job: jobOfPod(writer.name) ?? undefined },
       this.reading,
     );
     this.channels.set(name, channel);

@@ -43,8 +43,10 @@ export class StreamReader {
     return { fold: this.fold.state, group: this.assembler.group };
   }
 
-  push(entry: Entry, position: string): void {
-    const { event, statement, continues } = this.assembler.push(entry, { stream: this.stream, position });
+  /** Each file of a rotated log names its own events, and one fold reads them all. */
+  push(entry: Entry, position: string, stream: string = this.stream): void {
+    if (this.assembler.group !== null && this.assembler.group.event.stream !== stream) this.assembler.close();
+    const { event, statement, continues } = this.assembler.push(entry, { stream, position });
     this.fold.apply(event, statement, entry.time, continues);
     this.assembler.settle(event);
     this.hasUnpublishedGroup = true;

@@ -1,4 +1,5 @@
 import { StagewatchError } from '../model/errors.js';
+import type { PodIdentity } from '../model/events.js';
 import type { Json } from '../model/json.js';
 import type { Origin } from '../model/lines.js';
 import type { Batch } from '../model/sightings.js';
@@ -40,10 +41,10 @@ export class JournalIntake implements Intake {
     return this.context.journal.sources(prefix);
   }
 
-  document(name: string, afresh: boolean): DocumentFeed {
+  document(name: string, afresh: boolean, pod?: PodIdentity): DocumentFeed {
     const batcher = new Batcher();
     const saved = afresh ? undefined : this.saved<DocumentState>(name)?.reader;
-    const reader = new DocumentReader({ ...this.context.engine, batcher }, saved);
+    const reader = new DocumentReader({ ...this.context.engine, batcher }, saved, pod);
     return {
       push: (text, cut) => reader.push(text, cut),
       idle: (silentMs) => {
@@ -51,6 +52,8 @@ export class JournalIntake implements Intake {
         reader.publish();
         return !batcher.isEmpty;
       },
+      nextFile: () => reader.nextFile(name),
+      gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),
       end: () => reader.end(Date.now()),
       commit: (cursor) => this.commit(name, reader, batcher, cursor),
     };

@@ -21,8 +21,9 @@ export async function* readInputs(
 ): AsyncGenerator<Batch> {
   const { batcher } = reading;
   let unsent = 0;
-  for (const input of inputs) {
-    const reader = new DocumentReader(reading);
+  let unended: DocumentReader | null = null;
+  for (const [index, input] of inputs.entries()) {
+    const reader: DocumentReader = unended ?? new DocumentReader(reading, undefined, input.pod);
     const splitter = new LineSplitter((text, cut) => reader.push(text, cut));
     const before = { ...batcher.totals };
     let isWhole = true;
@@ -43,7 +44,9 @@ export async function* readInputs(
       isWhole = false;
     }
     splitter.end();
-    reader.end(Date.now());
+    unended = inputs[index + 1]?.continues === true ? reader : null;
+    if (unended === null) reader.end(Date.now());
+    else reader.nextFile('');
     if (isWhole && batcher.totals.known === before.known) {
       observer.onWarning(
         batcher.totals.all === before.all

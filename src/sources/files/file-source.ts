@@ -1,84 +1,107 @@
-import { StagewatchError } from '../../model/errors.js';
-import type { Intake, Log, Source } from '../../model/source.js';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { StagewatchError } from '../../model/errors.js';
+import type { Intake, Log, Source, SourceState } from '../../model/source.js';
 import { pause } from '../../usecases/patience.js';
-import { GrowingFile } from './growing-file.js';
-import { findFiles, unreadable, type FoundFile } from './paths.js';
+import { livePathOf } from './file-names.js';
+import { FollowedLog, LOG_PREFIX, type Surroundings } from './followed-log.js';
+import { findFiles, inodeOf, type FoundFile } from './paths.js';
 
 const POLL_MS = 200;
-/** A file that has not changed for this long is closed, and looked at only now and then. */
-const DORMANT_MS = 60_000;
+/** With more logs than this, those that are dormant are closed. */
+const MOST_KEPT_OPEN = 500;
+/** A writer may create its next file only when it has something to say. */
+const FORGET_MS = 24 * 3600 * 1000;
 
-/** Follows files, and the files that are or come to be in folders. A file is known by its inode, whatever its name. */
+/** Follows files, and the files that are or come to be in folders or to match patterns. */
 export class FileSource implements Source {
-  private readonly open = new Map<string, GrowingFile>();
-  /** When each closed file was last read, and what it looked like then. */
-  private readonly dormant = new Map<string, { shape: string; readAt: number }>();
-  private readonly reported = new Set<string>();
+  readonly state: SourceState;
+  private readonly logs = new Map<string, FollowedLog>();
+  private readonly goneSince = new Map<FollowedLog, number>();
+  /** What is wrong at present. Each is reported when it begins. */
+  private faults = new Set<string>();
+  private earlierFaults = new Set<string>();
 
   constructor(
     private readonly paths: string[],
     private readonly log: Log,
-  ) {}
+  ) {
+    this.state = { description: paths.join(', '), matched: null, streams: 0, trouble: null };
+  }
 
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
     try {
-      while (!stop.aborted) {
-        const found = new Map(
-          findFiles(this.paths, (error) => this.report(error)).map((file) => [nameOf(file), file]),
-        );
-        for (const name of new Set([...this.open.keys(), ...this.dormant.keys()])) {
-          if (!found.has(name)) await this.letGo(name, intake, stop);
-        }
-        for (const [name, file] of found) await this.poll(name, file, intake, stop);
-        await pause(Math.max(POLL_MS, found.size), stop);
+      for (let isFirst = true; !stop.aborted; isFirst = false) {
+        await this.look({ intake, stop, onFault: (error) => this.report(error) }, isFirst);
+        await pause(Math.max(POLL_MS, this.state.matched ?? 0), stop);
       }
     } finally {
-      await Promise.all([...this.open.values()].map((file) => file.close()));
+      await Promise.all([...this.logs.values()].map((log) => log.close()));
     }
   }
 
-  private async poll(
-    name: string,
-    { path, stats }: FoundFile,
-    intake: Intake,
-    stop: AbortSignal,
-  ): Promise<void> {
-    const shape = `${stats.size}:${stats.ctimeMs}`;
-    const resting = this.dormant.get(name);
-    if (stop.aborted || (resting?.shape === shape && Date.now() - resting.readAt < 10 * DORMANT_MS)) return;
+  private async look(surroundings: Surroundings, isFirst: boolean): Promise<void> {
+    const saved = isFirst ? surroundings.intake.names(LOG_PREFIX) : [];
+    for (const name of saved) this.logAt(name.slice(LOG_PREFIX.length), surroundings);
+    [this.earlierFaults, this.faults] = [this.faults, new Set()];
+    const found = findFiles(this.paths, surroundings.onFault);
+    const troubles = [...this.faults];
+    const files = await this.byLog(found, surroundings);
+    Object.assign(this.state, { matched: found.length, streams: files.size });
 
-    let isDormant = Date.now() - stats.mtimeMs > DORMANT_MS;
-    try {
-      const file = this.open.get(name) ?? (await GrowingFile.open(name, path, intake));
-      this.open.set(name, file);
-      this.dormant.delete(name);
-      await file.poll(stop);
-    } catch (error) {
-      if (error instanceof StagewatchError) throw error;
-      this.report(unreadable(path, error));
-      isDormant = true;
+    for (const log of this.logs.values()) {
+      if (surroundings.stop.aborted) return;
+      const own = files.get(log) ?? [];
+      // It was followed by an earlier service, which was given other paths.
+      if (isFirst && own.length === 0 && existsSync(log.path)) {
+        this.logs.delete(log.path);
+        continue;
+      }
+      await log.poll(own, files.size <= MOST_KEPT_OPEN);
+      if (own.length > 0) this.goneSince.delete(log);
+      else await this.noteGone(log);
     }
-    if (!isDormant) return;
-    await this.open.get(name)?.close();
-    this.open.delete(name);
-    this.dormant.set(name, { shape, readAt: Date.now() });
+    this.state.trouble = troubles[0] ?? null;
   }
 
-  private async letGo(name: string, intake: Intake, stop: AbortSignal): Promise<void> {
-    const file = this.open.get(name);
-    await file?.finish(stop);
-    await file?.close();
-    this.open.delete(name);
-    this.dormant.delete(name);
-    if (!stop.aborted) await intake.forget(name);
+  /** A file belongs to the log that it is named after, unless it is another log's file under a new name. */
+  private async byLog(
+    found: FoundFile[],
+    surroundings: Surroundings,
+  ): Promise<Map<FollowedLog, FoundFile[]>> {
+    const owners = new Map([...this.logs.values()].flatMap((log) => log.inodes.map((inode) => [inode, log])));
+    const files = new Map<FollowedLog, FoundFile[]>();
+    const taken = new Set<string>();
+    for (const file of found) {
+      const [path, inode] = [resolve(file.path), inodeOf(file.stats)];
+      const owner = owners.get(inode);
+      const isMoved = owner !== undefined && owner.path !== livePathOf(path) && (await owner.owns(file));
+      // Links give one file several names.
+      if (!isMoved && taken.has(inode)) continue;
+      taken.add(inode);
+      const log = isMoved ? owner : this.logAt(livePathOf(path), surroundings);
+      files.set(log, [...(files.get(log) ?? []), { ...file, path }]);
+    }
+    return files;
+  }
+
+  private logAt(path: string, surroundings: Surroundings): FollowedLog {
+    const log = this.logs.get(path) ?? new FollowedLog(path, surroundings);
+    this.logs.set(path, log);
+    return log;
+  }
+
+  private async noteGone(log: FollowedLog): Promise<void> {
+    const since = this.goneSince.get(log) ?? Date.now();
+    this.goneSince.set(log, since);
+    if (Date.now() - since < FORGET_MS) return;
+    await log.forget();
+    this.logs.delete(log.path);
+    this.goneSince.delete(log);
   }
 
   private report({ message }: StagewatchError): void {
-    if (!this.reported.has(message)) this.log.warn({}, message);
-    this.reported.add(message);
+    if (!this.faults.has(message) && !this.earlierFaults.has(message)) this.log.warn({}, message);
+    this.faults.add(message);
   }
-}
-
-function nameOf({ stats }: FoundFile): string {
-  return `file:${stats.dev}:${stats.ino}`;
 }

@@ -1,23 +1,35 @@
 import { createReadStream } from 'node:fs';
+import { resolve } from 'node:path';
 import { StagewatchError } from '../../model/errors.js';
 import type { Input } from '../../model/source.js';
 import { BinaryFileError, decoded } from './decoding.js';
-import { findFiles, STANDARD_INPUT, unreadable } from './paths.js';
+import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
+import { findFiles, STANDARD_INPUT, unreadable, type FoundFile } from './paths.js';
 
 const CHUNK_BYTES = 192 * 1024;
 
-/** Files, folders and standard input, which is also what no path means. */
+/** Files, folders, patterns and standard input, which is also what no path means. A rotated log's files come in order. */
 export function inputsAt(paths: string[], onFault: (error: StagewatchError) => void): Input[] {
-  return (paths.length === 0 ? [STANDARD_INPUT] : paths).flatMap((named) => {
-    if (named === STANDARD_INPUT) return [input('standard input', null, () => process.stdin, false)];
-    return findFiles([named], onFault).map(({ path, stats, isIncidental }) =>
-      input(
+  const logs = new Map<string, FoundFile[] | null>();
+  for (const named of paths.length === 0 ? [STANDARD_INPUT] : paths) {
+    if (named === STANDARD_INPUT) logs.set(named, null);
+    for (const file of named === STANDARD_INPUT ? [] : findFiles([named], onFault)) {
+      const log = resolve(livePathOf(file.path));
+      logs.set(log, [...(logs.get(log) ?? []), file]);
+    }
+  }
+  return [...logs.values()].flatMap((files) => {
+    if (files === null) return [input('standard input', null, () => process.stdin, false)];
+    return files.sort(oldestFirst).map(({ path, stats, isIncidental }, index) => ({
+      ...input(
         path,
         stats.isFile() ? stats.size : null,
         () => createReadStream(path, { highWaterMark: CHUNK_BYTES }),
         isIncidental,
       ),
-    );
+      continues: index > 0 && files[index - 1]?.path !== path,
+      pod: podOfPath(path),
+    }));
   });
 }
 
