@@ -1,16 +1,15 @@
-import { existsSync } from 'node:fs';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { KubeConfig, type V1Pod, type V1PodList } from '@kubernetes/client-node';
+import type { V1Pod, V1PodList } from '@kubernetes/client-node';
 import { messageOf, StagewatchError } from '../../model/errors.js';
 import { isJsonObject, textOrNull, tryParseJson } from '../../model/json.js';
+import { Credentials } from './credentials.js';
 
-type Query = Record<string, string | undefined>;
+export type Query = Record<string, string | undefined>;
 
 const HEADERS_TIMEOUT_MS = 10_000;
+const SILENCE_CHECK_MS = 1000;
 
 export class ClusterError extends StagewatchError {
   constructor(
@@ -22,40 +21,14 @@ export class ClusterError extends StagewatchError {
   }
 }
 
-/**
- * The pods of one namespace. The official client supplies the credentials, anew for each request so that tokens
- * refresh. The requests are our own, because its log and watch helpers hide errors.
- */
+/** The pods of one namespace. The requests are our own, because the client's log and watch helpers hide errors. */
 export class Cluster {
   readonly namespace: string;
-  private readonly config: KubeConfig = new KubeConfig();
-  private readonly server: string;
+  private readonly credentials = new Credentials();
+  private readonly server = this.credentials.server.replace(/\/$/, '');
 
   constructor(namespace: string | undefined) {
-    const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
-    const fix = 'Set KUBECONFIG to a kubeconfig file, or run inside the cluster.';
-    // With no credentials at all, the client would try a port on this machine.
-    if (!KUBECONFIG && !KUBERNETES_SERVICE_HOST && !existsSync(join(homedir(), '.kube', 'config'))) {
-      throw new StagewatchError('bad_input', `There are no Kubernetes credentials. ${fix}`);
-    }
-    try {
-      this.config.loadFromDefault();
-    } catch (cause) {
-      const why = messageOf(cause)
-        .split(/ \d+ \|/, 1)
-        .join('');
-      throw new StagewatchError(
-        'bad_input',
-        `Cannot read the kubeconfig ${KUBECONFIG ?? ''}: ${why}. ${fix}`,
-        { cause },
-      );
-    }
-    const server = this.config.getCurrentCluster()?.server;
-    if (server === undefined)
-      throw new StagewatchError('bad_input', `The kubeconfig has no current cluster. ${fix}`);
-    this.server = server.replace(/\/$/, '');
-    this.namespace =
-      namespace ?? this.config.getContextObject(this.config.getCurrentContext())?.namespace ?? 'default';
+    this.namespace = namespace ?? this.credentials.namespace;
   }
 
   async listPods(query: Query, stop: AbortSignal): Promise<V1PodList> {
@@ -80,14 +53,13 @@ export class Cluster {
 
     let response: IncomingMessage;
     try {
-      const options: RequestOptions = { signal: stop };
-      await this.config.applyToHTTPSOptions(options);
-      response = await send(url, options, silenceMs);
+      response = await send(url, { ...(await this.credentials.requestOptions()), signal: stop }, silenceMs);
     } catch (cause) {
       const message = `Cannot reach the Kubernetes API at ${this.server}: ${messageOf(cause)}. Check KUBECONFIG and the cluster.`;
       throw new ClusterError(null, message, cause);
     }
     if (response.statusCode === 200) return response;
+    if (response.statusCode === 401) this.credentials.renew();
     throw this.refusal(response.statusCode ?? 0, await text(response).catch(() => ''));
   }
 
@@ -118,11 +90,23 @@ function send(url: URL, options: RequestOptions, silenceMs: number): Promise<Inc
     request.on('error', reject);
     request.on('response', (response) => {
       clearTimeout(timer);
-      request.setTimeout(silenceMs, () => response.destroy(new SilenceError('it went silent')));
+      destroyWhenSilent(response, silenceMs);
       // Whoever reads the body meets its error. Until then it must not go unhandled.
       response.on('error', () => undefined);
       resolve(response);
     });
     request.end();
   });
+}
+
+/** A body that waits for its reader is not silent, and neither is one that a busy process has not looked at. */
+function destroyWhenSilent(response: IncomingMessage, silenceMs: number): void {
+  const { socket } = response;
+  let [bytesRead, silentMs] = [socket.bytesRead, 0];
+  const timer = setInterval(() => {
+    const isSilent = socket.bytesRead === bytesRead && response.readableLength === 0;
+    [bytesRead, silentMs] = [socket.bytesRead, isSilent ? silentMs + SILENCE_CHECK_MS : 0];
+    if (silentMs >= silenceMs) response.destroy(new SilenceError('it went silent'));
+  }, SILENCE_CHECK_MS).unref();
+  response.on('close', () => clearInterval(timer));
 }

@@ -1,5 +1,6 @@
 import type { Line } from '../../model/lines.js';
 import { parseTimestamp } from '../../model/time.js';
+import { LineSplitter } from '../../parse/line-splitter.js';
 
 /** How far a container's log has been read. Positions sort as their lines' times do. */
 export type LogCursor = { last: string; newest: string } | null;
@@ -9,15 +10,16 @@ export interface PlacedLine {
   position: string;
 }
 
-export interface LogSink {
-  onLine(placed: PlacedLine): void;
+/** What a response has brought since it was last asked. */
+export interface News {
   /** The last line that we had is no longer served, so others after it may be gone too. */
-  onGap(after: string): void;
+  startsWithGap: boolean;
+  lines: PlacedLine[];
 }
 
 const STAMPED = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)(?: |$)/;
 /** Stdout's and stderr's timestamps cross by far less than this. */
-const OVERLAP_S = 2;
+const OVERLAP_S = 5;
 const RECENT_STAMPS = 256;
 const MOST_UNCONFIRMED = 100_000;
 
@@ -33,67 +35,94 @@ export function timeOfPosition(position: string): number {
   return Number(seconds) * 1000 + Number(nanos) / 1e6;
 }
 
+export function stampOfPosition(position: string): string {
+  return position.slice(0, position.lastIndexOf('.'));
+}
+
+/** The timestamp that a served line starts with, in the form that positions do. */
+export function stampOfLine(text: string): string | null {
+  const match = STAMPED.exec(text);
+  return match === null ? null : stampOf(match);
+}
+
+export function movedTo(cursor: LogCursor, position: string): LogCursor {
+  return { last: position, newest: cursor !== null && cursor.newest > position ? cursor.newest : position };
+}
+
 /**
  * Reads one response of the kubelet. A line's position is its timestamp and its ordinal within that timestamp.
  * Timestamps can step backwards, but the order of the log never changes: so all that comes up to the last line
  * read is a repeat, and all that comes after it is new.
  */
 export class LogResponse {
-  /** Text without a timestamp, which is the kubelet's own complaint and not the pod's output. */
+  /**
+   * Text at the end that has no timestamp, which is the kubelet's own complaint and not the pod's output.
+   * At the start, such text is the rest of a long line that began before the time asked for.
+   */
   complaint: string | null = null;
+  private readonly splitter = new LineSplitter((text, cut) => this.place(text, cut));
   private readonly ordinals = new Map<string, number>();
+  private news: News = { startsWithGap: false, lines: [] };
   /** Lines that are repeats if the last line read still turns up. Null once that is decided. */
   private unconfirmed: PlacedLine[] | null;
   private continued: string | null = null;
 
-  constructor(
-    public cursor: LogCursor,
-    private readonly sink: LogSink,
-  ) {
+  constructor(private readonly cursor: LogCursor) {
     this.unconfirmed = cursor === null ? null : [];
   }
 
-  push(text: string, cut: boolean): void {
+  /** All that was read before is behind it. */
+  get hasCaughtUp(): boolean {
+    return this.unconfirmed === null;
+  }
+
+  push(chunk: Buffer): News {
+    this.splitter.push(chunk);
+    return this.takeNews();
+  }
+
+  /** A line without its newline counts only if it `isLast` in its log. Otherwise it is read again when whole. */
+  end(isLast: boolean): News {
+    this.splitter.end();
+    const news = this.takeNews();
+    return isLast ? news : { startsWithGap: false, lines: [] };
+  }
+
+  /** A whole response that has not caught up was either cut short or of a new, empty file. */
+  get isEmpty(): boolean {
+    return this.ordinals.size === 0;
+  }
+
+  private takeNews(): News {
+    const { news } = this;
+    this.news = { startsWithGap: false, lines: [] };
+    return news;
+  }
+
+  private place(text: string, cut: boolean): void {
     const match = this.continued === null ? STAMPED.exec(text) : null;
     const stamp = this.continued ?? (match === null ? null : stampOf(match));
     if (stamp === null) {
       if (text.trim() !== '') this.complaint = text.slice(0, 400);
       return;
     }
+    this.complaint = null;
     this.continued = cut ? stamp : null;
     const position = `${stamp}.${String(this.nextOrdinal(stamp)).padStart(6, '0')}`;
-    this.take({
+    this.sift({
       line: { text: text.slice(match?.[0].length ?? 0), time: timeOfPosition(position), cut },
       position,
     });
   }
 
-  /** The response was whole. */
-  end(): void {
-    if (this.unconfirmed !== null && this.complaint === null) this.concludeGap(this.unconfirmed);
-  }
-
-  private take(placed: PlacedLine): void {
+  private sift(placed: PlacedLine): void {
     const { unconfirmed, cursor } = this;
-    if (unconfirmed === null || cursor === null) this.deliver(placed);
+    if (unconfirmed === null || cursor === null) this.news.lines.push(placed);
     else if (placed.position === cursor.last) this.unconfirmed = null;
-    else if (placed.position > cursor.newest) this.concludeGap([...unconfirmed, placed]);
-    else if (unconfirmed.push(placed) > 2 * MOST_UNCONFIRMED) unconfirmed.splice(0, MOST_UNCONFIRMED);
-  }
-
-  private concludeGap(newLines: PlacedLine[]): void {
-    this.unconfirmed = null;
-    if (this.cursor !== null) this.sink.onGap(this.cursor.newest);
-    for (const placed of newLines) this.deliver(placed);
-  }
-
-  private deliver(placed: PlacedLine): void {
-    const { position } = placed;
-    this.cursor = {
-      last: position,
-      newest: this.cursor !== null && this.cursor.newest > position ? this.cursor.newest : position,
-    };
-    this.sink.onLine(placed);
+    else if (placed.position > cursor.newest) {
+      this.unconfirmed = null;
+      this.news = { startsWithGap: true, lines: [...unconfirmed, placed] };
+    } else if (unconfirmed.push(placed) > 2 * MOST_UNCONFIRMED) unconfirmed.splice(0, MOST_UNCONFIRMED);
   }
 
   private nextOrdinal(stamp: string): number {

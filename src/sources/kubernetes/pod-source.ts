@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf, StagewatchError } from '../../model/errors.js';
-import type { Intake, Log, Source } from '../../model/source.js';
+import type { Intake, Log, Source, SourceState } from '../../model/source.js';
 import { spokenSeconds } from '../../model/wording.js';
 import { pause } from '../../usecases/patience.js';
 import { Cluster, ClusterError } from './cluster.js';
@@ -25,6 +25,7 @@ export interface PodOptions extends PodNaming {
 /** Follows every container of the pods that match: those that are there, and those that come. */
 export class PodSource implements Source {
   private readonly cluster: Cluster;
+  private pods: FollowedPods | null = null;
 
   constructor(
     private readonly options: PodOptions,
@@ -36,6 +37,10 @@ export class PodSource implements Source {
   get description(): string {
     const { selector } = this.options;
     return `the pods in ${this.cluster.namespace}${selector === undefined ? '' : ` that match ${selector}`}`;
+  }
+
+  get state(): SourceState {
+    return { description: this.description, matched: null, streams: 0, trouble: null, ...this.pods?.state };
   }
 
   /** Refuses a selector that the cluster will never accept. A cluster that is down is waited for. */
@@ -59,6 +64,7 @@ export class PodSource implements Source {
       { cluster, intake, naming: options, log, stop, streams: { free: options.maxStreams } },
       options.pendingLimitMs,
     );
+    this.pods = pods;
     const watching = watchPods(cluster, options.selector, pods, log, stop);
     while (!stop.aborted) {
       pods.review();
@@ -75,15 +81,34 @@ class FollowedPods {
   /** By stream name. Null once a log has been read to its end. */
   private readonly logs = new Map<string, ContainerLog | null>();
   private readonly tasks = new Map<string, Promise<void>>();
+  private hasListed = false;
+  private watchTrouble: string | null = null;
 
   constructor(
     private readonly context: PodContext,
     private readonly pendingLimitMs: number,
   ) {}
 
+  get state(): Omit<SourceState, 'description'> {
+    const reading = [...this.logs.values()].filter((log) => log !== null);
+    return {
+      matched: this.hasListed ? this.pods.size : null,
+      streams: reading.length,
+      trouble: this.watchTrouble ?? reading.find(({ trouble }) => trouble !== null)?.trouble ?? null,
+    };
+  }
+
+  onTrouble(trouble: string | null): void {
+    this.watchTrouble = trouble;
+  }
+
   onList(pods: V1Pod[]): void {
+    const before = [...this.pods];
     this.pods.clear();
+    this.hasListed = true;
     for (const pod of pods) this.onChange(pod, false);
+    // No watch told of these pods' end, so they may have started, written and gone.
+    for (const [uid, pod] of before) if (!this.pods.has(uid)) this.onVanished(pod);
     for (const name of this.context.intake.names('pod:')) {
       if (!this.pods.has(name.split(':')[1] ?? '') && !this.tasks.has(name))
         this.start(name, () => this.retire(name));
@@ -97,7 +122,7 @@ class FollowedPods {
     for (const { name: container, containerID, restartCount, lastState } of containerStatuses(pod)) {
       if (!containerID && lastState?.terminated === undefined) continue;
       for (const instance of this.instancesToRead(pod, container, restartCount))
-        this.read(pod, container, instance);
+        this.read(pod, container, instance, isGone);
     }
   }
 
@@ -120,6 +145,13 @@ class FollowedPods {
     await Promise.all(this.tasks.values());
   }
 
+  private onVanished(pod: V1Pod): void {
+    this.onChange(pod, true);
+    if (pod.status?.phase !== 'Pending') return;
+    const unread = pod.spec?.containers.find(({ name }) => !this.logs.has(streamName(pod, name, 0)));
+    if (unread !== undefined) this.read(pod, unread.name, 0, true);
+  }
+
   /** The current one and the one before, which the node still has; and any since the last that we knew, which get a gap. */
   private instancesToRead(pod: V1Pod, container: string, restartCount: number): number[] {
     const prefix = streamName(pod, container, 0).slice(0, -1);
@@ -134,14 +166,15 @@ class FollowedPods {
     );
   }
 
-  private read(pod: V1Pod, container: string, instance: number): void {
+  private read(pod: V1Pod, container: string, instance: number, isGone: boolean): void {
     const name = streamName(pod, container, instance);
-    this.logs.get(name)?.update(pod);
+    this.logs.get(name)?.update(pod, isGone);
     if (this.logs.has(name) || this.tasks.has(name)) return;
     const isDone = (this.context.intake.cursor(name) as InstanceCursor | undefined)?.isDone === true;
     const log = isDone ? null : new ContainerLog(pod, container, instance, this.context);
     this.logs.set(name, log);
     if (log === null) return;
+    if (isGone) log.update(pod, isGone);
     this.start(name, async () => {
       await log.run();
       this.logs.set(name, null);

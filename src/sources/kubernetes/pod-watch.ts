@@ -9,6 +9,8 @@ export interface PodListener {
   /** All pods that match, now. */
   onList(pods: V1Pod[]): void;
   onChange(pod: V1Pod, isGone: boolean): void;
+  /** Why the pods cannot be watched; null once they can. */
+  onTrouble(trouble: string | null): void;
 }
 
 interface WatchEvent {
@@ -34,18 +36,19 @@ export async function watchPods(
     try {
       const list = await cluster.listPods({ labelSelector }, stop);
       listener.onList(list.items);
-      trouble = null;
       const query = {
         labelSelector,
         watch: 'true',
         resourceVersion: list.metadata?.resourceVersion,
         timeoutSeconds: `${WATCH_SECONDS}`,
       };
-      await readWatch(await cluster.open('', query, stop, (WATCH_SECONDS + 5) * 1000), listener);
+      const body = await cluster.open('', query, stop, (WATCH_SECONDS + 5) * 1000);
+      listener.onTrouble((trouble = null));
+      await readWatch(body, listener);
     } catch (error) {
       const message = `Cannot watch the pods in ${cluster.namespace}: ${messageOf(error)}`;
       if (message !== trouble && !isStopped(stop)) log.warn({}, message);
-      trouble = message;
+      listener.onTrouble((trouble = message));
     }
     shortRounds = Date.now() - began < LONGEST_BACK_OFF_MS ? shortRounds + 1 : 0;
     await pause(backOffMs(shortRounds, LONGEST_BACK_OFF_MS), stop);
