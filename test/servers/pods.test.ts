@@ -4,17 +4,12 @@ import { expect, test } from '@jest/globals';
 import { adapted, example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { outline } from '../support/read.js';
-import { kubectl, namespace, SEARCH_URL, uniqueName } from '../support/servers.js';
+import { kubectl, namespace, reach, SEARCH_URL, uniqueName, UNTIL_TOLD } from '../support/servers.js';
 
 const PAGES = EXAMPLES.filter(({ isPage }) => isPage);
 const embedded = () => ['--data-dir', temporaryFolder()];
-const messagesOf = async (service) =>
-  (await service.all('events')).map(({ kind, message }) => (kind === 'unknown' ? message : kind));
-const reach = (service, messages) =>
-  eventually(async () => expect(await messagesOf(service)).toEqual(messages));
-const UNTIL_TOLD = 'until [ -e /go ]; do sleep 0.1; done; rm /go';
 
-test('pods that are there, that come, and that finish at once become timelines in the search server', async () => {
+test('beats#22718: pods that are there, that come, and that finish at once become timelines in the search server', async () => {
   const pods = namespace();
   const store = ['--elasticsearch', SEARCH_URL, '--index-prefix', uniqueName()];
   const print = ({ name, text }, at) =>
@@ -179,7 +174,7 @@ test('after a kill, reading resumes with the open stage intact, and identical li
   expect(await second.all('events')).toHaveLength(802);
 });
 
-test('init containers, sidecars and each instance of a restarted container are read', async () => {
+test('stern#13: init containers, sidecars and each instance of a restarted container are read', async () => {
   const pods = namespace();
   const service = await serve(['--namespace', pods.name, ...embedded()]);
   const spec = {
@@ -222,7 +217,7 @@ test('a pod that is deleted while nobody follows it leaves a gap, and its name c
   ]);
 });
 
-test('lines that were rotated away leave one gap, and the rest are read', async () => {
+test('kubernetes#59902: lines that were rotated away leave one gap, and the rest are read', async () => {
   const pods = namespace();
   const args = ['--namespace', pods.name, ...embedded()];
   pods.run(

@@ -1,76 +1,26 @@
-import { execFileSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { expect } from '@jest/globals';
+import { afterAll, expect } from '@jest/globals';
 import { eventually } from './processes.js';
+import { namespace as createNamespace } from './rig.js';
 
-function required(variable) {
-  if (!process.env[variable])
-    throw new Error(`${variable} is not set. Run this suite through test/rigs/with-servers.`);
-  return process.env[variable];
-}
+export { kubectl, search, SEARCH_URL, uniqueName } from './rig.js';
 
-export const SEARCH_URL = required('ELASTICSEARCH_URL');
-required('KUBECONFIG');
+const namespaces = [];
+// A node takes only so many pods.
+afterAll(() => namespaces.forEach((pods) => pods.clear()), 60_000);
 
-export function uniqueName() {
-  return `test-${randomBytes(4).toString('hex')}`;
-}
-
-export async function search(method, path, body) {
-  const response = await fetch(SEARCH_URL + path, {
-    method,
-    headers: { 'content-type': 'application/json' },
-    body: body && JSON.stringify(body),
-  });
-  return response.json();
-}
-
-export function kubectl(args, input) {
-  return execFileSync('kubectl', args, { input, encoding: 'utf8' });
-}
-
-/** A namespace of its own, and ways to run real pods in it. */
 export function namespace() {
-  const name = uniqueName();
-  kubectl(['create', 'namespace', name]);
-  const template = JSON.parse(readFileSync('test/rigs/pod.json', 'utf8'));
-  const container = (containerName, script, env = {}) => ({
-    ...template.spec.containers[0],
-    name: containerName,
-    command: ['sh', '-c', script],
-    // Kubernetes would expand $(...) in a value.
-    env: Object.entries(env).map(([key, value]) => ({ name: key, value: value.replaceAll('$', '$$$$') })),
-  });
-  const status = (pod) => JSON.parse(kubectl(['-n', name, 'get', 'pod', pod, '-o', 'json'])).status;
-  return {
-    name,
-    container,
-    status,
-    run(pod, script, { env, metadata = {}, spec = {} } = {}) {
-      const containers = [container('main', script, env)];
-      const manifest = {
-        ...template,
-        metadata: { name: pod, ...metadata },
-        spec: { ...template.spec, containers, ...spec },
-      };
-      kubectl(['-n', name, 'create', '-f', '-'], JSON.stringify(manifest));
-    },
-    print(pod, text, { then = 'true', ...options } = {}) {
-      this.run(pod, `printf %s "$TEXT"; ${then}`, { env: { TEXT: text }, ...options });
-    },
-    reach: (pod, phase) => eventually(() => expect(status(pod).phase).toBe(phase)),
-    exec: (pod, script) => kubectl(['-n', name, 'exec', pod, '--', 'sh', '-c', script]),
-    remove: (pod) =>
-      kubectl([
-        '-n',
-        name,
-        'delete',
-        'pod',
-        pod,
-        '--grace-period=0',
-        '--force',
-        '--warnings-as-errors=false',
-      ]),
-  };
+  const pods = createNamespace();
+  namespaces.push(pods);
+  return { ...pods, reach: (pod, phase) => eventually(() => expect(pods.status(pod).phase).toBe(phase)) };
+}
+
+export const UNTIL_TOLD = 'until [ -e /go ]; do sleep 0.1; done; rm /go';
+
+/** Each event's text, or its kind if the grammar knows it. */
+export async function messagesOf(service) {
+  return (await service.all('events')).map(({ kind, message }) => (kind === 'unknown' ? message : kind));
+}
+
+export function reach(service, messages, patienceMs) {
+  return eventually(async () => expect(await messagesOf(service)).toEqual(messages), patienceMs);
 }
