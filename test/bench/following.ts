@@ -1,0 +1,39 @@
+// Alone: npm run build && node scripts/run-ts.js test/bench/following.ts
+import { execFileSync } from 'node:child_process';
+import { markdownTable } from '../../scripts/markdown.js';
+
+export function followingSection() {
+  const command = [process.execPath, 'scripts/run-ts.js', 'test/bench/following-load.ts'];
+  const options = { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] };
+  const { streams, seconds, rows } = JSON.parse(execFileSync('test/rigs/with-servers', command, options));
+  const ms = (value) => `${value.toFixed(0)} ms`;
+  const table = markdownTable([
+    [
+      'Store',
+      'Lines timed',
+      'p50',
+      'p99',
+      '`kubectl`, p50',
+      '`kubectl`, p99',
+      'Peak memory',
+      '`kubectl`, peak memory',
+    ],
+    ...rows.map(({ store, count, own, peer }) => [
+      store,
+      count,
+      ...[own.p50, own.p99, peer.p50, peer.p99].map(ms),
+      ...[own, peer].map(({ megabytes }) => `${megabytes.toFixed(0)} MB`),
+    ]),
+  ]);
+  return `## Following pods
+
+${streams} containers on a real kubelet each write a line a second, with a stage's start or end every 30 lines, and all are followed
+(\`max_streams: ${streams}\`). For ${seconds} s, one line in five is timed from its kubelet timestamp until the HTTP API, asked every 50 ms, returns it.
+The peer is one \`kubectl logs -f\` that prints the same lines at the same time, and neither parses nor stores them.
+The cluster and OpenSearch share the machine.
+
+${table}
+`;
+}
+
+if (import.meta.url.endsWith('/following.ts.mjs')) console.log(followingSection());
