@@ -8,9 +8,9 @@ import type { Frame, Statement } from '../src/model/statements.js';
 import type { Form } from './kit/form.js';
 import { Rest, token } from './kit/tokens.js';
 
-const LABEL = String.raw`(?:([^|\r\n]{1,200}?):? +)??`;
-const COUNT = String.raw`-?\d+(?:\.\d*)?(?:e[+-]?\d+)?[kMGTPEZY]?`;
-const CLOCK = String.raw`\d+:\d\d(?::\d\d)?`;
+const LABEL = String.raw`(?:([^|\r\n]{1,200}?):? {1,300}(?! ))??`;
+const COUNT = String.raw`-?\d{1,30}(?:\.\d{0,30})?(?:e[+-]?\d{1,3})?[kMGTPEZY]?`;
+const CLOCK = String.raw`\d{1,9}:\d\d(?::\d\d)?`;
 /** The rate and any postfix, which may hold brackets of its own. */
 const CLOSING = String.raw`[^[\]\r\n]{0,500}(?:\[[^[\]\r\n]{0,200}\][^[\]\r\n]{0,500}){0,4}\]`;
 const METER = String.raw`(?:\|[^|\r\n]{0,500}\|| Completed \||)`;

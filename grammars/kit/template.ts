@@ -1,6 +1,6 @@
 /**
  * A template is a line with slots: `Job {job} completed after {duration_s:seconds}`.
- * `<a|b>` offers wordings, a space stands for any run of spaces, and `\` takes the next character literally.
+ * `<a|b>` offers wordings, a space stands for a run of spaces, and `\` takes the next character literally.
  * A slot type that ends in `?` may also hold an unfilled `%s`, which reads as null.
  */
 export type Part = Literal | Slot;
@@ -40,7 +40,7 @@ export type Slots<Template extends string> = Template extends `${string}{${infer
 
 export class TemplateError extends Error {}
 
-const NUMBER = String.raw`\d{1,20}(?:\.\d+)?(?:e[+-]?\d{1,2})?`;
+const NUMBER = String.raw`\d{1,20}(?:\.\d{1,40})?(?:e[+-]?\d{1,2})?`;
 const UNIT = String.raw` ?(?:ms|milliseconds|seconds?|secs?|s|minutes?|mins?)\b`;
 const UNFILLED = /^%[srd]$/;
 /** Text inside a line is bounded, so that a huge near miss costs no more than a short one. */
@@ -74,7 +74,7 @@ function parseSlot(text: string): Slot {
 
 function literalSource(text: string): string {
   const escaped = (plain: string): string =>
-    plain.replace(/[.*+?^${}()|[\]\\/]/g, '\\$&').replace(/ +/g, '[ \\t\\u00a0]+');
+    plain.replace(/[.*+?^${}()|[\]\\/]/g, '\\$&').replace(/ +/g, '[ \\t\\u00a0]{1,200}');
   return text.replace(/\\(.)|<([^<>]*\|[^<>]*)>|[^\\<]+|./g, (plain, quoted?: string, wordings?: string) =>
     wordings === undefined ? escaped(quoted ?? plain) : `(?:${wordings.split('|').map(escaped).join('|')})`,
   );

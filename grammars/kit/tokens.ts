@@ -28,11 +28,14 @@ export function token(
   return createToken({ name, pattern, line_breaks: false, start_chars_hint, ...options });
 }
 
+const TESTED_UNTIL = 300;
+
 /** A pattern that is only tried on lines which pass a cheap test, for heads that must scan far. */
 export function guarded(mayMatch: (line: string) => boolean, source: string): CustomPatternMatcherFunc {
   const pattern = new RegExp(source, 'y');
   return (line, offset) => {
-    if (!mayMatch(line)) return null;
+    // The test reads the whole line, which may be nothing but prefixes.
+    if (offset < TESTED_UNTIL && !mayMatch(line)) return null;
     pattern.lastIndex = offset;
     return pattern.exec(line);
   };

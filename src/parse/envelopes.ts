@@ -11,6 +11,7 @@ import { LIMITS } from '../model/limits.js';
 import type { Line } from '../model/lines.js';
 import { parseTimestamp } from '../model/time.js';
 import { withoutTerminalCodes, type LineGrammar } from './entries.js';
+import { cutBetweenSecrets, joinMasked, maskSecrets } from './secrets.js';
 
 /** A line out of the wrapping that kubectl, stern, a container runtime or a JSON logger put around it. */
 export interface Unwrapped extends Line {
@@ -42,8 +43,16 @@ const TRACE_KEYS = ['exc_info', 'exception', 'stack_trace'];
 export class Envelopes {
   constructor(
     private readonly grammar: LineGrammar,
-    readonly state: EnvelopeState = { partials: {}, sternPrefixes: [] },
+    private readonly state: EnvelopeState = { partials: {}, sternPrefixes: [] },
   ) {}
+
+  /** The state as it may be written down. */
+  get saved(): EnvelopeState {
+    const partials = Object.entries(this.state.partials).map(
+      ([output, { text, time }]) => [output, { text: maskSecrets(text), time }] as const,
+    );
+    return { ...this.state, partials: Object.fromEntries(partials) };
+  }
 
   /** Null where the text is only part of a line. */
   unwrap(text: string, cut: boolean): Unwrapped | null {
@@ -85,11 +94,16 @@ export class Envelopes {
 
   private join(line: Line, output: string, isLast: boolean): boolean {
     const { [output]: earlier, ...others } = this.state.partials;
-    if (earlier !== undefined) Object.assign(line, { text: earlier.text + line.text, time: earlier.time });
-    line.cut = !isLast && line.text.length >= LIMITS.lineBytes;
-    const isWhole = isLast || line.cut;
-    this.state.partials = isWhole ? others : { ...others, [output]: { text: line.text, time: line.time } };
-    return isWhole;
+    if (earlier !== undefined) Object.assign(line, { text: joinMasked(earlier.text, line.text), time: earlier.time });
+    this.state.partials = others;
+    if (isLast) return true;
+
+    const { text, time } = line;
+    let at = text.length < LIMITS.lineBytes ? 0 : cutBetweenSecrets(text);
+    if ((text.codePointAt(at - 1) ?? 0) > 0xffff) at--;
+    others[output] = { text: text.slice(at), time };
+    Object.assign(line, { text: text.slice(0, at), cut: true });
+    return at > 0;
   }
 
   private takePod(line: Unwrapped): void {

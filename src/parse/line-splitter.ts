@@ -1,4 +1,5 @@
 import { LIMITS } from '../model/limits.js';
+import { CUT_WINDOW, cutBetweenSecrets } from './secrets.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -62,11 +63,14 @@ export class LineSplitter {
   }
 }
 
-/** Between two frames of a bar if possible, and otherwise between two characters. */
+/** Between two frames of a bar if possible, and otherwise between two characters and outside any secret. */
 function cutOffset(bytes: Buffer): number {
   const redraw = bytes.lastIndexOf(CR, LIMITS.lineBytes);
   if (redraw > LIMITS.lineBytes / 2) return redraw;
-  let at = LIMITS.lineBytes;
-  while (at > LIMITS.lineBytes - 3 && ((bytes[at] ?? 0) & 0xc0) === 0x80) at--;
+  // As Latin-1, so that offsets in the text are offsets in the bytes.
+  const from = LIMITS.lineBytes - CUT_WINDOW;
+  const latest = from + cutBetweenSecrets(bytes.toString('latin1', from, LIMITS.lineBytes));
+  let at = latest;
+  while (at > latest - 3 && ((bytes[at] ?? 0) & 0xc0) === 0x80) at--;
   return at;
 }

@@ -1,22 +1,100 @@
-const MASK = '[masked]';
+export const MASK = '[masked]';
 
-/** Each pattern's first group is what stays. */
-const SECRETS: RegExp[] = [
-  /(\b)hf_[A-Za-z0-9]{20,}/g,
-  /(\b)(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
-  /(\b)AIza[\w-]{35}/g,
-  /(\b)(?:gh[pousr]_[A-Za-z0-9]{30,}|sk-[A-Za-z0-9_-]{32,})/g,
-  /(\b(?:Bearer|bearer|Authorization['"]?: ['"]?Basic) +)[\w.~+/-]{8,}=*/g,
-  /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g,
-  /(Account ID: +)[\w-]+/g,
-  /((?:secret_?access_?key|api[_-]?key|password|(?:access|auth|session|hf|hub)_token|X-Amz-Signature)['"]? ?[=:] ?['"]?)(?!None\b|\[masked)[^\s'"&,;]{4,}/gi,
+/** A kind of secret. The pattern's first group is what stays. */
+interface Rule {
+  /** Is part of the pattern, and cheap to look for. */
+  cue: string;
+  pattern: RegExp;
+}
+
+/** Not within a word, though in JSON or a URL the escape before it ends in a letter or a digit. */
+const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[\d;]{0,12}m)`;
+/** Also as it looks inside a JSON string. */
+const QUOTE = String.raw`(?:\\{0,7}["'])`;
+const BARE = String.raw`[^\s'"&,;\\]`;
+const NO_SECRET = String.raw`(?!(?:None|null|true|false|%s|\*+)(?![\w*])|\[masked|[[{(]|<\|)`;
+/** Up to its own closing quote if it has an opening one, or else to the end of the word. */
+const VALUE = String.raw`${NO_SECRET}(?:(?<=")(?:[^"\\\n]|\\[^"\\]|\\\\(?![\\"])){4,2000}|(?<=')[^'"\\\n]{4,2000}|${BARE}{4,})`;
+/** A token is also a unit of text, so one that is not named as a credential has to look like one. */
+const OPAQUE = String.raw`(?=[\w.~+/-]{0,99}[a-z])(?=[\w.~+/-]{0,99}\d|[\w.~+/-]{16})(?!\d+\.\d)[\w.~+/-]{8,}=*`;
+
+const NAME_ENDS = '(?:key|token|secret|password|passwd|passphrase|pwd|signature|sig|credentials?|key-data)';
+const SECRET_NAMES = [
+  'password|passwd|passphrase|secret|[_;]pwd|key-data|[?&;]sig|(?:amz|goog)-(?:signature|credential)|[?&]signature',
+  '(?:api|access|secret|private|account|storage|subscription|licen[cs]e|signing)[_ -]?key',
+  '(?:access|auth|session|security|refresh|bearer|api|hf|hub)[_ -]?token',
+].join('|');
+/** `a=b`, `a: b` and `'a': 'b'`; `--a b` and `'--a', 'b'`; and Kubernetes' `'name': 'A', 'value': 'b'`. */
+const LINK = [
+  String.raw`${QUOTE}?(?: {0,40}=>? ?|[ ]?:[ \t]{0,40})`,
+  String.raw`(?<=--[\w-]{1,60}|aws_[a-z_]{1,30})(?: {1,4}|${QUOTE}, ?)(?!-)`,
+  String.raw`${QUOTE},(?:\s|\\n){0,80}${QUOTE}value${QUOTE}: ?`,
+].join('|');
+const NAMED = `${NAME_ENDS}(?:${LINK})`;
+
+/** A secret that is known by how it starts. */
+function opensWith(cue: string, rest: string): Rule {
+  return { cue, pattern: new RegExp(`()(?=${cue})${WORD_START}(?:${cue})${rest}`, 'g') };
+}
+
+/** A secret that is known by what stands before it. */
+function follows(cue: string, between: string, secret: string, flags: string = 'gi'): Rule {
+  return { cue, pattern: new RegExp(`((?:${cue})${between})${secret}`, flags) };
+}
+
+function named(names: string, value: string): Rule {
+  const source = `(${NAME_ENDS}(?<=${names})(?:${LINK})(?:b?${QUOTE})?)${value}`;
+  return { cue: NAMED, pattern: new RegExp(source, 'gi') };
+}
+
+const RULES: Rule[] = [
+  follows('PRIVATE KEY-', '----', String.raw`(?:[A-Za-z0-9+/=\s]|\\{1,4}[nr]){20,8000}`, 'g'),
+  opensWith('hf_|api_org_', '[A-Za-z0-9]{20,}'),
+  opensWith('A[KS]IA', String.raw`[A-Z0-9]{16}\b`),
+  opensWith(String.raw`AIza|ya29\.|GOCSPX-`, String.raw`[\w.-]{24,}`),
+  opensWith('gh[pousr]_|github_pat_|glpat-|xox[abp]-', String.raw`[\w-]{20,}`),
+  opensWith('sk-', String.raw`[\w-]{32,}`),
+  opensWith('eyJ', String.raw`[\w-]{8,500}\.eyJ[\w.-]{8,}`),
+  follows('bearer', '(?: {1,4}|%20)', String.raw`(?!(?:token|auth)[a-z]*\b(?![\w.-]{2}))[\w.~+/-]{8,}=*`),
+  follows('authorization', `${QUOTE}?[:=,] ?b?${QUOTE}?(?:basic|token|api-?key) {1,4}`, String.raw`[\w.~+/-]{8,}=*`),
+  // Only a URL with an @ can hold a password, and most have none.
+  { cue: '@', pattern: /(:\/\/[^\s/:@"']{0,200}:)(?!\d+\/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)/g },
+  follows('curl ', String.raw`[^\n]{0,300}?(?<= )(?:-u|--user)[ =]${QUOTE}?[^\s:]{0,100}:`, `(?!\\[masked)${BARE}+`),
+  follows('Account ID:', String.raw`\s{1,40}`, String.raw`[\w-]+`),
+  named(SECRET_NAMES, VALUE),
+  named(String.raw`token(?<!(?:bos|eos|pad|unk|sep|cls|mask|stop)_token)|[?&]key`, OPAQUE),
 ];
 
 /** Nearly every line fails this, and is spared the rest. */
-const MAY_HOLD_SECRET =
-  /hf_\w|A[KS]IA|AIza|gh[pousr]_|sk-\w|arer|asic|t ID|[Kk]ey['"=:]|ey [=:]|KEY|word|WORD|ken['"=:]|en [=:]|OKEN|ure=|URE=/;
+const ANY_CUE = new RegExp([...new Set(RULES.map(({ cue }) => cue))].join('|'), 'i');
 
 export function maskSecrets(text: string): string {
-  if (!MAY_HOLD_SECRET.test(text) && !text.includes('@')) return text;
-  return SECRETS.reduce((masked, secret) => masked.replace(secret, `$1${MASK}`), text);
+  if (!ANY_CUE.test(text)) return text;
+  return RULES.reduce((masked, { pattern }) => masked.replace(pattern, `$1${MASK}`), text);
+}
+
+/** For a field of a parsed document, whose name may be all that marks its value as a secret. */
+export function maskField(name: string, value: string): string {
+  const isSecret = maskSecrets(`${name}="${value.slice(0, 100)}"`).startsWith(`${name}="${MASK}"`);
+  return isSecret && !maskSecrets(value).startsWith(MASK) ? MASK : maskSecrets(value);
+}
+
+/** Joins a line's parts. The first was masked if it was saved, and the second may then open with the rest of a secret. */
+export function joinMasked(first: string, second: string): string {
+  return first + (first.endsWith(MASK) ? second.replace(new RegExp(`^${BARE}+`), '') : second);
+}
+
+/** How much of a text's end `cutBetweenSecrets` looks at, and how much of that it needs to know a secret by. */
+export const CUT_WINDOW = 8192;
+const CUT_LOOKAHEAD = 2048;
+const CUT_STEP = 127;
+
+/** Where near its end a text can be cut so that its halves, masked apart, hide all that the whole would. */
+export function cutBetweenSecrets(text: string): number {
+  const window = text.slice(-CUT_WINDOW);
+  const whole = maskSecrets(window);
+  let at = window.length - CUT_LOOKAHEAD;
+  const isSafe = (): boolean => maskSecrets(window.slice(0, at)) + maskSecrets(window.slice(at)) === whole;
+  while (whole !== window && at > CUT_STEP && !isSafe()) at -= CUT_STEP;
+  return text.length - window.length + at;
 }

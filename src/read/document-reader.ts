@@ -46,7 +46,7 @@ export class DocumentReader {
       name,
       channel.state,
     ]);
-    return { responses: this.responses.state, envelopes: this.envelopes.state, channels };
+    return { responses: this.responses.saved, envelopes: this.envelopes.saved, channels };
   }
 
   push(text: string, cut: boolean): void {

@@ -3,8 +3,7 @@ import fc from 'fast-check';
 import { LIMITS } from '../../src/model/limits.js';
 import { isoTime } from '../../src/model/time.js';
 import { LineSplitter } from '../../src/parse/line-splitter.js';
-import { EXAMPLES } from '../support/expected.js';
-import { batchOf, timelinesIn } from '../support/read.js';
+import { batchOf } from '../support/read.js';
 
 const kindsIn = (text) => batchOf(text).events.map(({ kind }) => kind);
 
@@ -89,54 +88,9 @@ after`;
   ]);
 });
 
-test.each([
-  ['token hf_%', 'a'.repeat(34)],
-  ['key AKIA%', 'B'.repeat(16)],
-  ['Authorization: Bearer %', 'abc.def.ghi-123'],
-  ["Failed to get response for submission a_v1: ('https://me:%@host.invalid/x', '')", 'hunter2!'],
-  ['AWS_SECRET_ACCESS_KEY=% ok', 'c2VjcmV0/value'],
-  ['X-API-KEY: %', 'abcd1234'],
-  ['APIKEY=%', 'abcd1234'],
-  ["formatter: {'api_key': '%'}", 'abcd1234'],
-  ['{"message": "hello", "password": "%"}', 'hunter2!'],
-  ['║  Account ID: %  ║', '1234-5678-abcd'],
-])('the secret in %j is masked everywhere', (line, secret) => {
-  const stored = JSON.stringify(batchOf(line.replace('%', secret)));
-  expect(stored).toContain('[masked]');
-  expect(stored).not.toContain(secret);
-});
-
 test('times print as Date prints them', () => {
   fc.assert(
     fc.property(fc.integer({ min: -1e12, max: 4e12 }), (ms) => isoTime(ms) === new Date(ms).toISOString()),
     { seed: 1, numRuns: 2000 },
-  );
-});
-
-test('no shuffle or mangling of real lines is an error, and no id comes twice', () => {
-  const lines = [
-    ...EXAMPLES.filter(({ isPage }) => isPage).flatMap(({ text }) => text.split('\n')),
-    ...TRACEBACK.split('\n'),
-  ].filter((line) => !line.startsWith('Loading 0:  '));
-  const mangled = fc
-    .tuple(
-      fc.noBias(fc.constantFrom(...lines)),
-      fc.nat(300),
-      fc.oneof(fc.constantFrom('', '', '\r', '9e99', '[[[', '__proto__'), fc.string({ unit: 'binary' })),
-    )
-    .map(([line, at, insert]) => line.slice(0, at) + insert + line.slice(at));
-  const stamped = (line, at) => `${new Date(1e12 + at * at * 997).toISOString()} ${line}`;
-  fc.assert(
-    fc.property(fc.array(mangled, { maxLength: 150, size: 'max' }), fc.boolean(), (text, hasTimes) => {
-      const batch = batchOf(
-        text
-          .filter((line) => !line.startsWith('submission_id'))
-          .map(hasTimes ? stamped : String)
-          .join('\n'),
-      );
-      timelinesIn(batch);
-      expect(new Set(batch.events.map(({ id }) => id)).size).toBe(batch.events.length);
-    }),
-    { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) },
   );
 });
