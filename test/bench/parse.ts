@@ -7,7 +7,7 @@ const ROUNDS = 3;
 const CORPUS_BYTES = 97e6;
 const SAMPLE_PAGES = 6500;
 
-function written(path, pieces) {
+export function written(path, pieces) {
   const file = openSync(path, 'w');
   for (const piece of pieces) writeSync(file, piece);
   closeSync(file);
@@ -38,7 +38,7 @@ function* renamedSamples(folder) {
 }
 
 /** Wall and CPU seconds and peak memory of a whole process, with its output thrown away. */
-function timed(command, inputPath) {
+export function timed(command, inputPath) {
   const input = openSync(inputPath);
   const { status, stderr, error } = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], {
     stdio: [input, 'ignore', 'pipe'],

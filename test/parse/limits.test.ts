@@ -1,0 +1,15 @@
+import { expect, test } from '@jest/globals';
+import { hostileTexts, LAST_LINE } from '../support/hostile.js';
+import { batchOf, timelinesIn } from '../support/read.js';
+
+const visible = (text) => text.replace(/\s/g, '');
+
+test.each(hostileTexts(3))('$name: all its text is kept, and the line after it is read', ({ pieces }) => {
+  const text = [...pieces()].join('');
+  const batch = batchOf(text);
+  const kept = batch.events.map(({ original, message }) => original ?? message).join('');
+
+  expect(batch.events.at(-1)).toMatchObject({ kind: 'stage_start', message: LAST_LINE });
+  expect(visible(kept) === visible(text)).toBe(true);
+  expect(JSON.stringify([batch, [...timelinesIn(batch)]])).toContain('Afterwards');
+});
