@@ -38,7 +38,10 @@ export const serviceForms: Form[] = [
   phrase({
     name: 'service_timeout',
     says: 'Timeout to start the InferenceService {detail:text}',
-    means: ({ detail }) => ({ kind: 'service_timeout', service: /^(?:[\w-]{1,1000}|[^]{1,1000})/.exec(detail)?.[0] ?? '' }),
+    means: ({ detail }) => ({
+      kind: 'service_timeout',
+      service: /^(?:[\w-]{1,1000}|[^]{1,1000})/.exec(detail)?.[0] ?? '',
+    }),
     examples: {
       [`Timeout to start the InferenceService ${SERVICE}. The InferenceService is as following: {}`]: {
         kind: 'service_timeout',

@@ -51,6 +51,8 @@ interface Feed {
 
 export interface DocumentFeed extends Feed {
   push(text: string, cut: boolean): void;
+  /** The size of a JSON document that has not ended yet. Each commit writes all of it. */
+  heldChars(): number;
   /** The log goes on in another file. Open stages stay open. */
   nextFile(): void;
   /** Lines may be missing here. A mere suspicion is not recorded for a saved page, which nothing writes to. */

@@ -20,7 +20,8 @@ interface Handlers {
   onText: (text: string, cut: boolean) => void;
 }
 
-const MOST_LINES = 500_000;
+const MOST_LINES = 200_000;
+const MOST_LINES_BEFORE_LOGS = 5000;
 const MOST_VALUES = 500_000;
 const MOST_DEPTH = 32;
 
@@ -59,8 +60,17 @@ export class ApiResponseFinder {
     this.state.heldChars += text.length + 1;
     const isOneLine = this.state.held.length === 1 || previous?.[1] === true;
     const mayClose = !cut && (isOneLine ? /[\]}]\s*$/ : /^[\]}]\s*$/).test(text);
-    const isFull = this.state.heldChars > LIMITS.jsonDocumentChars || this.state.held.length > MOST_LINES;
-    if (mayClose || isFull) this.release();
+    if (mayClose || this.isHopeless()) this.release();
+  }
+
+  get heldChars(): number {
+    return this.state.heldChars;
+  }
+
+  private isHopeless(): boolean {
+    const { held, heldChars } = this.state;
+    if (held.length === MOST_LINES_BEFORE_LOGS) return !held.some(([text]) => text.includes('"logs"'));
+    return heldChars > LIMITS.jsonDocumentChars || held.length > MOST_LINES;
   }
 
   /** Hands on what is held: as responses if it is any, and otherwise as the lines that it was. */

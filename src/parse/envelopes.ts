@@ -94,7 +94,8 @@ export class Envelopes {
 
   private join(line: Line, output: string, isLast: boolean): boolean {
     const { [output]: earlier, ...others } = this.state.partials;
-    if (earlier !== undefined) Object.assign(line, { text: joinMasked(earlier.text, line.text), time: earlier.time });
+    if (earlier !== undefined)
+      Object.assign(line, { text: joinMasked(earlier.text, line.text), time: earlier.time });
     this.state.partials = others;
     if (isLast) return true;
 

@@ -56,10 +56,21 @@ const RULES: Rule[] = [
   opensWith('sk-', String.raw`[\w-]{32,}`),
   opensWith('eyJ', String.raw`[\w-]{8,500}\.eyJ[\w.-]{8,}`),
   follows('bearer', '(?: {1,4}|%20)', String.raw`(?!(?:token|auth)[a-z]*\b(?![\w.-]{2}))[\w.~+/-]{8,}=*`),
-  follows('authorization', `${QUOTE}?[:=,] ?b?${QUOTE}?(?:basic|token|api-?key) {1,4}`, String.raw`[\w.~+/-]{8,}=*`),
+  follows(
+    'authorization',
+    `${QUOTE}?[:=,] ?b?${QUOTE}?(?:basic|token|api-?key) {1,4}`,
+    String.raw`[\w.~+/-]{8,}=*`,
+  ),
   // Only a URL with an @ can hold a password, and most have none.
-  { cue: '@', pattern: /(:\/\/[^\s/:@"']{0,200}:)(?!\d+\/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)/g },
-  follows('curl ', String.raw`[^\n]{0,300}?(?<= )(?:-u|--user)[ =]${QUOTE}?[^\s:]{0,100}:`, `(?!\\[masked)${BARE}+`),
+  {
+    cue: '@',
+    pattern: /(:\/\/[^\s/:@"']{0,200}:)(?!\d+\/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)/g,
+  },
+  follows(
+    'curl ',
+    String.raw`[^\n]{0,300}?(?<= )(?:-u|--user)[ =]${QUOTE}?[^\s:]{0,100}:`,
+    `(?!\\[masked)${BARE}+`,
+  ),
   follows('Account ID:', String.raw`\s{1,40}`, String.raw`[\w-]+`),
   named(SECRET_NAMES, VALUE),
   named(String.raw`token(?<!(?:bos|eos|pad|unk|sep|cls|mask|stop)_token)|[?&]key`, OPAQUE),

@@ -49,6 +49,10 @@ export class DocumentReader {
     return { responses: this.responses.saved, envelopes: this.envelopes.saved, channels };
   }
 
+  get heldChars(): number {
+    return this.responses.heldChars;
+  }
+
   push(text: string, cut: boolean): void {
     this.responses.push(text, cut);
   }

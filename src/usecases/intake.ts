@@ -52,6 +52,7 @@ export class JournalIntake implements Intake {
         reader.publish();
         return !batcher.isEmpty;
       },
+      heldChars: () => reader.heldChars,
       nextFile: () => reader.nextFile(name),
       gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),
       end: () => reader.end(Date.now()),

@@ -20,7 +20,7 @@ async function served(path, data) {
   let said = '';
   child.stderr.on('data', (text) => (said += text));
   try {
-    for (; child.exitCode === null && performance.now() - began < PATIENCE_MS; await sleep(250)) {
+    for (; child.exitCode === null && performance.now() - began < PATIENCE_MS; await sleep(500)) {
       const url = /Listening on (http:\/\/[\d.]+:\d+)/.exec(said)?.[1];
       if (url === undefined) continue;
       const { items } = await (await fetch(`${url}/api/v1/events?kind=stage_start`)).json();
@@ -47,8 +47,10 @@ export async function limitsSection() {
         await served(path, join(folder, 'served')),
         timed(['lognormalizer', '-r', 'test/rigs/pipeline.rulebase', '-e', 'json', '-T'], path),
       ];
-      rows.push([name, ...figures.map(({ wall, megabytes }) => `${wall.toFixed(1)} s, ${megabytes.toFixed(0)} MB`)]);
-      console.error(rows.at(-1).join(" | ")); //TMP
+      rows.push([
+        name,
+        ...figures.map(({ wall, megabytes }) => `${wall.toFixed(1)} s, ${megabytes.toFixed(0)} MB`),
+      ]);
     } finally {
       rmSync(folder, { recursive: true });
     }

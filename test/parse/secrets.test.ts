@@ -53,7 +53,13 @@ const WRAPPINGS = {
   "a page's header": (text) => `submission_id: a_v1\nmodel_name: ${text.replace('\n', ' ')}`,
   'an API response': (text) => JSON.stringify({ submission_id: 'a_v1', note: text, logs: [text] }, null, 1),
   'split CRI records': (text) =>
-    [...text.replace('\n', ' ').match(/.{1,9}/g).map((part) => `P ${part}`), 'F ']
+    [
+      ...text
+        .replace('\n', ' ')
+        .match(/.{1,9}/g)
+        .map((part) => `P ${part}`),
+      'F ',
+    ]
       .map((record) => `2026-03-02T10:00:00Z stdout ${record}`)
       .join('\n'),
 };
@@ -83,7 +89,12 @@ test.each([
 ])('%s is left as it is', (text) => expect(maskSecrets(text)).toBe(text));
 
 test("an API response's fields are masked by their names", () => {
-  const response = { submission_id: 'a_v1', password: '§ "§"', env: [{ name: 'A_SECRET', value: '§' }], logs: [] };
+  const response = {
+    submission_id: 'a_v1',
+    password: '§ "§"',
+    env: [{ name: 'A_SECRET', value: '§' }],
+    logs: [],
+  };
   expect(batchOf(filled(JSON.stringify(response).replaceAll('\\"', "'"))).events[0].data).toMatchObject({
     password: '[masked]',
     env: [{ name: 'A_SECRET', value: '[masked]' }],
@@ -131,10 +142,14 @@ test("no secret is in any byte of a killed service's folder, or in its output", 
   writeFileSync(join(logs, 'open.json'), filled('{\n "api_key": "§",\n'));
   writeFileSync(join(logs, 'z.log'), 'the last line\n');
   const service = await serve([logs, '--data-dir', data]);
-  await eventually(async () => expect(await service.all('events', { search: 'the last line' })).toHaveLength(1));
+  await eventually(async () =>
+    expect(await service.all('events', { search: 'the last line' })).toHaveLength(1),
+  );
   await service.stop('SIGKILL');
 
-  const bytes = readdirSync(data).map((file) => readFileSync(join(data, file), 'latin1')).join('');
+  const bytes = readdirSync(data)
+    .map((file) => readFileSync(join(data, file), 'latin1'))
+    .join('');
   expect(bytes.includes('[masked]')).toBe(true);
   expect((bytes + service.output.stderr).match(new RegExp(`.{0,60}${SECRET}`, 'g'))).toBeNull();
 });

@@ -30,10 +30,9 @@ export function hostileTexts(longLineMegabytes) {
         '[\n'.repeat(200_000),
       ].map((line) => `${line}\n`),
     'A megabyte each of five near misses of a bar': () =>
-      [FRAME.slice(0, -1), ' 1%|', '1%| | 1/2 [0:00<', ' 1 [0:00, ', `${FRAME}INFO:root:`].flatMap((piece) => [
-        ...repeated('', piece, 1),
-        '\n',
-      ]),
+      [FRAME.slice(0, -1), ' 1%|', '1%| | 1/2 [0:00<', ' 1 [0:00, ', `${FRAME}INFO:root:`].flatMap(
+        (piece) => [...repeated('', piece, 1), '\n'],
+      ),
   };
   return Object.entries(texts).map(([name, pieces]) => ({
     name,

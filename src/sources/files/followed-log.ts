@@ -17,11 +17,21 @@ const DORMANT_MS = 60_000;
 const HANDOVER_MS = 1000;
 const LONGEST_HANDOVER_MS = 5000;
 const MOST_PARTS = 100;
+const MOST_SAVED_CHARS = 256 * 1024;
 
 export interface Surroundings {
   intake: Intake;
   stop: AbortSignal;
   onFault: (error: StagewatchError) => void;
+}
+
+function sinkInto(feed: () => DocumentFeed, commit: () => Promise<void>, stop: AbortSignal): Sink {
+  return {
+    push: (text, cut) => feed().push(text, cut),
+    // Reading a large document again after a restart is cheaper than saving it with each chunk.
+    commit: () => (feed().heldChars() > MOST_SAVED_CHARS ? Promise.resolve() : commit()),
+    stop,
+  };
 }
 
 /** All that is written to one path, through its rotations. One reader takes it, part after part. */
@@ -49,7 +59,11 @@ export class FollowedLog {
     this.name = LOG_PREFIX + path;
     this.parts = ((intake.cursor(this.name) ?? []) as Mark[]).map((mark) => new Part(mark));
     this.isUnaccounted = this.current?.mark.isOver === false;
-    this.sink = { push: (text, cut) => this.feed.push(text, cut), commit: () => this.commit(), stop };
+    this.sink = sinkInto(
+      () => this.feed,
+      () => this.commit(),
+      stop,
+    );
   }
 
   get inodes(): string[] {
@@ -261,7 +275,13 @@ export class FollowedLog {
     const part = new Part();
     await part.moveTo(file);
     await this.guarded(file, () =>
-      part.readOn({ push: (text, cut) => feed.push(text, cut), commit: () => feed.commit(null), stop }),
+      part.readOn(
+        sinkInto(
+          () => feed,
+          () => feed.commit(null),
+          stop,
+        ),
+      ),
     );
     if (stop.aborted) return;
     part.takeLastLine();
@@ -298,7 +318,7 @@ export class FollowedLog {
     if (!isUnsaved && this.loadedFeed === null && Date.now() - this.restedAt < 10 * DORMANT_MS) return;
     this.restedAt = Date.now();
     if ((silentMs >= QUIET_MS && this.feed.idle(silentMs)) || isUnsaved) await this.commit();
-    if (silentMs > DORMANT_MS) this.loadedFeed = null;
+    if (silentMs > DORMANT_MS && this.feed.heldChars() <= MOST_SAVED_CHARS) this.loadedFeed = null;
   }
 
   /** Null if the file cannot be read. The journal's own errors pass. */

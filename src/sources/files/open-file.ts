@@ -3,7 +3,7 @@ import { open, type FileHandle } from 'node:fs/promises';
 import { BinaryFileError, decoded, encodingOf } from './decoding.js';
 import { inodeOf } from './paths.js';
 
-const CHUNK_BYTES = 512 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 const SNIFFED_BYTES = 1024;
 const OVERLAP_BYTES = 256;
 const SETTLED_MS = 700;

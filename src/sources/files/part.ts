@@ -3,6 +3,7 @@ import { LineSplitter, type LineHandler } from '../../parse/line-splitter.js';
 import { withoutBom } from './decoding.js';
 import type { OpenFile } from './open-file.js';
 import { shapeOf } from './paths.js';
+import { HEAD_BYTES, START_BYTES, TAIL_BYTES, Trail } from './trail.js';
 
 /** How far a file was read, and enough to know its text again. It holds none of that text, which is not masked yet. */
 // eslint-disable-next-line @typescript-eslint/consistent-type-definitions -- an interface does not pass as Json
@@ -27,10 +28,6 @@ export interface Sink {
   stop: AbortSignal;
 }
 
-const START_BYTES = 256;
-/** Takes in a page's header, in which two copies may differ and in nothing else. */
-const HEAD_BYTES = 16 * 1024;
-const TAIL_BYTES = 1024;
 const NOTHING = Buffer.alloc(0);
 
 /** The text that a log's file held between two rotations, in whichever file it is now: the same, a copy or a gzip. */
@@ -84,20 +81,12 @@ export class Part {
     mark.mtimeMs = file.stats.mtimeMs;
     if (file.isPlain) mark.length = Math.max(mark.length, file.stats.size);
     const splitter = new LineSplitter(sink.push);
-    let [head, recent] = ends;
-    let reached = mark.offset;
-    const markAt = (offset: number): Partial<Mark> => {
-      const [first, end] = [head.subarray(0, offset), recent.length - (reached - offset)];
-      const tail = recent.subarray(Math.max(0, end - TAIL_BYTES), end);
-      return { offset, start: crc32(first.subarray(0, START_BYTES)), ends: crc32(tail, crc32(first)) };
-    };
-    for await (const chunk of file.chunksFrom(reached)) {
-      if (head.length < HEAD_BYTES) head = Buffer.concat([head, chunk.subarray(0, HEAD_BYTES - head.length)]);
-      recent = Buffer.concat([recent.subarray(-(splitter.held + TAIL_BYTES)), chunk]);
-      splitter.push(reached === 0 ? withoutBom(chunk) : chunk);
-      reached += chunk.length;
-      Object.assign(mark, markAt(reached - splitter.held), { length: Math.max(mark.length, reached) });
-      this.unfinished = splitter.held === 0 ? null : { splitter, mark: markAt(reached) };
+    const trail = new Trail(mark.offset, ...ends);
+    for await (const chunk of file.chunksFrom(mark.offset)) {
+      splitter.push(trail.end === 0 ? withoutBom(chunk) : chunk);
+      trail.add(chunk, splitter.held);
+      Object.assign(mark, trail.at(trail.end - splitter.held), { length: Math.max(mark.length, trail.end) });
+      this.unfinished = splitter.held === 0 ? null : { splitter, mark: trail.at(trail.end) };
       await sink.commit();
       if (sink.stop.aborted) return true;
     }
@@ -130,6 +119,8 @@ export class Part {
     const tailBytes = Math.min(offset, TAIL_BYTES);
     const head = await file.bytesAt(0, Math.min(offset, HEAD_BYTES));
     const tail = await file.bytesAt(offset - tailBytes, tailBytes);
-    return tail.length === tailBytes && crc32(tail, crc32(head)) === ends ? [head, tail] : null;
+    return tail.length === tailBytes && new Trail(offset, head, tail).at(offset).ends === ends
+      ? [head, tail]
+      : null;
   }
 }

@@ -9,6 +9,7 @@ import { SqliteStore } from '../../src/stores/sqlite/store.js';
 import { JournalIntake } from '../../src/usecases/intake.js';
 import { example, logOf } from '../support/expected.js';
 import { engine, START } from '../support/read.js';
+import { effort, mangledLog, PATIENCE_MS } from './fuzzing.js';
 
 /** Reads the bytes in pieces, with a commit after each, and gives all that the store then holds. */
 async function recordsAfter(bytes, cuts) {
@@ -71,7 +72,30 @@ test.each(Object.entries(INPUTS))(
       fc.asyncProperty(fc.array(cut, { maxLength: 120, size: 'max' }), async (cuts) => {
         expect(await recordsAfter(bytes, cuts)).toEqual(whole);
       }),
-      { seed: 20_260_302, numRuns: 15, endOnFailure: true },
+      { ...effort(0.02), endOnFailure: true },
     );
   },
+  PATIENCE_MS,
+);
+
+test(
+  'any cut of a mangled log, with a restart there, gives the same records',
+  async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        mangledLog,
+        fc.array(fc.noBias(fc.nat(1000)), { maxLength: 30, size: 'max' }),
+        async ({ text }, shares) => {
+          const bytes = Buffer.from(text);
+          const cuts = shares.map((share) => ({
+            at: Math.floor((share * bytes.length) / 1000),
+            restart: true,
+          }));
+          expect(await recordsAfter(bytes, cuts)).toEqual(await recordsAfter(bytes, []));
+        },
+      ),
+      effort(0.2),
+    );
+  },
+  PATIENCE_MS,
 );

@@ -1,0 +1,40 @@
+import { crc32 } from 'node:zlib';
+
+export const START_BYTES = 256;
+/** Takes in a page's header, in which two copies may differ and in nothing else. */
+export const HEAD_BYTES = 16 * 1024;
+export const TAIL_BYTES = 1024;
+
+/** The first and the latest bytes of a reading. Checksums come from these, since the file may have changed since. */
+export class Trail {
+  private readonly latest: { from: number; bytes: Buffer }[];
+
+  constructor(
+    public end: number,
+    private head: Buffer,
+    tail: Buffer,
+  ) {
+    this.latest = [{ from: end - tail.length, bytes: tail }];
+  }
+
+  /** `at` will be asked for no offset that is more than `reach` before the end. */
+  add(bytes: Buffer, reach: number): void {
+    const room = HEAD_BYTES - this.head.length;
+    if (room > 0) this.head = Buffer.concat([this.head, bytes.subarray(0, room)]);
+    this.latest.push({ from: this.end, bytes });
+    this.end += bytes.length;
+    while ((this.latest[1]?.from ?? Infinity) <= this.end - reach - TAIL_BYTES) this.latest.shift();
+  }
+
+  at(offset: number): { offset: number; start: number; ends: number } {
+    const head = this.head.subarray(0, offset);
+    const tail = this.latest.map(({ from, bytes }) =>
+      bytes.subarray(Math.max(0, offset - TAIL_BYTES - from), Math.max(0, offset - from)),
+    );
+    return {
+      offset,
+      start: crc32(head.subarray(0, START_BYTES)),
+      ends: crc32(Buffer.concat([head, ...tail])),
+    };
+  }
+}
