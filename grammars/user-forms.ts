@@ -130,14 +130,26 @@ export function checkUserForms(grammar: Grammar, specs: UserForm[]): void {
     if (taken !== -1) throw new FormError([index, 'near_misses', taken], 'its form takes this line');
   }
 
+  const misread = misreadExample(grammar);
+  if (misread === null) return;
+  const taker = grammar.attempt(misread.line)?.form.name;
+  throw new FormError(
+    [
+      Math.max(
+        0,
+        specs.findIndex(({ name }) => taker === `user_${name}`),
+      ),
+      'says',
+    ],
+    `it would take lines of the built-in form ${misread.form.name}, such as: ${misread.line}`,
+  );
+}
+
+/** The first built-in example that does not mean what its form says. */
+export function misreadExample(grammar: Grammar): { form: Form; line: string } | null {
   for (const form of grammar.forms) {
-    for (const [line, statement] of Object.entries(form.examples)) {
-      if (isDeepStrictEqual(grammar.parse(line).statement, statement)) continue;
-      const index = specs.findIndex(({ name }) => grammar.attempt(line)?.form.name === `user_${name}`);
-      throw new FormError(
-        [Math.max(0, index), 'says'],
-        `it would take lines of the built-in form ${form.name}, such as: ${line}`,
-      );
-    }
+    for (const [line, statement] of Object.entries(form.examples))
+      if (!isDeepStrictEqual(grammar.parse(line).statement, statement)) return { form, line };
   }
+  return null;
 }

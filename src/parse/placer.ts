@@ -26,6 +26,8 @@ export interface PlacerState {
 
 const MOST_HELD = 200;
 const MOST_HELD_CHARS = 64 * 1024;
+const LONG_FIELD_CHARS = 4096;
+const MOST_HEADER_CHARS = 2 * 1024 * 1024;
 const ONE_WORD = /^[\w.-]+$/;
 
 /**
@@ -60,7 +62,7 @@ export class Placer {
     const { state } = this;
     const fields = headerFields(entry);
     if (state.header !== null) {
-      if (fields !== null && continuesHeader(state.header, fields) && state.held.length < MOST_HELD) {
+      if (fields !== null && continuesHeader(state.header, fields) && this.headerHasRoomFor(entry)) {
         Object.assign(state.header, fields);
         state.held.push(entry);
         return;
@@ -136,10 +138,18 @@ export class Placer {
   }
 
   private holdsTooMuch(): boolean {
-    const { held } = this.state;
+    return this.state.held.length >= MOST_HELD || this.heldChars() > MOST_HELD_CHARS;
+  }
+
+  private headerHasRoomFor({ text }: Entry): boolean {
     return (
-      held.length >= MOST_HELD || held.reduce((chars, { text }) => chars + text.length, 0) > MOST_HELD_CHARS
+      this.state.held.length < MOST_HELD &&
+      (text.length < LONG_FIELD_CHARS || this.heldChars() < MOST_HEADER_CHARS)
     );
+  }
+
+  private heldChars(): number {
+    return this.state.held.reduce((chars, { text }) => chars + text.length, 0);
   }
 
   private closeHeader(form: 'page' | 'api'): void {
@@ -147,7 +157,10 @@ export class Placer {
     const id = textOrNull(state.header?.submission_id);
     const fieldCount = form === 'api' ? 1 : Object.keys(state.header ?? {}).length;
     state.header = null;
-    if (id === null) return;
+    if (id === null) {
+      if (state.stream !== null || this.holdsTooMuch()) this.release();
+      return;
+    }
 
     const header = state.held.splice(-fieldCount);
     const last = state.held.at(-1);

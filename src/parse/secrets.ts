@@ -30,7 +30,7 @@ const LINK = [
   String.raw`(?<=--[\w-]{1,60}|aws_[a-z_]{1,30})(?: {1,4}|${QUOTE}, ?)(?!-)`,
   String.raw`${QUOTE},(?:\s|\\n){0,80}${QUOTE}value${QUOTE}: ?`,
 ].join('|');
-const NAMED = `${NAME_ENDS}(?:${LINK})`;
+const LINK_START = String.raw`[\\"' =:]`;
 
 /** A secret that is known by how it starts. */
 function opensWith(cue: string, rest: string): Rule {
@@ -43,8 +43,8 @@ function follows(cue: string, between: string, secret: string, flags: string = '
 }
 
 function named(names: string, value: string): Rule {
-  const source = `(${NAME_ENDS}(?<=${names})(?:${LINK})(?:b?${QUOTE})?)${value}`;
-  return { cue: NAMED, pattern: new RegExp(source, 'gi') };
+  const source = `(${NAME_ENDS}(?=${LINK_START})(?<=${names})(?:${LINK})(?:b?${QUOTE})?)${value}`;
+  return { cue: NAME_ENDS + LINK_START, pattern: new RegExp(source, 'gi') };
 }
 
 const RULES: Rule[] = [
@@ -61,11 +61,6 @@ const RULES: Rule[] = [
     `${QUOTE}?[:=,] ?b?${QUOTE}?(?:basic|token|api-?key) {1,4}`,
     String.raw`[\w.~+/-]{8,}=*`,
   ),
-  // Only a URL with an @ can hold a password, and most have none.
-  {
-    cue: '@',
-    pattern: /(:\/\/[^\s/:@"']{0,200}:)(?!\d+\/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)/g,
-  },
   follows(
     'curl ',
     String.raw`[^\n]{0,300}?(?<= )(?:-u|--user)[ =]${QUOTE}?[^\s:]{0,100}:`,
@@ -76,12 +71,17 @@ const RULES: Rule[] = [
   named(String.raw`token(?<!(?:bos|eos|pad|unk|sep|cls|mask|stop)_token)|[?&]key`, OPAQUE),
 ];
 
+const PASSWORD_IN_URL =
+  /(:\/\/[^\s/:@"']{0,200}:)(?!\d+\/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)/g;
+
 /** Nearly every line fails this, and is spared the rest. */
 const ANY_CUE = new RegExp([...new Set(RULES.map(({ cue }) => cue))].join('|'), 'i');
 
 export function maskSecrets(text: string): string {
-  if (!ANY_CUE.test(text)) return text;
-  return RULES.reduce((masked, { pattern }) => masked.replace(pattern, `$1${MASK}`), text);
+  // A cue of one character would slow the search for all the others.
+  const rest = text.includes('@') ? text.replace(PASSWORD_IN_URL, `$1${MASK}`) : text;
+  if (!ANY_CUE.test(rest)) return rest;
+  return RULES.reduce((masked, { pattern }) => masked.replace(pattern, `$1${MASK}`), rest);
 }
 
 /** For a field of a parsed document, whose name may be all that marks its value as a secret. */

@@ -3,7 +3,7 @@ import { LIMITS } from '../model/limits.js';
 import { jobOfPod } from '../model/names.js';
 import { ApiResponseFinder, type ApiResponse, type ApiResponseState } from '../parse/api-responses.js';
 import { Envelopes, type EnvelopeState } from '../parse/envelopes.js';
-import { partGluedPages } from '../parse/glued-pages.js';
+import { partGluedPages } from '../parse/page-boundaries.js';
 import { Channel, type ChannelState } from './channel.js';
 import type { Reading } from './stream-reader.js';
 

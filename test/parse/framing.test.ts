@@ -3,7 +3,9 @@ import fc from 'fast-check';
 import { LIMITS } from '../../src/model/limits.js';
 import { isoTime } from '../../src/model/time.js';
 import { LineSplitter } from '../../src/parse/line-splitter.js';
-import { batchOf } from '../support/read.js';
+import { Batcher } from '../../src/read/batcher.js';
+import { DocumentReader } from '../../src/read/document-reader.js';
+import { batchOf, engine } from '../support/read.js';
 
 const kindsIn = (text) => batchOf(text).events.map(({ kind }) => kind);
 
@@ -36,6 +38,38 @@ test('JSON that is no API response is kept line by line', () => {
     '{',
     'Running pipeline stage A',
   ]);
+});
+
+const POD = { pod_name: 'pipeline-0', container_name: 'main' };
+const FLUENT_BIT = { log: 'Running pipeline stage A', kubernetes: { ...POD, namespace_name: 'models' } };
+
+test.each([
+  ['Fluent Bit, in epoch seconds', { ...FLUENT_BIT, date: 1772445600.25 }],
+  ['Fluent Bit, in ISO 8601', { ...FLUENT_BIT, stream: 'stdout', date: '2026-03-02T10:00:00.250000Z' }],
+  [
+    'Vector',
+    {
+      message: FLUENT_BIT.log,
+      stream: 'stdout',
+      timestamp: '2026-03-02T10:00:00.250Z',
+      kubernetes: { ...POD, pod_namespace: 'models' },
+    },
+  ],
+])('a record of %s gives its time and its pod', (_, record) => {
+  expect(batchOf(JSON.stringify(record)).events).toMatchObject([
+    {
+      kind: 'stage_start',
+      time: '2026-03-02T10:00:00.250Z',
+      pod: { namespace: 'models', name: 'pipeline-0', container: 'main' },
+    },
+  ]);
+});
+
+test('headers that name no submission do not pile up', () => {
+  const batcher = new Batcher();
+  const reader = new DocumentReader({ ...engine, batcher });
+  for (let count = 0; count < 1000; count++) reader.push(`status: waiting ${count}`, false);
+  expect(batcher.take().events.length).toBeGreaterThan(990);
 });
 
 const TRACEBACK = `Traceback (most recent call last):

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { explain } from '../../../grammars/kit/explain.js';
 import type { Form } from '../../../grammars/kit/form.js';
+import { misreadExample } from '../../../grammars/user-forms.js';
 import type { LogEvent } from '../../model/events.js';
 import { StagewatchError } from '../../model/errors.js';
 import { counted } from '../../model/wording.js';
@@ -98,11 +98,9 @@ export async function testForms(flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const grammar = grammarOf(settings);
   const builtIn = grammar.forms.flatMap((form) => Object.entries(form.examples));
-  const broken = builtIn.find(
-    ([line, statement]) => !isDeepStrictEqual(grammar.parse(line).statement, statement),
-  );
-  if (broken !== undefined)
-    throw new StagewatchError('not_found', `A built-in form no longer reads its example: ${broken[0]}`);
+  const broken = misreadExample(grammar);
+  if (broken !== null)
+    throw new StagewatchError('not_found', `A built-in form no longer reads its example: ${broken.line}`);
 
   const own = settings.forms.flatMap(({ name, examples }) =>
     examples.map((line) => ({ form: name, line, statement: grammar.parse(line).statement })),

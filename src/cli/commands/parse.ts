@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { Input } from '../../model/source.js';
-import { wholePagesIn } from '../../parse/page-spans.js';
+import { wholePagesIn } from '../../parse/page-boundaries.js';
 import { Batcher } from '../../read/batcher.js';
 import { loadSettings } from '../../settings/load.js';
 import type { Settings } from '../../settings/schema.js';

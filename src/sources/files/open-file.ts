@@ -55,7 +55,10 @@ export class OpenFile {
 
   /** Up to the size that it was last seen to have. */
   async *chunksFrom(offset: number): AsyncGenerator<Buffer> {
-    if (this.isPlain) return yield* this.rawFrom(offset);
+    if (this.isPlain) {
+      yield* this.rawFrom(offset);
+      return;
+    }
     let toSkip = offset;
     for await (const chunk of decoded(this.rawFrom(0))) {
       if (toSkip < chunk.length) yield chunk.subarray(toSkip);

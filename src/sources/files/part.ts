@@ -6,7 +6,6 @@ import { shapeOf } from './paths.js';
 import { HEAD_BYTES, START_BYTES, TAIL_BYTES, Trail } from './trail.js';
 
 /** How far a file was read, and enough to know its text again. It holds none of that text, which is not masked yet. */
-// eslint-disable-next-line @typescript-eslint/consistent-type-definitions -- an interface does not pass as Json
 export type Mark = {
   inode: string;
   mtimeMs: number;

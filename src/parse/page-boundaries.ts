@@ -1,8 +1,30 @@
-const PAGE_START = '\ndeveloper_uid: ';
+// A page opens with its title and this field, and ends with a status change or the last line of its footer.
+const [FIRST_FIELD, STATUS, FOOTER] = ['developer_uid: ', ' status is now ', 'ChatMessage '];
+
+const PAGE_START = `\n${FIRST_FIELD}`;
 const AROUND_BYTES = 600;
 /** The last line of a page, and perhaps the title of the next. */
-const PAGE_END = /(?:\n\S+ status is now [^\n]*|\nChatMessage \d+\r?)(?=\n|$)()\s*(?:\n[\w.-]+\s*)?$/d;
-const HEADER_START = /^\ndeveloper_uid: [^\n]*\s*\nsubmission_id: \w/;
+const PAGE_END = new RegExp(
+  String.raw`(?:\n\S+${STATUS}[^\n]*|\n${FOOTER}\d+\r?)(?=\n|$)()\s*(?:\n[\w.-]+\s*)?$`,
+  'd',
+);
+const HEADER_START = new RegExp(String.raw`^${PAGE_START}[^\n]*\s*\nsubmission_id: \w`);
+/** The last line of a page, and then the title or the first field of the next. */
+const GLUED = [
+  new RegExp(String.raw`^(.{1,500}?[^\s\ufeff])\ufeff?(${FIRST_FIELD}\S+\s*)$`),
+  new RegExp(String.raw`^(\S+${STATUS}.{1,200}(?:action|models)|${FOOTER}\d)\ufeff?([a-z0-9]+-[\w.-]+\s*)$`),
+];
+
+/** A page has no final newline, so `cat` joins its last line to the next page's first. Null for any other line. */
+export function partGluedPages(text: string): string[] | null {
+  if (text.startsWith('\ufeff')) return [text.replace(/^\ufeff+/, '')];
+  if (!text.startsWith(FOOTER) && !text.startsWith(STATUS, text.indexOf(' '))) return null;
+  return (
+    GLUED.map((pattern) => pattern.exec(text))
+      .find((match) => match !== null)
+      ?.slice(1) ?? null
+  );
+}
 
 /**
  * A stretch of a chunk that is whole pages and nothing else. Pages are streams of their own, so it can be read
