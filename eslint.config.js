@@ -9,9 +9,9 @@ const LAYERS = [
   ['server'],
   ['wiring'],
   ['settings'],
-  ['sources', 'stores'],
+  ['sources', 'stores', 'notifiers', 'inference', 'gpu', 'telemetry', 'kibana'],
   ['usecases'],
-  ['read', 'findings', 'simulator'],
+  ['read', 'findings', 'alerts', 'probes', 'simulator'],
   ['parse', 'fold', 'timeline'],
   ['stats'],
   ['model'],
@@ -27,7 +27,10 @@ function importRule(layer) {
   if (!LAYERS[layer].includes('server'))
     patterns.push({ regex: '^@nestjs/', message: 'Nest stays in src/server.' });
   if (LAYERS[layer].includes('cli') || LAYERS[layer].includes('server')) {
-    patterns.push({ regex: '/(stores|sources)/', message: 'Only src/wiring names the concrete adapters.' });
+    patterns.push({
+      regex: '/(stores|sources|notifiers|inference|telemetry)/',
+      message: 'Only src/wiring names the concrete adapters.',
+    });
   }
   if (layer >= FIRST_PURE_LAYER) {
     patterns.push({

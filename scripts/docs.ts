@@ -28,7 +28,9 @@ const settings = Object.entries<z.ZodType>(settingsSchema.shape).map(([name, { d
   const value = defaults[name];
   return [
     code(name),
-    value === undefined ? '' : code(typeof value === 'string' ? value : JSON.stringify(value)),
+    value === undefined || name === 'alert_rules'
+      ? ''
+      : code(typeof value === 'string' ? value : JSON.stringify(value)),
     description,
   ];
 });

@@ -37,20 +37,23 @@ export async function* pagesOf<Schema extends z.ZodObject, Item>(
   let wanted = limitOf(flags, defaultLimit);
   let cursor: string | undefined;
   do {
-    const query = schema.safeParse({ ...given, limit: Math.min(wanted, MOST_PER_PAGE), cursor });
-    if (!query.success) {
-      const faults = query.error.issues.map(
-        ({ path, message }) => `--${path.join('').replaceAll('_', '-')}: ${message}`,
-      );
-      throw new StagewatchError('bad_input', `${faults.join('; ')}.`);
-    }
-    const page = await ask(query.data);
+    const page = await ask(checked(schema, { ...given, limit: Math.min(wanted, MOST_PER_PAGE), cursor }));
     yield page.items;
     wanted -= page.items.length;
     cursor = page.next ?? undefined;
   } while (cursor !== undefined && wanted > 0);
   if (cursor !== undefined && flags.limit === undefined)
     tell(`Only the first ${defaultLimit} are shown. Use --limit or --all for more.`);
+}
+
+/** Refuses wrong values by their flags' names. */
+export function checked<Schema extends z.ZodType>(schema: Schema, values: object): z.infer<Schema> {
+  const result = schema.safeParse(values);
+  if (result.success) return result.data;
+  const faults = result.error.issues.map(
+    ({ path, message }) => `--${String(path[0]).replaceAll('_', '-')}: ${message}`,
+  );
+  throw new StagewatchError('bad_input', `${faults.join('; ')}.`);
 }
 
 export async function collect<Item>(pages: AsyncIterable<Item[]>): Promise<Item[]> {

@@ -41,5 +41,19 @@ export function withJson(command: Command, what: string): Command {
 export function withAddress(command: Command): Command {
   return command
     .option('--host <address>', 'listen on this address (default: 127.0.0.1)')
-    .option('--port <n>', 'listen on this port (default: 7420)');
+    .option('--port <n>', 'listen on this port (default: 7420)')
+    .option('--allow-unauthenticated', 'listen beyond loopback without a token');
+}
+
+export function withPods(command: Command): Command {
+  return command
+    .option('--namespace <namespace>', 'follow the pods of this namespace')
+    .option('--selector <selector>', 'follow only the pods that match this label selector');
+}
+
+export function withNotifiers(command: Command): Command {
+  return command
+    .option('--alert-webhook <url>', 'post each alert to this address')
+    .option('--alert-slack <url>', 'send alerts to this Slack incoming webhook')
+    .option('--alert-alertmanager <url>', 'send alerts to this Alertmanager');
 }

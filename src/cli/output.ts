@@ -1,8 +1,16 @@
 import { once } from 'node:events';
 import { StagewatchError, type Fault } from '../model/errors.js';
+import { counted } from '../model/wording.js';
 import { printable, printableJson } from './terminal/text.js';
 
-export const EXIT_CODES: Record<Fault, number> = { not_found: 1, bad_input: 2, unavailable: 3 };
+export const EXIT_CODES: Record<Fault, number> = {
+  not_found: 1,
+  bad_input: 2,
+  too_large: 2,
+  conflict: 2,
+  unavailable: 3,
+};
+export const CHECK_FAILED = 1;
 
 /** Data goes to standard output, and no faster than its reader takes it. */
 export async function printBytes(bytes: Uint8Array): Promise<void> {
@@ -26,6 +34,17 @@ export function tell(message: string): void {
 export function reportFault(error: StagewatchError): void {
   tell(`stagewatch: ${error.message}`);
   process.exitCode = Math.max(Number(process.exitCode ?? 0), EXIT_CODES[error.fault]);
+}
+
+export function reportRefusals(
+  refused: { id: string; reason: string }[],
+  location: string,
+  command: string,
+): void {
+  const [first] = refused;
+  if (first === undefined) return;
+  const what = `${location} refused ${counted(refused.length, 'record')}, such as ${first.id}: ${first.reason}`;
+  reportFault(new StagewatchError('bad_input', `${what}. Mend that, and ${command} again.`));
 }
 
 export function warn(message: string): void {

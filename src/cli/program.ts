@@ -1,9 +1,21 @@
 import { Command, Option } from 'commander';
 import { GROUPINGS } from '../model/store.js';
 import { VERSION } from '../model/version.js';
-import { withAddress, withConfig, withFilters, withJson, withLimit, withStore, type Flags } from './flags.js';
+import { addAlertCommands } from './alert-commands.js';
+import {
+  withAddress,
+  withConfig,
+  withFilters,
+  withJson,
+  withLimit,
+  withNotifiers,
+  withPods,
+  withStore,
+  type Flags,
+} from './flags.js';
+import { addUpkeepCommands } from './upkeep-commands.js';
 
-const PATHS = 'files, folders, or - for standard input';
+const PATHS = 'files, folders, globs, or - for standard input';
 
 /** Each command's code is loaded only when it runs, so that asking for help or a timeline stays quick. */
 export function createProgram(): Command {
@@ -26,10 +38,10 @@ export function createProgram(): Command {
   const command = (name: string, summary: string): Command => program.command(name).description(summary);
 
   program.commandsGroup('Reading logs:');
-  withAddress(withStore(command('serve', 'follow files and pods, store what they say, and answer over HTTP')))
+  const serve = command('serve', 'follow files and pods, store what they say, alert, and answer over HTTP');
+  withNotifiers(withPods(withAddress(withStore(serve))))
     .argument('[paths...]', PATHS)
-    .option('--namespace <namespace>', 'follow the pods of this namespace')
-    .option('--selector <selector>', 'follow only the pods that match this label selector')
+    .option('--read-only', 'only answer queries, as a replica')
     .option(
       '--submission-label <key>',
       "the label or annotation that names a pod's submission (default: submission-id)",
@@ -88,6 +100,11 @@ export function createProgram(): Command {
     .action(async (a: string, b: string, flags: Flags) =>
       (await import('./commands/compare.js')).compare(a, b, flags),
     );
+
+  addAlertCommands(program);
+
+  program.commandsGroup('Looking after it:');
+  addUpkeepCommands(program);
 
   program.commandsGroup('When the log changes:');
   const grammar = command('grammar', 'see what the grammar reads, and what it does not');

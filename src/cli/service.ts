@@ -4,15 +4,25 @@ import { StagewatchError } from '../model/errors.js';
 import type { Log } from '../model/source.js';
 import type { Store } from '../model/store.js';
 import { listed } from '../model/wording.js';
+import { refuseOpenAddress } from '../server/access.js';
 import { startServer } from '../server/server.js';
 import type { LoadedSettings } from '../settings/load.js';
 import { DEFAULT_DATA_DIR } from '../settings/schema.js';
-import { Follower } from '../usecases/follower.js';
-import { Queries } from '../usecases/queries.js';
+import type { Service } from '../usecases/service.js';
+import { createNotifiers } from '../wiring/alerts.js';
 import { createEngine } from '../wiring/engine.js';
+import { replicaOf, writingService } from '../wiring/service.js';
 import type { Followed } from '../wiring/sources.js';
-import { openStorage } from '../wiring/storage.js';
+import { openStorage, openStore } from '../wiring/storage.js';
 import { createLog } from './service-log.js';
+
+interface Assembled {
+  service: Service;
+  store: Store;
+  /** What it does, for the greeting. */
+  role: string;
+  close: () => Promise<void>;
+}
 
 const FORMAT_CHECK_MS = 1500;
 
@@ -21,24 +31,48 @@ export async function runService(
   settings: LoadedSettings,
   follow: (log: Log) => Promise<Followed>,
 ): Promise<void> {
-  const log = createLog(settings.log_level);
-  const engine = createEngine(settings);
-  const { sources, descriptions } = await follow(log);
-  const storage = await openStorage(settings);
-  const { store } = storage;
+  refuseOpenAddress(settings);
+  const log = createLog(settings);
+  const { service, store, role, close } = await (settings.read_only
+    ? asReplica(settings)
+    : asWriter(settings, follow, log));
   await refuseUnreadableFormat(store);
 
   const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
-  const follower = new Follower({ ...storage, sources, engine, log });
-  const server = await startServer({ queries: new Queries(store), follower }, settings, log);
-  greet(log, server.url, descriptions, store.location, settings);
+  const server = await startServer(service, settings, log);
+  greet(log, server.url, role, store.location, settings);
 
   await signalled;
   log.info({}, 'Stopping.');
   await server.close();
-  await Promise.race([storage.close(), sleep(1000)]);
+  await Promise.race([close(), sleep(1000)]);
   // A request to a frozen store would keep the process alive. All that was read is in the journal.
   process.exit();
+}
+
+async function asReplica(settings: LoadedSettings): Promise<Assembled> {
+  const store = await openStore(settings, 'create');
+  return { service: replicaOf(store), store, role: 'Answering from', close: () => store.close() };
+}
+
+async function asWriter(
+  settings: LoadedSettings,
+  follow: (log: Log) => Promise<Followed>,
+  log: Log,
+): Promise<Assembled> {
+  const [engine, notifiers] = [createEngine(settings), createNotifiers(settings)];
+  const followed = await follow(log);
+  const storage = await openStorage(settings);
+  const following =
+    followed.descriptions.length === 0
+      ? 'Taking pushes only (to follow logs, give paths or --namespace)'
+      : `Following ${listed(followed.descriptions)}`;
+  return {
+    service: writingService({ settings, engine, followed, notifiers, storage, log }),
+    store: storage.store,
+    role: `${following}, and storing in`,
+    close: () => storage.close(),
+  };
 }
 
 /** A store that is down does not hold up the start. One that can never be used stops it. */
@@ -49,16 +83,12 @@ async function refuseUnreadableFormat(store: Store): Promise<void> {
   await Promise.race([checked, sleep(FORMAT_CHECK_MS, undefined, { ref: false })]);
 }
 
-function greet(log: Log, url: string, followed: string[], location: string, settings: LoadedSettings): void {
-  const following =
-    followed.length === 0
-      ? 'Following nothing (give paths, or --namespace)'
-      : `Following ${listed(followed)}`;
+function greet(log: Log, url: string, role: string, location: string, settings: LoadedSettings): void {
   const embedded = settings.data_dir === DEFAULT_DATA_DIR ? '' : ` --data-dir ${settings.data_dir}`;
   const store = location.startsWith('http')
     ? ` --elasticsearch ${location} --index-prefix ${settings.index_prefix}`
     : embedded;
-  log.info({ url }, `Listening on ${url}. ${following}, and storing in ${location}.`);
+  log.info({ url }, `Listening on ${url}. ${role} ${location}.`);
   log.info({}, `Submissions: ${url}/api/v1/submissions, or: npx stagewatch submissions${store}`);
   log.info({}, `A timeline:  ${url}/api/v1/submissions/ID/timeline, or: npx stagewatch timeline ID${store}`);
   log.info({}, `The API:     ${url}/openapi.json`);

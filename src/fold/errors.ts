@@ -2,6 +2,7 @@ import { refOf, type EventRef, type LogEvent } from '../model/events.js';
 import { LIMITS, quoted } from '../model/limits.js';
 import type { Said } from '../model/statements.js';
 import { isRunOf, type Ledger } from './ledger.js';
+import { keepQuote } from './quotes.js';
 import { hasEnded, type Spot, type Stray } from './state.js';
 
 const MOST_STRAYS = 10;
@@ -19,6 +20,7 @@ export function recordError(
     ...others,
     { event, type, text: quoted(text), root_cause: quoted(root_cause ?? null), time },
   ];
+  keepQuote(stage, [event, time], text === '' ? type : `${type}: ${text}`);
 }
 
 export function keepStray({ state, now }: Ledger, event: LogEvent, said: Stray['said']): void {

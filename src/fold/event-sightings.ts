@@ -1,7 +1,8 @@
 import type { LogEvent } from '../model/events.js';
-import { quoted } from '../model/limits.js';
+import { LIMITS, quoted } from '../model/limits.js';
 import type { Origin } from '../model/lines.js';
 import type { Statement } from '../model/statements.js';
+import { firstLine } from '../model/wording.js';
 import type { Ledger } from './ledger.js';
 
 /** What an event says of its submission by itself, outside any run. */
@@ -18,7 +19,13 @@ export function sightEvent(ledger: Ledger, origin: Origin, event: LogEvent, said
     sight({ ...identity, type: 'status', submission_id: said.submission_id, change });
   } else if (said.kind === 'request_failure' && said.submission_id !== null) {
     const failure = { url: quoted(said.url), reason: quoted(said.reason), ...when };
-    sight({ ...identity, type: 'request_failure', submission_id: said.submission_id, failure });
+    sight({
+      ...identity,
+      type: 'request_failure',
+      submission_id: said.submission_id,
+      failure,
+      text: firstLine(event.message, LIMITS.quoteChars),
+    });
   }
 
   // Labels describe the pod's own submission, not the others that its lines may mention.

@@ -3,6 +3,7 @@ import { LIMITS } from '../model/limits.js';
 import { isNameOf } from '../model/names.js';
 import { provisionalKey, type Sighting } from '../model/sightings.js';
 import type { RunKind } from '../model/timeline.js';
+import { keepQuote, tellsOfTrouble } from './quotes.js';
 import { runSighting } from './run-sightings.js';
 import { roleOfStage } from './stage-names.js';
 import { StageOrder } from './stage-order.js';
@@ -143,6 +144,7 @@ export class Ledger {
       bars: [],
       stress: [],
       errors: [],
+      quotes: [],
       commands: [],
       metadata: {},
       events: [],
@@ -162,6 +164,7 @@ export class Ledger {
     event.submission = run.key;
     event.stage = stage.name === '' ? null : stage.name;
     this.state.latestStage = stage.id;
+    if (tellsOfTrouble(event, stage)) keepQuote(stage, refOf(event), event.message);
     this.remember(refOf(event), { run, stage });
   }
 

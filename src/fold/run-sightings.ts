@@ -1,10 +1,11 @@
-import type { SeenStage, SightingOf } from '../model/sightings.js';
+import { LIMITS } from '../model/limits.js';
+import type { SeenCheck, SeenStage, SightingOf } from '../model/sightings.js';
 import { isoTime } from '../model/time.js';
-import type { Attribution, Outcome, Step, StressCheck } from '../model/timeline.js';
+import type { Attribution, Outcome, Step } from '../model/timeline.js';
 import { stressFigures } from '../stats/stress-figures.js';
 import { barRecord } from './bars.js';
 import { hasEnded, type RunState, type StageState } from './state.js';
-import { divideIntoChecks, isSummary, requestsIn } from './stress-checks.js';
+import { divideIntoChecks, isSummary, requestsIn, tellsOfFailure } from './stress-checks.js';
 
 /** What an open run amounts to so far. */
 export function runSighting(run: RunState): Pick<SightingOf<'run'>, 'type' | 'kind' | 'ended' | 'stages'> {
@@ -35,6 +36,8 @@ function seenStage(run: RunState, stage: StageState): SeenStage {
     steps: stepsOf(stage, outcome),
     errors: stage.errors.map(({ type, text, root_cause, time }) => ({ type, text, root_cause, time })),
     commands: [...stage.commands],
+    id: stage.id,
+    quotes: [...stage.quotes],
     joined: stage.midRun || (stage.startEvent === null && stage.role !== 'job'),
     bars: stage.bars.map((bar) => barRecord(bar, stage.name === '' ? null : stage.name)),
     checks: checksOf(stage, attribution),
@@ -65,7 +68,7 @@ function stepsOf(stage: StageState, stageOutcome: Outcome): Step[] {
   }));
 }
 
-function checksOf(stage: StageState, attribution: Attribution): StressCheck[] {
+function checksOf(stage: StageState, attribution: Attribution): SeenCheck[] {
   return divideIntoChecks(stage.stress).map((lines) => {
     const printed = new Map(lines.filter(isSummary).map(({ figure, value }) => [figure, value]));
     const figures = stressFigures(requestsIn(lines), printed);
@@ -75,6 +78,10 @@ function checksOf(stage: StageState, attribution: Attribution): StressCheck[] {
       time: isoTime(lines[0]?.at.time ?? stage.start),
       attribution: isUnsure ? 'doubtful' : attribution,
       ...figures,
+      quotes: lines
+        .filter(tellsOfFailure)
+        .slice(0, LIMITS.quotes)
+        .map(({ event, at, text = '' }) => ({ event: event[0], time: isoTime(at.time), text })),
     };
   });
 }

@@ -1,5 +1,6 @@
 import type { EventRef } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
+import type { Quote } from '../model/sightings.js';
 import type { Said } from '../model/statements.js';
 import type { Command, Outcome, RunKind, StageError } from '../model/timeline.js';
 import type { BarState } from './bars.js';
@@ -28,6 +29,8 @@ export interface StressLine {
   figure: string;
   value: number | null;
   doubtful: boolean;
+  /** Kept only where it tells of a failure. */
+  text?: string;
 }
 
 export interface StageState {
@@ -65,6 +68,7 @@ export interface StageState {
   bars: BarState[];
   stress: StressLine[];
   errors: (StageError & { event: string })[];
+  quotes: Quote[];
   commands: Command[];
   metadata: JsonObject;
   /** The events that follow it if it moves to another submission. */

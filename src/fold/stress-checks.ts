@@ -9,6 +9,10 @@ export function isSummary(line: StressLine): boolean {
   return !isResponse(line) && line.figure !== 'retry';
 }
 
+export function tellsOfFailure({ figure, value }: StressLine): boolean {
+  return figure === 'unhealthy' || figure === 'no_response' || (figure === 'failed' && (value ?? 0) > 0);
+}
+
 export function requestsIn(lines: StressLine[]): Requests {
   const responses = lines.filter(isResponse);
   const healthy = responses.filter(({ figure }) => figure === 'healthy');

@@ -2,6 +2,7 @@ import { refOf, type LogEvent } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
 import { keyOfResource, looksLikeSubmission, submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
+import { firstLine } from '../model/wording.js';
 import { addFrame } from './bars.js';
 import { cheapest } from './choice.js';
 import { troubleCost } from './endings.js';
@@ -9,6 +10,7 @@ import { findHost, findLikelyHost, findOrImplyHost, holderFor, roleCost, workOf 
 import { isRunOf, type Ledger } from './ledger.js';
 import { isRunning, type Spot, type StressLine } from './state.js';
 import { endStep, openStep } from './steps.js';
+import { tellsOfFailure } from './stress-checks.js';
 import { chooseStressStage, stressStages } from './stress-lines.js';
 
 // What the lines inside a stage do to it. Each function returns the stage that printed the line.
@@ -97,6 +99,7 @@ export function stressLine(
   const [figure, value] =
     said.kind === 'stress_response' ? [said.result, said.latency_s] : [said.figure, said.value];
   const line: StressLine = { event: refOf(event), at: ledger.now, figure, value, doubtful: false };
+  if (tellsOfFailure(line)) line.text = firstLine(event.message, LIMITS.quoteChars);
   const choice = chooseStressStage(ledger, stressStages(ledger), line);
   const spot =
     choice?.best ??

@@ -16,6 +16,15 @@ export const LIMITS = {
   incidentsPerTimeline: 1000,
   /** Of an error or a reason that is quoted in a timeline. */
   quotedChars: 2000,
+  /** Lines that a stage or a check keeps for an alert to show. */
+  quotes: 5,
+  quoteChars: 400,
+  /** Of one push, as sent and after decompression. */
+  requestBytes: 16 * 1024 * 1024,
+  decompressedBytes: 64 * 1024 * 1024,
+  /** Of all the pushes that are being stored or wait their turn. */
+  pushBytesInHand: 128 * 1024 * 1024,
+  pushedStreams: 10_000,
 } as const;
 
 export function quoted<Text extends string | null>(text: Text): Text | string {

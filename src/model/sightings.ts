@@ -1,5 +1,6 @@
 import type { Correction, LogEvent } from './events.js';
 import type { JsonObject } from './json.js';
+import type { StoredRecord } from './records.js';
 import type {
   Bar,
   RequestFailure,
@@ -10,12 +11,28 @@ import type {
   TimelineNotice,
 } from './timeline.js';
 
+/** A line that shows trouble, kept with its sighting so that an alert can quote it while the store is away. */
+export interface Quote {
+  event: string;
+  time: string | null;
+  text: string;
+}
+
+export interface SeenCheck extends StressCheck {
+  /** The first few lines that tell of its failed requests. */
+  quotes: Quote[];
+}
+
 /** A stage as one stream saw it. One with no name only holds what was printed outside any stage. */
 export interface SeenStage extends Stage {
+  /** The id of its first event. */
+  id: string;
+  /** The latest few lines that tell of its retries and failures. */
+  quotes: Quote[];
   /** If it is the first that was seen of its run, earlier ones may have been missed. */
   joined: boolean;
   bars: Bar[];
-  checks: StressCheck[];
+  checks: SeenCheck[];
   /** What its lines said of the submission, such as the converter's version. */
   metadata: JsonObject;
 }
@@ -25,7 +42,7 @@ type Seen =
   | { type: 'header'; fields: JsonObject }
   | { type: 'labels'; submission_id: string | null; fields: JsonObject }
   | { type: 'status'; submission_id: string | null; change: StatusChange }
-  | { type: 'request_failure'; submission_id: string; failure: RequestFailure }
+  | { type: 'request_failure'; submission_id: string; failure: RequestFailure; text: string }
   | { type: 'notice'; notice: TimelineNotice }
   /** It turned out to belong to another submission. */
   | { type: 'retracted' }
@@ -72,8 +89,23 @@ export interface Batch {
   sightings: Sighting[];
   /** Stored events as a changed grammar reads them. */
   amendments?: LogEvent[];
+  records?: StoredRecord[];
 }
 
-export function isEmpty(batch: Batch): boolean {
-  return batch.events.length + batch.corrections.length + batch.sightings.length === 0;
+export function batchWith(parts: Partial<Batch>): Batch {
+  return { events: [], corrections: [], sightings: [], ...parts };
+}
+
+export function joinBatches(batches: Batch[]): Batch {
+  return {
+    events: batches.flatMap((batch) => batch.events),
+    corrections: batches.flatMap((batch) => batch.corrections),
+    sightings: batches.flatMap((batch) => batch.sightings),
+    amendments: batches.flatMap((batch) => batch.amendments ?? []),
+    records: batches.flatMap((batch) => batch.records ?? []),
+  };
+}
+
+export function isEmpty({ events, corrections, sightings, records = [] }: Batch): boolean {
+  return events.length + corrections.length + sightings.length + records.length === 0;
 }

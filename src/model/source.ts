@@ -1,4 +1,5 @@
 import type { PodIdentity } from './events.js';
+import type { Receipt } from './journal.js';
 import type { Json } from './json.js';
 import type { Line, Origin } from './lines.js';
 import type { Notice } from './statements.js';
@@ -37,16 +38,24 @@ export interface Intake {
   /** The cursor that was last committed under a name. */
   cursor(name: string): Json | undefined;
   names(prefix: string): string[];
-  /** For text whose events are identified by its content. `afresh` discards what was saved. */
-  document(name: string, afresh: boolean, pod?: PodIdentity): DocumentFeed;
+  /** For text whose events are identified by its content. `afresh` discards what was saved; `salt` sets it apart from equal text. */
+  document(name: string, afresh: boolean, pod?: PodIdentity, salt?: string): DocumentFeed;
   /** For lines that come with positions of their own. */
   stream(name: string, origin?: Origin): StreamFeed;
   forget(name: string): Promise<void>;
 }
 
+export interface CommitNotes {
+  receipts?: Receipt[] | undefined;
+  /** Gains the keys of the submissions that the lines said something of. */
+  keys?: Set<string> | undefined;
+  /** The lines were written no later than this, as a file's modification time says. */
+  writtenBy?: number | undefined;
+}
+
 interface Feed {
   /** Resolves once all that was pushed is on disk together with the cursor. Waits while the disk will not take it. */
-  commit(cursor: Json): Promise<void>;
+  commit(cursor: Json, notes?: CommitNotes): Promise<void>;
 }
 
 export interface DocumentFeed extends Feed {
@@ -68,6 +77,14 @@ export interface StreamFeed extends Feed {
   /** Returns whether there is anything to commit. */
   idle(silentMs: number): boolean;
   end(isClean: boolean): void;
+}
+
+/** The lines of one writer in a push, each with a time of its own. */
+export interface PushedStream {
+  name: string;
+  origin: Origin;
+  /** `nanos` is the epoch time, or 0 where the record has none. */
+  records: { text: string; nanos: bigint; level?: string | undefined; tag?: string | undefined }[];
 }
 
 export interface Log {

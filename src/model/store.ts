@@ -1,4 +1,5 @@
 import type { LogEvent } from './events.js';
+import type { RecordFilter, RecordKind, StoredRecord } from './records.js';
 import type { Batch, Dossier } from './sightings.js';
 import type { Kind } from './statements.js';
 import type { Outcome, Submission } from './timeline.js';
@@ -55,7 +56,15 @@ export interface StageTally {
 export interface Refusal {
   id: string;
   reason: string;
-  record: string;
+  /** Writing this offers it again. */
+  batch: Batch;
+}
+
+/** Epoch milliseconds before which things are deleted. What has no time counts from when it was stored. */
+export interface Cutoffs {
+  events?: number | undefined;
+  /** By a submission's latest activity. Its facts go with it, and so do alerts, silences and probes of that age. */
+  timelines?: number | undefined;
 }
 
 export interface Store {
@@ -75,27 +84,15 @@ export interface Store {
   events(filter: EventFilter, slice: Slice): Promise<LogEvent[]>;
   /** In the order of their ids, which keeps each stream together and in order. */
   eventsAfter(id: string, limit: number): Promise<LogEvent[]>;
+  /** In the order of their keys, provisional ones included. */
+  dossiersAfter(key: string, limit: number): Promise<Dossier[]>;
+  /** Of the dossiers that have a running stage, provisional ones included. */
+  runningKeys(): Promise<string[]>;
+  /** Newest first. */
+  records<Body>(kind: RecordKind, filter: RecordFilter, slice: Slice): Promise<StoredRecord<Body>[]>;
+  /** Those that exist, even if they were written an instant ago. */
+  recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]>;
+  expire(cutoffs: Cutoffs): Promise<void>;
   stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]>;
   close(): Promise<void>;
-}
-
-/** Where a source has got to, and the state of its reader at that point. */
-export interface Checkpoint {
-  source: string;
-  /** Null once the source is gone for good. */
-  state: string | null;
-}
-
-/** The service's local record. One transaction commits a batch together with the checkpoint that follows it. */
-export interface Journal {
-  checkpoint(source: string): string | null;
-  sources(prefix: string): string[];
-  commit(batch: Batch, checkpoint: Checkpoint): void;
-}
-
-/** Batches in the journal that a remote store does not have yet, oldest first. */
-export interface Outbox {
-  peek(): { upTo: number; batch: Batch } | null;
-  settle(upTo: number, refusals: Refusal[]): void;
-  backlog(): { batches: number; bytes: number };
 }

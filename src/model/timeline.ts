@@ -119,6 +119,10 @@ export const submissionSchema = z.object({
   gpu: text,
   mkmlizer_version: text,
   license_expires: time,
+  running: z.array(z.object({ stage: z.string(), since: time })).describe('The stages that are running now'),
+  failed_stages: z.array(z.string()),
+  failed_requests: z.number().describe('In its stress checks, and in `Failed to get response` lines'),
+  stress_p50_s: seconds.describe('The median latency of its latest stress check'),
   metadata: freeForm,
 });
 

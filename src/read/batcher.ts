@@ -19,6 +19,17 @@ export class Batcher implements FoldOutput {
     return this.events.length + this.corrections.size + this.sightings.length === 0;
   }
 
+  has(kind: LogEvent['kind']): boolean {
+    return this.events.some((event) => event.kind === kind);
+  }
+
+  /** The totals since they were last taken. */
+  takeTotals(): { all: number; known: number } {
+    const totals = { ...this.totals };
+    Object.assign(this.totals, { all: 0, known: 0 });
+    return totals;
+  }
+
   add(event: LogEvent): void {
     this.events.push(event);
     this.totals.all++;

@@ -78,7 +78,8 @@ export class Channel {
 
   idle(name: string, silentMs: number): void {
     this.readRedraws();
-    this.placer.release(name);
+    // A header may go on in the very next push.
+    if (silentMs > 0 || this.placer.state.header === null) this.placer.release(name);
     this.reader?.tick(silentMs);
   }
 

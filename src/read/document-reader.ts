@@ -25,6 +25,7 @@ export class DocumentReader {
     saved?: DocumentState,
     /** The writer of the lines that name no pod themselves. */
     private readonly ownPod?: PodIdentity,
+    private readonly salt: string = '',
   ) {
     this.envelopes = new Envelopes(reading.grammar, saved?.envelopes);
     this.responses = new ApiResponseFinder(
@@ -35,7 +36,7 @@ export class DocumentReader {
       saved?.responses,
     );
     this.channels = new Map(
-      saved?.channels.map(([name, state]) => [name, new Channel(name, state.origin, reading, state)]),
+      saved?.channels.map(([name, state]) => [name, new Channel(salt + name, state.origin, reading, state)]),
     );
     this.latest = this.channels.get('');
   }
@@ -109,7 +110,7 @@ export class DocumentReader {
     if (this.channels.size > LIMITS.podsPerFile && pod !== undefined) return this.channelOf(undefined);
     const writer = pod ?? this.ownPod;
     const channel = new Channel(
-      name,
+      this.salt + name,
       writer === undefined ? {} : { pod: writer, job: jobOfPod(writer.name) ?? undefined },
       this.reading,
     );

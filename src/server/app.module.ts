@@ -1,33 +1,27 @@
-import { Inject, Module, type BeforeApplicationShutdown, type DynamicModule } from '@nestjs/common';
+import { Module, type BeforeApplicationShutdown, type DynamicModule } from '@nestjs/common';
 import { TerminusModule } from '@nestjs/terminus';
-import { Follower } from '../usecases/follower.js';
-import { Queries } from '../usecases/queries.js';
+import type { Service } from '../usecases/service.js';
+import { AlertsController } from './alerts.controller.js';
+import { InjectService, SERVICE } from './decorators.js';
 import { HealthController } from './health.controller.js';
+import { LogsController } from './logs.controller.js';
 import { QueriesController } from './queries.controller.js';
-
-export interface UseCases {
-  queries: Queries;
-  follower: Follower;
-}
 
 @Module({})
 export class AppModule implements BeforeApplicationShutdown {
-  constructor(@Inject(Follower) private readonly follower: Follower) {}
+  constructor(@InjectService() private readonly service: Service) {}
 
-  static of({ queries, follower }: UseCases): DynamicModule {
+  static of(service: Service): DynamicModule {
     return {
       module: AppModule,
       // The shipper logs an outage once. Terminus would log it at every probe.
       imports: [TerminusModule.forRoot({ logger: false })],
-      controllers: [QueriesController, HealthController],
-      providers: [
-        { provide: Queries, useValue: queries },
-        { provide: Follower, useValue: follower },
-      ],
+      controllers: [QueriesController, AlertsController, LogsController, HealthController],
+      providers: [{ provide: SERVICE, useValue: service }],
     };
   }
 
-  beforeApplicationShutdown(): Promise<void> {
-    return this.follower.stop();
+  async beforeApplicationShutdown(): Promise<void> {
+    await this.service.writer?.stop();
   }
 }

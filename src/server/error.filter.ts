@@ -5,11 +5,24 @@ import {
   type ExceptionFilter,
   type HttpServer,
 } from '@nestjs/common';
-import { messageOf, StagewatchError, type Fault } from '../model/errors.js';
+import { codeOf, messageOf, StagewatchError, type Fault } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
 import type { Log } from '../model/source.js';
 import { UnknownSubmission } from '../usecases/queries.js';
+import { inMebibytes } from './bodies.js';
 
-const STATUSES: Record<Fault, number> = { bad_input: 400, not_found: 404, unavailable: 503 };
+const STATUSES: Record<Fault, number> = {
+  bad_input: 400,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  unavailable: 503,
+};
+
+const HEADERS: Record<number, [name: string, value: string]> = {
+  401: ['WWW-Authenticate', 'Bearer'],
+  503: ['Retry-After', '5'],
+};
 
 /** The one place where errors become HTTP. */
 @Catch()
@@ -21,13 +34,21 @@ export class ErrorFilter implements ExceptionFilter {
 
   catch(error: unknown, host: ArgumentsHost): void {
     const [statusCode, body] = this.answerTo(error);
-    this.http.reply(host.switchToHttp().getResponse(), { statusCode, ...body }, statusCode);
+    const response = host.switchToHttp().getResponse<unknown>();
+    const header = HEADERS[statusCode];
+    if (header !== undefined) this.http.setHeader(response, ...header);
+    this.http.reply(response, { statusCode, ...body }, statusCode);
   }
 
   private answerTo(error: unknown): [status: number, body: object] {
     if (error instanceof UnknownSubmission)
       return [404, { message: error.message, near_matches: error.nearMatches }];
     if (error instanceof StagewatchError) return [STATUSES[error.fault], { message: error.message }];
+    if (
+      codeOf(error) === 'FST_ERR_CTP_BODY_TOO_LARGE' ||
+      (error instanceof HttpException && error.getStatus() === 413)
+    )
+      return [413, { message: `The body is over ${inMebibytes(LIMITS.requestBytes)}. Send it in parts.` }];
     if (error instanceof HttpException) {
       const response = error.getResponse();
       return [error.getStatus(), typeof response === 'string' ? { message: response } : response];

@@ -1,5 +1,5 @@
 import { Controller, Get, Inject, Redirect } from '@nestjs/common';
-import { ApiExcludeEndpoint, ApiOperation, ApiTags } from '@nestjs/swagger';
+import { ApiExcludeEndpoint, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import {
   HealthCheck,
   HealthCheckService,
@@ -8,7 +8,9 @@ import {
   type HealthIndicatorResult,
 } from '@nestjs/terminus';
 import { messageOf } from '../model/errors.js';
-import { Follower } from '../usecases/follower.js';
+import { statusSchema, type Status } from '../model/status.js';
+import type { Service } from '../usecases/service.js';
+import { InjectService } from './decorators.js';
 
 @ApiTags('health')
 @Controller()
@@ -16,7 +18,7 @@ export class HealthController {
   constructor(
     @Inject(HealthCheckService) private readonly health: HealthCheckService,
     @Inject(HealthIndicatorService) private readonly indicators: HealthIndicatorService,
-    @Inject(Follower) private readonly follower: Follower,
+    @InjectService() private readonly service: Service,
   ) {}
 
   @Get('healthz')
@@ -33,6 +35,13 @@ export class HealthController {
     return this.health.check([() => this.storeHealth()]);
   }
 
+  @Get('api/v1/status')
+  @ApiOperation({ summary: "This service's sources, lag and backlog" })
+  @ApiResponse({ status: 200, description: 'Also while the store is away', standardSchema: statusSchema })
+  status(): Promise<Status> {
+    return this.service.monitor.checkedStatus();
+  }
+
   @Get()
   @ApiExcludeEndpoint()
   @Redirect('api/v1/submissions')
@@ -42,7 +51,7 @@ export class HealthController {
 
   private storeHealth(): Promise<HealthIndicatorResult> {
     const store = this.indicators.check('store');
-    return this.follower.checkReady().then(
+    return this.service.monitor.checkReady().then(
       () => store.up(),
       (error: unknown) => store.down({ message: messageOf(error) }),
     );

@@ -1,4 +1,4 @@
-import { Controller, Get, Inject, Param, Query } from '@nestjs/common';
+import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import type { LogEvent } from '../model/events.js';
@@ -10,7 +10,7 @@ import {
   type Submission,
   type Timeline,
 } from '../model/timeline.js';
-import { Queries, type Page } from '../usecases/queries.js';
+import type { Page } from '../usecases/queries.js';
 import {
   eventsQuery,
   stagesQuery,
@@ -19,48 +19,46 @@ import {
   type StagesQuery,
   type SubmissionsQuery,
 } from '../usecases/query-inputs.js';
+import type { Service } from '../usecases/service.js';
+import { ApiFaults, InjectService, Parameters } from './decorators.js';
 import { errorSchema, eventSchema, pageOf } from './schemas.js';
 
-/** Swagger looks for a method's parameters in metadata that only tsc emits. Their types come from their schemas. */
-const OneParameter: MethodDecorator = Reflect.metadata('design:paramtypes', [Object]);
-
 @ApiTags('queries')
-@ApiResponse({ status: 400, description: 'A parameter is wrong', standardSchema: errorSchema })
-@ApiResponse({ status: 503, description: 'The store cannot be reached', standardSchema: errorSchema })
+@ApiFaults()
 @Controller('api/v1')
 export class QueriesController {
-  constructor(@Inject(Queries) private readonly queries: Queries) {}
+  constructor(@InjectService() private readonly service: Service) {}
 
   @Get('submissions')
-  @OneParameter
+  @Parameters(1)
   @ApiOperation({ summary: 'Submissions, newest first' })
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(submissionSchema) })
   submissions(@Query({ schema: submissionsQuery }) query: SubmissionsQuery): Promise<Page<Submission>> {
-    return this.queries.submissions(query);
+    return this.service.queries.submissions(query);
   }
 
   @Get('submissions/:id/timeline')
-  @OneParameter
+  @Parameters(1)
   @ApiOperation({ summary: 'What happened to one submission, by any spelling of its name' })
   @ApiResponse({ status: 200, description: 'Its timeline', standardSchema: timelineSchema })
   @ApiResponse({ status: 404, description: 'There is none of that name', standardSchema: errorSchema })
   timeline(@Param('id', { schema: z.string().min(1).max(500) }) id: string): Promise<Timeline> {
-    return this.queries.timeline(id);
+    return this.service.queries.timeline(id);
   }
 
   @Get('events')
-  @OneParameter
+  @Parameters(1)
   @ApiOperation({ summary: 'Events, oldest first' })
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(eventSchema) })
   events(@Query({ schema: eventsQuery }) query: EventsQuery): Promise<Page<LogEvent>> {
-    return this.queries.events(query);
+    return this.service.queries.events(query);
   }
 
   @Get('stages')
-  @OneParameter
+  @Parameters(1)
   @ApiOperation({ summary: 'Statistics of stage durations' })
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(stageStatisticsSchema) })
   stages(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Page<StageStatistics>> {
-    return this.queries.stages(query);
+    return this.service.queries.stages(query);
   }
 }

@@ -6,7 +6,10 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { codeOf, messageOf, StagewatchError } from '../model/errors.js';
 import type { Log } from '../model/source.js';
 import { VERSION } from '../model/version.js';
-import { AppModule, type UseCases } from './app.module.js';
+import type { Service } from '../usecases/service.js';
+import { checkAccess, type AccessSettings } from './access.js';
+import { AppModule } from './app.module.js';
+import { readBodies } from './bodies.js';
 import { ErrorFilter } from './error.filter.js';
 
 export interface Server {
@@ -16,14 +19,23 @@ export interface Server {
 
 /** Listens, and only then starts to follow, so that a service that cannot start has read nothing. */
 export async function startServer(
-  useCases: UseCases,
-  { host, port }: { host: string; port: number },
+  service: Service,
+  settings: AccessSettings & { port: number },
   log: Log,
 ): Promise<Server> {
+  const { host, port } = settings;
   const adapter = new FastifyAdapter({ forceCloseConnections: true, routerOptions: { maxParamLength: 500 } });
-  const app = await NestFactory.create<NestFastifyApplication>(AppModule.of(useCases), adapter, {
+  const app = await NestFactory.create<NestFastifyApplication>(AppModule.of(service), adapter, {
     logger: false,
     abortOnError: false,
+    bodyParser: false,
+  });
+  readBodies(adapter);
+  // A guard would run only after the body had been read.
+  adapter.getInstance().addHook('onRequest', ({ method, routeOptions, headers }, reply, done) => {
+    reply.header('X-Content-Type-Options', 'nosniff');
+    checkAccess({ method, route: routeOptions.url, headers }, settings);
+    done();
   });
   app.useGlobalFilters(new ErrorFilter(adapter, log));
   app.useGlobalPipes(
@@ -40,7 +52,12 @@ export async function startServer(
   const about = new DocumentBuilder()
     .setTitle('stagewatch')
     .setDescription('Timelines from the logs of a model-deployment pipeline.')
-    .setVersion(VERSION);
+    .setVersion(VERSION)
+    .addBearerAuth({
+      type: 'http',
+      scheme: 'bearer',
+      description: 'The read token for GET, and the write token for the rest',
+    });
   const document = SwaggerModule.createDocument(app, about.build(), {
     operationIdFactory: (_, method) => method,
   });
@@ -57,6 +74,7 @@ export async function startServer(
       { cause },
     );
   }
-  useCases.follower.start();
-  return { url: await app.getUrl(), close: () => app.close() };
+  const url = await app.getUrl();
+  await service.writer?.start(url);
+  return { url, close: () => app.close() };
 }

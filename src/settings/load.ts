@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, parse, parseDocument } from 'yaml';
 import { messageOf, StagewatchError } from '../model/errors.js';
+import { isJsonObject } from '../model/json.js';
 import { encodingOf } from '../sources/files/decoding.js';
 import { unreadable } from '../sources/files/paths.js';
 import { nearMatches } from '../usecases/near-matches.js';
@@ -38,13 +39,31 @@ export function loadSettings(flags: Record<string, unknown>, environment: NodeJS
     Object.fromEntries([...given].map(([name, { value }]) => [name, value])),
   );
   // Values are left out of messages, because some are secrets.
-  for (const {
-    path: [name = '', ...path],
-    message,
-  } of result.error?.issues ?? [])
-    faults.push(`${placeOf(name, ...path)}: ${message}`);
+  for (const issue of result.error?.issues ?? []) {
+    const [name = '', ...path] = issue.path;
+    if (issue.code !== 'unrecognized_keys') faults.push(`${placeOf(name, ...path)}: ${issue.message}`);
+    else
+      for (const key of issue.keys)
+        faults.push(
+          `${placeOf(name, ...path, key)}: there is no such key${suggestion(key, keysAt(issue.path))}`,
+        );
+  }
   if (!result.success || faults.length > 0) throw new StagewatchError('bad_input', `${faults.join('; ')}.`);
   return { ...result.data, placeOf };
+}
+
+function suggestion(typed: string, names: string[]): string {
+  const [near] = nearMatches(typed, names);
+  return near === undefined ? '' : ` (did you mean ${near}?)`;
+}
+
+/** The keys that the defaults have there. */
+function keysAt(path: Path): string[] {
+  const at = path.reduce<unknown>(
+    (value, step) => (isJsonObject(value) ? value[String(step)] : null),
+    settingsSchema.parse({}),
+  );
+  return isJsonObject(at) ? Object.keys(at) : [];
 }
 
 /** `data_dir`, `data-dir` and `dataDir` are one setting. */
@@ -108,10 +127,7 @@ function fromFile(file: string, faults: string[]): [SettingName, Given][] {
     const spelling = String(key);
     const name = settingName(spelling);
     if (!isSetting(name)) {
-      const [near] = nearMatches(name, NAMES);
-      faults.push(
-        `${at(key.range[0])}: there is no setting "${spelling}"${near === undefined ? '' : ` (did you mean ${near}?)`}`,
-      );
+      faults.push(`${at(key.range[0])}: there is no setting "${spelling}"${suggestion(name, NAMES)}`);
       return [];
     }
     const placeOf = (path: Path): string => {

@@ -1,26 +1,9 @@
 import { z } from 'zod';
 import { DEFAULT_FOLD_SETTINGS } from '../fold/state.js';
+import { alertSettings } from './alert-settings.js';
+import { address, number, positive, seconds, text, wholeNumber, yesOrNo } from './values.js';
 
 export const DEFAULT_DATA_DIR = '.stagewatch';
-
-// Flags and variables arrive as text, so every type here also takes its text form.
-
-const text = z
-  .union([z.string(), z.number().transform(String)], 'expected text')
-  .pipe(z.string().min(1, 'expected text'));
-
-function number(expected: string, isValid: (value: number) => boolean): z.ZodType<number> {
-  const fromText = (value: unknown): unknown =>
-    typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
-  return z.preprocess(fromText, z.number(`expected ${expected}`).refine(isValid, `expected ${expected}`));
-}
-
-const seconds = number('a number of seconds above 0', (value) => value > 0);
-
-const address = text.refine(
-  (value) => URL.canParse(value) && /^https?:$/.test(new URL(value).protocol),
-  'expected an address such as http://localhost:9200',
-);
 
 const indexPrefix = text
   .refine(
@@ -31,6 +14,11 @@ const indexPrefix = text
     (value) => !/^(?:logs|metrics|traces|synthetics)(?:-|$)/.test(value),
     "Elasticsearch's own templates claim that name",
   );
+
+const token = text.refine(
+  (value) => /^[\x21-\x7e]{8,}$/.test(value),
+  'expected 8 or more printable characters, without spaces',
+);
 
 const userForm = z.strictObject({
   name: z.string().regex(/^[a-z][a-z0-9_]*$/, 'expected lower-case letters, digits and "_"'),
@@ -43,7 +31,7 @@ const userForm = z.strictObject({
 
 export const settingsSchema = z.strictObject({
   data_dir: text.default(DEFAULT_DATA_DIR).describe('The folder of the embedded store and the journal'),
-  elasticsearch: address
+  elasticsearch: address('http://localhost:9200')
     .optional()
     .describe('The address of Elasticsearch or OpenSearch, to use in place of the embedded store'),
   elasticsearch_cloud_id: text.optional().describe('An Elastic Cloud id, in place of the address'),
@@ -54,11 +42,30 @@ export const settingsSchema = z.strictObject({
     .optional()
     .describe("The PEM file of the CA that signed the server's certificate"),
   index_prefix: indexPrefix.default('stagewatch').describe("The start of every index's name"),
+  journal_limit_mb: positive
+    .default(1024)
+    .describe('How much may wait for Elasticsearch before reading waits too'),
+  writer_name: text
+    .optional()
+    .describe(
+      'What a new journal finds its checkpoints by; by default the namespace, the selector and the paths',
+    ),
+  retention_events_days: positive.optional().describe('Delete events that are older than this'),
+  retention_timelines_days: positive
+    .optional()
+    .describe('Delete timelines, with their facts and alerts, that have been idle for longer than this'),
 
   host: text.default('127.0.0.1').describe('The address that the service listens on'),
   port: number('a port from 0 to 65535', (value) => Number.isInteger(value) && value >= 0 && value <= 65_535)
     .default(7420)
     .describe('Its port; 0 takes any that is free'),
+  public_url: address('https://stagewatch.example.com')
+    .optional()
+    .describe("The service's address as people reach it, for links and for a proxy's `Host`"),
+  read_token: token.optional().describe('The bearer token for queries'),
+  write_token: token.optional().describe('The bearer token for pushes, silences and probes'),
+  allow_unauthenticated: yesOrNo.default(false).describe('Listen beyond loopback without a token'),
+  read_only: yesOrNo.default(false).describe('Only answer queries, as a replica'),
   log_level: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'])
     .default('info')
@@ -84,9 +91,7 @@ export const settingsSchema = z.strictObject({
       gpu: 'gpu',
     })
     .describe('Metadata fields, each with the pod label or annotation that supplies it'),
-  max_streams: number('a whole number', (value) => Number.isInteger(value) && value >= 0)
-    .default(100)
-    .describe('How many logs are followed at once; the rest are polled'),
+  max_streams: wholeNumber.default(100).describe('How many logs are followed at once; the rest are polled'),
   pending_limit_s: seconds.default(300).describe('How long a pod may be pending before its timeline says so'),
 
   stage_time_limit_s: seconds
@@ -100,10 +105,18 @@ export const settingsSchema = z.strictObject({
     .default([])
     .describe("Runs' stages in order, besides those that are built in or learned"),
   forms: z.array(userForm).default([]).describe('Line forms of your own'),
+
+  ...alertSettings,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type SettingName = keyof Settings;
 
 /** Settings that a variable gives as YAML or JSON, not as plain text. */
-export const STRUCTURED_SETTINGS: SettingName[] = ['metadata_labels', 'stage_order', 'forms'];
+export const STRUCTURED_SETTINGS: SettingName[] = [
+  'metadata_labels',
+  'stage_order',
+  'forms',
+  'alert_notifiers',
+  'alert_rules',
+];

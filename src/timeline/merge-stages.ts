@@ -34,6 +34,12 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
       (x, y) => x.type === y.type && x.text === y.text,
       () => 0,
     ),
+    quotes: unite(
+      best.quotes,
+      other.quotes,
+      (x, y) => x.text === y.text,
+      () => 0,
+    ),
     commands: other.commands.length > best.commands.length ? other.commands : best.commands,
     bars: unite(best.bars, other.bars, isSameBar, (bar) => bar.frames),
     checks: unite(

@@ -1,20 +1,30 @@
 import { compareText } from '../model/collections.js';
 import { textOrNull, type JsonObject } from '../model/json.js';
-import type { Dossier, SightingOf } from '../model/sightings.js';
+import type { Dossier, SeenStage, SightingOf } from '../model/sightings.js';
 import { lifeCycleRank } from '../model/statuses.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
-import type { Timeline } from '../model/timeline.js';
+import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
 import { sightingsOf } from './dossier.js';
 import { mergeFailures } from './merge-failures.js';
 import { mergeRuns } from './merge-runs.js';
 import { latestStatus, mergeStatuses } from './merge-statuses.js';
 import { profilesOf, slicesOf } from './metadata.js';
-import { inOrder, runOf, timeToDeploy, type Standing } from './runs.js';
+import { inOrder, overtaken, runOf, timeToDeploy, type Standing } from './runs.js';
 
 /** A submission's timeline, without its findings, from all that any stream has seen of it. */
 export function reconcile(dossier: Dossier): Timeline {
+  return reconcileWithEvidence(dossier).timeline;
+}
+
+/** A timeline, and the sightings behind it, which know their lines. */
+export interface Reconciled {
+  timeline: Timeline;
+  stages: SeenStage[];
+  failures: SightingOf<'request_failure'>[];
+}
+
+export function reconcileWithEvidence(dossier: Dossier): Reconciled {
   const merged = inOrder(mergeRuns(sightingsOf(dossier, 'run')));
-  const stages = merged.flatMap((run) => run.stages);
   const headers = sightingsOf(dossier, 'header').sort(
     (a, b) => statusRank(a) - statusRank(b) || a.revision - b.revision,
   );
@@ -40,6 +50,8 @@ export function reconcile(dossier: Dossier): Timeline {
         ? 'implied'
         : 'no',
   };
+  const stages = merged.flatMap((run) => run.stages.map((stage) => overtaken(stage, run.kind, standing)));
+  const checks = stages.flatMap((stage) => stage.checks.map(({ quotes, ...check }) => check));
   const runs = merged.filter((run) => run.stages[0]?.name !== '').map((run) => runOf(run, standing));
   const time_to_deploy_s = timeToDeploy(merged, standing);
 
@@ -60,7 +72,7 @@ export function reconcile(dossier: Dossier): Timeline {
     .flatMap((stage) => stage.commands)
     .findLast((command) => 'batches' in command.flags)?.flags;
 
-  return {
+  const timeline: Timeline = {
     submission: {
       id: textOrNull(submission_id) ?? spellings.find((id) => id.includes('_')) ?? spellings[0] ?? null,
       key: dossier.key,
@@ -71,6 +83,7 @@ export function reconcile(dossier: Dossier): Timeline {
         null,
       time_to_deploy_s,
       ...slicesOf(metadata),
+      ...healthOf(runs, checks, failures.length),
       metadata,
     },
     time_to_deploy_s,
@@ -78,11 +91,29 @@ export function reconcile(dossier: Dossier): Timeline {
     runs,
     statuses,
     progress: stages.flatMap((stage) => stage.bars),
-    stress_checks: stages.flatMap((stage) => stage.checks),
+    stress_checks: checks,
     profiles: profilesOf(header, profilerFlags ?? {}),
     request_failures: failures.map(({ failure }) => failure),
     errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors : [])),
     notices: notices.sort((a, b) => compareText(a.time ?? '', b.time ?? '')),
+  };
+  return { timeline, stages, failures };
+}
+
+/** What a list of submissions shows of each one's state. */
+function healthOf(
+  runs: Run[],
+  checks: StressCheck[],
+  requestFailures: number,
+): Pick<Submission, 'running' | 'failed_stages' | 'failed_requests' | 'stress_p50_s'> {
+  const stages = runs.flatMap((run) => run.stages);
+  return {
+    running: stages
+      .filter(({ outcome }) => outcome === 'running')
+      .map(({ name, start }) => ({ stage: name, since: start })),
+    failed_stages: stages.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name),
+    failed_requests: checks.reduce((sum, { failed }) => sum + failed, requestFailures),
+    stress_p50_s: checks.at(-1)?.percentiles_s.p50 ?? null,
   };
 }
 

@@ -41,7 +41,7 @@ export function runOf(run: MergedRun, standing: Standing): Run {
 }
 
 /** A status that one stream saw ends a stage that another left running. */
-function overtaken(stage: SeenStage, kind: RunKind, { status, change }: Standing): SeenStage {
+export function overtaken(stage: SeenStage, kind: RunKind, { status, change }: Standing): SeenStage {
   const endsIt =
     status === 'torndown'
       ? kind !== 'teardown'
@@ -60,7 +60,7 @@ function overtaken(stage: SeenStage, kind: RunKind, { status, change }: Standing
 }
 
 function stageOf(seen: SeenStage): Stage {
-  const { joined, bars, checks, metadata, ...stage } = seen;
+  const { id, quotes, joined, bars, checks, metadata, ...stage } = seen;
   const stillOpen: Outcome = stage.outcome === 'succeeded' ? 'unfinished' : stage.outcome;
   const steps = nested(stage.steps).map((step) =>
     step.outcome === 'running' ? { ...step, outcome: stillOpen } : step,

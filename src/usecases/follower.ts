@@ -1,68 +1,64 @@
 import { setMaxListeners } from 'node:events';
-import { messageOf, StagewatchError } from '../model/errors.js';
-import type { Log, Source } from '../model/source.js';
-import type { Journal, Outbox, Store } from '../model/store.js';
-import type { Engine } from '../read/stream-reader.js';
-import { JournalIntake } from './intake.js';
-import { pause } from './patience.js';
-import { Shipper } from './shipper.js';
+import { messageOf } from '../model/errors.js';
+import type { Intake, Log, Source } from '../model/source.js';
+import { within } from './patience.js';
+import type { Shipper } from './shipper.js';
+
+/** Something that goes on until it is stopped. */
+export type Task = (stop: AbortSignal) => Promise<void>;
 
 export interface Following {
   sources: Source[];
-  engine: Engine;
-  journal: Journal;
+  intake: (stop: AbortSignal) => Intake;
+  /** They run beside the sources, and stop with them. */
+  tasks: Task[];
   /** Null where the journal is the store itself. */
-  outbox: Outbox | null;
-  store: Store;
+  shipper: Shipper | null;
   log: Log;
 }
 
 /** How long a stop waits for the store. What it has not taken by then stays in the journal. */
 const DRAIN_MS = 4000;
+const TASKS_MS = 1000;
+/** How long a new journal waits for the store's copy of its checkpoints. After that, sources start from their beginnings. */
+const RESTORE_MS = 3000;
 
-/** The service's work: follows sources into the journal, and ships the journal to the store. */
+/** A writer's work: follows sources into the journal, and ships the journal to the store. */
 export class Follower {
+  /** Why a source has stopped, if one has. */
+  breakdown: string | null = null;
   private readonly stopReading = new AbortController();
   private readonly stopShipping = new AbortController();
-  private readonly shipper: Shipper | null;
   private reading: Promise<unknown> = Promise.resolve();
+  private working: Promise<unknown> = Promise.resolve();
   private shipping: Promise<void> = Promise.resolve();
-  private breakdown: string | null = null;
 
   constructor(private readonly following: Following) {
-    const { outbox, store, log } = following;
-    this.shipper = outbox === null ? null : new Shipper(outbox, store, log);
     setMaxListeners(0, this.stopReading.signal);
   }
 
-  start(): void {
-    const { sources, engine, journal, log } = this.following;
+  async start(): Promise<void> {
+    const { sources, tasks, shipper, log } = this.following;
     const stop = this.stopReading.signal;
-    const intake = new JournalIntake({ engine, journal, log, stop, onCommit: () => this.shipper?.wake() });
-    this.shipping = this.shipper?.run(this.stopShipping.signal) ?? this.shipping;
-    this.reading = Promise.all(
-      sources.map((source) =>
-        source.follow(intake, stop).catch((error: unknown) => {
-          this.breakdown = `A source has stopped: ${messageOf(error)}`;
-          if (!stop.aborted) log.error({ err: error }, this.breakdown);
-        }),
-      ),
-    );
-  }
+    const intake = this.following.intake(stop);
+    const watched = (work: Promise<void>): Promise<void> =>
+      work.catch((error: unknown) => {
+        this.breakdown = `A source has stopped: ${messageOf(error)}`;
+        if (!stop.aborted) log.error({ err: error }, this.breakdown);
+      });
 
-  /** Throws unless what is read now can be stored and queried. */
-  async checkReady(): Promise<void> {
-    await this.following.store.ping();
-    const trouble = this.breakdown ?? this.shipper?.trouble ?? null;
-    if (trouble !== null) throw new StagewatchError('unavailable', trouble);
+    if (shipper !== null) {
+      this.shipping = shipper.run(this.stopShipping.signal);
+      await within(RESTORE_MS, shipper.restore()).catch(() => undefined);
+    }
+    this.working = Promise.all(tasks.map((task) => watched(task(stop))));
+    this.reading = Promise.all(sources.map((source) => watched(source.follow(intake, stop))));
   }
 
   async stop(): Promise<void> {
     this.stopReading.abort();
-    await this.reading;
+    await Promise.all([this.reading, within(TASKS_MS, this.working).catch(() => undefined)]);
     this.stopShipping.abort();
-    const drained = new AbortController();
-    await Promise.race([this.shipping, pause(DRAIN_MS, drained.signal)]);
-    drained.abort();
+    await within(DRAIN_MS, this.shipping).catch(() => undefined);
   }
 }

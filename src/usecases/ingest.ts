@@ -1,9 +1,12 @@
+import type { Policy } from '../alerts/decide.js';
+import { Suspects } from '../alerts/rules.js';
 import { isProvisional } from '../model/sightings.js';
 import type { Input } from '../model/source.js';
 import type { Refusal, Store } from '../model/store.js';
 import { Batcher } from '../read/batcher.js';
 import type { Engine } from '../read/stream-reader.js';
 import { readInputs, type ReadObserver } from './read-inputs.js';
+import { recordAlerts } from './record-alerts.js';
 
 export interface IngestSummary {
   inputs: number;
@@ -11,7 +14,7 @@ export interface IngestSummary {
   unknown: number;
   /** The keys of the submissions that the inputs said something of. */
   submissions: string[];
-  refused: Omit<Refusal, 'record'>[];
+  refused: Omit<Refusal, 'batch'>[];
 }
 
 const BATCH_BYTES = 2 * 1024 * 1024;
@@ -22,11 +25,13 @@ export async function ingest(
   engine: Engine,
   store: Store,
   observer: ReadObserver,
+  policy: Policy,
 ): Promise<IngestSummary> {
   // Before standard input is consumed.
   await store.prepare();
   const batcher = new Batcher('everything');
   const keys = new Set<string>();
+  const suspects = new Suspects();
   const refused: IngestSummary['refused'] = [];
 
   // The next batch is read while the store works on this one.
@@ -35,8 +40,10 @@ export async function ingest(
     for (const { id, reason } of await writing) refused.push({ id, reason });
   };
   for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer)) {
-    for (const { key, type } of batch.sightings)
-      if (type !== 'retracted' && !isProvisional(key)) keys.add(key);
+    for (const sighting of batch.sightings) {
+      suspects.note(sighting);
+      if (sighting.type !== 'retracted' && !isProvisional(sighting.key)) keys.add(sighting.key);
+    }
 
     await finishWriting();
     writing = store.write(batch);
@@ -44,6 +51,7 @@ export async function ingest(
   }
   await finishWriting();
   await store.refresh();
+  await recordAlerts(store, suspects.keys, keys, policy);
   const { all, known } = batcher.totals;
   return { inputs: inputs.length, events: all, unknown: all - known, submissions: [...keys].sort(), refused };
 }

@@ -1,15 +1,16 @@
 import { StagewatchError } from '../model/errors.js';
 import type { PodIdentity } from '../model/events.js';
+import type { Commit, Journal } from '../model/journal.js';
 import type { Json } from '../model/json.js';
 import type { Origin } from '../model/lines.js';
-import type { Batch } from '../model/sightings.js';
-import type { DocumentFeed, Intake, Log, StreamFeed } from '../model/source.js';
-import type { Checkpoint, Journal } from '../model/store.js';
+import { batchWith, isProvisional } from '../model/sightings.js';
+import type { CommitNotes, DocumentFeed, Intake, Log, StreamFeed } from '../model/source.js';
 import { Batcher } from '../read/batcher.js';
 import { DocumentReader, type DocumentState } from '../read/document-reader.js';
 import { PodReader, type PodState } from '../read/pod-reader.js';
 import type { Engine } from '../read/stream-reader.js';
 import { backOffMs, pause } from './patience.js';
+import type { Vitals } from './vitals.js';
 
 interface Saved<State> {
   cursor: Json;
@@ -25,8 +26,9 @@ export interface IntakeContext {
   engine: Engine;
   journal: Journal;
   log: Log;
-  stop: AbortSignal;
-  onCommit: () => void;
+  vitals: Vitals;
+  /** While the journal is full, a commit waits until this. Null for those who would rather hear at once. */
+  patience: AbortSignal | null;
 }
 
 /** Takes sources' lines through their readers into the journal. */
@@ -41,22 +43,29 @@ export class JournalIntake implements Intake {
     return this.context.journal.sources(prefix);
   }
 
-  document(name: string, afresh: boolean, pod?: PodIdentity): DocumentFeed {
+  document(name: string, afresh: boolean, pod?: PodIdentity, salt?: string): DocumentFeed {
     const batcher = new Batcher();
     const saved = afresh ? undefined : this.saved<DocumentState>(name)?.reader;
-    const reader = new DocumentReader({ ...this.context.engine, batcher }, saved, pod);
+    const reader = new DocumentReader({ ...this.context.engine, batcher }, saved, pod, salt);
+    // What was there at the first look may be history. What comes after it is news, unless it is a saved page.
+    let isLive = saved !== undefined;
     return {
       push: (text, cut) => reader.push(text, cut),
       idle: (silentMs) => {
         reader.idle(name, silentMs);
         reader.publish();
+        isLive ||= batcher.isEmpty;
         return !batcher.isEmpty;
       },
       heldChars: () => reader.heldChars,
       nextFile: () => reader.nextFile(name),
       gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),
       end: () => reader.end(Date.now()),
-      commit: (cursor) => this.commit(name, reader, batcher, cursor),
+      commit: (cursor, notes) => {
+        reader.publish();
+        isLive &&= !batcher.has('header');
+        return this.commit(name, reader, batcher, cursor, { ...notes, isLive });
+      },
     };
   }
 
@@ -78,15 +87,12 @@ export class JournalIntake implements Intake {
         return !batcher.isEmpty;
       },
       end: (isClean) => reader.end(isClean),
-      commit: (cursor) => this.commit(name, reader, batcher, cursor),
+      commit: (cursor, notes) => this.commit(name, reader, batcher, cursor, { ...notes, isLive: true }),
     };
   }
 
   forget(name: string): Promise<void> {
-    return this.commitPatiently(
-      { events: [], corrections: [], sightings: [] },
-      { source: name, state: null },
-    );
+    return this.commitPatiently(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
   }
 
   private saved<State>(name: string): Saved<State> | undefined {
@@ -94,25 +100,39 @@ export class JournalIntake implements Intake {
     return json === null ? undefined : (JSON.parse(json) as Saved<State>);
   }
 
-  private commit(name: string, reader: Reader, batcher: Batcher, cursor: Json): Promise<void> {
+  private async commit(
+    name: string,
+    reader: Reader,
+    batcher: Batcher,
+    cursor: Json,
+    { receipts, keys, isLive, writtenBy = Date.now() }: CommitNotes & { isLive: boolean },
+  ): Promise<void> {
     reader.publish();
     const saved: Saved<unknown> = { cursor, reader: reader.state };
-    return this.commitPatiently(batcher.take(), { source: name, state: JSON.stringify(saved) });
+    const { all, known } = batcher.takeTotals();
+    const batch = batcher.take();
+    const checkpoint = { source: name, state: JSON.stringify(saved) };
+    await this.commitPatiently(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
+    for (const { key, type } of batch.sightings)
+      if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
+    this.context.vitals.count(name, batch.events, { lines: all, unknown: all - known }, Date.now());
   }
 
   /** A batch that is never committed is read again after a restart, since its cursor was not either. */
-  private async commitPatiently(batch: Batch, checkpoint: Checkpoint): Promise<void> {
-    const { journal, log, stop, onCommit } = this.context;
+  private async commitPatiently(source: string, commit: Commit): Promise<void> {
+    const { journal, log, vitals, patience } = this.context;
     for (let failures = 0; ; failures++) {
       try {
-        journal.commit(batch, checkpoint);
-        onCommit();
+        journal.commit(commit);
+        if (commit.batch.events.length > 0) vitals.noteJournal(null, Date.now());
         return;
       } catch (error) {
-        if (!(error instanceof StagewatchError && error.isRetryable) || stop.aborted) throw error;
-        if (failures === 0)
-          log.error({ source: checkpoint.source }, `${error.message} Reading waits meanwhile.`);
-        await pause(backOffMs(failures, 5000), stop);
+        if (!(error instanceof StagewatchError && error.isRetryable)) throw error;
+        if (vitals.journalTrouble(Date.now()) === null)
+          log.error({ source }, `${error.message} Reading waits meanwhile.`);
+        vitals.noteJournal(error.message, Date.now());
+        if (patience === null || patience.aborted) throw error;
+        await pause(backOffMs(failures, 2000), patience);
       }
     }
   }

@@ -1,4 +1,6 @@
+import { isSilenced } from '../alerts/dispatch.js';
 import { findingsOf } from '../findings/findings.js';
+import type { Alert } from '../model/alerts.js';
 import { StagewatchError } from '../model/errors.js';
 import type { LogEvent } from '../model/events.js';
 import { keysMeantBy } from '../model/names.js';
@@ -10,7 +12,14 @@ import { stageStatistics } from '../stats/stage-statistics.js';
 import { hasEvidence } from '../timeline/dossier.js';
 import { reconcile } from '../timeline/reconcile.js';
 import { nearMatches } from './near-matches.js';
-import { cursorOf, type EventsQuery, type StagesQuery, type SubmissionsQuery } from './query-inputs.js';
+import {
+  cursorOf,
+  type AlertsQuery,
+  type EventsQuery,
+  type StagesQuery,
+  type SubmissionsQuery,
+} from './query-inputs.js';
+import { Silences } from './silences.js';
 
 export interface Page<Item> {
   items: Item[];
@@ -83,6 +92,23 @@ export class Queries {
       limit,
       keyOf,
     );
+  }
+
+  async alerts({ limit, cursor, submission, rule, ...filter }: AlertsQuery): Promise<Page<Alert>> {
+    const submissions = submission === undefined ? undefined : [(await this.dossierOf(submission)).key];
+    const [found, silences] = await Promise.all([
+      this.store.records<Alert>(
+        'alert',
+        { ...filter, name: rule, submissions },
+        { limit: limit + 1, after: cursor },
+      ),
+      new Silences(this.store).inForce(),
+    ]);
+    const alerts = found.map(({ body }) => ({
+      ...body,
+      silenced: body.state === 'firing' && isSilenced(body, silences, Date.now()),
+    }));
+    return pageOf(alerts, limit, ({ fired_at, id }) => [sortTime(fired_at), id]);
   }
 
   private async dossierOf(spelling: string): Promise<Dossier> {

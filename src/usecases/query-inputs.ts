@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RULE_NAMES } from '../model/alerts.js';
 import { EVENT_KINDS } from '../model/events.js';
 import { tryParseJson } from '../model/json.js';
 import { GROUPINGS, type SortKey } from '../model/store.js';
@@ -9,9 +10,15 @@ import { parseTimestamp } from '../model/time.js';
 export const MOST_PER_PAGE = 1000;
 const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 
-function momentOf(text: string): number | null {
+/** Milliseconds in 90s, 30m, 12h, 7d or 2w. */
+export function spanOf(text: string): number | null {
   const [, amount, unit = ''] = /^(\d{1,4})([smhdw])$/.exec(text) ?? [];
-  if (amount !== undefined) return Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0);
+  return amount === undefined ? null : Number(amount) * (UNIT_MS[unit] ?? 0);
+}
+
+function momentOf(text: string): number | null {
+  const age = spanOf(text);
+  if (age !== null) return Date.now() - age;
   // A query string turns the plus of a zone into a space.
   const time = parseTimestamp(
     /^\d{4}-\d\d-\d\d$/.test(text)
@@ -78,6 +85,16 @@ export const stagesQuery = z.strictObject({
   limit: paging.limit.unwrap().default(MOST_PER_PAGE),
 });
 
+export const alertsQuery = z.strictObject({
+  since: filters.since,
+  until: filters.until,
+  submission: name.describe('By any spelling of its name'),
+  rule: z.enum(RULE_NAMES).optional(),
+  state: z.enum(['firing', 'resolved']).optional(),
+  ...paging,
+});
+
+export type AlertsQuery = z.infer<typeof alertsQuery>;
 export type SubmissionsQuery = z.infer<typeof submissionsQuery>;
 export type EventsQuery = z.infer<typeof eventsQuery>;
 export type StagesQuery = z.infer<typeof stagesQuery>;

@@ -14,7 +14,7 @@ export interface ReprocessSummary {
   /** Events whose kind or fields have changed. */
   changed: number;
   unknown: number;
-  /** Streams that were left as they are, because two files that begin alike share them. */
+  /** Streams that were left as they are, because two files that begin alike share them, or their first lines have expired. */
   skipped: string[];
 }
 
@@ -29,11 +29,12 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
   for await (const events of streamsIn(store)) {
     summary.streams++;
     summary.events += events.length;
-    if (hasTwoLinesInOnePlace(events)) {
+    const reading = hasTwoLinesInOnePlace(events) ? null : await reread(events, store, engine);
+    if (reading === null) {
       summary.skipped.push(events[0].stream);
       continue;
     }
-    const { amended, sightings, changed } = await reread(events, store, engine);
+    const { amended, sightings, changed } = reading;
     summary.changed += changed;
     summary.unknown += amended.filter(({ kind }) => kind === 'unknown').length;
     pending.amendments = pending.amendments.concat(
@@ -49,7 +50,7 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
   return summary;
 }
 
-function nothing(): Required<Batch> {
+function nothing(): Batch & { amendments: LogEvent[] } {
   return { events: [], corrections: [], sightings: [], amendments: [] };
 }
 
@@ -83,7 +84,7 @@ async function reread(
   events: [LogEvent, ...LogEvent[]],
   store: Store,
   engine: Engine,
-): Promise<{ amended: LogEvent[]; sightings: Sighting[]; changed: number }> {
+): Promise<{ amended: LogEvent[]; sightings: Sighting[]; changed: number } | null> {
   const [{ stream }] = events;
   // A run that has no submission is kept under the id of its first event.
   const formerKeys = new Set(
@@ -104,6 +105,7 @@ async function reread(
     return { ...stored, kind, data, submission, stage, time, time_source };
   });
   const keys = new Set([...formerKeys, ...batch.sightings.map(({ key }) => key)]);
+  if (await hasExpiredInPart(events[0], formerKeys, store)) return null;
   return {
     amended,
     sightings: [
@@ -114,6 +116,23 @@ async function reread(
       ({ kind, data }, at) => kind !== events[at]?.kind || !isDeepStrictEqual(data, events[at].data),
     ).length,
   };
+}
+
+/** Whether a timeline rests on lines before the first that is still stored, and so cannot be rebuilt. */
+async function hasExpiredInPart(
+  { id: firstId, stream }: LogEvent,
+  keys: Set<string>,
+  store: Store,
+): Promise<boolean> {
+  for (const key of keys) {
+    const dossier = await store.dossier(key);
+    if (
+      dossier !== null &&
+      sightingsOf(dossier, 'run').some((run) => run.stream === stream && run.id < firstId)
+    )
+      return true;
+  }
+  return false;
 }
 
 /** A pod's clean end is no event, but the stages that it closed remember it. */

@@ -1,6 +1,9 @@
 import { messageOf } from '../model/errors.js';
+import type { Outbox } from '../model/journal.js';
 import type { Log } from '../model/source.js';
-import type { Outbox, Store } from '../model/store.js';
+import type { Store } from '../model/store.js';
+import { counted } from '../model/wording.js';
+import type { CheckpointMirror } from './checkpoint-mirror.js';
 import { backOffMs, Bell, pause } from './patience.js';
 
 const LONGEST_BACK_OFF_MS = 3000;
@@ -12,14 +15,17 @@ export class Shipper {
   /** Why the last attempt failed; null if it did not. */
   trouble: string | null = null;
   private readonly bell = new Bell();
+  private restoring: Promise<void> | null = null;
 
   constructor(
     private readonly outbox: Outbox,
     private readonly store: Store,
+    private readonly mirror: CheckpointMirror,
     private readonly log: Log,
   ) {}
 
-  wake(): void {
+  wake(source?: string): void {
+    if (source !== undefined) this.mirror.touch(source);
     this.bell.ring();
   }
 
@@ -29,9 +35,10 @@ export class Shipper {
       const isLastRound = finish.aborted;
       try {
         await this.store.prepare();
+        await this.restore();
         while (await this.shipOne());
-        if (this.trouble !== null) this.log.info({}, `${this.store.location} takes writes again.`);
-        [this.trouble, failures] = [null, 0];
+        this.recover();
+        failures = 0;
         await this.bell.wait(LOOK_AGAIN_MS, finish);
       } catch (error) {
         if (this.trouble === null)
@@ -46,15 +53,43 @@ export class Shipper {
     }
   }
 
+  /** Resolves once a new journal has the checkpoints that the store kept for it. */
+  restore(): Promise<void> {
+    this.restoring ??= this.mirror.restore().then(
+      (count) => {
+        if (count > 0)
+          this.log.info(
+            {},
+            `The journal is new. Going on from the store's copy of ${counted(count, 'checkpoint')}.`,
+          );
+      },
+      (error: unknown) => {
+        this.restoring = null;
+        throw error;
+      },
+    );
+    return this.restoring;
+  }
+
+  private recover(): void {
+    if (this.trouble === null) return;
+    this.log.info({}, `${this.store.location} takes writes again.`);
+    this.trouble = null;
+    this.mirror.touchAll();
+  }
+
   private async shipOne(): Promise<boolean> {
     const shipment = this.outbox.peek();
-    if (shipment === null) return false;
+    const copyCheckpoints = (shipment?.isAll ?? true) ? this.mirror.snapshot() : null;
+    if (shipment === null) return copyCheckpoints?.().then(() => false) ?? false;
+
     const refusals = await this.store.write(shipment.batch);
     this.outbox.settle(shipment.upTo, refusals);
+    this.recover();
     for (const { id, reason } of refusals)
-      this.log.warn({ id, reason }, 'The store refused a record. It is kept in the journal.');
+      this.log.warn({ id, reason }, 'The store refused a record. `stagewatch refused` lists it.');
     // Left alone, an index that nobody has searched lately does not refresh.
-    if (this.outbox.backlog().batches === 0) await this.store.refresh();
+    await Promise.all([copyCheckpoints?.(), shipment.isAll && this.store.refresh()]);
     return true;
   }
 }

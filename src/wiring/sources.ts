@@ -1,4 +1,5 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
+import type { PodIdentity } from '../model/events.js';
 import type { Log, Source } from '../model/source.js';
 import type { Settings } from '../settings/schema.js';
 import { FileSource } from '../sources/files/file-source.js';
@@ -9,6 +10,7 @@ export interface Followed {
   sources: Source[];
   /** In words, for the greeting. */
   descriptions: string[];
+  isPodGone?: (pod: PodIdentity, stream: string) => Promise<boolean>;
 }
 
 /** What the service follows. */
@@ -37,7 +39,13 @@ export async function createSources(paths: string[], settings: Settings, log: Lo
     log,
   );
   await pods.check();
-  return { sources: [...sources, pods], descriptions: [...descriptions, pods.description] };
+  const { Cluster } = await import('../sources/kubernetes/cluster.js');
+  const { isPodGone } = await import('../sources/kubernetes/lost-pods.js');
+  return {
+    sources: [...sources, pods],
+    descriptions: [...descriptions, pods.description],
+    isPodGone: (pod, stream) => isPodGone(new Cluster(namespace), pod, stream),
+  };
 }
 
 export async function demoSources(): Promise<Followed> {

@@ -1,46 +1,72 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StagewatchError } from '../model/errors.js';
-import type { Journal, Outbox, Store } from '../model/store.js';
+import type { AlertJournal, Journal, Outbox } from '../model/journal.js';
+import { batchWith, type Batch } from '../model/sightings.js';
+import type { Store } from '../model/store.js';
 import type { Settings } from '../settings/schema.js';
 import { unreadable } from '../sources/files/paths.js';
+import type { ElasticsearchStore } from '../stores/elasticsearch/store.js';
+import { SqliteAlertJournal } from '../stores/sqlite/alert-journal.js';
 import { openDatabase } from '../stores/sqlite/database.js';
-import { SqliteJournal } from '../stores/sqlite/journal.js';
+import { copyJournal, SqliteJournal } from '../stores/sqlite/journal.js';
 import { SqliteOutbox } from '../stores/sqlite/outbox.js';
 import { SqliteStore } from '../stores/sqlite/store.js';
 
 export interface Storage {
   store: Store;
+  /** The store itself where that is embedded. Otherwise the journal's working copies of recent dossiers and alerts. */
+  local: Store;
   journal: Journal;
+  alertJournal: AlertJournal;
   outbox: Outbox | null;
+  /** Takes over the embedded store's place in every source. */
+  adoptEmbeddedJournal(): void;
   close(): Promise<void>;
 }
 
-const EMBEDDED_FILE = 'stagewatch.db';
+export function embeddedPath({ data_dir }: Settings): string {
+  return join(data_dir, 'stagewatch.db');
+}
+
+export function isRemote({ elasticsearch, elasticsearch_cloud_id }: Settings): boolean {
+  return (elasticsearch ?? elasticsearch_cloud_id) !== undefined;
+}
+
+/** Each destination has a journal of its own, since each has been sent different lines. */
+export function journalPath(settings: Settings): string {
+  return isRemote(settings)
+    ? join(settings.data_dir, `journal-${settings.index_prefix}.db`)
+    : embeddedPath(settings);
+}
 
 /** For a one-off command. Where there is no `existing` store, an empty one stands in and nothing is created. */
 export async function openStore(settings: Settings, which: 'existing' | 'create'): Promise<Store> {
   const remote = await remoteStore(settings);
   if (remote !== null) return remote;
-  const path = join(settings.data_dir, EMBEDDED_FILE);
+  const path = embeddedPath(settings);
   return new SqliteStore(openDatabase(which === 'existing' && !existsSync(path) ? ':memory:' : path));
 }
 
-/** For the service. Each destination has a journal of its own, since each has been sent different lines. */
+/** For the service, and for the commands that look after its journal. */
 export async function openStorage(settings: Settings): Promise<Storage> {
   const remote = await remoteStore(settings);
-  const database = openDatabase(
-    join(settings.data_dir, remote === null ? EMBEDDED_FILE : `journal-${settings.index_prefix}.db`),
-  );
+  const database = openDatabase(journalPath(settings));
   const embedded = new SqliteStore(database);
-  const outbox = remote === null ? null : new SqliteOutbox(database);
+  const outbox = remote === null ? null : new SqliteOutbox(database, settings.journal_limit_mb * 1e6);
+  const keep = (batch: Batch): void => {
+    outbox?.append(batch);
+    embedded.writer.apply(
+      outbox === null ? batch : batchWith({ sightings: batch.sightings, records: batch.records }),
+    );
+  };
   return {
     store: remote ?? embedded,
-    journal: new SqliteJournal(database, (batch) => {
-      if (outbox === null) embedded.writer.apply(batch);
-      else outbox.append(batch);
-    }),
+    local: embedded,
+    journal: new SqliteJournal(database, keep),
+    alertJournal: new SqliteAlertJournal(database, keep),
     outbox,
+    adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
     close: async () => {
       await remote?.close();
       await embedded.close();
@@ -48,7 +74,7 @@ export async function openStorage(settings: Settings): Promise<Storage> {
   };
 }
 
-async function remoteStore(settings: Settings): Promise<Store | null> {
+export async function remoteStore(settings: Settings): Promise<ElasticsearchStore | null> {
   const { elasticsearch_cloud_id: cloudId, elasticsearch_ca_file: caFile } = settings;
   const url = settings.elasticsearch ?? (cloudId === undefined ? undefined : addressOfCloud(cloudId));
   if (url === undefined) return null;

@@ -6,7 +6,7 @@ import { ingest } from '../../src/usecases/ingest.js';
 import { Queries } from '../../src/usecases/queries.js';
 import { eventsQuery, stagesQuery, submissionsQuery } from '../../src/usecases/query-inputs.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
-import { engine, outline, timed } from '../support/read.js';
+import { engine, outline, policy, timed } from '../support/read.js';
 
 /** What every store must do. `createStore` gives an empty one. */
 export function describeStore(createStore) {
@@ -33,7 +33,7 @@ export function describeStore(createStore) {
     const it = {
       queries,
       reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }),
-      ingest: (...texts) => ingest(texts.map(input), engine, store, observer),
+      ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy),
       submissions: list('submissions', submissionsQuery),
       events: list('events', eventsQuery),
       stages: list('stages', stagesQuery),

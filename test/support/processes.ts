@@ -81,6 +81,17 @@ export async function serve(args, { env = {}, command = 'serve' } = {}) {
     child,
     output,
     get,
+    async send(method, path, body, headers = {}) {
+      const response = await fetch(url + path, { method, body, headers });
+      return {
+        status: response.status,
+        headers: response.headers,
+        body: await response.json().catch(() => null),
+      };
+    },
+    push(stream, body, headers) {
+      return this.send('POST', `/api/v1/logs?${new URLSearchParams({ stream })}`, body, headers);
+    },
     timeline: (id) => found(`/api/v1/submissions/${id}/timeline`),
     async all(route, parameters = {}) {
       const items = [];

@@ -1,4 +1,5 @@
 import { createGrammar } from '../../grammars/index.js';
+import { ruleSettingsSchema } from '../../src/alerts/rule-settings.js';
 import { findingsOf } from '../../src/findings/findings.js';
 import { DEFAULT_FOLD_SETTINGS } from '../../src/fold/state.js';
 import { LineSplitter } from '../../src/parse/line-splitter.js';
@@ -8,6 +9,7 @@ import { emptyDossier, groupByKey, hasEvidence, withSightings } from '../../src/
 import { reconcile } from '../../src/timeline/reconcile.js';
 
 export const engine = { grammar: createGrammar(), settings: DEFAULT_FOLD_SETTINGS };
+export const policy = { rules: ruleSettingsSchema.parse({}), maxAgeMs: 6 * 3600_000, pageUrl: () => null };
 
 /** A text read to its end, as one batch. `now` is the time of reading; by default no time has passed. */
 export function batchOf(text, now = 0) {

@@ -1,12 +1,21 @@
 import { join } from 'node:path';
 import { loadSettings } from '../../settings/load.js';
+import { settingsSchema } from '../../settings/schema.js';
 import { demoSources } from '../../wiring/sources.js';
 import type { Flags } from '../flags.js';
 import { runService } from '../service.js';
 
-/** Simulated runs never share a store with real ones. */
+/** Simulated runs never share a store with real ones, and never wake anyone. */
 export function demo(flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const apart = { data_dir: join(settings.data_dir, 'demo'), index_prefix: `${settings.index_prefix}-demo` };
-  return runService({ ...settings, ...apart }, demoSources);
+  const { alert_notifiers, alert_rules } = settingsSchema.parse({});
+  const unheard = {
+    alert_webhook: undefined,
+    alert_slack: undefined,
+    alert_alertmanager: undefined,
+    alert_notifiers,
+    alert_rules,
+  };
+  return runService({ ...settings, ...apart, ...unheard }, demoSources);
 }

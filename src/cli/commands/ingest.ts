@@ -1,12 +1,12 @@
-import { StagewatchError } from '../../model/errors.js';
 import { counted } from '../../model/wording.js';
 import { loadSettings } from '../../settings/load.js';
+import { alertPolicy } from '../../wiring/alerts.js';
 import { inputsAt } from '../../wiring/inputs.js';
 import { ingest, type IngestSummary } from '../../usecases/ingest.js';
 import { createEngine } from '../../wiring/engine.js';
 import { openStore } from '../../wiring/storage.js';
 import type { Flags } from '../flags.js';
-import { print, printJson, reportFault, warn } from '../output.js';
+import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
 import { ProgressBar } from '../terminal/progress-bar.js';
 import { printable } from '../terminal/text.js';
 
@@ -30,21 +30,23 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
 
   let summary: IngestSummary;
   try {
-    summary = await ingest(inputs, engine, store, {
-      onBytes: (count) => bar.advance(count),
-      onFault: belowBar(reportFault),
-      onWarning: belowBar(warn),
-    });
+    summary = await ingest(
+      inputs,
+      engine,
+      store,
+      {
+        onBytes: (count) => bar.advance(count),
+        onFault: belowBar(reportFault),
+        onWarning: belowBar(warn),
+      },
+      alertPolicy(settings),
+    );
   } finally {
     bar.clear();
     await store.close();
   }
 
-  const [first] = summary.refused;
-  if (first !== undefined) {
-    const what = `${store.location} refused ${counted(summary.refused.length, 'record')}, such as ${first.id}: ${first.reason}`;
-    reportFault(new StagewatchError('bad_input', `${what}. Mend that, and ingest again.`));
-  }
+  reportRefusals(summary.refused, store.location, 'ingest');
   await (flags.json === true ? printJson(summary) : print(inWords(summary, store.location)));
 }
 

@@ -12,7 +12,8 @@ export async function reprocessCommand(flags: Flags): Promise<void> {
   const store = await openStore(settings, 'existing');
   const summary = await reprocess(store, engine).finally(() => store.close());
   const { streams, events, changed, unknown, skipped } = summary;
-  for (const stream of skipped) warn(`Left ${stream} as it was: two files that begin alike share it.`);
+  for (const stream of skipped)
+    warn(`Left ${stream} as it was: two files that begin alike share it, or its first lines have expired.`);
   const words = `Read ${counted(events, 'event')} of ${counted(streams, 'stream')} again: ${changed} changed, and ${unknown} are still unknown.`;
   await (flags.json === true ? printJson(summary) : print([words]));
 }

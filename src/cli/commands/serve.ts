@@ -1,3 +1,4 @@
+import { StagewatchError } from '../../model/errors.js';
 import { loadSettings } from '../../settings/load.js';
 import { createSources } from '../../wiring/sources.js';
 import type { Flags } from '../flags.js';
@@ -5,5 +6,12 @@ import { runService } from '../service.js';
 
 export function serve(paths: string[], flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
+  // A replica may share a writer's settings file, so only flags contradict it.
+  if (settings.read_only && (paths.length > 0 || (flags.namespace ?? flags.selector) !== undefined)) {
+    throw new StagewatchError(
+      'bad_input',
+      'A read-only replica follows nothing. Leave out the paths, --namespace and --selector.',
+    );
+  }
   return runService(settings, (log) => createSources(paths, settings, log));
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, estypes } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../model/errors.js';
+import { batchWith, type Batch } from '../../model/sightings.js';
 import type { Refusal } from '../../model/store.js';
 import { statusOf } from './connection.js';
 
@@ -8,12 +9,19 @@ export interface Operation {
   id: string;
   /** Its one or two lines of NDJSON. */
   lines: string;
+  /** What it was made from, and is offered again if it is refused. */
+  source: Partial<Batch>;
 }
 
-export function operation(action: estypes.BulkOperationContainer, document?: object): Operation {
+export function operation(
+  source: Partial<Batch>,
+  action: estypes.BulkOperationContainer,
+  document?: object,
+): Operation {
   const id = (action.index ?? action.create ?? action.update ?? action.delete)?._id ?? '';
   return {
     id,
+    source,
     lines:
       document === undefined
         ? JSON.stringify(action)
@@ -50,8 +58,8 @@ async function sendUntilSettled(
   settled: Settled,
   attempt: number,
 ): Promise<void> {
-  const refuse = ({ id, lines }: Operation, reason: string): number =>
-    settled.refusals.push({ id, reason, record: lines });
+  const refuse = ({ id, source }: Operation, reason: string): number =>
+    settled.refusals.push({ id, reason, batch: batchWith(source) });
   let items: Pick<estypes.BulkResponseItem, 'status' | 'error'>[];
   try {
     items = await send(client, operations);

@@ -1,5 +1,6 @@
 import type { LogEvent, PodIdentity } from '../../model/events.js';
 import type { Fact } from '../../model/facts.js';
+import type { StoredRecord, SubmissionTraits } from '../../model/records.js';
 import { isProvisional } from '../../model/sightings.js';
 import { sortTime, UNKNOWN } from '../../model/store.js';
 import type { Outcome, Submission } from '../../model/timeline.js';
@@ -95,7 +96,6 @@ const ECS_OUTCOMES: Record<Outcome, string> = {
 /** Kibana cannot join, so every fact carries what panels slice by. */
 export function factDocument(fact: Fact, submission: Submission, ingested: string): object {
   const { id, kind, name, time, end, duration_s, outcome, run, stage, details } = fact;
-  const key = isProvisional(submission.key) ? UNKNOWN : submission.key;
   return {
     '@timestamp': time,
     event: {
@@ -107,16 +107,7 @@ export function factDocument(fact: Fact, submission: Submission, ingested: strin
       duration: duration_s === null ? null : Math.round(duration_s * 1e9),
       outcome: outcome === null ? null : ECS_OUTCOMES[outcome],
     },
-    submission: {
-      key,
-      id: submission.id ?? key,
-      status: submission.status ?? UNKNOWN,
-      developer: submission.developer ?? UNKNOWN,
-      model: submission.model ?? UNKNOWN,
-      model_size: submission.model_size ?? UNKNOWN,
-      gpu: submission.gpu ?? UNKNOWN,
-      mkmlizer_version: submission.mkmlizer_version ?? UNKNOWN,
-    },
+    submission: submissionFields(submission),
     run: { kind: run },
     stage: { name: stage },
     stagewatch: {
@@ -128,5 +119,30 @@ export function factDocument(fact: Fact, submission: Submission, ingested: strin
       ...details,
       ...(kind === 'submission' && { record: submission }),
     },
+  };
+}
+
+export function recordDocument(record: StoredRecord, ingested: string): object {
+  const { kind, id, time, name, state, submission, summary } = record;
+  return {
+    '@timestamp': time,
+    message: summary,
+    event: { id, action: kind, ingested },
+    submission: submissionFields(submission),
+    stagewatch: { sort_time: sortTime(time), name, state, record },
+  };
+}
+
+function submissionFields(submission: SubmissionTraits | null): Record<keyof SubmissionTraits, string> {
+  const key = submission === null || isProvisional(submission.key) ? UNKNOWN : submission.key;
+  return {
+    key,
+    id: submission?.id ?? key,
+    status: submission?.status ?? UNKNOWN,
+    developer: submission?.developer ?? UNKNOWN,
+    model: submission?.model ?? UNKNOWN,
+    model_size: submission?.model_size ?? UNKNOWN,
+    gpu: submission?.gpu ?? UNKNOWN,
+    mkmlizer_version: submission?.mkmlizer_version ?? UNKNOWN,
   };
 }

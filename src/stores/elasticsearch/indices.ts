@@ -1,6 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { EventRef } from '../../model/events.js';
 import { FACT_KINDS, type FactKind } from '../../model/facts.js';
+import { RECORD_KINDS, type RecordKind } from '../../model/records.js';
 
 type Properties = Record<string, estypes.MappingProperty>;
 
@@ -40,13 +41,26 @@ export class Indices {
     return `${this.prefix}-${FACT_INDICES[kind]}`;
   }
 
+  ofRecord(kind: RecordKind): string {
+    return `${this.prefix}-${kind}s`;
+  }
+
+  get allFacts(): string[] {
+    return FACT_KINDS.map((kind) => this.ofFact(kind));
+  }
+
+  get allRecords(): string[] {
+    return RECORD_KINDS.map((kind) => this.ofRecord(kind));
+  }
+
   /** Each template's index pattern and mapping. */
   get templates(): [pattern: string, properties: Properties][] {
     return [
       [this.meta, {}],
-      [this.dossiers, { key: keyword, dossier: stored }],
+      [this.dossiers, { key: keyword, active: long, running: { type: 'boolean' }, dossier: stored }],
       [this.allEvents, EVENT],
       ...FACT_KINDS.map((kind): [string, Properties] => [this.ofFact(kind), factMapping(kind)]),
+      ...this.allRecords.map((index): [string, Properties] => [index, RECORD]),
     ];
   }
 }
@@ -79,6 +93,18 @@ const EVENT: Properties = {
   submission: object({ key: keyword }),
   stage: object({ name: keyword }),
   stagewatch: object({ sort_time: long, ...all(keyword, 'stream', 'time_source', 'job'), data: stored }),
+};
+
+const SUBMISSION = object(
+  all(keyword, 'key', 'id', 'status', 'developer', 'model', 'model_size', 'gpu', 'mkmlizer_version'),
+);
+
+const RECORD: Properties = {
+  '@timestamp': date,
+  message: { type: 'text', norms: false },
+  event: object({ id: keyword, action: keyword, ingested: date }),
+  submission: SUBMISSION,
+  stagewatch: object({ sort_time: long, ...all(keyword, 'name', 'state'), record: stored }),
 };
 
 const DETAILS: Record<FactKind, Properties> = {
@@ -118,9 +144,7 @@ function factMapping(kind: FactKind): Properties {
       ...all(date, 'start', 'end', 'ingested'),
       duration: long,
     }),
-    submission: object(
-      all(keyword, 'key', 'id', 'status', 'developer', 'model', 'model_size', 'gpu', 'mkmlizer_version'),
-    ),
+    submission: SUBMISSION,
     run: object({ kind: keyword }),
     stage: object({ name: keyword }),
     stagewatch: object({

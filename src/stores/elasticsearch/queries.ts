@@ -1,4 +1,5 @@
 import type { estypes } from '@elastic/elasticsearch';
+import type { RecordFilter } from '../../model/records.js';
 import type { EventFilter, Filter } from '../../model/store.js';
 
 type Query = estypes.QueryDslQueryContainer;
@@ -39,6 +40,16 @@ export function factQuery(filter: Filter, stageField: string): Query {
     model !== undefined && containing('submission.model', model),
     term('submission.status', status),
     term(stageField, stage),
+  );
+}
+
+export function recordQuery(filter: RecordFilter): Query {
+  const { submissions, name, state } = filter;
+  return allOf(
+    inPeriod(filter),
+    submissions !== undefined && { terms: { 'submission.key': submissions } },
+    term('stagewatch.name', name),
+    term('stagewatch.state', state),
   );
 }
 

@@ -1,5 +1,6 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../model/errors.js';
+import type { Check } from '../../model/status.js';
 import { FORMAT_VERSION } from '../../model/store.js';
 import { statusOf } from './connection.js';
 import { TEMPLATE_VERSION, type Indices } from './indices.js';
@@ -34,7 +35,8 @@ export async function readFormat(
 /** Installs the templates and creates the indices, unless the same or newer ones are there. Several writers may race. */
 export async function install(client: Client, indices: Indices, location: string): Promise<void> {
   const record = await readFormat(client, indices, location);
-  if (record !== null && record.templates >= TEMPLATE_VERSION) return;
+  const isCurrent = record !== null && record.templates >= TEMPLATE_VERSION;
+  if (isCurrent && (await staleTemplates(client, indices)).length === 0) return;
 
   await Promise.all(
     indices.templates.map(async ([pattern, properties]) => {
@@ -44,7 +46,7 @@ export async function install(client: Client, indices: Indices, location: string
         properties,
       };
       await client.indices.putIndexTemplate({
-        name: pattern.replace(/-\*$/, ''),
+        name: templateName(pattern),
         index_patterns: [pattern],
         priority: TEMPLATE_PRIORITY,
         version: TEMPLATE_VERSION,
@@ -66,4 +68,63 @@ async function createIndex(client: Client, index: string): Promise<void> {
     if (statusOf(error) !== 400 || !(await client.indices.exists({ index }))) throw error;
     await onceStarted(() => client.get({ index, id: RECORD_ID }, { ignore: [404] }));
   }
+}
+
+function templateName(pattern: string): string {
+  return pattern.replace(/-\*$/, '');
+}
+
+async function staleTemplates(client: Client, indices: Indices): Promise<string[]> {
+  const found: Partial<estypes.IndicesGetIndexTemplateResponse> = await client.indices.getIndexTemplate(
+    { name: `${indices.prefix}-*` },
+    { ignore: [403, 404] },
+  );
+  // A writer whose templates were installed for it may not be allowed to see them.
+  if ('status' in found && found.status === 403) return [];
+  const versions = new Map(
+    found.index_templates?.map(({ name, index_template }) => [name, index_template.version ?? 0]),
+  );
+  return indices.templates
+    .map(([pattern]) => templateName(pattern))
+    .filter((name) => (versions.get(name) ?? 0) < TEMPLATE_VERSION);
+}
+
+/** Templates that are missing or old, and indices that were made without theirs or take no writes. */
+export async function checkSetUp(client: Client, indices: Indices, location: string): Promise<Check[]> {
+  const name = 'templates';
+  if ((await readFormat(client, indices, location)) === null) {
+    return [
+      {
+        name,
+        state: 'warning',
+        text: `There are no indices ${indices.prefix}-* yet. The first writer installs them; otherwise check --index-prefix.`,
+      },
+    ];
+  }
+  const stale = await staleTemplates(client, indices);
+  const existing = await client.indices.get({
+    index: indices.templates.map(([pattern]) => pattern),
+    ignore_unavailable: true,
+  });
+  const faults = Object.entries(existing).flatMap(([index, { mappings, settings }]) => {
+    const blocks = Object.entries(settings?.index?.blocks ?? {}).filter(
+      ([, value]) => String(value) === 'true',
+    );
+    return [
+      ...(mappings?._meta?.format === undefined
+        ? [`${index} was made without its template. Reindex it, or delete it and read the logs again.`]
+        : []),
+      ...blocks.map(
+        ([block]) =>
+          `${index} has the block "${block}". Free the server's disk, or remove index.blocks.${block}.`,
+      ),
+    ];
+  });
+  if (stale.length > 0)
+    faults.unshift(
+      `The templates ${stale.join(', ')} are missing or old. Start a writer that may manage index templates.`,
+    );
+  return faults.length === 0
+    ? [{ name, state: 'ok', text: `The templates and the indices ${indices.prefix}-* are current.` }]
+    : faults.map((text) => ({ name, state: 'failed', text }));
 }

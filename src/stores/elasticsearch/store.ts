@@ -1,20 +1,32 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
 import type { LogEvent } from '../../model/events.js';
-import { FACT_KINDS } from '../../model/facts.js';
+import type { RecordFilter, RecordKind, StoredRecord } from '../../model/records.js';
 import type { Batch, Dossier } from '../../model/sightings.js';
-import type { EventFilter, Filter, Grouping, Refusal, Slice, StageTally, Store } from '../../model/store.js';
+import type { Check } from '../../model/status.js';
+import type {
+  Cutoffs,
+  EventFilter,
+  Filter,
+  Grouping,
+  Refusal,
+  Slice,
+  StageTally,
+  Store,
+} from '../../model/store.js';
 import type { Submission } from '../../model/timeline.js';
 import { connect, explained, locationOf, type ElasticsearchOptions } from './connection.js';
 import { eventOf, type EventDocument } from './documents.js';
 import { Indices } from './indices.js';
-import { eventQuery, factQuery, holdsText, SORT_TIME } from './queries.js';
-import { install, readFormat } from './set-up.js';
+import { eventQuery, factQuery, holdsText, recordQuery, SORT_TIME } from './queries.js';
+import { expire } from './retention.js';
+import { checkSetUp, install, readFormat } from './set-up.js';
 import { ElasticsearchWriter, type DossierDocument } from './writer.js';
 
 const PAGE = 1000;
 const BUCKETS = 10_000;
 const PING_TIMEOUT_MS = 2000;
 
+type RecordDocument<Body> = { stagewatch: { record: StoredRecord<Body> } };
 type Bucket<Key> = { key: Key; doc_count: number };
 
 /** Elasticsearch or OpenSearch. It connects on first use, so a service can start while the server is down. */
@@ -48,7 +60,8 @@ export class ElasticsearchStore implements Store {
   }
 
   async refresh(): Promise<void> {
-    const index = [this.indices.allEvents, ...FACT_KINDS.map((kind) => this.indices.ofFact(kind))];
+    const { allEvents, dossiers, allFacts, allRecords } = this.indices;
+    const index = [allEvents, dossiers, ...allFacts, ...allRecords];
     await this.using((client) => client.indices.refresh({ index, ignore_unavailable: true }));
   }
 
@@ -111,6 +124,56 @@ export class ElasticsearchStore implements Store {
     return (await this.search<EventDocument>(request)).hits.hits
       .flatMap((hit) => hit._source ?? [])
       .map(eventOf);
+  }
+
+  async dossiersAfter(key: string, limit: number): Promise<Dossier[]> {
+    const { hits } = await this.search<DossierDocument>({
+      index: this.indices.dossiers,
+      sort: [{ key: 'asc' }],
+      search_after: [key],
+      size: limit,
+    });
+    return hits.hits.flatMap((hit) => hit._source?.dossier ?? []);
+  }
+
+  async runningKeys(): Promise<string[]> {
+    const buckets = await this.distinct<{ key: string }>(
+      this.indices.dossiers,
+      { term: { running: true } },
+      { key: 'key' },
+    );
+    return buckets.map((bucket) => bucket.key.key);
+  }
+
+  async records<Body>(
+    kind: RecordKind,
+    filter: RecordFilter,
+    { limit, after }: Slice,
+  ): Promise<StoredRecord<Body>[]> {
+    const { hits } = await this.search<RecordDocument<Body>>({
+      index: this.indices.ofRecord(kind),
+      query: recordQuery(filter),
+      sort: [{ [SORT_TIME]: 'desc' }, { 'event.id': 'desc' }],
+      search_after: after,
+      size: limit,
+    });
+    return hits.hits.flatMap((hit) => hit._source?.stagewatch.record ?? []);
+  }
+
+  async recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]> {
+    if (ids.length === 0) return [];
+    const { docs } = await this.using((client) =>
+      client.mget<RecordDocument<Body>>({ index: this.indices.ofRecord(kind), ids }),
+    );
+    return docs.flatMap((doc) => ('_source' in doc ? (doc._source?.stagewatch.record ?? []) : []));
+  }
+
+  expire(cutoffs: Cutoffs): Promise<void> {
+    return this.using((client) => expire(client, this.indices, cutoffs));
+  }
+
+  checkSetUp(): Promise<Check[]> {
+    return this.using((client) => checkSetUp(client, this.indices, this.location));
   }
 
   async stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {

@@ -2,6 +2,7 @@ import type { Client } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../model/errors.js';
 import { refOf, versionOf, type LogEvent } from '../../model/events.js';
 import { FACT_KINDS, type Fact, type FactKind } from '../../model/facts.js';
+import { GONE } from '../../model/records.js';
 import { isProvisional, type Batch, type Dossier, type Sighting } from '../../model/sightings.js';
 import type { Refusal } from '../../model/store.js';
 import {
@@ -11,15 +12,18 @@ import {
   withoutOldIncidents,
   withSightings,
 } from '../../timeline/dossier.js';
-import { factsOf } from '../../timeline/facts.js';
+import { factsOf, lastActivityOf } from '../../timeline/facts.js';
 import { reconcile } from '../../timeline/reconcile.js';
 import { operation, sendBulk, type Operation } from './bulk.js';
-import { eventDocument, factDocument } from './documents.js';
+import { eventDocument, factDocument, recordDocument } from './documents.js';
 import type { Indices } from './indices.js';
 import { onceStarted } from './starting-shards.js';
 
 export interface DossierDocument {
   key: string;
+  /** When anything last happened to its submission, in epoch milliseconds. */
+  active: number;
+  running: boolean;
   dossier: Dossier;
 }
 
@@ -46,23 +50,38 @@ export class ElasticsearchWriter {
     private readonly indices: Indices,
   ) {}
 
-  async write({ events, corrections, sightings, amendments = [] }: Batch): Promise<Refusal[]> {
+  async write({ events, corrections, sightings, amendments = [], records = [] }: Batch): Promise<Refusal[]> {
     const { client, indices } = this;
     const now = new Date().toISOString();
-    const put = (event: LogEvent, condition: object): Operation =>
+    const put = (event: LogEvent, source: Partial<Batch>, condition: object): Operation =>
       operation(
+        source,
         { index: { _index: indices.ofEvent(refOf(event)), _id: event.id, ...condition } },
         eventDocument(event, now),
       );
     const stored = await sendBulk(client, [
-      ...events.map((event) => put(event, { version: versionOf(event), version_type: 'external' })),
-      ...amendments.map((event) => put(event, {})),
+      ...events.map((event) =>
+        put(event, { events: [event] }, { version: versionOf(event), version_type: 'external' }),
+      ),
+      ...amendments.map((event) => put(event, { amendments: [event] }, {})),
+      ...records.map((record) => {
+        const target = {
+          _index: indices.ofRecord(record.kind),
+          _id: record.id,
+          version: record.version,
+          version_type: 'external_gte',
+        } as const;
+        return record.state === GONE
+          ? operation({ records: [record] }, { delete: target })
+          : operation({ records: [record] }, { index: target }, recordDocument(record, now));
+      }),
     ]);
     const latest = new Map(corrections.map((correction) => [correction.event[0], correction]));
     const corrected = await sendBulk(
       client,
       [...latest.values()].map(({ event, submission, stage }) =>
         operation(
+          { corrections: [{ event, submission, stage }] },
           { update: { _index: indices.ofEvent(event), _id: event[0], retry_on_conflict: 3 } },
           { doc: { submission: { key: submission }, stage: { name: stage } } },
         ),
@@ -111,6 +130,8 @@ export class ElasticsearchWriter {
     const { docs } = await this.client.mget<DossierDocument>({ index: this.indices.dossiers, ids: keys });
     return docs.map((doc) => {
       if ('error' in doc) {
+        if (doc.error.type === 'index_not_found_exception')
+          return { dossier: emptyDossier(doc._id), unchanged: null };
         throw new StagewatchError(
           'unavailable',
           `Elasticsearch cannot read ${doc._index}: ${doc.error.reason ?? doc.error.type}. Check its health.`,
@@ -139,7 +160,13 @@ export class ElasticsearchWriter {
     const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former])].filter(
       (id) => !current.has(id),
     );
-    const document: DossierDocument = { key, dossier: { ...withoutOldIncidents(after), retired } };
+    const document: DossierDocument = {
+      key,
+      active: lastActivityOf(timeline) ?? Date.parse(now),
+      running: timeline.submission.running.length > 0,
+      dossier: { ...withoutOldIncidents(after), retired },
+    };
+    const source = { sightings: arrivals };
 
     // A fact's version is its dossier's, so a writer that fell behind cannot undo a newer one.
     const versioned = (kind: FactKind, _id: string) =>
@@ -150,17 +177,22 @@ export class ElasticsearchWriter {
           ? []
           : [
               operation(
+                source,
                 unchanged === null ? { create: target } : { index: { ...target, ...unchanged } },
                 document,
               ),
             ],
       facts: [
         ...facts.map((fact) =>
-          operation({ index: versioned(fact.kind, fact.id) }, factDocument(fact, timeline.submission, now)),
+          operation(
+            source,
+            { index: versioned(fact.kind, fact.id) },
+            factDocument(fact, timeline.submission, now),
+          ),
         ),
-        ...retired.map((id) => operation({ delete: versioned(kindOfFact(id, key), id) })),
+        ...retired.map((id) => operation(source, { delete: versioned(kindOfFact(id, key), id) })),
       ],
-      cleanUp: isSpent ? [operation({ delete: target })] : [],
+      cleanUp: isSpent ? [operation(source, { delete: target })] : [],
     };
   }
 }

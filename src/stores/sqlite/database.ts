@@ -11,12 +11,13 @@ const BUSY_TIMEOUT_MS = 15_000;
 const SCHEMA = `
   CREATE TABLE events (
     id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, time_ms INTEGER NOT NULL,
-    kind TEXT NOT NULL, submission TEXT, stage TEXT, message TEXT NOT NULL, rest TEXT NOT NULL
+    kind TEXT NOT NULL, submission TEXT, stage TEXT, message TEXT NOT NULL, rest TEXT NOT NULL,
+    undated_since_ms INTEGER
   ) STRICT;
   CREATE INDEX events_by_time ON events (time_ms);
   CREATE INDEX events_by_submission ON events (submission, time_ms);
 
-  CREATE TABLE dossiers (key TEXT PRIMARY KEY, dossier TEXT NOT NULL) STRICT;
+  CREATE TABLE dossiers (key TEXT PRIMARY KEY, active_ms INTEGER NOT NULL, dossier TEXT NOT NULL) STRICT;
 
   CREATE TABLE submissions (
     key TEXT PRIMARY KEY, time_ms INTEGER NOT NULL, developer TEXT, model TEXT, status TEXT, submission TEXT NOT NULL
@@ -29,10 +30,32 @@ const SCHEMA = `
     PRIMARY KEY (key, id)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX stages_by_name ON stages (name, outcome, duration_s, model_size);
+  CREATE INDEX running_stages ON stages (key) WHERE outcome = 'running';
+
+  CREATE TABLE records (
+    kind TEXT NOT NULL, id TEXT NOT NULL, version INTEGER NOT NULL, time_ms INTEGER NOT NULL,
+    name TEXT NOT NULL, state TEXT NOT NULL, submission TEXT, record TEXT NOT NULL,
+    PRIMARY KEY (kind, id)
+  ) STRICT;
+  CREATE INDEX records_by_time ON records (kind, time_ms, id);
+  CREATE INDEX records_by_state ON records (kind, state, time_ms, id);
+  CREATE INDEX records_by_submission ON records (kind, submission, time_ms, id);
 
   CREATE TABLE checkpoints (source TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
+  CREATE TABLE receipts (id TEXT PRIMARY KEY, time_ms INTEGER NOT NULL, note TEXT NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE outbox (seq INTEGER PRIMARY KEY AUTOINCREMENT, bytes INTEGER NOT NULL, batch TEXT NOT NULL) STRICT;
-  CREATE TABLE refused (id TEXT PRIMARY KEY, reason TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  CREATE TABLE refused (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, reason TEXT NOT NULL, batch TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX refused_by_id ON refused (id);
+  CREATE TABLE reviews (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, is_live INTEGER NOT NULL, written_by INTEGER NOT NULL,
+    gap TEXT NOT NULL, UNIQUE (key, is_live, gap)
+  ) STRICT;
+  CREATE TABLE deliveries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, notifier TEXT NOT NULL, alert_id TEXT NOT NULL, due_ms INTEGER NOT NULL,
+    held_for TEXT, refusals INTEGER NOT NULL, alert TEXT NOT NULL
+  ) STRICT;
 
   PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${FORMAT_VERSION};
@@ -90,4 +113,9 @@ export function translated<Result>(path: string, work: () => Result): Result {
       cause,
     });
   }
+}
+
+/** One transaction, which takes the write lock at once. */
+export function atomically(database: Database, work: () => void): void {
+  translated(database.name, () => database.transaction(work).immediate());
 }

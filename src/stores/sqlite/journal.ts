@@ -1,7 +1,10 @@
 import type { Database } from 'better-sqlite3';
+import type { Commit, Journal } from '../../model/journal.js';
 import { isEmpty, type Batch } from '../../model/sightings.js';
-import type { Checkpoint, Journal } from '../../model/store.js';
-import { translated } from './database.js';
+import { askForReviews } from './alert-journal.js';
+import { atomically } from './database.js';
+
+const RECEIPT_LIFE_MS = 3 * 86_400_000;
 
 export class SqliteJournal implements Journal {
   /** `keep` puts a batch in the same database: in the embedded store, or in the outbox. */
@@ -11,24 +14,64 @@ export class SqliteJournal implements Journal {
   ) {}
 
   checkpoint(source: string): string | null {
-    const state = this.database.prepare('SELECT state FROM checkpoints WHERE source = ?').pluck().get(source);
-    return (state as string | undefined) ?? null;
+    return this.one('SELECT state FROM checkpoints WHERE source = ?', source);
   }
 
   sources(prefix: string): string[] {
     return this.database
-      .prepare('SELECT source FROM checkpoints WHERE instr(source, ?) = 1')
+      .prepare('SELECT source FROM checkpoints WHERE source >= ? AND source < ?')
       .pluck()
-      .all(prefix) as string[];
+      .all(prefix, `${prefix}\u{10ffff}`) as string[];
   }
 
-  commit(batch: Batch, { source, state }: Checkpoint): void {
-    const { database } = this;
-    const both = database.transaction(() => {
-      if (!isEmpty(batch)) this.keep(batch);
-      if (state === null) database.prepare('DELETE FROM checkpoints WHERE source = ?').run(source);
-      else database.prepare('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)').run(source, state);
-    });
-    translated(database.name, () => both.immediate());
+  receipt(id: string): string | null {
+    return this.one('SELECT note FROM receipts WHERE id = ?', id);
   }
+
+  commit({
+    batch,
+    checkpoint,
+    receipts = [],
+    arrival = { isLive: false, writtenBy: Date.now() },
+  }: Commit): void {
+    const { database } = this;
+    const run = (sql: string, ...values: unknown[]): unknown => database.prepare(sql).run(...values);
+    atomically(database, () => {
+      if (!isEmpty(batch)) this.keep(batch);
+      askForReviews(database, batch, arrival);
+      if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);
+      else if (checkpoint)
+        run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', checkpoint.source, checkpoint.state);
+      for (const { id, note } of receipts) {
+        if (note === null) run('DELETE FROM receipts WHERE id = ?', id);
+        else run('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)', id, Date.now(), note);
+      }
+    });
+  }
+
+  tidy(now: number): void {
+    const { database } = this;
+    atomically(database, () =>
+      database.prepare('DELETE FROM receipts WHERE time_ms < ?').run(now - RECEIPT_LIFE_MS),
+    );
+  }
+
+  private one(sql: string, value: string): string | null {
+    return (this.database.prepare(sql).pluck().get(value) as string | undefined) ?? null;
+  }
+}
+
+/** Gives a new journal another's place in every source, and its unfinished work. What it already has stays. */
+export function copyJournal(fromPath: string, to: Database): void {
+  to.prepare('ATTACH ? AS former').run(fromPath);
+  atomically(to, () =>
+    to.exec(`
+      INSERT OR IGNORE INTO checkpoints SELECT * FROM former.checkpoints;
+      INSERT OR IGNORE INTO receipts SELECT * FROM former.receipts;
+      INSERT OR IGNORE INTO records SELECT * FROM former.records WHERE state = 'firing';
+      INSERT OR IGNORE INTO reviews SELECT * FROM former.reviews;
+      INSERT OR IGNORE INTO deliveries SELECT * FROM former.deliveries;
+    `),
+  );
+  to.exec('DETACH former');
 }

@@ -1,8 +1,10 @@
 import type { Database } from 'better-sqlite3';
 import type { LogEvent } from '../../model/events.js';
+import type { RecordFilter, RecordKind, StoredRecord } from '../../model/records.js';
 import type { Batch, Dossier } from '../../model/sightings.js';
 import {
   UNKNOWN,
+  type Cutoffs,
   type EventFilter,
   type Filter,
   type Grouping,
@@ -13,6 +15,7 @@ import {
 } from '../../model/store.js';
 import type { Submission } from '../../model/timeline.js';
 import { translated } from './database.js';
+import { expire } from './retention.js';
 import { SqliteWriter } from './writer.js';
 
 /** A condition and its values. It is left out if the first of them is undefined. */
@@ -78,10 +81,7 @@ export class SqliteStore implements Store {
       SELECT_EVENTS,
       [
         ...inPeriod(filter),
-        [
-          'submission IN (SELECT value FROM json_each(?))',
-          filter.submissions && JSON.stringify(filter.submissions),
-        ],
+        oneOf('submission', filter.submissions),
         ['kind = ?', filter.kind],
         ['stage = ?', filter.stage],
         ['instr(lower(message), lower(?)) > 0', filter.search],
@@ -96,6 +96,50 @@ export class SqliteStore implements Store {
     return (await this.select<EventRow>(SELECT_EVENTS, [['id > ?', id]], `ORDER BY id LIMIT ${limit}`)).map(
       eventOf,
     );
+  }
+
+  async dossiersAfter(key: string, limit: number): Promise<Dossier[]> {
+    const rows = await this.select<{ dossier: string }>(
+      'SELECT dossier FROM dossiers',
+      [['key > ?', key]],
+      `ORDER BY key LIMIT ${limit}`,
+    );
+    return rows.map((row) => JSON.parse(row.dossier) as Dossier);
+  }
+
+  async runningKeys(): Promise<string[]> {
+    const rows = await this.select<{ key: string }>(
+      "SELECT DISTINCT key FROM stages INDEXED BY running_stages WHERE outcome = 'running'",
+      [],
+      'ORDER BY key',
+    );
+    return rows.map((row) => row.key);
+  }
+
+  records<Body>(
+    kind: RecordKind,
+    filter: RecordFilter,
+    { limit, after }: Slice,
+  ): Promise<StoredRecord<Body>[]> {
+    return this.selectRecords(
+      kind,
+      [
+        ...inPeriod(filter),
+        oneOf('submission', filter.submissions),
+        ['name = ?', filter.name],
+        ['state = ?', filter.state],
+        ['(time_ms, id) < (?, ?)', after?.[0], after?.[1]],
+      ],
+      `ORDER BY time_ms DESC, id DESC LIMIT ${limit}`,
+    );
+  }
+
+  recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]> {
+    return this.selectRecords(kind, [oneOf('id', ids)], '');
+  }
+
+  expire(cutoffs: Cutoffs): Promise<void> {
+    return expire(this.database, cutoffs);
   }
 
   stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
@@ -114,6 +158,19 @@ export class SqliteStore implements Store {
     return Promise.resolve();
   }
 
+  private async selectRecords<Body>(
+    kind: RecordKind,
+    conditions: Condition[],
+    tail: string,
+  ): Promise<StoredRecord<Body>[]> {
+    const rows = await this.select<{ record: string }>(
+      'SELECT record FROM records',
+      [['kind = ?', kind], ...conditions],
+      tail,
+    );
+    return rows.map((row) => JSON.parse(row.record) as StoredRecord<Body>);
+  }
+
   private select<Row>(head: string, conditions: Condition[], tail: string): Promise<Row[]> {
     const given = conditions.filter(([, value]) => value !== undefined);
     const where = given.length === 0 ? '' : `WHERE ${given.map(([sql]) => sql).join(' AND ')}`;
@@ -129,6 +186,10 @@ export class SqliteStore implements Store {
 function eventOf({ id, kind, submission, stage, message, rest }: EventRow): LogEvent {
   const { time, time_source, job, level, ...others } = JSON.parse(rest) as Omit<LogEvent, keyof EventRow>;
   return { id, kind, time, time_source, submission, stage, job, level, message, ...others };
+}
+
+function oneOf(column: string, values: string[] | undefined): Condition {
+  return [`${column} IN (SELECT value FROM json_each(?))`, values && JSON.stringify(values)];
 }
 
 /** What has no time is in no period. */

@@ -9,23 +9,30 @@ import {
   withoutOldIncidents,
   withSightings,
 } from '../../timeline/dossier.js';
-import { factsOf } from '../../timeline/facts.js';
+import { factsOf, lastActivityOf } from '../../timeline/facts.js';
 import { reconcile } from '../../timeline/reconcile.js';
 
 const STATEMENTS = {
   putEvent: `
-    INSERT INTO events (id, version, time_ms, kind, submission, stage, message, rest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO events (id, version, time_ms, kind, submission, stage, message, rest, undated_since_ms)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, kind = excluded.kind,
-      submission = excluded.submission, stage = excluded.stage, message = excluded.message, rest = excluded.rest
+      submission = excluded.submission, stage = excluded.stage, message = excluded.message, rest = excluded.rest,
+      undated_since_ms = excluded.undated_since_ms
     WHERE excluded.version > version`,
   dropEvent: 'DELETE FROM events WHERE id = ?',
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
   getDossier: 'SELECT dossier FROM dossiers WHERE key = ?',
-  putDossier: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?)',
+  putDossier: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?, ?)',
   dropDossier: 'DELETE FROM dossiers WHERE key = ?',
   putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
   putStage: 'INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+  putRecord: `
+    INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (kind, id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, name = excluded.name,
+      state = excluded.state, submission = excluded.submission, record = excluded.record
+    WHERE excluded.version >= version`,
   dropStages: 'DELETE FROM stages WHERE key = ?',
 };
 
@@ -38,12 +45,17 @@ export class SqliteWriter {
     this.run = Object.fromEntries(prepared) as typeof this.run;
   }
 
-  apply({ events, corrections, sightings, amendments = [] }: Batch): void {
+  apply({ events, corrections, sightings, amendments = [], records = [] }: Batch): void {
     for (const { id } of amendments) this.run.dropEvent.run(id);
     for (const event of [...events, ...amendments]) this.putEvent(event);
     for (const { event, submission, stage } of corrections)
       this.run.correctEvent.run(submission, stage, event[0]);
     for (const [key, arrivals] of groupByKey(sightings)) this.addSightings(key, arrivals);
+    for (const record of records) {
+      const { kind, id, version, time, name, state, submission } = record;
+      const about = submission?.key ?? null;
+      this.run.putRecord.run(kind, id, version, sortTime(time), name, state, about, JSON.stringify(record));
+    }
   }
 
   dossier(key: string): Dossier | null {
@@ -70,7 +82,18 @@ export class SqliteWriter {
       cut,
     } = event;
     const rest = JSON.stringify({ time, time_source, job, level, data, stream, pod, tag, original, cut });
-    this.run.putEvent.run(id, versionOf(event), sortTime(time), kind, submission, stage, message, rest);
+    const undatedSince = time === null ? Date.now() : null;
+    this.run.putEvent.run(
+      id,
+      versionOf(event),
+      sortTime(time),
+      kind,
+      submission,
+      stage,
+      message,
+      rest,
+      undatedSince,
+    );
   }
 
   private addSightings(key: string, arrivals: Sighting[]): void {
@@ -80,11 +103,16 @@ export class SqliteWriter {
 
     this.run.dropSubmission.run(key);
     this.run.dropStages.run(key);
-    if (isProvisional(key) && !hasEvidence(dossier)) this.run.dropDossier.run(key);
-    else this.run.putDossier.run(key, JSON.stringify(dossier));
-    if (!hasEvidence(dossier)) return;
+    const timeline = hasEvidence(dossier) ? reconcile(dossier) : null;
+    if (timeline === null && isProvisional(key)) this.run.dropDossier.run(key);
+    else
+      this.run.putDossier.run(
+        key,
+        (timeline && lastActivityOf(timeline)) ?? Date.now(),
+        JSON.stringify(dossier),
+      );
+    if (timeline === null) return;
 
-    const timeline = reconcile(dossier);
     const { time, developer, model, status, model_size, gpu, mkmlizer_version } = timeline.submission;
     if (!isProvisional(key)) {
       this.run.putSubmission.run(

@@ -1,0 +1,42 @@
+import { createHash } from 'node:crypto';
+import type { Alert, Silence } from '../model/alerts.js';
+import { counted, listed } from '../model/wording.js';
+
+// What decides how an alert is sent.
+
+const MOST_NAMED = 10;
+
+export function isSilenced({ rule, submission }: Alert, silences: Silence[], now: number): boolean {
+  return silences.some(
+    (silence) =>
+      (silence.rule ?? rule) === rule &&
+      (silence.submission ?? submission) === submission &&
+      Date.parse(silence.starts_at) <= now &&
+      now < Date.parse(silence.ends_at),
+  );
+}
+
+/** One notification that stands for many of one rule and state. */
+export function digestOf(alerts: [Alert, ...Alert[]]): Alert {
+  const [first] = alerts;
+  if (alerts.length === 1) return first;
+  const id = createHash('sha256')
+    .update(alerts.map((alert) => alert.id).join())
+    .digest('hex')
+    .slice(0, 20);
+  const names = [...new Set(alerts.flatMap(({ submission }) => submission ?? []))];
+  const shown =
+    names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED), `${names.length - MOST_NAMED} more`] : names;
+  return {
+    ...first,
+    id,
+    submission: null,
+    stage: null,
+    subject: 'flood',
+    summary: `${counted(alerts.length, `more ${first.rule} alert`)} ${first.state === 'firing' ? 'fired' : 'resolved'}${names.length === 0 ? '' : `, for ${listed(shown)}`}.`,
+    lines: [],
+    url: first.url?.replace(/#.*/, '#/alerts') ?? null,
+    labels: { alertname: first.rule, alert_id: id, severity: first.severity },
+    grouped: alerts,
+  };
+}

@@ -1,0 +1,44 @@
+import type { Sighting } from '../model/sightings.js';
+import type { Case, Condition, Rule } from './condition.js';
+import { expiringLicense } from './license-rule.js';
+import { failedChecks, failedResponses, latencyRegression } from './request-rules.js';
+import { failedStages, gpuErrors, retryStorms, slowStages } from './stage-rules.js';
+
+const RULES: Rule[] = [
+  failedChecks,
+  failedResponses,
+  latencyRegression,
+  failedStages,
+  slowStages,
+  retryStorms,
+  gpuErrors,
+  expiringLicense,
+];
+
+export function conditionsOf(subject: Case): Condition[] {
+  return RULES.flatMap((rule) => rule(subject));
+}
+
+/** Picks the submissions of an import that are worth a look, which spares reading all the healthy ones again. */
+export class Suspects {
+  readonly keys = new Set<string>();
+  private readonly licenses = new Set<unknown>([undefined]);
+
+  note(sighting: Sighting): void {
+    if (this.isSuspect(sighting)) this.keys.add(sighting.key);
+  }
+
+  private isSuspect(sighting: Sighting): boolean {
+    if (sighting.type === 'status') return sighting.change.status === 'failed';
+    if (sighting.type !== 'run') return sighting.type === 'request_failure';
+    const known = this.licenses.size;
+    for (const { metadata } of sighting.stages) this.licenses.add(metadata.license_expires);
+    return (
+      this.licenses.size > known ||
+      sighting.stages.some(
+        ({ outcome, quotes, checks }) =>
+          outcome === 'failed' || quotes.length > 0 || checks.some(({ failed }) => failed > 0),
+      )
+    );
+  }
+}

@@ -1,0 +1,21 @@
+import type { Check } from '../../model/status.js';
+import { loadSettings } from '../../settings/load.js';
+import { examine } from '../../wiring/doctor.js';
+import type { Flags } from '../flags.js';
+import { CHECK_FAILED, print, printJson } from '../output.js';
+import { printable, screenOf, type Style } from '../terminal/text.js';
+
+const MARKS: Record<Check['state'], [Style, string]> = {
+  ok: ['green', '✓'],
+  warning: ['yellow', '!'],
+  failed: ['red', '✗'],
+};
+
+export async function doctor(flags: Flags): Promise<void> {
+  const checks = await examine(loadSettings(flags, process.env));
+  const { paint } = screenOf(process.stdout);
+  const line = ({ name, state, text }: Check): string =>
+    `${paint(...MARKS[state])} ${name.padEnd(10)} ${printable(text)}`;
+  await (flags.json === true ? printJson(checks) : print(checks.map(line)));
+  if (checks.some(({ state }) => state === 'failed')) process.exitCode = CHECK_FAILED;
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { withJson, withLimit, withPods, withStore, type Flags } from './flags.js';
+
+export function addUpkeepCommands(program: Command): void {
+  const command = (parent: Command, name: string, summary: string, isDefault: boolean = false): Command =>
+    withStore(withJson(parent.command(name, { isDefault }).description(summary), 'JSON'));
+
+  withPods(
+    command(program, 'doctor', "check the cluster's permissions, the store, the backlog and the disk"),
+  ).action(async (flags: Flags) => (await import('./commands/doctor.js')).doctor(flags));
+  command(program, 'migrate', 'copy the embedded store into Elasticsearch').action(async (flags: Flags) =>
+    (await import('./commands/migrate.js')).migrateCommand(flags),
+  );
+
+  const load = (): Promise<typeof import('./commands/refused.js')> => import('./commands/refused.js');
+  const refused = program
+    .command('refused')
+    .description('list or replay the records that Elasticsearch refused');
+  withLimit(command(refused, 'list', 'list them, with the reasons', true)).action(async (flags: Flags) =>
+    (await load()).listRefused(flags),
+  );
+  command(refused, 'replay', 'offer them again').action(async (flags: Flags) => (await load()).replay(flags));
+  withStore(refused.command('discard').description('give some up for good'))
+    .argument('<ids...>')
+    .action(async (ids: string[], flags: Flags) => (await load()).discard(ids, flags));
+}

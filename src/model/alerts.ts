@@ -1,0 +1,60 @@
+import { z } from 'zod';
+
+// As in timeline.ts, these schemas are the public JSON.
+
+export const RULE_NAMES = [
+  'failed_requests',
+  'stage_failed',
+  'stage_slow',
+  'latency_regression',
+  'retry_storm',
+  'license_expiring',
+  'gpu_fault',
+  'gap',
+  'backlog',
+  'unknown_lines',
+  'no_input',
+] as const;
+export type RuleName = (typeof RULE_NAMES)[number];
+
+export const SEVERITIES = ['critical', 'warning', 'info'] as const;
+
+const time = z.iso.datetime();
+const text = z.string().nullable();
+
+const singleAlert = z.object({
+  id: z.string().describe('The same in every notification about it'),
+  rule: z.enum([...RULE_NAMES, 'test']),
+  state: z.enum(['firing', 'resolved']),
+  severity: z.enum(SEVERITIES),
+  submission: text.describe("The submission's key"),
+  stage: text,
+  subject: z.string().describe('Which part of the submission, or of the service, it is about'),
+  summary: z.string(),
+  lines: z.array(z.object({ event: z.string(), time: time.nullable(), text: z.string() })),
+  url: text.describe('Its timeline, on the page of the service that raised it'),
+  fired_at: time.describe('The time of its first line, or else when it was noticed'),
+  last_at: time.describe('The same, of its latest line'),
+  expires_at: time.nullable().describe('When it resolves if nothing else does it'),
+  resolved_at: time.nullable(),
+  resolution: text,
+  historic: z.boolean().describe('Its lines were imported or old, so nobody was told'),
+  labels: z.record(z.string(), z.string()).describe('As they were when it fired; they never change'),
+});
+
+export const alertSchema = singleAlert.extend({
+  silenced: z.boolean().optional().describe('In listings: a silence covers it now'),
+  grouped: z.array(singleAlert).optional().describe('In a notification that stands for a flood: its alerts'),
+});
+
+export const silenceSchema = z.object({
+  id: z.string(),
+  rule: z.enum(RULE_NAMES).nullable().describe('Null for every rule'),
+  submission: text.describe('Null for every submission'),
+  comment: text,
+  starts_at: time,
+  ends_at: time,
+});
+
+export type Alert = z.infer<typeof alertSchema>;
+export type Silence = z.infer<typeof silenceSchema>;

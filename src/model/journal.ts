@@ -1,0 +1,93 @@
+import type { Alert } from './alerts.js';
+import type { StoredRecord } from './records.js';
+import type { Batch, Quote } from './sightings.js';
+import type { Refusal } from './store.js';
+
+// The service's local record: how far it has read, and what it has yet to do.
+
+/** Where a source has got to, and the state of its reader at that point. */
+export interface Checkpoint {
+  source: string;
+  /** Null once the source is gone for good. */
+  state: string | null;
+}
+
+/** A short note that something was done, kept for a few days so that it is not done twice. */
+export interface Receipt {
+  id: string;
+  /** Null withdraws it. */
+  note: string | null;
+}
+
+/** What is known of the age of lines that carry no time of their own. */
+export interface Arrival {
+  /** They were seen to arrive, so they are new whatever time a page's header suggests. */
+  isLive: boolean;
+  /** They were written no later than this, in epoch milliseconds. */
+  writtenBy: number;
+}
+
+export interface Commit {
+  batch: Batch;
+  checkpoint?: Checkpoint | undefined;
+  receipts?: Receipt[] | undefined;
+  arrival?: Arrival | undefined;
+}
+
+export interface Journal {
+  checkpoint(source: string): string | null;
+  sources(prefix: string): string[];
+  receipt(id: string): string | null;
+  /** One transaction. Throws a retryable error while the journal or its disk is full. */
+  commit(commit: Commit): void;
+  /** Drops receipts that have served their time. */
+  tidy(now: number): void;
+}
+
+export interface Backlog {
+  batches: number;
+  bytes: number;
+}
+
+/** Batches in the journal that a remote store does not have yet, oldest first, and what it has refused. */
+export interface Outbox {
+  /** `isAll`: nothing else waits behind it. */
+  peek(): { upTo: number; batch: Batch; isAll: boolean } | null;
+  settle(upTo: number, refusals: Refusal[]): void;
+  backlog(): Backlog;
+  refused(afterSeq: number, limit: number): (Refusal & { seq: number })[];
+  refusedCount(): number;
+  /** Forgets refusals that were offered again, and keeps those that came of it. */
+  replaceRefused(seqs: number[], refusals: Refusal[]): void;
+}
+
+/** A submission that has changed since the alert rules last saw it, or a gap that they have not seen. */
+export interface Review extends Arrival {
+  seq: number;
+  key: string;
+  gap: Quote | null;
+}
+
+/** An alert that a notifier has yet to take. */
+export interface Delivery {
+  seq: number;
+  notifier: string;
+  alert: Alert;
+  /** Why it has been put off, if it has. */
+  heldFor: 'silence' | 'flood' | 'refusal' | null;
+  refusals: number;
+}
+
+export type NewDelivery = Pick<Delivery, 'notifier' | 'alert'>;
+
+export interface AlertJournal {
+  reviews(limit: number): Review[];
+  /** One transaction stores what the reviews led to, and strikes them off. */
+  decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void;
+  /** Those that are due, oldest first. */
+  deliveries(notifier: string, now: number): Delivery[];
+  undelivered(): number;
+  postpone(delivery: Delivery, until: number): void;
+  /** Strikes deliveries off, and puts another in their place if one is given. */
+  strike(deliveries: Delivery[], replacement?: NewDelivery): void;
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+
+const trouble = z.string().nullable().describe('Null while all is well');
+
+/** How one service is doing. Its counts are since it started. */
+export const statusSchema = z.object({
+  version: z.string(),
+  read_only: z.boolean(),
+  started_at: z.iso.datetime(),
+  store: z.object({ location: z.string(), trouble }),
+  journal: z
+    .object({
+      trouble,
+      backlog_batches: z.number(),
+      backlog_bytes: z.number(),
+      limit_bytes: z.number(),
+      refused: z.number(),
+      undelivered_alerts: z.number(),
+    })
+    .nullable()
+    .describe('Null on a read-only replica'),
+  sources: z.array(
+    z.object({ description: z.string(), matched: z.number().nullable(), streams: z.number(), trouble }),
+  ),
+  streams: z
+    .array(
+      z.object({
+        name: z.string(),
+        lines: z.number(),
+        read_at: z.iso.datetime(),
+        lag_s: z.number().nullable(),
+      }),
+    )
+    .describe('The 200 that gave lines last'),
+  lines: z.number(),
+  unknown_lines: z.number(),
+  gaps: z.number(),
+  lag_s: z.number().nullable().describe("From the latest timestamped line's own time until it was on disk"),
+});
+
+export type Status = z.infer<typeof statusSchema>;
+
+/** One of the doctor's findings. Unless all is well, its text says what to do. */
+export interface Check {
+  name: string;
+  state: 'ok' | 'warning' | 'failed';
+  text: string;
+}

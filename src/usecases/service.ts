@@ -1,0 +1,26 @@
+import type { PushedStream } from '../model/source.js';
+import type { Changes } from './changes.js';
+import type { Monitor } from './monitor.js';
+import type { Pushes } from './pushes.js';
+import type { Queries } from './queries.js';
+import type { Silences } from './silences.js';
+
+/** All that the HTTP server offers. */
+export interface Service {
+  queries: Queries;
+  silences: Silences;
+  monitor: Monitor;
+  changes: Changes;
+  /** Null on a read-only replica. */
+  writer: Writer | null;
+}
+
+export interface Writer {
+  pushes: Pushes;
+  /** UTF-8, from text in any encoding that is known. */
+  readText: (body: Buffer) => Promise<Buffer>;
+  readOtlp: (body: Buffer, encoding: 'json' | 'protobuf') => Promise<PushedStream[]>;
+  /** `url` is where the server listens. */
+  start: (url: string) => Promise<void>;
+  stop: () => Promise<void>;
+}

@@ -1,0 +1,190 @@
+import { createHash } from 'node:crypto';
+import type { Log, Source } from '../model/source.js';
+import type { Store } from '../model/store.js';
+import type { Engine } from '../read/stream-reader.js';
+import type { LoadedSettings } from '../settings/load.js';
+import { decodedBody } from '../sources/pushed-body.js';
+import { Alerter } from '../usecases/alerter.js';
+import { Changes } from '../usecases/changes.js';
+import { CheckpointMirror } from '../usecases/checkpoint-mirror.js';
+import { Dispatcher } from '../usecases/dispatcher.js';
+import { Follower } from '../usecases/follower.js';
+import { Hindsight } from '../usecases/hindsight.js';
+import { keepHouse } from '../usecases/housekeeper.js';
+import { JournalIntake } from '../usecases/intake.js';
+import { Monitor, type WriterStatus } from '../usecases/monitor.js';
+import { Orphans } from '../usecases/orphans.js';
+import { Pushes } from '../usecases/pushes.js';
+import { Queries } from '../usecases/queries.js';
+import type { Service } from '../usecases/service.js';
+import { Shipper } from '../usecases/shipper.js';
+import { Silences } from '../usecases/silences.js';
+import { Vitals } from '../usecases/vitals.js';
+import type { Journal } from '../model/journal.js';
+import type { Notifier } from '../model/notifier.js';
+import { alertPolicy } from './alerts.js';
+import type { Followed } from './sources.js';
+import type { Storage } from './storage.js';
+
+export interface WriterParts {
+  settings: LoadedSettings;
+  engine: Engine;
+  followed: Followed;
+  notifiers: Notifier[];
+  storage: Storage;
+  log: Log;
+}
+
+export function replicaOf(store: Store): Service {
+  const monitor = new Monitor(store, new Vitals(), null);
+  return {
+    queries: new Queries(store),
+    silences: new Silences(store),
+    monitor,
+    changes: new Changes(),
+    writer: null,
+  };
+}
+
+/** Joins the parts of a service that reads, stores and alerts. Nothing runs until its writer is started. */
+export function writingService({
+  settings,
+  engine,
+  followed,
+  notifiers,
+  storage,
+  log,
+}: WriterParts): Service {
+  const { store, local, outbox, alertJournal } = storage;
+  const [vitals, changes, hindsight] = [new Vitals(), new Changes(), new Hindsight(store)];
+  let ownUrl: string | null = null;
+
+  const writerName = settings.writer_name ?? followed.descriptions.join('\n');
+  const mirror =
+    outbox &&
+    new CheckpointMirror(
+      createHash('sha256').update(writerName).digest('hex').slice(0, 16),
+      storage.journal,
+      store,
+    );
+  const shipper = outbox && mirror && new Shipper(outbox, store, mirror, log);
+  const journal: Journal = announcing(storage.journal, (source) => {
+    shipper?.wake(source);
+    alerter.wake();
+  });
+  const intakeWith = (patience: AbortSignal | null): JournalIntake =>
+    new JournalIntake({ engine, journal, vitals, patience, log });
+  const pushes = new Pushes(intakeWith(null), journal, log);
+
+  const monitor = new Monitor(store, vitals, () =>
+    writerStatus(storage, followed.sources, settings, { vitals, shipper, follower }),
+  );
+  const flood = { limit: settings.alert_flood_limit, windowMs: settings.alert_flood_window_s * 1000 };
+  const dispatcher = new Dispatcher({
+    notifiers,
+    rules: settings.alert_rules,
+    flood,
+    journal: alertJournal,
+    local,
+    hindsight,
+    log,
+  });
+  const alerter = new Alerter({
+    journal: alertJournal,
+    local,
+    hindsight,
+    hasRemote: outbox !== null,
+    policy: alertPolicy(settings, () => ownUrl),
+    dispatcher,
+    status: () => monitor.status,
+    unknownTrend: (window_s, now) => vitals.unknownTrend(window_s, now),
+    onReviewed: (reviewed) =>
+      changes.emit(
+        'timelines',
+        reviewed.map(({ timeline }) => timeline),
+      ),
+    onChanged: (alerts) => {
+      shipper?.wake();
+      changes.emit('alerts', alerts);
+    },
+    log,
+  });
+  const orphans = new Orphans({
+    store,
+    journal,
+    stageTimeLimitMs: engine.settings.stageTimeLimitMs,
+    journalBegan: () => mirror?.journalBegan ?? null,
+    isGone: followed.isPodGone ?? (() => Promise.resolve(false)),
+  });
+  const retention = {
+    eventsDays: settings.retention_events_days,
+    timelinesDays: settings.retention_timelines_days,
+  };
+  const follower: Follower = new Follower({
+    sources: followed.sources,
+    intake: intakeWith,
+    tasks: [
+      (stop) => alerter.run(stop),
+      (stop) => dispatcher.run(stop),
+      (stop) => pushes.run(stop),
+      (stop) => keepHouse({ store, workingCopies: outbox && local, journal, orphans, retention, log }, stop),
+    ],
+    shipper,
+    log,
+  });
+
+  const naming = { submissionLabel: settings.submission_label, metadataLabels: settings.metadata_labels };
+  return {
+    ...replicaOf(store),
+    monitor,
+    changes,
+    writer: {
+      pushes,
+      readText: decodedBody,
+      readOtlp: async (body, encoding) =>
+        (await import('../sources/otlp/streams.js')).streamsInOtlp(body, encoding, naming),
+      start: (url) => {
+        ownUrl = url;
+        return follower.start();
+      },
+      stop: () => follower.stop(),
+    },
+  };
+}
+
+/** The same journal, which tells of each commit. */
+function announcing(journal: Journal, onCommit: (source: string | undefined) => void): Journal {
+  return {
+    checkpoint: (source) => journal.checkpoint(source),
+    sources: (prefix) => journal.sources(prefix),
+    receipt: (id) => journal.receipt(id),
+    tidy: (now) => journal.tidy(now),
+    commit: (commit) => {
+      journal.commit(commit);
+      onCommit(commit.checkpoint?.source);
+    },
+  };
+}
+
+function writerStatus(
+  { outbox, alertJournal }: Storage,
+  sources: Source[],
+  settings: LoadedSettings,
+  { vitals, shipper, follower }: { vitals: Vitals; shipper: Shipper | null; follower: Follower },
+): WriterStatus {
+  const { batches = 0, bytes = 0 } = outbox?.backlog() ?? {};
+  const limit_bytes = settings.journal_limit_mb * 1e6;
+  return {
+    journal: {
+      trouble: vitals.journalTrouble(Date.now()),
+      backlog_batches: batches,
+      backlog_bytes: bytes,
+      limit_bytes,
+      refused: outbox?.refusedCount() ?? 0,
+      undelivered_alerts: alertJournal.undelivered(),
+    },
+    sources: sources.flatMap(({ state }) => state ?? []),
+    shipping: shipper?.trouble ?? null,
+    breakdown: follower.breakdown,
+  };
+}
