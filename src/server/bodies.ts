@@ -20,14 +20,19 @@ export function readBodies(adapter: FastifyAdapter): void {
   fastify.addContentTypeParser(
     '*',
     { parseAs: 'buffer', bodyLimit: LIMITS.requestBytes },
-    (request, body: Buffer, done) => {
-      if (PUSH_ROUTES.includes(request.routeOptions.url ?? '')) return done(null, body);
-      if (body.length > MOST_JSON_BYTES)
-        return done(new StagewatchError('too_large', `The body is over ${inMebibytes(MOST_JSON_BYTES)}.`));
-      const value = body.length === 0 ? {} : tryParseJson(body.toString());
-      done(value === undefined ? new StagewatchError('bad_input', 'The body is not JSON.') : null, value);
-    },
+    (request: { routeOptions: { url?: string | undefined } }, body: Buffer) =>
+      Promise.resolve().then(() =>
+        PUSH_ROUTES.includes(request.routeOptions.url ?? '') ? body : jsonIn(body),
+      ),
   );
+}
+
+function jsonIn(body: Buffer): unknown {
+  if (body.length > MOST_JSON_BYTES)
+    throw new StagewatchError('too_large', `The body is over ${inMebibytes(MOST_JSON_BYTES)}.`);
+  const value = body.length === 0 ? {} : tryParseJson(body.toString());
+  if (value === undefined) throw new StagewatchError('bad_input', 'The body is not JSON.');
+  return value;
 }
 
 /** Gzip is known by its header or by its first bytes. */

@@ -22,7 +22,7 @@ export async function repeat(
   wait: () => Promise<void>,
   { what, log, stop }: { what: string; log: Log; stop: AbortSignal },
 ): Promise<void> {
-  for (let trouble: string | null = null; !stop.aborted; await wait()) {
+  for (let trouble: string | null = null; !stop.aborted;) {
     try {
       await round();
       trouble = null;
@@ -32,6 +32,7 @@ export async function repeat(
       trouble = messageOf(error);
       await pause(1000, stop);
     }
+    await wait();
   }
 }
 

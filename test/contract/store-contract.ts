@@ -4,7 +4,9 @@ import { createGrammar } from '../../grammars/index.js';
 import { reprocess } from '../../src/usecases/reprocess.js';
 import { ingest } from '../../src/usecases/ingest.js';
 import { Queries } from '../../src/usecases/queries.js';
-import { eventsQuery, stagesQuery, submissionsQuery } from '../../src/usecases/query-inputs.js';
+import { alertsQuery, eventsQuery, stagesQuery, submissionsQuery } from '../../src/usecases/query-inputs.js';
+import { Silences } from '../../src/usecases/silences.js';
+import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { engine, outline, policy, timed } from '../support/read.js';
 
@@ -32,6 +34,8 @@ export function describeStore(createStore) {
     });
     const it = {
       queries,
+      raw: store,
+      alerts: list('alerts', alertsQuery),
       reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }),
       ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy),
       submissions: list('submissions', submissionsQuery),
@@ -45,6 +49,60 @@ export function describeStore(createStore) {
     };
     return it;
   }
+
+  test('an import records each alert once, from any copy, and only where requests failed', async () => {
+    const store = fresh();
+    const texts = EXAMPLES.map(({ text }) => text);
+    await store.ingest(...texts, failingCheck('open-v1'));
+    const before = await store.alerts();
+    expect(
+      (await store.alerts({ rule: 'failed_requests' })).map(({ submission, historic }) => [
+        submission,
+        historic,
+      ]),
+    ).toEqual([
+      ['open-v1', true],
+      ['acme-plover-7b-v5', true],
+    ]);
+    await store.ingest(...texts, stamped(failingCheck('open-v1'), Date.now()));
+    expect((await store.alerts()).map(({ id }) => id)).toEqual(before.map(({ id }) => id));
+
+    await new Silences(store.raw).add({ submission: 'open_v1', for: '1h' });
+    expect(await store.alerts({ submission: 'open_v1', state: 'firing' })).toMatchObject([
+      { silenced: true },
+    ]);
+    await store.ingest('open_v1 status is now torndown due to DeploymentManager action');
+    expect(await store.alerts({ submission: 'open_v1' })).toMatchObject([{ state: 'resolved' }]);
+  });
+
+  test('events and timelines expire apart, and what is left is not rebuilt from half its lines', async () => {
+    const store = fresh();
+    const daysAgo = (days) => Date.now() - days * 86_400_000;
+    await store.ingest(
+      stamped(converted('old-v1', 5, 'failed'), daysAgo(40)),
+      stamped(converting('long-v1'), daysAgo(12)) +
+        stamped('Pipeline stage MKMLizer completed in 7.00s\n', daysAgo(11.9)),
+      converted('undated-v1', 6),
+    );
+    const timelines = async () => (await store.everything()).timelines.map(outline).flat().sort();
+    const before = await timelines();
+
+    await store.raw.expire({ events: daysAgo(11.95) });
+    expect((await store.events()).map(({ submission }) => submission)).toEqual([
+      ...Array(4).fill('undated-v1'),
+      'long-v1',
+    ]);
+    await store.reprocess();
+    expect(await timelines()).toEqual(before);
+
+    await store.raw.expire({ timelines: daysAgo(30) });
+    expect(await timelines()).toEqual(['deploy: MKMLizer 6', 'deploy: MKMLizer 7']);
+    expect(await store.stages()).toMatchObject([{ count: 2, failed: 0 }]);
+    expect(await store.alerts()).toEqual([]);
+
+    await store.raw.expire({ events: Date.now() + 1000, timelines: Date.now() + 1000 });
+    expect(await store.everything()).toEqual({ submissions: [], timelines: [], events: [], stages: [] });
+  });
 
   describe('with the examples in it', () => {
     const texts = readdirSync('examples').map((file) => readFileSync(`examples/${file}`, 'utf8'));

@@ -164,7 +164,7 @@ describe('behind TLS and authentication, answering as Elasticsearch does', () =>
 describe('bulk faults', () => {
   const eventCount = batchOf(text).events.length;
 
-  test("an item's 429 inside a 200 is tried again", async () => {
+  test("vector#25799: an item's 429 inside a 200 is tried again", async () => {
     const proxy = await startProxy(SEARCH_URL);
     let refused = 0;
     proxy.handle = async ({ request, body, forward, pass, reply }) => {
@@ -178,7 +178,7 @@ describe('bulk faults', () => {
     expect(await ask(['events', '--all', ...store])).toHaveLength(eventCount);
   });
 
-  test('a 413 splits the batch, and only a record that is too large alone is refused', async () => {
+  test('beats#14350: a 413 splits the batch, and only a record that is too large alone is refused', async () => {
     const proxy = await startProxy(SEARCH_URL);
     proxy.handle = ({ body, pass, reply }) => (body.length > 20_000 ? reply(413, {}) : pass());
     const store = storeAt(proxy.url);

@@ -23,10 +23,11 @@ export async function expire(database: Database, cutoffs: Cutoffs): Promise<void
   for (const part of ['events', 'timelines'] as const) {
     const before = cutoffs[part];
     for (const statements of before === undefined ? [] : ROUNDS[part]) {
-      for (let deleted = 1; deleted > 0 && database.open; await yieldTurn()) {
+      for (let deleted = 1; deleted > 0 && database.open;) {
         atomically(database, () => {
           for (const sql of statements) deleted = database.prepare(sql).run({ before }).changes;
         });
+        await yieldTurn();
       }
     }
   }
