@@ -47,7 +47,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },
   {
-    files: ['src/**/*.ts', 'grammars/**/*.ts', 'scripts/*.ts'],
+    files: ['src/**/*.{ts,tsx}', 'grammars/**/*.ts', 'dashboards/**/*.ts', 'scripts/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

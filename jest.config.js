@@ -12,9 +12,10 @@ export default {
       ...common,
       displayName: 'local',
       testMatch: ['<rootDir>/test/**/*.test.ts'],
-      testPathIgnorePatterns: ['/test/servers/', '/test/samples/'],
+      testPathIgnorePatterns: ['/test/servers/', '/test/samples/', '/test/browser/'],
     },
     { ...common, displayName: 'servers', testMatch: ['<rootDir>/test/servers/*.test.ts'] },
+    { ...common, displayName: 'browser', testMatch: ['<rootDir>/test/browser/*.test.ts'] },
     { ...common, displayName: 'samples', testMatch: ['<rootDir>/test/samples/*.test.ts'] },
   ],
 };

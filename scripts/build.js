@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildPage } from './build-page.js';
 
 // These are in every command's start-up, and load several times faster as part of the bundle.
 const BUNDLED = ['chevrotain', 'zod', 'yaml', 'commander', 'fastest-levenshtein'];
@@ -8,7 +9,11 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { main: 'src/cli/main.ts', 'parse-thread': 'src/cli/parse-thread.ts' },
+  entryPoints: {
+    main: 'src/cli/main.ts',
+    'parse-thread': 'src/cli/parse-thread.ts',
+    'probe-thread': 'src/wiring/probe-thread.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -23,3 +28,4 @@ await build({
   },
   logLevel: 'warning',
 });
+await buildPage();

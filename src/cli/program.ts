@@ -13,6 +13,8 @@ import {
   withStore,
   type Flags,
 } from './flags.js';
+import { addKibanaCommands } from './kibana-commands.js';
+import { addProbeCommands } from './probe-commands.js';
 import { addUpkeepCommands } from './upkeep-commands.js';
 
 const PATHS = 'files, folders, globs, or - for standard input';
@@ -103,8 +105,11 @@ export function createProgram(): Command {
 
   addAlertCommands(program);
 
+  addProbeCommands(program);
+
   program.commandsGroup('Looking after it:');
   addUpkeepCommands(program);
+  addKibanaCommands(program);
 
   program.commandsGroup('When the log changes:');
   const grammar = command('grammar', 'see what the grammar reads, and what it does not');

@@ -4,7 +4,10 @@ import type { Service } from '../usecases/service.js';
 import { AlertsController } from './alerts.controller.js';
 import { InjectService, SERVICE } from './decorators.js';
 import { HealthController } from './health.controller.js';
+import { LiveController } from './live.controller.js';
 import { LogsController } from './logs.controller.js';
+import { PageController } from './page.controller.js';
+import { ProbesController } from './probes.controller.js';
 import { QueriesController } from './queries.controller.js';
 
 @Module({})
@@ -16,7 +19,15 @@ export class AppModule implements BeforeApplicationShutdown {
       module: AppModule,
       // The shipper logs an outage once. Terminus would log it at every probe.
       imports: [TerminusModule.forRoot({ logger: false })],
-      controllers: [QueriesController, AlertsController, LogsController, HealthController],
+      controllers: [
+        QueriesController,
+        AlertsController,
+        LogsController,
+        ProbesController,
+        LiveController,
+        HealthController,
+        PageController,
+      ],
       providers: [{ provide: SERVICE, useValue: service }],
     };
   }

@@ -1,5 +1,5 @@
-import { Controller, Get, Inject, Redirect } from '@nestjs/common';
-import { ApiExcludeEndpoint, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { Controller, Get, Inject } from '@nestjs/common';
+import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import {
   HealthCheck,
   HealthCheckService,
@@ -40,13 +40,6 @@ export class HealthController {
   @ApiResponse({ status: 200, description: 'Also while the store is away', standardSchema: statusSchema })
   status(): Promise<Status> {
     return this.service.monitor.checkedStatus();
-  }
-
-  @Get()
-  @ApiExcludeEndpoint()
-  @Redirect('api/v1/submissions')
-  home(): void {
-    // The decorator answers.
   }
 
   private storeHealth(): Promise<HealthIndicatorResult> {

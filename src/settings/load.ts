@@ -6,7 +6,13 @@ import { isJsonObject } from '../model/json.js';
 import { encodingOf } from '../sources/files/decoding.js';
 import { unreadable } from '../sources/files/paths.js';
 import { nearMatches } from '../usecases/near-matches.js';
-import { settingsSchema, STRUCTURED_SETTINGS, type SettingName, type Settings } from './schema.js';
+import {
+  PATH_SETTINGS,
+  settingsSchema,
+  STRUCTURED_SETTINGS,
+  type SettingName,
+  type Settings,
+} from './schema.js';
 
 type Path = readonly PropertyKey[];
 
@@ -21,7 +27,6 @@ export interface LoadedSettings extends Settings {
 }
 
 const NAMES = Object.keys(settingsSchema.shape) as SettingName[];
-const PATHS: SettingName[] = ['data_dir', 'elasticsearch_ca_file'];
 
 /** Flags win over variables, which win over the file. All faults are named together. */
 export function loadSettings(flags: Record<string, unknown>, environment: NodeJS.ProcessEnv): LoadedSettings {
@@ -135,7 +140,7 @@ function fromFile(file: string, faults: string[]): [SettingName, Given][] {
       return `${at((nodes.findLast(isNode) ?? key).range?.[0])}: ${name}${trail(path)}`;
     };
     const value = values[spelling];
-    const isRelative = PATHS.includes(name) && typeof value === 'string' && value !== '';
+    const isRelative = PATH_SETTINGS.includes(name) && typeof value === 'string' && value !== '';
     return value === null
       ? []
       : [[name, { value: isRelative ? resolve(dirname(file), value) : value, placeOf }]];

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { DEFAULT_FOLD_SETTINGS } from '../fold/state.js';
 import { alertSettings } from './alert-settings.js';
+import { KIBANA_PATHS, kibanaSettings } from './kibana-settings.js';
+import { PROBE_PATHS, probeSettings, STRUCTURED_PROBE_SETTINGS } from './probe-settings.js';
 import { address, number, positive, seconds, text, wholeNumber, yesOrNo } from './values.js';
 
 export const DEFAULT_DATA_DIR = '.stagewatch';
@@ -107,6 +109,8 @@ export const settingsSchema = z.strictObject({
   forms: z.array(userForm).default([]).describe('Line forms of your own'),
 
   ...alertSettings,
+  ...probeSettings,
+  ...kibanaSettings,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
@@ -119,4 +123,13 @@ export const STRUCTURED_SETTINGS: SettingName[] = [
   'forms',
   'alert_notifiers',
   'alert_rules',
+  ...STRUCTURED_PROBE_SETTINGS,
+];
+
+/** In a file, these are relative to it. */
+export const PATH_SETTINGS: SettingName[] = [
+  'data_dir',
+  'elasticsearch_ca_file',
+  ...PROBE_PATHS,
+  ...KIBANA_PATHS,
 ];

@@ -1,12 +1,15 @@
 import type { PushedStream } from '../model/source.js';
+import type { Store } from '../model/store.js';
 import type { Changes } from './changes.js';
 import type { Monitor } from './monitor.js';
+import type { ProbeQueue } from './probe-queue.js';
 import type { Pushes } from './pushes.js';
 import type { Queries } from './queries.js';
 import type { Silences } from './silences.js';
 
 /** All that the HTTP server offers. */
 export interface Service {
+  store: Store;
   queries: Queries;
   silences: Silences;
   monitor: Monitor;
@@ -17,6 +20,7 @@ export interface Service {
 
 export interface Writer {
   pushes: Pushes;
+  probes: ProbeQueue;
   /** UTF-8, from text in any encoding that is known. */
   readText: (body: Buffer) => Promise<Buffer>;
   readOtlp: (body: Buffer, encoding: 'json' | 'protobuf') => Promise<PushedStream[]>;

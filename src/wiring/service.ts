@@ -23,6 +23,7 @@ import { Vitals } from '../usecases/vitals.js';
 import type { Journal } from '../model/journal.js';
 import type { Notifier } from '../model/notifier.js';
 import { alertPolicy } from './alerts.js';
+import { createProbeQueue } from './probe-queue.js';
 import type { Followed } from './sources.js';
 import type { Storage } from './storage.js';
 
@@ -38,6 +39,7 @@ export interface WriterParts {
 export function replicaOf(store: Store): Service {
   const monitor = new Monitor(store, new Vitals(), null);
   return {
+    store,
     queries: new Queries(store),
     silences: new Silences(store),
     monitor,
@@ -116,6 +118,7 @@ export function writingService({
     journalBegan: () => mirror?.journalBegan ?? null,
     isGone: followed.isPodGone ?? (() => Promise.resolve(false)),
   });
+  const probes = createProbeQueue({ settings, store, local, journal, changes, log });
   const retention = {
     eventsDays: settings.retention_events_days,
     timelinesDays: settings.retention_timelines_days,
@@ -127,6 +130,7 @@ export function writingService({
       (stop) => alerter.run(stop),
       (stop) => dispatcher.run(stop),
       (stop) => pushes.run(stop),
+      (stop) => probes.run(stop),
       (stop) => keepHouse({ store, workingCopies: outbox && local, journal, orphans, retention, log }, stop),
     ],
     shipper,
@@ -140,6 +144,7 @@ export function writingService({
     changes,
     writer: {
       pushes,
+      probes,
       readText: decodedBody,
       readOtlp: async (body, encoding) =>
         (await import('../sources/otlp/streams.js')).streamsInOtlp(body, encoding, naming),

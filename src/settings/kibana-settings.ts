@@ -1,0 +1,3 @@
+export const kibanaSettings = {};
+
+export const KIBANA_PATHS: (keyof typeof kibanaSettings)[] = [];

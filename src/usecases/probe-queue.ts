@@ -1,0 +1,3 @@
+export interface ProbeQueue {
+  run(stop: AbortSignal): Promise<void>;
+}
