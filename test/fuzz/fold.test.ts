@@ -28,14 +28,15 @@ test(
   'a log that repeats itself for weeks does not make its reader grow',
   () => {
     const ROUNDS = 600;
-    // It has a limit of its own, which takes longer to reach.
+    // An open event and a stage's stress lines have limits of their own, which take longer to reach.
+    const line = mangledLine.filter((text) => !engine.grammar.parse(text).statement.kind.startsWith('stress'));
     const withoutOpenEvent = (key, value) => (key === 'group' ? undefined : value);
     fc.assert(
-      fc.property(fc.array(mangledLine, { maxLength: 8 }), (lines) => {
+      fc.property(fc.array(line, { maxLength: 8 }), (lines) => {
         const reader = new DocumentReader({ ...engine, batcher: new Batcher('events') });
         const sizes = Array.from({ length: ROUNDS }, (_, round) => {
           const time = new Date(START + round * 7 * 3600 * 1000).toISOString();
-          for (const line of lines) reader.push(`${time} ${line}`, false);
+          for (const text of lines) reader.push(`${time} ${text}`, false);
           reader.publish();
           return round % 50 === 49 ? JSON.stringify(reader.state, withoutOpenEvent).length : 0;
         });

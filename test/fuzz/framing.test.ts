@@ -41,7 +41,7 @@ test(
         // A line may lose a leading timestamp to the event's time, and a secret to its mask.
         const plain = lines.filter((line) => maskSecrets(line) === line && !/^\d{4}-/.test(line));
         expect(
-          plain.flatMap((line) => line.split('\n')).filter((line) => !kept.includes(visible(line))),
+          plain.flatMap((line) => line.split(/[\r\n]/)).filter((line) => !kept.includes(visible(line))),
         ).toEqual([]);
       }),
       effort(),
