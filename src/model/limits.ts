@@ -1,7 +1,7 @@
 /** Every bound on what a log can make us hold. Each is far above real use; docs/guarantees.md lists them. */
 export const LIMITS = {
   lineBytes: 1024 * 1024,
-  jsonDocumentChars: 32 * 1024 * 1024,
+  jsonDocumentChars: 16 * 1024 * 1024,
   /** Lines of a bar, banner, header or traceback that share one event. */
   groupChars: 64 * 1024,
   podsPerFile: 2000,

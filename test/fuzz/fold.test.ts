@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { LIMITS } from '../../src/model/limits.js';
 import { timelineSchema } from '../../src/model/timeline.js';
 import { Batcher } from '../../src/read/batcher.js';
 import { DocumentReader } from '../../src/read/document-reader.js';
@@ -28,17 +29,22 @@ test(
   'a log that repeats itself for weeks does not make its reader grow',
   () => {
     const ROUNDS = 600;
-    // An open event and a stage's stress lines have limits of their own, which take longer to reach.
-    const line = mangledLine.filter((text) => !engine.grammar.parse(text).statement.kind.startsWith('stress'));
-    const withoutOpenEvent = (key, value) => (key === 'group' ? undefined : value);
+    // These have limits of their own, which take longer to reach.
+    const capped = {
+      message: LIMITS.groupChars + 1,
+      events: LIMITS.correctableEventsPerStage,
+      stress: LIMITS.stressLinesPerStage,
+    };
+    const withoutCapped = (key, value) =>
+      Object.hasOwn(capped, key) && value?.length <= capped[key] ? undefined : value;
     fc.assert(
-      fc.property(fc.array(line, { maxLength: 8 }), (lines) => {
+      fc.property(fc.array(mangledLine, { maxLength: 8 }), (lines) => {
         const reader = new DocumentReader({ ...engine, batcher: new Batcher('events') });
         const sizes = Array.from({ length: ROUNDS }, (_, round) => {
           const time = new Date(START + round * 7 * 3600 * 1000).toISOString();
           for (const text of lines) reader.push(`${time} ${text}`, false);
           reader.publish();
-          return round % 50 === 49 ? JSON.stringify(reader.state, withoutOpenEvent).length : 0;
+          return round % 50 === 49 ? JSON.stringify(reader.state, withoutCapped).length : 0;
         });
         expect(sizes.at(-1)).toBeLessThan(1.5 * Math.max(...sizes.slice(0, ROUNDS / 2)) + 1000);
       }),
