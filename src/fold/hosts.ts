@@ -1,4 +1,5 @@
 import type { LogEvent } from '../model/events.js';
+import { LIMITS } from '../model/limits.js';
 import { keyOfResource } from '../model/names.js';
 import type { RunKind } from '../model/timeline.js';
 import { cheapest } from './choice.js';
@@ -96,7 +97,8 @@ export function findOrImplyHost(ledger: Ledger, event: LogEvent, work: Work): Sp
     spot.run.kind = kindOf(work);
     Object.assign(spot.stage, { name, role: work.role });
   } else {
-    const continues = last !== undefined && last.stage.role !== work.role;
+    const continues =
+      last !== undefined && last.stage.role !== work.role && last.run.stages.length < LIMITS.stagesPerRun;
     if (continues) ledger.close(last.run, `${name} started before it ended`);
     const run = continues ? last.run : ledger.addRun(event.id, kindOf(work), ledger.now);
     if (!continues && key === null) presumeOwner(ledger, run);

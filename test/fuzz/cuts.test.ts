@@ -7,6 +7,7 @@ import { openDatabase } from '../../src/stores/sqlite/database.js';
 import { SqliteJournal } from '../../src/stores/sqlite/journal.js';
 import { SqliteStore } from '../../src/stores/sqlite/store.js';
 import { JournalIntake } from '../../src/usecases/intake.js';
+import { Vitals } from '../../src/usecases/vitals.js';
 import { example, logOf } from '../support/expected.js';
 import { engine, START } from '../support/read.js';
 import { effort, mangledLog, PATIENCE_MS } from './fuzzing.js';
@@ -19,8 +20,8 @@ async function recordsAfter(bytes, cuts) {
   const intake = new JournalIntake({
     engine,
     journal,
-    stop: new AbortController().signal,
-    onCommit: () => {},
+    vitals: new Vitals(),
+    patience: null,
   });
 
   let feed = intake.document('log', true);
