@@ -10,7 +10,8 @@ import { launch, startService, until } from '../support/service.js';
 
 const [PODS, CONTAINERS] = [20, 10];
 const STREAMS = PODS * CONTAINERS;
-const SECONDS = 25;
+const SECONDS = 20;
+const CATCH_UP_MS = 7000;
 const ASK_EVERY_MS = 50;
 
 function scriptOf(stream) {
@@ -50,9 +51,12 @@ async function measure(pods, store, flags) {
     service.items('events', { search: 'timed', since: new Date(time).toISOString() });
   await until('both follow every stream', async () => {
     const streams = new Set();
-    for await (const { stream } of timedSince(Date.now() - 7000)) streams.add(stream);
+    for await (const { stream } of timedSince(Date.now() - CATCH_UP_MS)) streams.add(stream);
     return streams.size === STREAMS && new Set(peer.lines.map(({ stream }) => stream)).size === STREAMS;
   });
+
+  // A stream may still be some seconds behind, since the service reads each log from its start.
+  await sleep(CATCH_UP_MS);
 
   const [from, to] = [Date.now(), Date.now() + SECONDS * 1000];
   const returnedAt = new Map();
