@@ -3,17 +3,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StagewatchError } from '../model/errors.js';
 import type { Log } from '../model/source.js';
 import type { Store } from '../model/store.js';
+import type { Tracer } from '../model/telemetry.js';
 import { listed } from '../model/wording.js';
 import { refuseOpenAddress } from '../server/access.js';
 import { startServer } from '../server/server.js';
 import type { LoadedSettings } from '../settings/load.js';
 import { DEFAULT_DATA_DIR } from '../settings/schema.js';
 import type { Service } from '../usecases/service.js';
-import { createNotifiers } from '../wiring/alerts.js';
+import { alertPolicy, createNotifiers } from '../wiring/alerts.js';
 import { createEngine } from '../wiring/engine.js';
-import { replicaOf, writingService } from '../wiring/service.js';
+import { replicaOf, writingService, type WriterParts } from '../wiring/service.js';
 import type { Followed } from '../wiring/sources.js';
 import { openStorage, openStore } from '../wiring/storage.js';
+import { tracerFor } from '../wiring/telemetry.js';
 import { createLog } from './service-log.js';
 
 interface Assembled {
@@ -33,33 +35,39 @@ export async function runService(
 ): Promise<void> {
   refuseOpenAddress(settings);
   const log = createLog(settings);
+  let ownUrl: string | null = null;
+  const policy = alertPolicy(settings, () => ownUrl);
+  const tracer = await tracerFor(process.env, policy.pageUrl, log);
   const { service, store, role, close } = await (settings.read_only
-    ? asReplica(settings)
-    : asWriter(settings, follow, log));
+    ? asReplica(settings, tracer)
+    : asWriter(follow, { settings, policy, tracer, log }));
   await refuseUnreadableFormat(store);
 
   const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const server = await startServer(service, settings, log);
+  ownUrl = server.url;
+  // Only now, so that a service that cannot listen has read nothing.
+  await service.writer?.start();
   greet(log, server.url, role, store.location, settings);
 
   await signalled;
   log.info({}, 'Stopping.');
   await server.close();
-  await Promise.race([close(), sleep(1000)]);
+  await Promise.race([Promise.all([close(), tracer?.close()]), sleep(1000)]);
   // A request to a frozen store would keep the process alive. All that was read is in the journal.
   process.exit();
 }
 
-async function asReplica(settings: LoadedSettings): Promise<Assembled> {
+async function asReplica(settings: LoadedSettings, tracer: Tracer | null): Promise<Assembled> {
   const store = await openStore(settings, 'create');
-  return { service: replicaOf(store), store, role: 'Answering from', close: () => store.close() };
+  return { service: replicaOf(store, tracer), store, role: 'Answering from', close: () => store.close() };
 }
 
 async function asWriter(
-  settings: LoadedSettings,
   follow: (log: Log) => Promise<Followed>,
-  log: Log,
+  parts: Pick<WriterParts, 'settings' | 'policy' | 'tracer' | 'log'>,
 ): Promise<Assembled> {
+  const { settings, log } = parts;
   const [engine, notifiers] = [createEngine(settings), createNotifiers(settings)];
   const followed = await follow(log);
   const storage = await openStorage(settings);
@@ -68,7 +76,7 @@ async function asWriter(
       ? 'Taking pushes only (to follow logs, give paths or --namespace)'
       : `Following ${listed(followed.descriptions)}`;
   return {
-    service: writingService({ settings, engine, followed, notifiers, storage, log }),
+    service: writingService({ ...parts, engine, followed, notifiers, storage }),
     store: storage.store,
     role: `${following}, and storing in`,
     close: () => storage.close(),
@@ -89,6 +97,7 @@ function greet(log: Log, url: string, role: string, location: string, settings: 
     ? ` --elasticsearch ${location} --index-prefix ${settings.index_prefix}`
     : embedded;
   log.info({ url }, `Listening on ${url}. ${role} ${location}.`);
+  log.info({}, `The page:    ${url}/`);
   log.info({}, `Submissions: ${url}/api/v1/submissions, or: npx stagewatch submissions${store}`);
   log.info({}, `A timeline:  ${url}/api/v1/submissions/ID/timeline, or: npx stagewatch timeline ID${store}`);
   log.info({}, `The API:     ${url}/openapi.json`);

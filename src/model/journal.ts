@@ -12,11 +12,13 @@ export interface Checkpoint {
   state: string | null;
 }
 
-/** A short note that something was done, kept for a few days so that it is not done twice. */
+/** A short note that something was done, so that it is not done twice. */
 export interface Receipt {
   id: string;
   /** Null withdraws it. */
   note: string | null;
+  /** How long it is kept; 3 unless it says. */
+  days?: number;
 }
 
 /** What is known of the age of lines that carry no time of their own. */
@@ -38,6 +40,7 @@ export interface Journal {
   checkpoint(source: string): string | null;
   sources(prefix: string): string[];
   receipt(id: string): string | null;
+  receiptIds(prefix: string): string[];
   /** One transaction. Throws a retryable error while the journal or its disk is full. */
   commit(commit: Commit): void;
   /** Drops receipts that have served their time. */

@@ -35,6 +35,9 @@ export const statusSchema = z.object({
   lines: z.number(),
   unknown_lines: z.number(),
   gaps: z.number(),
+  failed_requests: z
+    .object({ stress_check: z.number(), response: z.number() })
+    .describe('Lines that tell of one'),
   lag_s: z.number().nullable().describe("From the latest timestamped line's own time until it was on disk"),
 });
 

@@ -35,6 +35,7 @@ export class ErrorFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const [statusCode, body] = this.answerTo(error);
     const response = host.switchToHttp().getResponse<unknown>();
+    this.http.setHeader(response, 'Content-Type', 'application/json; charset=utf-8');
     const header = HEADERS[statusCode];
     if (header !== undefined) this.http.setHeader(response, ...header);
     this.http.reply(response, { statusCode, ...body }, statusCode);

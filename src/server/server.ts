@@ -12,12 +12,13 @@ import { AppModule } from './app.module.js';
 import { readBodies } from './bodies.js';
 import { ErrorFilter } from './error.filter.js';
 
+const UNTRACED = ['/healthz', '/readyz', '/metrics'];
+
 export interface Server {
   url: string;
   close(): Promise<void>;
 }
 
-/** Listens, and only then starts to follow, so that a service that cannot start has read nothing. */
 export async function startServer(
   service: Service,
   settings: AccessSettings & { port: number },
@@ -34,8 +35,18 @@ export async function startServer(
   // A guard would run only after the body had been read.
   adapter.getInstance().addHook('onRequest', ({ method, routeOptions, headers }, reply, done) => {
     reply.header('X-Content-Type-Options', 'nosniff');
-    checkAccess({ method, route: routeOptions.url, headers }, settings);
-    done();
+    const request = { method, route: routeOptions.url, headers };
+    const admit = (): void => {
+      checkAccess(request, settings);
+      done();
+    };
+    if (service.tracer === null || UNTRACED.includes(request.route ?? '')) admit();
+    else {
+      service.tracer.serve(request, (end) => {
+        reply.raw.once('close', () => end(reply.statusCode));
+        admit();
+      });
+    }
   });
   app.useGlobalFilters(new ErrorFilter(adapter, log));
   app.useGlobalPipes(
@@ -75,6 +86,5 @@ export async function startServer(
     );
   }
   const url = await app.getUrl();
-  await service.writer?.start(url);
   return { url, close: () => app.close() };
 }

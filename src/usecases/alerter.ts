@@ -24,7 +24,7 @@ export interface Alerting {
   unknownTrend: (window_s: number, now: number) => UnknownTrend;
   /** Called before the reviews are struck off, so that what it does is done at least once. */
   onReviewed: (reviewed: Reviewed[]) => void;
-  onChanged: (alerts: Alert[]) => void;
+  onChanged: (changes: Change[]) => void;
   log: Log;
 }
 
@@ -90,7 +90,7 @@ export class Alerter {
       deliveries,
     );
     if (deliveries.length > 0) dispatcher.wake();
-    if (changes.length > 0) onChanged(changes.map(({ record }) => record.body));
+    if (changes.length > 0) onChanged(changes);
   }
 
   private async sweep(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { PushedStream } from '../model/source.js';
 import type { Store } from '../model/store.js';
+import type { Metrics, Tracer } from '../model/telemetry.js';
 import type { Changes } from './changes.js';
 import type { Monitor } from './monitor.js';
 import type { ProbeQueue } from './probe-queue.js';
@@ -14,6 +15,8 @@ export interface Service {
   silences: Silences;
   monitor: Monitor;
   changes: Changes;
+  metrics: Metrics;
+  tracer: Tracer | null;
   /** Null on a read-only replica. */
   writer: Writer | null;
 }
@@ -24,7 +27,6 @@ export interface Writer {
   /** UTF-8, from text in any encoding that is known. */
   readText: (body: Buffer) => Promise<Buffer>;
   readOtlp: (body: Buffer, encoding: 'json' | 'protobuf') => Promise<PushedStream[]>;
-  /** `url` is where the server listens. */
-  start: (url: string) => Promise<void>;
+  start: () => Promise<void>;
   stop: () => Promise<void>;
 }

@@ -2,6 +2,7 @@ import { messageOf } from '../model/errors.js';
 import type { Outbox } from '../model/journal.js';
 import type { Log } from '../model/source.js';
 import type { Store } from '../model/store.js';
+import { sizeOf, type Tracer } from '../model/telemetry.js';
 import { counted } from '../model/wording.js';
 import type { CheckpointMirror } from './checkpoint-mirror.js';
 import { backOffMs, Bell, pause } from './patience.js';
@@ -21,6 +22,7 @@ export class Shipper {
     private readonly outbox: Outbox,
     private readonly store: Store,
     private readonly mirror: CheckpointMirror,
+    private readonly tracer: Tracer | null,
     private readonly log: Log,
   ) {}
 
@@ -83,7 +85,12 @@ export class Shipper {
     const copyCheckpoints = (shipment?.isAll ?? true) ? this.mirror.snapshot() : null;
     if (shipment === null) return copyCheckpoints?.().then(() => false) ?? false;
 
-    const refusals = await this.store.write(shipment.batch);
+    const end = this.tracer?.begin('write to store', sizeOf(shipment.batch));
+    const refusals = await this.store.write(shipment.batch).catch((error: unknown) => {
+      end?.(error);
+      throw error;
+    });
+    end?.();
     this.outbox.settle(shipment.upTo, refusals);
     this.recover();
     for (const { id, reason } of refusals)

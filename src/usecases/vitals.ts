@@ -14,18 +14,20 @@ export class Vitals {
   private refusal: { why: string | null; at: number } = { why: null, at: 0 };
   private readonly total: LineCounts = { lines: 0, unknown: 0 };
   private gaps = 0;
+  private readonly failedRequests: Status['failed_requests'] = { stress_check: 0, response: 0 };
   private lag_s: number | null = null;
   private readonly streams = new Map<string, Status['streams'][number]>();
   private readonly bySecond = new Map<number, LineCounts>();
   private examples: Quote[] = [];
 
-  get figures(): Pick<Status, 'streams' | 'lines' | 'unknown_lines' | 'gaps' | 'lag_s'> {
+  get figures(): Pick<Status, 'streams' | 'lines' | 'unknown_lines' | 'gaps' | 'failed_requests' | 'lag_s'> {
     const { total, gaps, lag_s } = this;
     return {
       streams: [...this.streams.values()].reverse(),
       lines: total.lines,
       unknown_lines: total.unknown,
       gaps,
+      failed_requests: { ...this.failedRequests },
       lag_s,
     };
   }
@@ -49,7 +51,11 @@ export class Vitals {
       sum.lines += counts.lines;
       sum.unknown += counts.unknown;
     }
-    this.gaps += events.filter(({ kind }) => kind === 'gap').length;
+    for (const { kind, data } of events) {
+      if (kind === 'gap') this.gaps++;
+      else if (kind === 'request_failure') this.failedRequests.response++;
+      else if (kind === 'stress_response' && data.result !== 'healthy') this.failedRequests.stress_check++;
+    }
     const unknown = events.findLast(({ kind }) => kind === 'unknown');
     if (unknown !== undefined) {
       const example = {

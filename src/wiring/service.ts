@@ -1,18 +1,23 @@
 import { createHash } from 'node:crypto';
+import type { Policy } from '../alerts/decide.js';
 import type { Log, Source } from '../model/source.js';
 import type { Store } from '../model/store.js';
+import type { Tracer } from '../model/telemetry.js';
 import type { Engine } from '../read/stream-reader.js';
 import type { LoadedSettings } from '../settings/load.js';
 import { decodedBody } from '../sources/pushed-body.js';
+import { createMetrics } from '../telemetry/metrics.js';
 import { Alerter } from '../usecases/alerter.js';
 import { Changes } from '../usecases/changes.js';
 import { CheckpointMirror } from '../usecases/checkpoint-mirror.js';
 import { Dispatcher } from '../usecases/dispatcher.js';
+import { Finalizer } from '../usecases/finalizer.js';
 import { Follower } from '../usecases/follower.js';
 import { Hindsight } from '../usecases/hindsight.js';
 import { keepHouse } from '../usecases/housekeeper.js';
 import { JournalIntake } from '../usecases/intake.js';
 import { Monitor, type WriterStatus } from '../usecases/monitor.js';
+import { observedJournal } from '../usecases/observed-journal.js';
 import { Orphans } from '../usecases/orphans.js';
 import { Pushes } from '../usecases/pushes.js';
 import { Queries } from '../usecases/queries.js';
@@ -22,7 +27,6 @@ import { Silences } from '../usecases/silences.js';
 import { Vitals } from '../usecases/vitals.js';
 import type { Journal } from '../model/journal.js';
 import type { Notifier } from '../model/notifier.js';
-import { alertPolicy } from './alerts.js';
 import { createProbeQueue } from './probe-queue.js';
 import type { Followed } from './sources.js';
 import type { Storage } from './storage.js';
@@ -33,18 +37,25 @@ export interface WriterParts {
   followed: Followed;
   notifiers: Notifier[];
   storage: Storage;
+  policy: Policy;
+  tracer: Tracer | null;
   log: Log;
 }
 
-export function replicaOf(store: Store): Service {
-  const monitor = new Monitor(store, new Vitals(), null);
+export function replicaOf(store: Store, tracer: Tracer | null): Service {
+  return { ...answering(store, new Monitor(store, new Vitals(), null), tracer), writer: null };
+}
+
+function answering(store: Store, monitor: Monitor, tracer: Tracer | null): Omit<Service, 'writer'> {
+  const metrics = createMetrics(() => monitor.status);
   return {
     store,
     queries: new Queries(store),
     silences: new Silences(store),
     monitor,
     changes: new Changes(),
-    writer: null,
+    metrics,
+    tracer,
   };
 }
 
@@ -55,11 +66,12 @@ export function writingService({
   followed,
   notifiers,
   storage,
+  policy,
+  tracer,
   log,
 }: WriterParts): Service {
   const { store, local, outbox, alertJournal } = storage;
-  const [vitals, changes, hindsight] = [new Vitals(), new Changes(), new Hindsight(store)];
-  let ownUrl: string | null = null;
+  const [vitals, hindsight] = [new Vitals(), new Hindsight(store)];
 
   const writerName = settings.writer_name ?? followed.descriptions.join('\n');
   const mirror =
@@ -69,8 +81,8 @@ export function writingService({
       storage.journal,
       store,
     );
-  const shipper = outbox && mirror && new Shipper(outbox, store, mirror, log);
-  const journal: Journal = announcing(storage.journal, (source) => {
+  const shipper = outbox && mirror && new Shipper(outbox, store, mirror, tracer, log);
+  const journal: Journal = observedJournal(storage.journal, tracer, (source) => {
     shipper?.wake(source);
     alerter.wake();
   });
@@ -81,6 +93,9 @@ export function writingService({
   const monitor = new Monitor(store, vitals, () =>
     writerStatus(storage, followed.sources, settings, { vitals, shipper, follower }),
   );
+  const service = answering(store, monitor, tracer);
+  const { changes, metrics } = service;
+  const finalizer = new Finalizer({ local, journal, metrics, tracer, log });
   const flood = { limit: settings.alert_flood_limit, windowMs: settings.alert_flood_window_s * 1000 };
   const dispatcher = new Dispatcher({
     notifiers,
@@ -96,18 +111,23 @@ export function writingService({
     local,
     hindsight,
     hasRemote: outbox !== null,
-    policy: alertPolicy(settings, () => ownUrl),
+    policy,
     dispatcher,
     status: () => monitor.status,
     unknownTrend: (window_s, now) => vitals.unknownTrend(window_s, now),
-    onReviewed: (reviewed) =>
-      changes.emit(
-        'timelines',
-        reviewed.map(({ timeline }) => timeline),
-      ),
-    onChanged: (alerts) => {
+    onReviewed: (reviewed) => {
+      const timelines = reviewed.map(({ timeline }) => timeline);
+      finalizer.note(timelines.map(({ submission }) => submission.key));
+      changes.emit('timelines', timelines);
+    },
+    onChanged: (changed) => {
       shipper?.wake();
-      changes.emit('alerts', alerts);
+      for (const { rule, state } of changed.flatMap(({ news }) => news))
+        if (state === 'firing') metrics.alertFired(rule);
+      changes.emit(
+        'alerts',
+        changed.map(({ record }) => record.body),
+      );
     },
     log,
   });
@@ -129,6 +149,7 @@ export function writingService({
     tasks: [
       (stop) => alerter.run(stop),
       (stop) => dispatcher.run(stop),
+      (stop) => finalizer.run(stop),
       (stop) => pushes.run(stop),
       (stop) => probes.run(stop),
       (stop) => keepHouse({ store, workingCopies: outbox && local, journal, orphans, retention, log }, stop),
@@ -139,34 +160,15 @@ export function writingService({
 
   const naming = { submissionLabel: settings.submission_label, metadataLabels: settings.metadata_labels };
   return {
-    ...replicaOf(store),
-    monitor,
-    changes,
+    ...service,
     writer: {
       pushes,
       probes,
       readText: decodedBody,
       readOtlp: async (body, encoding) =>
         (await import('../sources/otlp/streams.js')).streamsInOtlp(body, encoding, naming),
-      start: (url) => {
-        ownUrl = url;
-        return follower.start();
-      },
+      start: () => follower.start(),
       stop: () => follower.stop(),
-    },
-  };
-}
-
-/** The same journal, which tells of each commit. */
-function announcing(journal: Journal, onCommit: (source: string | undefined) => void): Journal {
-  return {
-    checkpoint: (source) => journal.checkpoint(source),
-    sources: (prefix) => journal.sources(prefix),
-    receipt: (id) => journal.receipt(id),
-    tidy: (now) => journal.tidy(now),
-    commit: (commit) => {
-      journal.commit(commit);
-      onCommit(commit.checkpoint?.source);
     },
   };
 }

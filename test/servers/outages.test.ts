@@ -6,6 +6,7 @@ import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/
 import { startProxy } from '../support/proxy.js';
 import { startReceiver } from '../support/receiver.js';
 import { converting, failingCheck } from '../support/scripts.js';
+import { metricsOf } from '../support/telemetry.js';
 import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
 
 const storeAt = (url, prefix = uniqueName()) => [
@@ -56,6 +57,8 @@ test.concurrent(
         expect.stringContaining('refused the credentials'),
       ]);
     }
+
+    expect(await metricsOf(service)).toMatchObject({ stagewatch_store_up: 0 });
 
     const { acknowledged, refusal } = await fill(service);
     expect(refusal).toEqual({

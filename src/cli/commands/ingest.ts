@@ -1,20 +1,27 @@
+import type { Policy } from '../../alerts/decide.js';
+import type { Store } from '../../model/store.js';
 import { counted } from '../../model/wording.js';
 import { loadSettings } from '../../settings/load.js';
 import { alertPolicy } from '../../wiring/alerts.js';
 import { inputsAt } from '../../wiring/inputs.js';
 import { ingest, type IngestSummary } from '../../usecases/ingest.js';
+import { exportRuns } from '../../usecases/finalizer.js';
+import { within } from '../../usecases/patience.js';
 import { createEngine } from '../../wiring/engine.js';
 import { openStore } from '../../wiring/storage.js';
+import { tracerFor } from '../../wiring/telemetry.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
 import { ProgressBar } from '../terminal/progress-bar.js';
 import { printable } from '../terminal/text.js';
 
 const MOST_NAMED = 10;
+const EXPORT_MS = 2000;
 
 export async function ingestCommand(paths: string[], flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const engine = createEngine(settings);
+  const policy = alertPolicy(settings);
   const inputs = inputsAt(paths, reportFault);
   if (inputs.length === 0 && process.exitCode === undefined)
     warn(`There are no files in ${paths.join(', ')}.`);
@@ -39,8 +46,9 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
         onFault: belowBar(reportFault),
         onWarning: belowBar(warn),
       },
-      alertPolicy(settings),
+      policy,
     );
+    await exportTraces(store, summary.submissions, policy);
   } finally {
     bar.clear();
     await store.close();
@@ -48,6 +56,19 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
 
   reportRefusals(summary.refused, store.location, 'ingest');
   await (flags.json === true ? printJson(summary) : print(inWords(summary, store.location)));
+}
+
+async function exportTraces(store: Store, keys: string[], { pageUrl }: Policy): Promise<void> {
+  const tracer = await tracerFor({ ...process.env, OTEL_METRICS_EXPORTER: 'none' }, pageUrl, {
+    warn: (_, message) => warn(message),
+  });
+  if (tracer === null) return;
+  await exportRuns(store, keys, tracer);
+  await within(EXPORT_MS, tracer.close()).catch(() => {
+    warn('The collector did not take the traces in time. Check OTEL_EXPORTER_OTLP_ENDPOINT.');
+    // Its retries would keep the process alive.
+    setTimeout(() => process.stdout.write('', () => process.exit()), 500).unref();
+  });
 }
 
 function inWords({ inputs, events, unknown, submissions }: IngestSummary, location: string): string[] {

@@ -4,7 +4,7 @@ import { isEmpty, type Batch } from '../../model/sightings.js';
 import { askForReviews } from './alert-journal.js';
 import { atomically } from './database.js';
 
-const RECEIPT_LIFE_MS = 3 * 86_400_000;
+const DAY_MS = 86_400_000;
 
 export class SqliteJournal implements Journal {
   /** `keep` puts a batch in the same database: in the embedded store, or in the outbox. */
@@ -18,14 +18,15 @@ export class SqliteJournal implements Journal {
   }
 
   sources(prefix: string): string[] {
-    return this.database
-      .prepare('SELECT source FROM checkpoints WHERE source >= ? AND source < ?')
-      .pluck()
-      .all(prefix, `${prefix}\u{10ffff}`) as string[];
+    return this.startingWith('checkpoints', 'source', prefix);
   }
 
   receipt(id: string): string | null {
     return this.one('SELECT note FROM receipts WHERE id = ?', id);
+  }
+
+  receiptIds(prefix: string): string[] {
+    return this.startingWith('receipts', 'id', prefix);
   }
 
   commit({
@@ -42,18 +43,21 @@ export class SqliteJournal implements Journal {
       if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);
       else if (checkpoint)
         run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', checkpoint.source, checkpoint.state);
-      for (const { id, note } of receipts) {
+      for (const { id, note, days = 3 } of receipts) {
         if (note === null) run('DELETE FROM receipts WHERE id = ?', id);
-        else run('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)', id, Date.now(), note);
+        else run('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)', id, Date.now() + days * DAY_MS, note);
       }
     });
   }
 
   tidy(now: number): void {
     const { database } = this;
-    atomically(database, () =>
-      database.prepare('DELETE FROM receipts WHERE time_ms < ?').run(now - RECEIPT_LIFE_MS),
-    );
+    atomically(database, () => database.prepare('DELETE FROM receipts WHERE until_ms < ?').run(now));
+  }
+
+  private startingWith(table: string, column: string, prefix: string): string[] {
+    const sql = `SELECT ${column} FROM ${table} WHERE ${column} >= ? AND ${column} < ?`;
+    return this.database.prepare(sql).pluck().all(prefix, `${prefix}\u{10ffff}`) as string[];
   }
 
   private one(sql: string, value: string): string | null {

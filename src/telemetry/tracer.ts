@@ -1,0 +1,118 @@
+import { randomBytes } from 'node:crypto';
+import {
+  context,
+  propagation,
+  ROOT_CONTEXT,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+  TraceFlags,
+  type Span,
+} from '@opentelemetry/api';
+import { core, NodeSDK, resources } from '@opentelemetry/sdk-node';
+import { messageOf } from '../model/errors.js';
+import type { Log } from '../model/source.js';
+import type { FinalRun, Tracer } from '../model/telemetry.js';
+import { VERSION } from '../model/version.js';
+import { spansOf } from './run-spans.js';
+
+export interface Signals {
+  traces: boolean;
+  metrics: boolean;
+}
+
+const COMPLAIN_EVERY_MS = 600_000;
+
+/** Starts the SDK, which the standard `OTEL_*` variables set up. */
+export function startTracer(signals: Signals, pageUrl: () => string | null, log: Pick<Log, 'warn'>): Tracer {
+  // The API has no way to give a span its id, so the generator is told which comes next.
+  let next: { traceId: string; spanId: string } | null = null;
+  const sdk = new NodeSDK({
+    resource: resources
+      .defaultResource()
+      .merge(resources.resourceFromAttributes({ 'service.name': 'stagewatch', 'service.version': VERSION })),
+    // The process's detector would export our command line, and any secret in it.
+    resourceDetectors: [resources.envDetector, resources.hostDetector],
+    idGenerator: {
+      generateTraceId: () => next?.traceId ?? randomBytes(16).toString('hex'),
+      generateSpanId: () => next?.spanId ?? randomBytes(8).toString('hex'),
+    },
+    logRecordProcessors: [],
+    ...(!signals.traces && { spanProcessors: [] }),
+    ...(!signals.metrics && { metricReaders: [] }),
+  });
+  sdk.start();
+
+  let quietUntil = 0;
+  const complain = (error: unknown): void => {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + COMPLAIN_EVERY_MS;
+    log.warn(
+      {},
+      `Cannot export telemetry, and some is dropped: ${messageOf([error].flat()[0])}. Check OTEL_EXPORTER_OTLP_ENDPOINT.`,
+    );
+  };
+  core.setGlobalErrorHandler(complain);
+  const tracer = trace.getTracer('stagewatch', VERSION);
+
+  const exportRun = (run: FinalRun): void => {
+    const { traceId } = run;
+    let traceFlags: TraceFlags = TraceFlags.SAMPLED;
+    for (const { id, parentId, name, start, end, attributes, failure } of spansOf(run, pageUrl())) {
+      const parent =
+        parentId === null
+          ? ROOT_CONTEXT
+          : trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId: parentId, traceFlags });
+      next = { traceId, spanId: id };
+      const span = tracer.startSpan(
+        name,
+        {
+          kind: parentId === null ? SpanKind.SERVER : SpanKind.INTERNAL,
+          startTime: core.millisToHrTime(start),
+          attributes,
+        },
+        parent,
+      );
+      next = null;
+      if (parentId === null) ({ traceFlags } = span.spanContext());
+      if (failure !== null) fail(span, failure, String(attributes['error.type'] ?? '_OTHER'));
+      span.end(core.millisToHrTime(end));
+    }
+  };
+
+  return {
+    exportRun,
+    begin(name, attributes) {
+      const span = tracer.startSpan(name, { attributes });
+      return (error) => {
+        if (error !== undefined) fail(span, messageOf(error), '_OTHER');
+        span.end();
+      };
+    },
+    serve({ method, route, headers }, handle): void {
+      const caller = propagation.extract(ROOT_CONTEXT, headers);
+      const attributes = { 'http.request.method': method, 'http.route': route };
+      const span = tracer.startSpan(
+        `${method} ${route ?? ''}`.trim(),
+        { kind: SpanKind.SERVER, attributes },
+        caller,
+      );
+      context.with(trace.setSpan(caller, span), handle, undefined, (status) => {
+        span.setAttribute('http.response.status_code', status);
+        if (status >= 500) fail(span, '', String(status));
+        span.end();
+      });
+    },
+    async flush(): Promise<void> {
+      const proxy = trace.getTracerProvider() as unknown as {
+        getDelegate(): { forceFlush?: () => Promise<void> };
+      };
+      await proxy.getDelegate().forceFlush?.().catch(complain);
+    },
+    close: () => sdk.shutdown().catch(complain),
+  };
+}
+
+function fail(span: Span, message: string, type: string): void {
+  span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR, message });
+}
