@@ -14,7 +14,12 @@ export default {
       testMatch: ['<rootDir>/test/**/*.test.ts'],
       testPathIgnorePatterns: ['/test/servers/', '/test/samples/', '/test/browser/'],
     },
-    { ...common, displayName: 'servers', testMatch: ['<rootDir>/test/servers/*.test.ts'] },
+    {
+      ...common,
+      displayName: 'servers',
+      setupFilesAfterEnv: ['<rootDir>/test/support/clear-search-server.ts'],
+      testMatch: ['<rootDir>/test/servers/*.test.ts'],
+    },
     { ...common, displayName: 'browser', testMatch: ['<rootDir>/test/browser/*.test.ts'] },
     { ...common, displayName: 'samples', testMatch: ['<rootDir>/test/samples/*.test.ts'] },
   ],

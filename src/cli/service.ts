@@ -53,7 +53,7 @@ export async function runService(
   await signalled;
   log.info({}, 'Stopping.');
   await server.close();
-  await Promise.race([Promise.all([close(), tracer?.close()]), sleep(1000)]);
+  for (const finish of [() => tracer?.close(), close]) await Promise.race([finish(), sleep(1000)]);
   // A request to a frozen store would keep the process alive. All that was read is in the journal.
   process.exit();
 }

@@ -97,11 +97,12 @@ export function startTracer(signals: Signals, pageUrl: () => string | null, log:
         { kind: SpanKind.SERVER, attributes },
         caller,
       );
-      context.with(trace.setSpan(caller, span), handle, undefined, (status) => {
+      const end = (status: number): void => {
         span.setAttribute('http.response.status_code', status);
         if (status >= 500) fail(span, '', String(status));
         span.end();
-      });
+      };
+      context.with(trace.setSpan(caller, span), () => handle(end));
     },
     async flush(): Promise<void> {
       const proxy = trace.getTracerProvider() as unknown as {

@@ -13,7 +13,7 @@ const UNTIL_TOLD = 'until [ -e /go ]; do sleep 0.1; done; rm /go';
 const reach = (service, id, runs) =>
   eventually(async () => expect(outline(await service.timeline(id))).toEqual(runs));
 
-test.concurrent('migrate copies everything, and the service reads on from where it was', async () => {
+test('migrate copies everything, and the service reads on from where it was', async () => {
   const [data, store, log] = [folder(), remote(), join(temporaryFolder(), 'app.log')];
   writeFileSync(log, converting('open-v1'));
   const first = await serve([log, ...data]);
@@ -44,7 +44,7 @@ test.concurrent('migrate copies everything, and the service reads on from where 
   await eventually(async () => expect((await second.all('events')).length).toBe(before[0].length + 1));
 });
 
-test.concurrent('two writers share a cluster and an alert, and a replica answers for both', async () => {
+test('two writers share a cluster and an alert, and a replica answers for both', async () => {
   const [jobs, pipelines, store, hook] = [namespace(), namespace(), remote(), await startReceiver()];
   const writer = ({ name }) =>
     serve(['--namespace', name, '--alert-webhook', hook.url, ...store, ...folder()]);
@@ -75,7 +75,7 @@ test.concurrent('two writers share a cluster and an alert, and a replica answers
   expect(await replica.all('events')).toEqual(await second.all('events'));
 });
 
-test.concurrent.each([
+test.each([
   ['with', () => {}],
   [
     'without',
@@ -119,7 +119,7 @@ test.concurrent.each([
   },
 );
 
-test.concurrent('a lost journal does not lose a stage whose first lines have been rotated away', async () => {
+test('a lost journal does not lose a stage whose first lines have been rotated away', async () => {
   const [pods, store] = [namespace(), remote()];
   const start = () => serve(['--namespace', pods.name, ...store, ...folder()]);
   const rotate = `yes ${'x'.repeat(999)} | head -n 1500`;
@@ -145,7 +145,7 @@ test.concurrent('a lost journal does not lose a stage whose first lines have bee
   );
 });
 
-test.concurrent('the service deletes what is past its retention', async () => {
+test('the service deletes what is past its retention', async () => {
   const store = [...remote(), ...folder()];
   await ask(['ingest', ...store], {
     input:
@@ -157,7 +157,7 @@ test.concurrent('the service deletes what is past its retention', async () => {
   expect(await service.all('submissions')).toHaveLength(2);
 });
 
-test.concurrent('the doctor names each permission that is missing', async () => {
+test('the doctor names each permission that is missing', async () => {
   const pods = namespace();
   const run = (...args) => kubectl(['-n', pods.name, ...args]);
   run('create', 'serviceaccount', 'watcher');

@@ -130,7 +130,7 @@ test.concurrent('vector#25799: a record that the server refuses is kept, listed 
   );
   const index = `/${prefix}-events-2026.03`;
   await search('PUT', index, {
-    mappings: { properties: { stagewatch: { properties: { data: { type: 'long' } } } } },
+    mappings: { properties: { message: { type: 'long' } } },
   });
 
   await service.push('a', '2026-03-02T10:00:00Z Running pipeline stage MKMLizer');

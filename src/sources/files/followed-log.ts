@@ -122,7 +122,8 @@ export class FollowedLog {
   }
 
   private commit(): Promise<void> {
-    return this.feed.commit(this.parts.map(({ mark }) => mark));
+    const marks = this.parts.map(({ mark }) => mark);
+    return this.feed.commit(marks, { writtenBy: Math.max(0, ...marks.map(({ mtimeMs }) => mtimeMs)) });
   }
 
   /** Finds where its parts are now, and reads the files that follow them. Returns false if it must look again. */
