@@ -5,4 +5,8 @@ if (major < 20 || (major === 20 && minor < 19)) {
   console.error('stagewatch: Node ' + process.versions.node + ' is too old. Install Node 20.19 or later.');
   process.exit(2);
 }
-import('../dist/main.js');
+import('node:module').then(function (module) {
+  // From Node 22, compiled code is kept between runs.
+  if (module.enableCompileCache) module.enableCompileCache();
+  return import('../dist/main.js');
+});

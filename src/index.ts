@@ -1,0 +1,77 @@
+// The parser and the fold as a library. It does no I/O, and loads no store and no server.
+import { createGrammar } from '../grammars/index.js';
+import { findingsOf } from './findings/findings.js';
+import { DEFAULT_FOLD_SETTINGS, type FoldSettings } from './fold/state.js';
+import type { LogEvent } from './model/events.js';
+import { isProvisional, type Dossier } from './model/sightings.js';
+import type { ParsedLine } from './model/statements.js';
+import type { Timeline } from './model/timeline.js';
+import type { LineGrammar } from './parse/entries.js';
+import { LineSplitter } from './parse/line-splitter.js';
+import { Batcher } from './read/batcher.js';
+import { DocumentReader } from './read/document-reader.js';
+import { emptyDossier, groupByKey, hasEvidence, withoutOldIncidents, withSightings } from './timeline/dossier.js';
+import { reconcile } from './timeline/reconcile.js';
+
+export type { FoldSettings, LogEvent, ParsedLine, Timeline };
+export type { Kind, Statement } from './model/statements.js';
+export type { Run, Stage, Step, StressCheck, Submission } from './model/timeline.js';
+
+let builtIn: LineGrammar | undefined;
+
+function grammar(): LineGrammar {
+  return (builtIn ??= createGrammar());
+}
+
+/** What one line says, and nothing of the lines around it. */
+export function parseLine(line: string): ParsedLine {
+  return grammar().parse(line);
+}
+
+/** Reads one log, in any chunks and in any of the wrappings that `stagewatch parse` knows. */
+export class LogReader {
+  private readonly batcher = new Batcher();
+  private readonly dossiers = new Map<string, Dossier>();
+  private readonly document: DocumentReader;
+  private readonly splitter = new LineSplitter((text, cut) => this.document.push(text, cut));
+
+  constructor(settings: Partial<FoldSettings> = {}) {
+    this.document = new DocumentReader({ grammar: grammar(), settings: { ...DEFAULT_FOLD_SETTINGS, ...settings }, batcher: this.batcher });
+  }
+
+  /** Takes UTF-8 or text, and gives the events that are complete. Their `submission` is null until a line has named it. */
+  push(chunk: string | Uint8Array): LogEvent[] {
+    this.splitter.push(Buffer.from(chunk));
+    return this.take();
+  }
+
+  /** Gives the last events. A stage that has been silent for too long by `now` counts as unfinished. */
+  end(now: number = Date.now()): LogEvent[] {
+    this.splitter.end();
+    this.document.end(now);
+    return this.take();
+  }
+
+  /** One for each submission so far. No stage is compared with its history. */
+  timelines(): Timeline[] {
+    const dossiers = [...this.dossiers.values()].filter((dossier) => hasEvidence(dossier) && !isProvisional(dossier.key));
+    return dossiers.map(reconcile).map((timeline) => ({ ...timeline, findings: findingsOf(timeline, []) }));
+  }
+
+  private take(): LogEvent[] {
+    const { events, sightings } = this.batcher.take();
+    this.document.publish();
+    // What publishing adds to the events may still grow, and comes again when it is complete.
+    for (const [key, own] of groupByKey([...sightings, ...this.batcher.take().sightings])) {
+      this.dossiers.set(key, withoutOldIncidents(withSightings(this.dossiers.get(key) ?? emptyDossier(key), own)));
+    }
+    return events;
+  }
+}
+
+/** The events and the timelines of a whole log. */
+export function readLog(log: string | Uint8Array, settings?: Partial<FoldSettings>): { events: LogEvent[]; timelines: Timeline[] } {
+  const reader = new LogReader(settings);
+  const events = [...reader.push(log), ...reader.end()];
+  return { events, timelines: reader.timelines() };
+}
