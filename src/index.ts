@@ -10,7 +10,13 @@ import type { LineGrammar } from './parse/entries.js';
 import { LineSplitter } from './parse/line-splitter.js';
 import { Batcher } from './read/batcher.js';
 import { DocumentReader } from './read/document-reader.js';
-import { emptyDossier, groupByKey, hasEvidence, withoutOldIncidents, withSightings } from './timeline/dossier.js';
+import {
+  emptyDossier,
+  groupByKey,
+  hasEvidence,
+  withoutOldIncidents,
+  withSightings,
+} from './timeline/dossier.js';
 import { reconcile } from './timeline/reconcile.js';
 
 export type { FoldSettings, LogEvent, ParsedLine, Timeline };
@@ -36,7 +42,11 @@ export class LogReader {
   private readonly splitter = new LineSplitter((text, cut) => this.document.push(text, cut));
 
   constructor(settings: Partial<FoldSettings> = {}) {
-    this.document = new DocumentReader({ grammar: grammar(), settings: { ...DEFAULT_FOLD_SETTINGS, ...settings }, batcher: this.batcher });
+    this.document = new DocumentReader({
+      grammar: grammar(),
+      settings: { ...DEFAULT_FOLD_SETTINGS, ...settings },
+      batcher: this.batcher,
+    });
   }
 
   /** Takes UTF-8 or text, and gives the events that are complete. Their `submission` is null until a line has named it. */
@@ -54,7 +64,9 @@ export class LogReader {
 
   /** One for each submission so far. No stage is compared with its history. */
   timelines(): Timeline[] {
-    const dossiers = [...this.dossiers.values()].filter((dossier) => hasEvidence(dossier) && !isProvisional(dossier.key));
+    const dossiers = [...this.dossiers.values()].filter(
+      (dossier) => hasEvidence(dossier) && !isProvisional(dossier.key),
+    );
     return dossiers.map(reconcile).map((timeline) => ({ ...timeline, findings: findingsOf(timeline, []) }));
   }
 
@@ -63,14 +75,20 @@ export class LogReader {
     this.document.publish();
     // What publishing adds to the events may still grow, and comes again when it is complete.
     for (const [key, own] of groupByKey([...sightings, ...this.batcher.take().sightings])) {
-      this.dossiers.set(key, withoutOldIncidents(withSightings(this.dossiers.get(key) ?? emptyDossier(key), own)));
+      this.dossiers.set(
+        key,
+        withoutOldIncidents(withSightings(this.dossiers.get(key) ?? emptyDossier(key), own)),
+      );
     }
     return events;
   }
 }
 
 /** The events and the timelines of a whole log. */
-export function readLog(log: string | Uint8Array, settings?: Partial<FoldSettings>): { events: LogEvent[]; timelines: Timeline[] } {
+export function readLog(
+  log: string | Uint8Array,
+  settings?: Partial<FoldSettings>,
+): { events: LogEvent[]; timelines: Timeline[] } {
   const reader = new LogReader(settings);
   const events = [...reader.push(log), ...reader.end()];
   return { events, timelines: reader.timelines() };

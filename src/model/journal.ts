@@ -34,6 +34,8 @@ export interface Commit {
   checkpoint?: Checkpoint | undefined;
   receipts?: Receipt[] | undefined;
   arrival?: Arrival | undefined;
+  /** If a power cut undid it, its lines would be read again. So it need not wait for the disk. */
+  isRepeatable?: boolean | undefined;
 }
 
 export interface Journal {

@@ -54,7 +54,7 @@ export interface CommitNotes {
 }
 
 interface Feed {
-  /** Resolves once all that was pushed is on disk together with the cursor. Waits while the disk will not take it. */
+  /** Resolves once all that was pushed is in the journal together with the cursor. Waits while the disk will not take it. */
   commit(cursor: Json, notes?: CommitNotes): Promise<void>;
 }
 

@@ -93,7 +93,7 @@ export const settingsSchema = z.strictObject({
       gpu: 'gpu',
     })
     .describe('Metadata fields, each with the pod label or annotation that supplies it'),
-  max_streams: wholeNumber.default(100).describe('How many logs are followed at once; the rest are polled'),
+  max_streams: wholeNumber.default(256).describe('How many logs are followed at once; the rest are polled'),
   pending_limit_s: seconds.default(300).describe('How long a pod may be pending before its timeline says so'),
 
   stage_time_limit_s: seconds

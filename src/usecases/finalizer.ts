@@ -43,12 +43,13 @@ export class Finalizer {
       this.waiting.set(id.slice(UNSETTLED.length), { changedAt: Date.now(), dueAt: 0 });
   }
 
-  /** The submissions have changed. That is on disk when this returns. */
+  /** The submissions have changed. That is in the journal when this returns. */
   note(keys: string[]): void {
     const receipts = keys
       .filter((key) => !this.waiting.has(key))
       .map((key) => ({ id: UNSETTLED + key, note: '' }));
-    if (receipts.length > 0) this.context.journal.commit({ batch: batchWith({}), receipts });
+    if (receipts.length > 0)
+      this.context.journal.commit({ batch: batchWith({}), receipts, isRepeatable: true });
     const now = Date.now();
     for (const key of keys)
       this.waiting.set(key, {
@@ -98,7 +99,7 @@ export class Finalizer {
         this.waiting.set(key, { changedAt: Date.now() - quietMs, dueAt: Date.now() + waitMs });
       else if (this.waiting.delete(key)) receipts.push({ id: UNSETTLED + key, note: null });
     }
-    if (receipts.length > 0) journal.commit({ batch: batchWith({}), receipts });
+    if (receipts.length > 0) journal.commit({ batch: batchWith({}), receipts, isRepeatable: true });
     // The SDK's queue drops what it has no room for.
     await (hasExported && tracer !== null
       ? within(FLUSH_MS, tracer.flush()).catch(() => undefined)

@@ -123,7 +123,8 @@ export class JournalIntake implements Intake {
     const { journal, log, vitals, patience } = this.context;
     for (let failures = 0; ; failures++) {
       try {
-        journal.commit(commit);
+        // Whoever does not wait is about to tell a sender that its lines are safe.
+        journal.commit({ ...commit, isRepeatable: patience !== null });
         if (commit.batch.events.length > 0) vitals.noteJournal(null, Date.now());
         return;
       } catch (error) {

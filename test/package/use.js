@@ -12,7 +12,16 @@ const [BIN, HOME, ID] = ['node_modules/.bin/stagewatch', 'node_modules/stagewatc
 const run = async (...args) => (await promisify(execFile)(BIN, args)).stdout;
 
 const held = readdirSync(HOME).filter((name) => name !== 'node_modules');
-assert.deepEqual(held.sort(), ['LICENSE', 'README.md', 'bin', 'dashboards', 'dist', 'examples', 'lib', 'package.json']);
+assert.deepEqual(held.sort(), [
+  'LICENSE',
+  'README.md',
+  'bin',
+  'dashboards',
+  'dist',
+  'examples',
+  'lib',
+  'package.json',
+]);
 
 await run('ingest', `${HOME}/examples`);
 const stored = JSON.parse(await run('timeline', ID, '--json'));
@@ -23,10 +32,18 @@ assert.deepEqual(read.runs, stored.runs);
 // Stands in for Kibana, and for an inference service.
 const imported = [];
 const mock = createServer(async (request, response) => {
-  const objects = (await text(request)).match(/^\{.*"attributes".*\}/gm)?.map((line) => JSON.parse(line)) ?? [];
+  const objects =
+    (await text(request)).match(/^\{.*"attributes".*\}/gm)?.map((line) => JSON.parse(line)) ?? [];
   imported.push(...objects);
   response.setHeader('content-type', 'application/json');
-  response.end(JSON.stringify({ success: true, successCount: objects.length, successResults: objects, choices: [{ text: 'hello' }] }));
+  response.end(
+    JSON.stringify({
+      success: true,
+      successCount: objects.length,
+      successResults: objects,
+      choices: [{ text: 'hello' }],
+    }),
+  );
 });
 await once(mock.listen(0, '127.0.0.1'), 'listening');
 const mockUrl = `http://127.0.0.1:${mock.address().port}`;
@@ -38,13 +55,26 @@ mock.close();
 const service = spawn(BIN, ['serve', '--port', '0']);
 try {
   let [log, url] = ['', undefined];
-  for await (const chunk of service.stderr.iterator({ destroyOnReturn: false })) if ((url = /Listening on (http:[\d/.:]*\d)/.exec((log += chunk))?.[1])) break;
+  for await (const chunk of service.stderr.iterator({ destroyOnReturn: false }))
+    if ((url = /Listening on (http:[\d/.:]*\d)/.exec((log += chunk))?.[1])) break;
   assert.ok(url, log);
   const page = await (await fetch(url)).text();
   const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url));
   assert.deepEqual([script.status, (await script.text()).length > 10_000], [200, true]);
-  assert.deepEqual((await (await fetch(`${url}/api/v1/submissions/${ID}/timeline`)).json()).runs, stored.runs);
-  assert.equal((await fetch(`${url}/v1/logs`, { method: 'POST', body: '{}', headers: { 'content-type': 'application/json' } })).status, 200);
+  assert.deepEqual(
+    (await (await fetch(`${url}/api/v1/submissions/${ID}/timeline`)).json()).runs,
+    stored.runs,
+  );
+  assert.equal(
+    (
+      await fetch(`${url}/v1/logs`, {
+        method: 'POST',
+        body: '{}',
+        headers: { 'content-type': 'application/json' },
+      })
+    ).status,
+    200,
+  );
 } finally {
   service.kill();
 }

@@ -5,6 +5,7 @@ import { quoted } from '../../model/limits.js';
 import type { StoredRecord } from '../../model/records.js';
 import { batchWith, type Batch, type Quote } from '../../model/sightings.js';
 import { atomically } from './database.js';
+import { atomicallyUnsynced } from './unsynced.js';
 
 const MOST_DELIVERIES = 500;
 
@@ -55,7 +56,7 @@ export class SqliteAlertJournal implements AlertJournal {
 
   decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void {
     if (reviews.length + records.length === 0) return;
-    atomically(this.database, () => {
+    (records.length === 0 ? atomicallyUnsynced : atomically)(this.database, () => {
       if (records.length > 0) this.keep(batchWith({ records }));
       for (const delivery of deliveries) this.add(delivery);
       this.delete('reviews', reviews);

@@ -3,6 +3,7 @@ import type { Commit, Journal } from '../../model/journal.js';
 import { isEmpty, type Batch } from '../../model/sightings.js';
 import { askForReviews } from './alert-journal.js';
 import { atomically } from './database.js';
+import { atomicallyUnsynced } from './unsynced.js';
 
 const DAY_MS = 86_400_000;
 
@@ -33,11 +34,12 @@ export class SqliteJournal implements Journal {
     batch,
     checkpoint,
     receipts = [],
+    isRepeatable = false,
     arrival = { isLive: false, writtenBy: Date.now() },
   }: Commit): void {
     const { database } = this;
     const run = (sql: string, ...values: unknown[]): unknown => database.prepare(sql).run(...values);
-    atomically(database, () => {
+    (isRepeatable ? atomicallyUnsynced : atomically)(database, () => {
       if (!isEmpty(batch)) this.keep(batch);
       askForReviews(database, batch, arrival);
       if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);

@@ -5,9 +5,10 @@ import { batchWith, joinBatches, type Batch } from '../../model/sightings.js';
 import type { Refusal } from '../../model/store.js';
 import { spokenBytes } from '../../model/wording.js';
 import { atomically } from './database.js';
+import { atomicallyUnsynced } from './unsynced.js';
 
 /** Small batches are sent together, up to about this size. */
-const SHIPMENT_BYTES = 4 * 1024 * 1024;
+const SHIPMENT_BYTES = 2 * 1024 * 1024;
 
 export class SqliteOutbox implements Outbox {
   /** Counted as it changes, since adding it up takes long in an outage. A rolled-back batch leaves it too high until the outbox drains. */
@@ -53,7 +54,7 @@ export class SqliteOutbox implements Outbox {
   settle(upTo: number, refusals: Refusal[]): void {
     const { database } = this;
     const shipped = this.measure(`WHERE seq <= ${upTo}`);
-    atomically(database, () => {
+    atomicallyUnsynced(database, () => {
       this.keepRefused(refusals);
       if (this.refusedCount() > 0) this.keepCorrectionsOfRefused(upTo);
       database.prepare('DELETE FROM outbox WHERE seq <= ?').run(upTo);
