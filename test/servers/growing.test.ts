@@ -58,7 +58,7 @@ test('two writers share a cluster and an alert, and a replica answers for both',
   await eventually(async () =>
     expect(await replica.all('alerts')).toMatchObject([{ rule: 'stage_failed', submission: 'acme-v1' }]),
   );
-  pipelines.print('pipeline', converted('acme-v1', 4, 'failed') + failingCheck('other-v1'), {
+  pipelines.print('pipeline', converted('acme-v1', 4, 'failed') + converted('other-v1', 1) + failingCheck('other-v1'), {
     then: 'sleep 600',
   });
 
@@ -97,7 +97,7 @@ test.each([
     await eventually(async () =>
       expect([hook.taken.length, (await first.all('alerts')).length]).toEqual([1, 1]),
     );
-    const before = await first.all('events');
+    await eventually(async () => expect(await first.all('events')).toHaveLength(9));
     await first.stop();
     await search('POST', `/${prefix}-checkpoints/_refresh`);
     await lose(prefix);
@@ -112,8 +112,7 @@ test.each([
     await eventually(async () => {
       expect(hook.alerts('stage_failed')).toHaveLength(1);
       expect((await second.all('events')).filter(({ kind, pod }) => pod && kind !== 'gap')).toHaveLength(
-        before.length + 1,
-      );
+        10);
     });
     expect(hook.alerts('failed_requests')).toHaveLength(1);
   },

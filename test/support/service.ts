@@ -41,7 +41,7 @@ export async function startService(args, env = {}) {
       yield* page.items;
     }
   }
-  return { child, get, items, log: () => log };
+  return { url, child, get, items, log: () => log };
 }
 
 /** Asks until the answer is true. An error counts as no. */

@@ -1,0 +1,106 @@
+// The part of queries.ts that runs beside the search server. Prints its figures as JSON.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { batchWith } from '../../src/model/sightings.js';
+import { asPage, simulate } from '../../src/simulator/pipeline.js';
+import { Random } from '../../src/simulator/random.js';
+import { percentile } from '../../src/stats/percentiles.js';
+import { factDocument } from '../../src/stores/elasticsearch/documents.js';
+import { ElasticsearchStore } from '../../src/stores/elasticsearch/store.js';
+import { openDatabase } from '../../src/stores/sqlite/database.js';
+import { SqliteStore } from '../../src/stores/sqlite/store.js';
+import { emptyDossier, withSightings } from '../../src/timeline/dossier.js';
+import { factsOf } from '../../src/timeline/facts.js';
+import { reconcile } from '../../src/timeline/reconcile.js';
+import { batchOf } from '../support/read.js';
+import { startService } from '../support/service.js';
+
+const SIZES = (process.env.SIZES ?? '6500,65000').split(',').map(Number);
+const [PATTERNS, TIMELINES, STAGE_ROUNDS] = [250, 400, 5];
+const random = new Random(1);
+
+const patterns = simulate({ seed: 1, submissions: PATTERNS, atOnce: 2, start: Date.UTC(2025, 0, 1) }).lives.map((life) => {
+  const { sightings } = batchOf(asPage(life, Infinity, true));
+  const { key } = sightings.find(({ type }) => type === 'header');
+  return JSON.stringify(sightings.filter((sighting) => sighting.key === key));
+});
+
+/** A simulated submission under another name, with durations of its own. */
+function sightingsOf(number) {
+  const sightings = JSON.parse(patterns[number % PATTERNS]);
+  for (const sighting of sightings) {
+    sighting.key = `bench-v${number}`;
+    for (const stage of sighting.stages ?? []) stage.duration_s &&= Number((stage.duration_s * random.between(0.8, 1.25)).toFixed(2));
+  }
+  return sightings;
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'stagewatch-bench-'));
+const url = process.env.ELASTICSEARCH_URL;
+
+function embedded() {
+  const store = new SqliteStore(openDatabase(join(folder, 'stagewatch.db')));
+  return { name: 'Embedded', store, args: [], add: (numbers) => store.write(batchWith({ sightings: numbers.flatMap(sightingsOf) })) };
+}
+
+/** Only the indices that these queries read are filled, which takes a quarter of the time. */
+function remote() {
+  const store = new ElasticsearchStore({ url, indexPrefix: 'bench' });
+  const linesOf = (number) => {
+    const dossier = withSightings(emptyDossier(`bench-v${number}`), sightingsOf(number));
+    const timeline = reconcile(dossier);
+    const facts = (kind) => factsOf(timeline, kind).map((fact) => [`${kind}s`, fact.id, factDocument(fact, timeline.submission, new Date().toISOString())]);
+    return [['dossiers', dossier.key, { key: dossier.key, dossier }], ...facts('submission'), ...facts('stage')]
+      .map(([index, _id, document]) => `${JSON.stringify({ index: { _index: `bench-${index}`, _id } })}\n${JSON.stringify(document)}\n`)
+      .join('');
+  };
+  const add = async (numbers) => {
+    const options = { method: 'POST', headers: { 'content-type': 'application/x-ndjson' }, body: numbers.map(linesOf).join('') };
+    if ((await (await fetch(`${url}/_bulk?filter_path=errors`, options)).json()).errors !== false) throw new Error('The server refused a document.');
+  };
+  return { name: 'OpenSearch', store, args: ['--elasticsearch', url, '--index-prefix', 'bench'], add };
+}
+
+async function msOf(address) {
+  const began = performance.now();
+  const response = await fetch(address);
+  await response.arrayBuffer();
+  if (!response.ok) throw new Error(`${address} answered ${response.status}.`);
+  return performance.now() - began;
+}
+
+async function measure(args, size) {
+  const service = await startService(['--read-only', '--data-dir', folder, ...args]);
+  const series = async (count, pathOf) => {
+    const times = [];
+    for (let at = 0; at < count; at++) times.push(await msOf(service.url + pathOf(at)));
+    return times;
+  };
+  try {
+    const timelines = await series(TIMELINES, () => `/api/v1/submissions/bench-v${Math.floor(random.between(0, size))}/timeline`);
+    // Each asks for another period that holds everything, so that no cache answers.
+    const stages = await series(STAGE_ROUNDS, (at) => `/api/v1/stages?since=${2001 + at}-01-01`);
+    const peer = await series(TIMELINES, () => '/healthz');
+    return { first: timelines[0], timeline: percentile(timelines, 95), stages: percentile(stages, 50), peer: percentile(peer, 95) };
+  } finally {
+    await service.child.end();
+  }
+}
+
+const rows = [];
+try {
+  for (const { name, store, args, add } of [embedded(), ...(url ? [remote()] : [])]) {
+    await store.prepare();
+    let filled = 0;
+    for (const size of SIZES) {
+      for (; filled < size; filled += 500) await add(Array.from({ length: 500 }, (_, at) => filled + at));
+      await store.refresh();
+      rows.push({ store: name, size, ...(await measure(args, size)) });
+    }
+    await store.close();
+  }
+} finally {
+  if (!process.env.KEEP) rmSync(folder, { recursive: true });
+}
+console.log(JSON.stringify(rows));
