@@ -66,5 +66,31 @@ export default defineConfig(
     files: folders.map((folder) => `src/${folder}/**/*.ts`),
     rules: importRule(layer),
   })),
+  {
+    files: ['src/web/**/*.{ts,tsx}'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: `^(\\.\\./)+(${LAYERS.flat().join('|')})/(?!(wording|names|collections|errors)\\.js$)`,
+              allowTypeImports: true,
+              message:
+                'The page takes only types and pure helpers from the service. It asks the API for the rest.',
+            },
+          ],
+        },
+      ],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ':matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInner|inner|outer|insertAdjacent)HTML$/]',
+          message: 'Text from logs stays text.',
+        },
+      ],
+    },
+  },
   { files: ['grammars/**/*.ts'], rules: importRule(LAYERS.length - 1) },
 );

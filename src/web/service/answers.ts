@@ -1,0 +1,100 @@
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { messageOf } from '../../model/errors.js';
+import type { Topic } from '../../model/insights.js';
+import { queryOf, type Parameters } from '../route.js';
+import { ApiError, get } from './api.js';
+import { news } from './live.js';
+import { allowAsking } from './tokens.js';
+
+export interface Answer<Value> {
+  /** The latest that arrived. It stays while a newer is on its way, and when asking again fails. */
+  value: Value | undefined;
+  error: ApiError | undefined;
+  /** The value answers an earlier question. */
+  isStale: boolean;
+  reload: () => void;
+}
+
+export interface Refresh {
+  on?: Topic;
+  everyMs?: number;
+}
+
+const USUAL_REFRESH_MS = 60_000;
+const RETRY_MS = 5000;
+
+/** Loads whenever `question` changes, and again on news. One request is under way at a time. */
+export function useAnswer<Value>(
+  question: string,
+  load: (signal: AbortSignal) => Promise<Value>,
+  { on, everyMs = USUAL_REFRESH_MS }: Refresh = {},
+): Answer<Value> {
+  const [state, setState] = useState<{ question?: string; value?: Value; error?: ApiError }>({});
+  const ask = useRef<() => void>(() => undefined);
+
+  useLayoutEffect(() => {
+    const stop = new AbortController();
+    let running: Promise<void> | null = null;
+    let isQueued = false;
+    const round = async (): Promise<void> => {
+      const outcome = await load(stop.signal).then(
+        (value) => ({ value }),
+        (error: unknown) => ({
+          error: error instanceof ApiError ? error : new ApiError(messageOf(error), null),
+        }),
+      );
+      if (stop.signal.aborted) return;
+      setState((before) => ({
+        ...(before.question === question && { value: before.value }),
+        ...outcome,
+        question,
+      }));
+      running = isQueued ? round() : null;
+      isQueued = false;
+    };
+    ask.current = () => {
+      isQueued = running !== null;
+      running ??= round();
+    };
+    ask.current();
+    return () => stop.abort();
+  }, [question]);
+
+  const periodMs = state.error === undefined ? everyMs : Math.min(everyMs, RETRY_MS);
+  useEffect(() => {
+    const timer = setInterval(() => !document.hidden && ask.current(), periodMs);
+    return () => clearInterval(timer);
+  }, [periodMs]);
+  useEffect(() => news.listen((topic) => topic === on && ask.current()), [on]);
+
+  const isStale = state.question !== question;
+  const reload = (): void => {
+    allowAsking();
+    ask.current();
+  };
+  return { value: state.value, error: isStale ? undefined : state.error, isStale, reload };
+}
+
+export function useApi<Value>(path: string, parameters: Parameters = {}, refresh?: Refresh): Answer<Value> {
+  return useAnswer(path + queryOf(parameters), (signal) => get<Value>(path, parameters, signal), refresh);
+}
+
+export interface Action {
+  isBusy: boolean;
+  error: string | null;
+  run: (work: () => Promise<void>) => void;
+}
+
+/** Something that a person sets off, and how it is going. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, 'run'>>({ isBusy: false, error: null });
+  const run = (work: () => Promise<void>): void => {
+    if (state.isBusy) return;
+    setState({ isBusy: true, error: null });
+    work().then(
+      () => setState({ isBusy: false, error: null }),
+      (error: unknown) => setState({ isBusy: false, error: messageOf(error) }),
+    );
+  };
+  return { ...state, run };
+}

@@ -1,0 +1,33 @@
+import type { Distribution } from '../../model/insights.js';
+import { useApi } from './answers.js';
+import type { Page } from './api.js';
+
+/** As for findings: with fewer runs than this, nothing is claimed. */
+const LEAST_HISTORY = 10;
+
+export interface Usual extends Distribution {
+  p50_s: number;
+  p90_s: number;
+}
+
+export type UsualOf = (stage: string, modelSize: string | null) => Usual | undefined;
+
+/** A stage's history among models of one size, or among all where the size is not known. */
+export function useUsual(): UsualOf {
+  const bySize = useApi<Page<Distribution>>('stages/distributions', { group_by: 'model_size' });
+  const overall = useApi<Page<Distribution>>('stages/distributions');
+  return (stage, size) =>
+    (size === null ? overall : bySize).value?.items.find(
+      (row): row is Usual => row.name === stage && (row.group ?? null) === size && row.count >= LEAST_HISTORY,
+    );
+}
+
+/** As for findings: beyond the 90th percentile, and well above the median. */
+export function isSlow(seconds: number, { p50_s, p90_s }: Usual): boolean {
+  return seconds > Math.max(p90_s, p50_s * 1.25, p50_s + 5);
+}
+
+/** The share of runs that were faster, in percent, rounded down to five. */
+export function rankOf(seconds: number, { quantiles_s }: Usual): number {
+  return 5 * Math.max(0, Math.min(19, quantiles_s.filter((quantile) => quantile < seconds).length - 1));
+}

@@ -1,0 +1,61 @@
+import type { VNode } from 'preact';
+import type { Outcome } from '../../model/timeline.js';
+import { tickOf, timeStep } from '../charts/axes.js';
+import { percentOf } from '../format.js';
+import { isWaiting, type PlacedStage, type Span } from './placing.js';
+
+export function positioned({ from_s, length_s }: Span, scale_s: number): Record<string, string> {
+  return { left: percentOf(from_s, scale_s), width: percentOf(length_s, scale_s) };
+}
+
+export function Bar({
+  span,
+  scale_s,
+  outcome,
+  kind,
+}: {
+  span: Span;
+  scale_s: number;
+  outcome: Outcome;
+  kind: string;
+}): VNode {
+  return <i class={`bar ${outcome} ${kind}`} style={positioned(span, scale_s)} />;
+}
+
+/** A stage's bar, with its waits cut into it. */
+export function StageBar({ placed, scale_s }: { placed: PlacedStage; scale_s: number }): VNode {
+  const { outcome, attribution } = placed.stage;
+  const doubt = attribution === 'doubtful' ? ' doubtful' : '';
+  return (
+    <>
+      <Bar span={placed} scale_s={scale_s} outcome={outcome} kind={`whole${doubt}`} />
+      {outcome !== 'unfinished' &&
+        placed.steps
+          .filter(({ step }) => isWaiting(step))
+          .map((wait) => (
+            <Bar span={wait} scale_s={scale_s} outcome={wait.step.outcome} kind={`whole waiting${doubt}`} />
+          ))}
+    </>
+  );
+}
+
+const TICKS = 6;
+
+/** The style that gives tracks a grid line at each of the ruler's ticks. */
+export function gridOf(scale_s: number): Record<string, string> {
+  return { '--tick': percentOf(timeStep(scale_s, TICKS), scale_s) };
+}
+
+export function Ruler({ scale_s }: { scale_s: number }): VNode {
+  const step = timeStep(scale_s, TICKS);
+  const ticks = Array.from({ length: Math.ceil((scale_s * 0.92) / step) }, (_, at) => at * step);
+  return (
+    <span class="ruler" aria-hidden="true">
+      {ticks.map((seconds) => (
+        <span style={{ left: percentOf(seconds, scale_s) }}>
+          {seconds === 0 ? '0' : tickOf(seconds, scale_s)}
+        </span>
+      ))}
+    </span>
+  );
+}

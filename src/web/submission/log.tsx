@@ -1,0 +1,163 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { LogEvent } from '../../model/events.js';
+import { visible } from '../format.js';
+import { Icon } from '../parts/icon.js';
+import { Empty } from '../parts/layout.js';
+import { Loaded, Trouble } from '../parts/loaded.js';
+import { useAnswer } from '../service/answers.js';
+import { get, type Page } from '../service/api.js';
+
+const PAGE = 1000;
+const MOST_PAGES_TO_SEEK = 20;
+const MOST_UNFOLDED_LINES = 6;
+/** A line that changes no timeline brings no news. */
+const REFRESH_MS = 5000;
+
+const FAILURES = new Set<LogEvent['kind']>([
+  'traceback',
+  'exception',
+  'pipeline_error',
+  'request_failure',
+  'service_timeout',
+]);
+const WARNINGS = new Set<LogEvent['kind']>(['gap', 'pod_status', 'retry', 'connection_retry', 'signal']);
+
+interface LogProps {
+  submission: string;
+  stage?: string;
+  search?: string | undefined;
+  /** The id of the event to go to. */
+  sought?: string | undefined;
+}
+
+export function Log({ submission, stage, search, sought }: LogProps): VNode {
+  const [pages, setPages] = useState(1);
+  const load = async (signal: AbortSignal): Promise<Page<LogEvent>> => {
+    const all: Page<LogEvent> = { items: [], next: null };
+    for (let read = 1; ; read++) {
+      const page = await get<Page<LogEvent>>(
+        'events',
+        { submission, stage, search, limit: PAGE, cursor: all.next },
+        signal,
+      );
+      all.items.push(...page.items);
+      all.next = page.next;
+      const isSeeking =
+        sought !== undefined && read < MOST_PAGES_TO_SEEK && !all.items.some(({ id }) => id === sought);
+      if (page.next === null || (read >= pages && !isSeeking)) return all;
+    }
+  };
+  const answer = useAnswer(JSON.stringify([submission, stage, search, sought, pages]), load, {
+    on: 'timeline',
+    everyMs: REFRESH_MS * pages,
+  });
+
+  return (
+    <Loaded answer={answer}>
+      {({ items, next }) => (
+        <>
+          {sought !== undefined && !answer.isStale && !items.some(({ id }) => id === sought) && (
+            <Trouble>
+              The line that the link names is not among these. It may have expired, or turned out to be
+              another submission's.
+            </Trouble>
+          )}
+          {items.length === 0 ? (
+            <Empty>
+              {search === undefined
+                ? 'No lines are stored. They may have expired before their timeline.'
+                : 'No line has that text.'}
+            </Empty>
+          ) : (
+            <Lines
+              events={items}
+              sought={sought}
+              label={stage === undefined ? 'All log lines' : `Log lines of ${stage}`}
+            />
+          )}
+          {next !== null && (
+            <footer>
+              <button onClick={() => setPages(Math.ceil(items.length / PAGE) + 1)}>Show more lines</button>
+            </footer>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Lines({
+  events,
+  sought,
+  label,
+}: {
+  events: LogEvent[];
+  sought: string | undefined;
+  label: string;
+}): VNode {
+  const list = useRef<HTMLOListElement>(null);
+  const isAtEnd = useRef(false);
+  const isFound = events.some(({ id }) => id === sought);
+  useLayoutEffect(() => {
+    const line = list.current?.querySelector<HTMLElement>('[aria-current=true]');
+    line?.scrollIntoView({ block: 'center' });
+    line?.focus({ preventScroll: true });
+  }, [sought, isFound]);
+  // Whoever has scrolled to the end is following the log.
+  useLayoutEffect(() => {
+    if (isAtEnd.current) list.current?.scrollTo({ top: list.current.scrollHeight });
+  }, [events.length]);
+
+  return (
+    <ol
+      class="log"
+      ref={list}
+      tabIndex={0}
+      aria-label={label}
+      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
+        isAtEnd.current = scrollHeight - scrollTop - clientHeight < 4;
+      }}
+    >
+      {events.map((event) => (
+        <Line key={event.id} event={event} isSought={event.id === sought} />
+      ))}
+    </ol>
+  );
+}
+
+function toneOf({ kind, data }: LogEvent): 'error' | 'warning' | null {
+  const hasFailed =
+    (kind === 'job_end' && data.status !== 'succeeded') ||
+    (kind === 'stress_response' && data.result !== 'healthy');
+  return hasFailed || FAILURES.has(kind) ? 'error' : WARNINGS.has(kind) ? 'warning' : null;
+}
+
+function Line({ event, isSought }: { event: LogEvent; isSought: boolean }): VNode {
+  const { kind, time, time_source, message } = event;
+  const tone = toneOf(event);
+  const lines = message.split(/[\r\n]+/).filter((line) => line.trim() !== '');
+  const text = visible(lines.join('\n'));
+  const isFolded = lines.length > MOST_UNFOLDED_LINES && tone === null && !isSought;
+  return (
+    <li
+      class={tone ?? (kind === 'noise' ? 'noise' : '')}
+      aria-current={isSought}
+      tabIndex={isSought ? -1 : undefined}
+    >
+      <time dateTime={time ?? undefined}>{time_source === 'observed' && time?.slice(11, 19)}</time>
+      <span>{tone !== null && <Icon name={tone} label={tone} />}</span>
+      {isFolded ? (
+        <details>
+          <summary>
+            {visible(lines.at(kind === 'progress' ? -1 : 0) ?? '')}{' '}
+            <span class="muted">({lines.length} lines)</span>
+          </summary>
+          {text}
+        </details>
+      ) : (
+        <span>{text}</span>
+      )}
+    </li>
+  );
+}

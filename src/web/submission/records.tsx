@@ -1,0 +1,70 @@
+import type { VNode } from 'preact';
+import type { Timeline } from '../../model/timeline.js';
+import { moment, NONE, visible } from '../format.js';
+import { Card } from '../parts/layout.js';
+import { State } from '../parts/marks.js';
+import { Table, type Column } from '../parts/table.js';
+
+const MOST_FAILURES = 20;
+
+const WHEN: Column<{ time: string | null; time_source: string }> = {
+  title: 'When',
+  cell: ({ time, time_source }) =>
+    time === null ? NONE : `${time_source === 'estimated' ? '≈ ' : ''}${moment(time)}`,
+};
+
+/** Statuses, failed requests and metadata. */
+export function Records({
+  timeline: { statuses, request_failures: failures, submission },
+}: {
+  timeline: Timeline;
+}): VNode {
+  const metadata = Object.entries(submission.metadata);
+  return (
+    <>
+      {failures.length > 0 && (
+        <Card
+          title="Requests that got no response"
+          note={failures.length > MOST_FAILURES && `the latest ${MOST_FAILURES} of ${failures.length}`}
+        >
+          <Table
+            label="Requests that got no response"
+            rows={failures.slice(-MOST_FAILURES)}
+            columns={[
+              WHEN,
+              { title: 'URL', class: 'text', cell: ({ url }) => visible(url ?? NONE) },
+              { title: 'Reason', class: 'text', cell: ({ reason }) => visible(reason || NONE) },
+            ]}
+          />
+        </Card>
+      )}
+      <div class="grid">
+        {statuses.length > 0 && (
+          <Card title="Statuses">
+            <Table
+              label="Statuses"
+              rows={statuses}
+              columns={[
+                { title: 'Status', cell: ({ status }) => <State state={status} /> },
+                WHEN,
+                { title: 'Due to', class: 'grow', cell: ({ reason }) => visible(reason ?? NONE) },
+              ]}
+            />
+          </Card>
+        )}
+        {metadata.length > 0 && (
+          <Card title="Metadata">
+            <dl class="facts metadata" tabIndex={0}>
+              {metadata.map(([name, value]) => (
+                <div>
+                  <dt>{visible(name)}</dt>
+                  <dd>{visible(typeof value === 'string' ? value : JSON.stringify(value))}</dd>
+                </div>
+              ))}
+            </dl>
+          </Card>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,146 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Alert, RuleName, Silence } from '../../model/alerts.js';
+import { AlertList } from '../parts/alert-list.js';
+import { Choice, Field, Options, PERIODS, submitted } from '../parts/fields.js';
+import { Card, Empty, Heading } from '../parts/layout.js';
+import { Loaded, Trouble } from '../parts/loaded.js';
+import { When } from '../parts/marks.js';
+import { Pager } from '../parts/table.js';
+import { adjust, type Route } from '../route.js';
+import { useAction, useApi } from '../service/answers.js';
+import { post, request, type Page } from '../service/api.js';
+import { news } from '../service/live.js';
+
+const RULES: Record<RuleName, string> = {
+  failed_requests: 'Failed requests',
+  stage_failed: 'Stage failed',
+  stage_slow: 'Stage slow',
+  latency_regression: 'Latency regression',
+  retry_storm: 'Retry storm',
+  license_expiring: 'License expiring',
+  gpu_fault: 'GPU fault',
+  gap: 'Gap',
+  backlog: 'Backlog',
+  unknown_lines: 'Unknown lines',
+  no_input: 'No input',
+};
+const SPANS = { '1h': '1 hour', '4h': '4 hours', '1d': '1 day', '7d': '1 week' };
+
+export function AlertsView({ parameters: { state, rule, since, cursor, silence, of } }: Route): VNode {
+  const answer = useApi<Page<Alert>>('alerts', { state, rule, since, cursor, limit: 20 }, { on: 'alerts' });
+  return (
+    <div class="stack">
+      <Heading title="Alerts" note="Each quoted line leads to its place in the log." />
+      <div class="grid aside">
+        <Card
+          title="Newest first"
+          tools={
+            <>
+              <Choice
+                name="state"
+                label="State"
+                options={{ '': 'Firing and resolved', firing: 'Firing', resolved: 'Resolved' }}
+              />
+              <Choice name="rule" label="Rule" options={{ '': 'Any rule', ...RULES }} />
+              <Choice name="since" label="Period" options={PERIODS} />
+            </>
+          }
+        >
+          <Loaded answer={answer}>
+            {({ items, next }) => (
+              <>
+                {items.length > 0 ? (
+                  <AlertList alerts={items} />
+                ) : (
+                  <Empty>
+                    No alert{(state ?? rule ?? since) === undefined ? ' has fired' : ' matches'}.{' '}
+                    <code>stagewatch alerts test</code> tries the notifiers.
+                  </Empty>
+                )}
+                <Pager next={next} />
+              </>
+            )}
+          </Loaded>
+        </Card>
+        <Silences rule={silence} submission={of} />
+      </div>
+    </div>
+  );
+}
+
+/** `rule` and `submission` are those of the alert whose Silence link was followed. */
+function Silences({ rule, submission }: { rule: string | undefined; submission: string | undefined }): VNode {
+  const answer = useApi<Page<Silence>>('silences', {}, { on: 'alerts' });
+  const { run, isBusy, error } = useAction();
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (rule !== undefined) form.current?.querySelector<HTMLElement>('[name=for]')?.focus();
+  }, [rule, submission]);
+  const change = (send: () => Promise<unknown>): void =>
+    run(async () => {
+      await send();
+      adjust({ silence: null, of: null });
+      form.current?.reset();
+      news.set('alerts');
+    });
+
+  return (
+    <Card title="Silences" note="hold back notifications">
+      <Loaded answer={answer}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>None is in force.</Empty>
+          ) : (
+            <ul class="items">
+              {items.map((each) => (
+                <li key={each.id}>
+                  <div>
+                    {each.rule === null ? 'Every rule' : RULES[each.rule]}, for{' '}
+                    {each.submission ?? 'every submission'}
+                    <p class="muted">
+                      Ends <When time={each.ends_at} />
+                      {each.comment && ` · ${each.comment}`}
+                    </p>
+                  </div>
+                  <button
+                    onClick={() => change(() => request('DELETE', `silences/${encodeURIComponent(each.id)}`))}
+                  >
+                    End now
+                  </button>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      <form
+        class="form"
+        ref={form}
+        key={`${rule ?? ''} ${submission ?? ''}`}
+        onSubmit={submitted((fields) => change(() => post('silences', fields)))}
+      >
+        <Field label="Rule to silence" wide>
+          <select name="rule">
+            <Options of={{ '': 'Every rule', ...RULES }} chosen={rule} />
+          </select>
+        </Field>
+        <Field label="For">
+          <select name="for">
+            <Options of={SPANS} />
+          </select>
+        </Field>
+        <Field label="Submission" wide>
+          <input name="submission" defaultValue={submission} placeholder="Every submission" />
+        </Field>
+        <Field label="Comment" wide>
+          <input name="comment" maxLength={1000} />
+        </Field>
+        <button class="primary" aria-disabled={isBusy}>
+          Add silence
+        </button>
+      </form>
+      {error !== null && <Trouble>{error}</Trouble>}
+    </Card>
+  );
+}

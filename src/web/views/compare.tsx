@@ -1,0 +1,183 @@
+import type { VNode } from 'preact';
+import { useId, useState } from 'preact/hooks';
+import type { ComparedFigure, ComparedPart, Comparison, Measured } from '../../findings/comparison.js';
+import { groupBy } from '../../model/collections.js';
+import type { Submission } from '../../model/timeline.js';
+import { duration, figure, latency, nameOf, NONE, percentOf } from '../format.js';
+import { Field, submitted } from '../parts/fields.js';
+import { Card, Empty, Heading } from '../parts/layout.js';
+import { Loaded } from '../parts/loaded.js';
+import { State } from '../parts/marks.js';
+import { Table } from '../parts/table.js';
+import { go, linkTo, submissionLink, type Route } from '../route.js';
+import { useApi } from '../service/answers.js';
+import type { Page } from '../service/api.js';
+
+type Format = (value: number | null) => string;
+
+const TRAITS = {
+  status: 'Status',
+  model: 'Model',
+  model_size: 'Size',
+  gpu: 'GPU',
+  mkmlizer_version: 'MKMLizer version',
+} as const;
+const FIGURES: Record<string, [label: string, format: Format]> = {
+  time_to_deploy_s: ['Time to deploy', duration],
+  stress_p50_s: ['Stress p50', latency],
+  stress_p99_s: ['Stress p99', latency],
+  stress_failed: ['Failed in the stress check', figure],
+  throughput_3p7s: ['Requests/s within 3.7 s', (value) => figure(value, 2)],
+};
+
+export function CompareView({ parameters: { a, b } }: Route): VNode {
+  return (
+    <div class="stack">
+      <Heading title="Compare" note="The latest run of each kind, stage by stage." />
+      <form
+        class="card form"
+        key={`${a ?? ''} ${b ?? ''}`}
+        onSubmit={submitted((names) => go(linkTo('compare', null, names)))}
+      >
+        <SubmissionField name="a" label="Submission A" value={a} />
+        <SubmissionField name="b" label="Submission B" value={b} />
+        <button class="primary">Compare</button>
+      </form>
+      {a === undefined || b === undefined ? (
+        <Empty>Name two submissions, by any spelling.</Empty>
+      ) : (
+        <Compared a={a} b={b} />
+      )}
+    </div>
+  );
+}
+
+function SubmissionField({
+  name,
+  label,
+  value = '',
+}: {
+  name: string;
+  label: string;
+  value: string | undefined;
+}): VNode {
+  const [typed, setTyped] = useState(value);
+  const matches =
+    useApi<Page<Submission>>('submissions', { search: typed.trim(), limit: 12 }).value?.items ?? [];
+  const id = useId();
+  return (
+    <Field label={label} wide>
+      <input
+        name={name}
+        required
+        list={id}
+        autocomplete="off"
+        value={typed}
+        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+      />
+      <datalist id={id}>
+        {matches.map((match) => (
+          <option value={nameOf(match)}>{match.model}</option>
+        ))}
+      </datalist>
+    </Field>
+  );
+}
+
+function Compared(names: { a: string; b: string }): VNode {
+  const answer = useApi<Comparison>('comparison', { a: names.a, b: names.b }, { on: 'submissions' });
+  return (
+    <Loaded answer={answer}>
+      {(comparison) => (
+        <div class="stack comparison">
+          <Summary {...comparison} />
+          {[...groupBy(comparison.parts, ({ run }) => run)].map(([run, parts]) => (
+            <Parts run={run} parts={parts} />
+          ))}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function change(a: number | null | undefined, b: number | null | undefined, format: Format): string {
+  if (a == null || b == null || a === b) return '';
+  const sign = b > a ? '+' : '−';
+  return `${sign}${format(Math.abs(b - a))}${a === 0 ? '' : ` (${sign}${Math.round((100 * Math.abs(b - a)) / a)}%)`}`;
+}
+
+function Summary({ a, b, figures }: Comparison): VNode {
+  const link = (submission: Submission): VNode => (
+    <a href={submissionLink(submission.key)}>{nameOf(submission)}</a>
+  );
+  const figureRow = ({ name, a: from, b: to }: ComparedFigure): string[] => {
+    const [label, format] = FIGURES[name] ?? [name, figure];
+    return [label, format(from), format(to), change(from, to, format)];
+  };
+  const rows = [
+    ['Submission', link(a), link(b)],
+    ...(Object.keys(TRAITS) as (keyof typeof TRAITS)[]).map((name) => [
+      TRAITS[name],
+      a[name] ?? NONE,
+      b[name] ?? NONE,
+    ]),
+    ...figures.map(figureRow),
+  ].filter(([, from, to]) => from !== NONE || to !== NONE);
+  return (
+    <Card title="Summary">
+      <Table
+        label="Summary"
+        rows={rows}
+        columns={['What', 'A', 'B', 'B against A'].map((title, at) => ({
+          title,
+          class: at === 3 ? 'grow' : '',
+          cell: (row: (VNode | string)[]) => row[at],
+        }))}
+      />
+    </Card>
+  );
+}
+
+function Parts({ run, parts }: { run: string; parts: ComparedPart[] }): VNode {
+  const longest_s = Math.max(...parts.flatMap(({ a, b }) => [a?.duration_s ?? 0, b?.duration_s ?? 0]));
+  const words = (side: Measured | null): VNode | string =>
+    side === null ? (
+      NONE
+    ) : side.outcome === 'succeeded' ? (
+      duration(side.duration_s)
+    ) : (
+      <State state={side.outcome} />
+    );
+  const bar = (side: Measured | null, name: string): VNode => (
+    <i class={name} style={{ width: percentOf(side?.duration_s ?? 0, longest_s) }} />
+  );
+  return (
+    <Card title={run.charAt(0).toUpperCase() + run.slice(1)}>
+      <Table
+        label={`Stages of the ${run} run`}
+        rows={parts}
+        classOf={({ step }) => (step === null ? '' : 'minor')}
+        columns={[
+          { title: 'Stage', class: 'clip', cell: ({ stage, step }) => step ?? stage },
+          { title: 'A', class: 'number', cell: ({ a }) => words(a) },
+          { title: 'B', class: 'number', cell: ({ b }) => words(b) },
+          {
+            title: 'B against A',
+            class: 'number',
+            cell: ({ a, b }) => change(a?.duration_s, b?.duration_s, duration),
+          },
+          {
+            title: 'A above, B below',
+            class: 'wide grow',
+            cell: ({ a, b }) => (
+              <span class="pair">
+                {bar(a, 'a')}
+                {bar(b, 'b')}
+              </span>
+            ),
+          },
+        ]}
+      />
+    </Card>
+  );
+}

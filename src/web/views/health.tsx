@@ -1,0 +1,223 @@
+import type { VNode } from 'preact';
+import type { LogEvent } from '../../model/events.js';
+import type { UnknownLines } from '../../model/insights.js';
+import type { Status } from '../../model/status.js';
+import { counted, spokenBytes } from '../../model/wording.js';
+import { duration, figure, NONE, visible } from '../format.js';
+import { Choice, PERIODS } from '../parts/fields.js';
+import { Icon } from '../parts/icon.js';
+import { Card, Empty, Figures, Heading, type Figure } from '../parts/layout.js';
+import { Loaded } from '../parts/loaded.js';
+import { When } from '../parts/marks.js';
+import { Table } from '../parts/table.js';
+import { submissionLink, type Route } from '../route.js';
+import { useApi } from '../service/answers.js';
+import type { Page } from '../service/api.js';
+
+const MOST_GAPS_READ = 1000;
+const MOST_GAPS_SHOWN = 20;
+
+export function HealthView({ parameters: { since } }: Route): VNode {
+  const status = useApi<Status>('status', {}, { everyMs: 2000 });
+  const { value } = status;
+  return (
+    <div class="stack">
+      <Heading
+        title="Health"
+        note={
+          value && (
+            <>
+              stagewatch {value.version}, started <When time={value.started_at} />.{' '}
+              {value.read_only ? 'It is a replica, and reads no logs.' : 'Its counts are since then.'}
+            </>
+          )
+        }
+        tools={value && <Figures figures={figuresOf(value)} />}
+      />
+      <Loaded answer={status}>
+        {(known) => (
+          <div class="grid">
+            <Parts {...known} />
+            {!known.read_only && <Streams {...known} />}
+          </div>
+        )}
+      </Loaded>
+      <Unknown since={since} />
+      <Gaps since={since} />
+    </div>
+  );
+}
+
+function figuresOf({ journal, lines, unknown_lines, gaps, lag_s }: Status): Figure[] {
+  return journal === null
+    ? []
+    : [
+        { label: 'Lines read', value: figure(lines) },
+        {
+          label: 'Unknown',
+          value: figure(unknown_lines),
+          note: unknown_lines > 0 ? `${figure((100 * unknown_lines) / lines, 1)}%` : '',
+        },
+        { label: 'Gaps', value: figure(gaps), isBad: gaps > 0 },
+        { label: 'Lag', value: duration(lag_s) },
+        {
+          label: 'Backlog',
+          value: spokenBytes(journal.backlog_bytes),
+          note: `of ${spokenBytes(journal.limit_bytes)}`,
+        },
+      ];
+}
+
+function Parts({ store, journal, sources }: Status): VNode {
+  const parts: [name: string, words: string, trouble: string | null][] = [
+    ['Store', store.location, store.trouble],
+  ];
+  if (journal !== null) {
+    const { backlog_batches, refused, undelivered_alerts: waiting } = journal;
+    const refusals =
+      refused === 0
+        ? null
+        : `The store refused ${counted(refused, 'record')}. "stagewatch refused" lists them.`;
+    const undelivered =
+      waiting === 0
+        ? null
+        : `${counted(waiting, 'notification')} not yet delivered. The service's log says why.`;
+    parts.push(
+      [
+        'Journal',
+        `${counted(backlog_batches, 'batch', 'batches')} waiting for the store`,
+        journal.trouble ?? refusals,
+      ],
+      ['Notifications', waiting === 0 ? 'None is waiting' : '', undelivered],
+    );
+  }
+  for (const { description, matched, streams, trouble } of sources)
+    parts.push([
+      description,
+      `${matched === null ? '' : `${matched} matched, `}${counted(streams, 'stream')} open`,
+      trouble,
+    ]);
+  return (
+    <Card title="Service">
+      <ul class="items">
+        {parts.map(([name, words, trouble]) => (
+          <li>
+            <Icon
+              name={trouble === null ? 'succeeded' : 'error'}
+              label={trouble === null ? 'well' : 'in trouble'}
+            />
+            <div>
+              {name} <span class="muted">{words}</span>
+              {trouble !== null && <p class="bad">{trouble}</p>}
+            </div>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Streams({ streams }: Status): VNode {
+  return (
+    <Card title="Streams" note="that gave lines last">
+      {streams.length === 0 ? (
+        <Empty>
+          No line has been read since the start. <code>stagewatch doctor</code> checks the sources.
+        </Empty>
+      ) : (
+        <Table
+          label="Streams"
+          rows={streams}
+          columns={[
+            { title: 'Stream', class: 'text grow', cell: ({ name }) => visible(name) },
+            { title: 'Lines', class: 'number', cell: ({ lines }) => figure(lines) },
+            { title: 'Lag', class: 'number', cell: ({ lag_s }) => duration(lag_s) },
+            { title: 'Last read', class: 'number muted', cell: ({ read_at }) => <When time={read_at} /> },
+          ]}
+        />
+      )}
+    </Card>
+  );
+}
+
+function Unknown({ since }: { since: string | undefined }): VNode {
+  const answer = useApi<UnknownLines>('unknown-lines', { since });
+  return (
+    <Card
+      title="Commonest unknown lines"
+      note="stored and searchable, but on no timeline"
+      tools={<Choice name="since" label="Period of unknown lines and gaps" options={PERIODS} />}
+    >
+      <Loaded answer={answer}>
+        {({ templates, lines, complete }) =>
+          templates.length === 0 ? (
+            <Empty>The grammar knew every line.</Empty>
+          ) : (
+            <>
+              <Table
+                label="Unknown lines"
+                rows={templates}
+                columns={[
+                  { title: 'Lines', class: 'number', cell: ({ count }) => figure(count) },
+                  { title: 'Template', class: 'text code', cell: ({ template }) => visible(template) },
+                  {
+                    title: 'Example',
+                    class: 'text code muted wide',
+                    cell: ({ example }) => visible(example),
+                  },
+                ]}
+              />
+              <footer class="muted">
+                <span>
+                  {!complete &&
+                    `These are of the oldest ${figure(lines)}; choose a shorter period for newer ones. `}
+                  <code>stagewatch grammar explain LINE</code> says why a line matched no form.
+                </span>
+              </footer>
+            </>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Gaps({ since }: { since: string | undefined }): VNode {
+  const answer = useApi<Page<LogEvent>>('events', { kind: 'gap', since, limit: MOST_GAPS_READ });
+  const { items = [], next = null } = answer.value ?? {};
+  const share =
+    next === null
+      ? `the latest ${MOST_GAPS_SHOWN} of ${items.length}`
+      : `over ${MOST_GAPS_READ}; choose a shorter period for the latest`;
+  return (
+    <Card title="Gaps" note={items.length > MOST_GAPS_SHOWN ? share : 'where lines may have been missed'}>
+      <Loaded answer={answer}>
+        {() =>
+          items.length === 0 ? (
+            <Empty>No gap is recorded.</Empty>
+          ) : (
+            <Table
+              label="Gaps"
+              rows={items.slice(-MOST_GAPS_SHOWN).reverse()}
+              columns={[
+                { title: 'When', class: 'muted', cell: ({ time }) => <When time={time} /> },
+                { title: 'Stream', class: 'clip wide', cell: ({ pod, stream }) => pod?.name ?? stream },
+                { title: 'What', class: 'text grow', cell: ({ message }) => visible(message) },
+                {
+                  title: 'Submission',
+                  class: 'clip',
+                  cell: ({ submission, id }) =>
+                    submission === null ? (
+                      NONE
+                    ) : (
+                      <a href={submissionLink(submission, { event: id })}>{submission}</a>
+                    ),
+                },
+              ]}
+            />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,107 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Submission } from '../../model/timeline.js';
+import { duration, nameOf, NONE, percentOf } from '../format.js';
+import { Card, Empty } from '../parts/layout.js';
+import { Loaded } from '../parts/loaded.js';
+import { Badge } from '../parts/marks.js';
+import { Table } from '../parts/table.js';
+import { submissionLink } from '../route.js';
+import type { Answer } from '../service/answers.js';
+import type { Page } from '../service/api.js';
+import { useNow } from '../service/clock.js';
+import { isSlow, useUsual, type Usual } from '../service/usual.js';
+
+const FIRST_ROWS = 8;
+/** The meter's length, in medians. */
+const METER = 1.5;
+
+interface Row {
+  submission: Submission;
+  stage: string;
+  age_s: number | null;
+  usual: Usual | undefined;
+  slow: boolean;
+}
+
+/** The stages that are running, with those that are slow first, and then the newest submissions'. */
+export function Running({ answer }: { answer: Answer<Page<Submission>> }): VNode {
+  const now = useNow(1000);
+  const usualOf = useUsual();
+  const [showsAll, setShowsAll] = useState(false);
+  const rows = (answer.value?.items ?? [])
+    .flatMap((submission) =>
+      submission.running.map(({ stage, since }): Row => {
+        const age_s = since === null ? null : Math.max(0, Math.floor((now - Date.parse(since)) / 1000));
+        const usual = usualOf(stage, submission.model_size);
+        return {
+          submission,
+          stage,
+          age_s,
+          usual,
+          slow: age_s !== null && usual !== undefined && isSlow(age_s, usual),
+        };
+      }),
+    )
+    .sort((a, b) => Number(b.slow) - Number(a.slow));
+
+  return (
+    <Card
+      title="Running now"
+      tools={
+        rows.length > FIRST_ROWS && (
+          <button class="link" onClick={() => setShowsAll(!showsAll)}>
+            {showsAll ? 'Show fewer' : `Show all ${rows.length} stages`}
+          </button>
+        )
+      }
+    >
+      <Loaded answer={answer}>
+        {() =>
+          rows.length === 0 ? (
+            <Empty>Nothing is running. A stage appears here as its first line is read.</Empty>
+          ) : (
+            <Table
+              label="Running stages"
+              rows={showsAll ? rows : rows.slice(0, FIRST_ROWS)}
+              keyOf={({ submission, stage }) => `${submission.key}/${stage}`}
+              columns={[
+                {
+                  title: 'Submission',
+                  class: 'clip',
+                  cell: ({ submission }) => <a href={submissionLink(submission.key)}>{nameOf(submission)}</a>,
+                },
+                {
+                  title: 'Stage',
+                  class: 'clip',
+                  cell: ({ stage, slow }) => (
+                    <>
+                      {slow && <Badge tone="warn">slow</Badge>} {stage}
+                    </>
+                  ),
+                },
+                { title: 'For', class: 'number', cell: ({ age_s }) => duration(age_s) },
+                { title: 'Against usual', class: 'wide grow', cell: (row) => <Meter {...row} /> },
+                { title: 'Usual', class: 'number wide muted', cell: ({ usual }) => duration(usual?.p50_s) },
+              ]}
+            />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Meter({ age_s, usual, slow }: Row): VNode {
+  if (age_s === null || usual === undefined) return <span class="muted">{NONE}</span>;
+  return (
+    <span
+      class={`meter${slow ? ' slow' : ''}`}
+      role="img"
+      aria-label={`${Math.round((100 * age_s) / (usual.p50_s || 1))}% of the usual time`}
+    >
+      <i style={{ width: percentOf(age_s, usual.p50_s * METER) }} />
+      <b style={{ left: percentOf(1, METER) }} />
+    </span>
+  );
+}

@@ -1,0 +1,183 @@
+import type { VNode } from 'preact';
+import type { Distribution, SlowRun } from '../../model/insights.js';
+import type { StageStatistics } from '../../model/timeline.js';
+import { counted } from '../../model/wording.js';
+import { calendarAxis, DAY_MS, secondsAxis } from '../charts/axes.js';
+import { Histogram } from '../charts/histogram.js';
+import { Chart, type Point } from '../charts/plot.js';
+import { duration, figure, nameOf, NONE } from '../format.js';
+import { Choice, PERIODS } from '../parts/fields.js';
+import { Card, Empty, Figures, Heading } from '../parts/layout.js';
+import { Loaded } from '../parts/loaded.js';
+import { When } from '../parts/marks.js';
+import { Table } from '../parts/table.js';
+import { linkWith, submissionLink, type Parameters, type Route } from '../route.js';
+import { useApi } from '../service/answers.js';
+import type { Page } from '../service/api.js';
+import { distributionColumns } from './stages.js';
+
+const GROUPINGS = { '': 'Model size', gpu: 'GPU', mkmlizer_version: 'MKMLizer version' };
+
+export function StageView({ subject: stage = '', parameters }: Route): VNode {
+  const { since, until, model_size, gpu, mkmlizer_version, group_by = 'model_size' } = parameters;
+  const narrowed = { model_size, gpu, mkmlizer_version, until };
+  const filter = { stage, since, ...narrowed };
+  const whole = useApi<Page<Distribution>>('stages/distributions', filter);
+  const days = useApi<Page<StageStatistics>>('stages', { ...filter, group_by: 'day' });
+  const row = whole.value?.items[0];
+
+  return (
+    <div class="stack">
+      <Heading
+        title={stage}
+        tools={
+          <>
+            {row && (
+              <Figures
+                figures={[
+                  ...(['p50', 'p90', 'p99'] as const).map((label) => ({
+                    label,
+                    value: duration(row[`${label}_s`]),
+                  })),
+                  { label: 'Succeeded', value: figure(row.count) },
+                  { label: 'Failed', value: figure(row.failed), isBad: row.failed > 0 },
+                ]}
+              />
+            )}
+            <Choice name="since" label="Period" options={PERIODS} />
+          </>
+        }
+      >
+        {Object.entries(narrowed).map(
+          ([name, value]) =>
+            value !== undefined && (
+              <a
+                class="button"
+                href={linkWith(name === 'until' ? { since: null, until: null } : { [name]: null })}
+                title="Remove this filter"
+              >
+                {name.replace('_', ' ')} {value} ×
+              </a>
+            ),
+        )}
+      </Heading>
+      <div class="grid">
+        <Card title="Distribution">
+          <Loaded answer={whole}>{() => (row?.count ? <Histogram of={row} /> : <NoRuns />)}</Loaded>
+        </Card>
+        <Card title="Trend" note="by day; a point narrows to its day">
+          <Loaded answer={days}>{({ items }) => <Trend days={items} />}</Loaded>
+        </Card>
+      </div>
+      <Groups filter={filter} grouping={group_by} />
+      <Slowest stage={stage} filter={filter} />
+    </div>
+  );
+}
+
+function NoRuns(): VNode {
+  return <Empty>No such run has succeeded. Choose a longer period, or remove a filter.</Empty>;
+}
+
+function Trend({ days }: { days: StageStatistics[] }): VNode {
+  const dated = days.filter(({ group = '', count }) => /^\d/.test(group) && count > 0);
+  if (dated.length === 0) return <NoRuns />;
+  const pointsOf = (of: 'p50_s' | 'p90_s'): Point[] =>
+    dated.map(({ group = '', count, ...row }) => {
+      const x = Date.parse(group);
+      const until = new Date(x + DAY_MS).toISOString().slice(0, 10);
+      return {
+        x,
+        y: row[of],
+        title: `${group}, ${counted(count, 'run')}`,
+        link: linkWith({ since: group, until }),
+      };
+    });
+  return (
+    <Chart
+      summary={`The daily median went from ${duration(dated[0]?.p50_s)} to ${duration(dated.at(-1)?.p50_s)} over ${counted(dated.length, 'day')}`}
+      series={[
+        { label: 'Median', shape: 'marked', colour: 'work', points: pointsOf('p50_s') },
+        { label: 'p90', shape: 'dashed', colour: 'muted', points: pointsOf('p90_s') },
+      ]}
+      x={calendarAxis(
+        pointsOf('p50_s').map(({ x }) => x),
+        4 * DAY_MS,
+      )}
+      y={secondsAxis(Math.max(...dated.map(({ p90_s }) => p90_s ?? 0)))}
+    />
+  );
+}
+
+function Groups({ filter, grouping }: { filter: Parameters; grouping: string }): VNode {
+  // All groups stay in view while one is chosen.
+  const answer = useApi<Page<Distribution>>('stages/distributions', {
+    ...filter,
+    [grouping]: null,
+    group_by: grouping,
+  });
+  return (
+    <Card title="Groups" tools={<Choice name="group_by" label="Group by" options={GROUPINGS} />}>
+      <Loaded answer={answer}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <NoRuns />
+          ) : (
+            <Table
+              label="Groups"
+              rows={items.toSorted(({ group: a = '' }, { group: b = '' }) =>
+                a.localeCompare(b, 'en', { numeric: true }),
+              )}
+              classOf={({ group }) => (group === filter[grouping] ? 'chosen' : '')}
+              columns={[
+                {
+                  title: 'Group',
+                  class: 'clip',
+                  cell: ({ group }) => (
+                    <a href={linkWith({ [grouping]: group })} aria-current={group === filter[grouping]}>
+                      {group}
+                    </a>
+                  ),
+                },
+                ...distributionColumns(items),
+              ]}
+            />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNode {
+  const answer = useApi<Page<SlowRun>>('stages/slowest', filter);
+  return (
+    <Card title="Slowest runs">
+      <Loaded answer={answer}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <NoRuns />
+          ) : (
+            <Table
+              label="Slowest runs"
+              rows={items}
+              columns={[
+                {
+                  title: 'Submission',
+                  class: 'clip',
+                  cell: ({ submission }) => (
+                    <a href={submissionLink(submission.key, { stage })}>{nameOf(submission)}</a>
+                  ),
+                },
+                { title: 'Took', class: 'number', cell: ({ duration_s }) => duration(duration_s) },
+                { title: 'Size', class: 'number', cell: ({ submission }) => submission.model_size ?? NONE },
+                { title: 'GPU', class: 'wide grow', cell: ({ submission }) => submission.gpu ?? NONE },
+                { title: 'Began', class: 'number muted', cell: ({ start }) => <When time={start} /> },
+              ]}
+            />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

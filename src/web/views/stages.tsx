@@ -1,0 +1,98 @@
+import type { VNode } from 'preact';
+import type { Distribution } from '../../model/insights.js';
+import { duration, figure } from '../format.js';
+import { Choice, PERIODS } from '../parts/fields.js';
+import { Card, Empty, Heading } from '../parts/layout.js';
+import { Loaded } from '../parts/loaded.js';
+import { Spread } from '../parts/marks.js';
+import { Table, type Column } from '../parts/table.js';
+import { linkTo, type Route } from '../route.js';
+import { useApi } from '../service/answers.js';
+import type { Page } from '../service/api.js';
+
+const p95 = (row: Distribution): number => row.quantiles_s.at(-2) ?? 0;
+
+/** The columns of a table of distributions. With `all`, their box plots share one scale. */
+export function distributionColumns(all?: Distribution[]): Column<Distribution>[] {
+  const count = (title: string, of: 'failed' | 'unfinished' | 'running'): Column<Distribution> => ({
+    title,
+    class: of === 'failed' ? 'number' : 'number wide',
+    cell: (row) => (
+      <span class={row[of] === 0 ? 'muted' : of === 'failed' ? 'bad' : ''}>{figure(row[of])}</span>
+    ),
+  });
+  return [
+    { title: 'p50', class: 'number', cell: (row) => duration(row.p50_s) },
+    { title: 'p90', class: 'number', cell: (row) => duration(row.p90_s) },
+    { title: 'p99', class: 'number wide', cell: (row) => duration(row.p99_s) },
+    all === undefined
+      ? {
+          title: 'Distribution, each on its own scale',
+          class: 'wide grow',
+          cell: (row) => <Shape of={row} />,
+        }
+      : {
+          title: 'Spread, p5 to p95',
+          class: 'wide grow',
+          cell: (row) => <Spread of={row} most_s={Math.max(...all.map(p95))} />,
+        },
+    { title: 'Succeeded', class: 'number wide', cell: (row) => figure(row.count) },
+    count('Failed', 'failed'),
+    count('Unfinished', 'unfinished'),
+    count('Running', 'running'),
+  ];
+}
+
+function Shape({ of: { histogram, quantiles_s } }: { of: Distribution }): VNode | null {
+  const tallest = Math.max(...histogram.map(({ count }) => count));
+  return histogram.length === 0 ? null : (
+    <span class="shape muted">
+      <span>{duration(quantiles_s[0])}</span>
+      <svg viewBox={`0 0 ${Math.max(8, histogram.length)} 1`} preserveAspectRatio="none" aria-hidden="true">
+        {histogram.map(({ count }, at) => {
+          const height = count === 0 ? 0 : Math.max(0.06, count / tallest);
+          return <rect x={at} y={1 - height} width={0.88} height={height} />;
+        })}
+      </svg>
+      <span>{duration(quantiles_s.at(-1))}</span>
+    </span>
+  );
+}
+
+export function StagesView({ parameters: { since } }: Route): VNode {
+  const answer = useApi<Page<Distribution>>('stages/distributions', { since });
+  return (
+    <div class="stack">
+      <Heading
+        title="Stages"
+        note="Percentiles are of the runs that succeeded."
+        tools={<Choice name="since" label="Period" options={PERIODS} />}
+      />
+      <Card title="All stages" note="the longest first">
+        <Loaded answer={answer}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <Empty>
+                No stage ran in this period. Choose a longer one, or{' '}
+                <a href={linkTo('upload')}>upload a log</a>.
+              </Empty>
+            ) : (
+              <Table
+                label="Stages"
+                rows={items.toSorted((a, b) => (b.p50_s ?? 0) - (a.p50_s ?? 0))}
+                columns={[
+                  {
+                    title: 'Stage',
+                    class: 'clip',
+                    cell: ({ name }) => <a href={linkTo('stages', name, { since })}>{name}</a>,
+                  },
+                  ...distributionColumns(),
+                ]}
+              />
+            )
+          }
+        </Loaded>
+      </Card>
+    </div>
+  );
+}
