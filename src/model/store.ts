@@ -17,6 +17,19 @@ export interface Filter {
   model?: string | undefined;
   status?: string | undefined;
   stage?: string | undefined;
+  /** Any part of a submission's name, its developer's or its model's, in any case. */
+  search?: string | undefined;
+  /** Only submissions with a stage that passes this. */
+  having?: StageFilter | undefined;
+}
+
+export interface StageFilter extends Omit<Filter, 'having'> {
+  outcome?: Outcome | undefined;
+  least_s?: number | undefined;
+  /** Whole values, of which `unknown` is one. */
+  model_size?: string | undefined;
+  gpu?: string | undefined;
+  mkmlizer_version?: string | undefined;
 }
 
 export interface EventFilter extends Pick<Filter, 'since' | 'until' | 'stage'> {
@@ -93,6 +106,6 @@ export interface Store {
   /** Those that exist, even if they were written an instant ago. */
   recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]>;
   expire(cutoffs: Cutoffs): Promise<void>;
-  stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]>;
+  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]>;
   close(): Promise<void>;
 }

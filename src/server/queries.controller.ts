@@ -1,7 +1,17 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
-import { z } from 'zod';
+import type { Comparison } from '../findings/comparison.js';
 import type { LogEvent } from '../model/events.js';
+import {
+  deployTimesSchema,
+  distributionSchema,
+  slowRunSchema,
+  unknownLinesSchema,
+  type DeployTimes,
+  type Distribution,
+  type SlowRun,
+  type UnknownLines,
+} from '../model/insights.js';
 import {
   stageStatisticsSchema,
   submissionSchema,
@@ -10,18 +20,28 @@ import {
   type Submission,
   type Timeline,
 } from '../model/timeline.js';
+import { deployTimes, slowestRuns, unknownLines } from '../usecases/insights.js';
 import type { Page } from '../usecases/queries.js';
 import {
+  comparisonQuery,
+  deployTimesQuery,
   eventsQuery,
+  slowestQuery,
   stagesQuery,
+  submissionName,
   submissionsQuery,
+  unknownLinesQuery,
+  type ComparisonQuery,
+  type DeployTimesQuery,
   type EventsQuery,
+  type SlowestQuery,
   type StagesQuery,
   type SubmissionsQuery,
+  type UnknownLinesQuery,
 } from '../usecases/query-inputs.js';
 import type { Service } from '../usecases/service.js';
 import { ApiFaults, InjectService, Parameters } from './decorators.js';
-import { errorSchema, eventSchema, pageOf } from './schemas.js';
+import { comparisonSchema, errorSchema, eventSchema, pageOf } from './schemas.js';
 
 @ApiTags('queries')
 @ApiFaults()
@@ -42,7 +62,7 @@ export class QueriesController {
   @ApiOperation({ summary: 'What happened to one submission, by any spelling of its name' })
   @ApiResponse({ status: 200, description: 'Its timeline', standardSchema: timelineSchema })
   @ApiResponse({ status: 404, description: 'There is none of that name', standardSchema: errorSchema })
-  timeline(@Param('id', { schema: z.string().min(1).max(500) }) id: string): Promise<Timeline> {
+  timeline(@Param('id', { schema: submissionName }) id: string): Promise<Timeline> {
     return this.service.queries.timeline(id);
   }
 
@@ -60,5 +80,46 @@ export class QueriesController {
   @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(stageStatisticsSchema) })
   stages(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Page<StageStatistics>> {
     return this.service.queries.stages(query);
+  }
+
+  @Get('stages/distributions')
+  @Parameters(1)
+  @ApiOperation({ summary: 'The same statistics, with quantiles and a histogram' })
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(distributionSchema) })
+  distributions(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Page<Distribution>> {
+    return this.service.queries.distributions(query);
+  }
+
+  @Get('stages/slowest')
+  @Parameters(1)
+  @ApiOperation({ summary: 'The slowest runs of a stage that succeeded and are on a timeline' })
+  @ApiResponse({ status: 200, description: 'The slowest first', standardSchema: pageOf(slowRunSchema) })
+  async slowest(@Query({ schema: slowestQuery }) query: SlowestQuery): Promise<Page<SlowRun>> {
+    return { items: await slowestRuns(this.service.store, query), next: null };
+  }
+
+  @Get('deploy-times')
+  @Parameters(1)
+  @ApiOperation({ summary: 'How long the newest submissions took to deploy' })
+  @ApiResponse({ status: 200, description: 'Their times', standardSchema: deployTimesSchema })
+  deployTimes(@Query({ schema: deployTimesQuery }) query: DeployTimesQuery): Promise<DeployTimes> {
+    return deployTimes(this.service.store, query);
+  }
+
+  @Get('comparison')
+  @Parameters(1)
+  @ApiOperation({ summary: 'Two submissions, stage by stage' })
+  @ApiResponse({ status: 200, description: 'The comparison', standardSchema: comparisonSchema })
+  @ApiResponse({ status: 404, description: 'One of them is not known', standardSchema: errorSchema })
+  comparison(@Query({ schema: comparisonQuery }) query: ComparisonQuery): Promise<Comparison> {
+    return this.service.queries.comparison(query);
+  }
+
+  @Get('unknown-lines')
+  @Parameters(1)
+  @ApiOperation({ summary: 'The commonest lines that no form knows' })
+  @ApiResponse({ status: 200, description: 'Their templates', standardSchema: unknownLinesSchema })
+  unknownLines(@Query({ schema: unknownLinesQuery }) query: UnknownLinesQuery): Promise<UnknownLines> {
+    return unknownLines(this.service.store, query);
   }
 }

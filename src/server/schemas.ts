@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import type { Comparison } from '../findings/comparison.js';
 import { EVENT_KINDS } from '../model/events.js';
+import { submissionSchema, timelineSchema } from '../model/timeline.js';
 
 const text = z.string().nullable();
 
@@ -19,6 +21,29 @@ export const eventSchema: z.ZodType = z.object({
   tag: z.string().optional(),
   original: z.string().optional(),
   cut: z.literal(true).optional(),
+});
+
+const figure = z.number().nullable();
+const { kind, outcome } = timelineSchema.shape.runs.element.shape;
+const measured = z
+  .object({ outcome, duration_s: figure })
+  .nullable()
+  .describe('Null where it has no such part');
+
+export const comparisonSchema: z.ZodType<Comparison> = z.object({
+  a: submissionSchema,
+  b: submissionSchema,
+  figures: z.array(z.object({ name: z.string(), a: figure, b: figure })),
+  parts: z.array(
+    z.object({
+      run: kind,
+      stage: z.string(),
+      step: text,
+      a: measured,
+      b: measured,
+      difference_s: figure.describe('`b` less `a`'),
+    }),
+  ),
 });
 
 export const errorSchema: z.ZodType = z.object({

@@ -1,13 +1,16 @@
 import { isSilenced } from '../alerts/dispatch.js';
+import { compare, type Comparison } from '../findings/comparison.js';
 import { findingsOf } from '../findings/findings.js';
 import type { Alert } from '../model/alerts.js';
 import { StagewatchError } from '../model/errors.js';
 import type { LogEvent } from '../model/events.js';
+import type { Distribution } from '../model/insights.js';
 import { keysMeantBy } from '../model/names.js';
 import { isProvisional, type Dossier } from '../model/sightings.js';
 import { sortTime, type SortKey, type StageTally, type Store } from '../model/store.js';
 import type { StageStatistics, Submission, Timeline } from '../model/timeline.js';
 import { listed } from '../model/wording.js';
+import { distributionsOf } from '../stats/distributions.js';
 import { stageStatistics } from '../stats/stage-statistics.js';
 import { hasEvidence } from '../timeline/dossier.js';
 import { reconcile } from '../timeline/reconcile.js';
@@ -15,6 +18,7 @@ import { nearMatches } from './near-matches.js';
 import {
   cursorOf,
   type AlertsQuery,
+  type ComparisonQuery,
   type EventsQuery,
   type StagesQuery,
   type SubmissionsQuery,
@@ -58,8 +62,9 @@ export class Queries {
     };
   }
 
-  async submissions({ limit, cursor, ...filter }: SubmissionsQuery): Promise<Page<Submission>> {
-    const found = await this.store.submissions(filter, { limit: limit + 1, after: cursor });
+  async submissions({ limit, cursor, outcome, ...filter }: SubmissionsQuery): Promise<Page<Submission>> {
+    const having = outcome && { outcome, stage: filter.stage };
+    const found = await this.store.submissions({ ...filter, having }, { limit: limit + 1, after: cursor });
     return pageOf(found, limit, ({ time, key }) => [sortTime(time), key]);
   }
 
@@ -85,13 +90,21 @@ export class Queries {
   }
 
   async stages({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Page<StageStatistics>> {
-    const rows = stageStatistics(await this.store.stageTallies(filter, group_by ?? null));
-    const keyOf = ({ name, group = '' }: StageStatistics): SortKey => [0, `${name}\n${group}`];
-    return pageOf(
-      rows.filter((row) => keyOf(row)[1] > (cursor?.[1] ?? '')),
-      limit,
-      keyOf,
-    );
+    return stagePage(stageStatistics(await this.store.stageTallies(filter, group_by ?? null)), limit, cursor);
+  }
+
+  async distributions({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Page<Distribution>> {
+    // Every timeline on the page asks for these, so they share the history behind its findings.
+    const isHistory = Object.keys(filter).length === 0 && (group_by ?? 'model_size') === 'model_size';
+    const tallies = await (isHistory
+      ? this.stageHistory()
+      : this.store.stageTallies(filter, group_by ?? null));
+    const grouped = group_by === undefined ? tallies.map((tally) => ({ ...tally, group: null })) : tallies;
+    return stagePage(distributionsOf(grouped), limit, cursor);
+  }
+
+  async comparison({ a, b }: ComparisonQuery): Promise<Comparison> {
+    return compare(reconcile(await this.dossierOf(a)), reconcile(await this.dossierOf(b)));
   }
 
   async alerts({ limit, cursor, submission, rule, ...filter }: AlertsQuery): Promise<Page<Alert>> {
@@ -136,6 +149,15 @@ export class Queries {
     this.history = isLarge ? { tallies, until: began + costMs * HISTORY_REUSE } : null;
     return tallies;
   }
+}
+
+function stagePage<Row extends StageStatistics>(rows: Row[], limit: number, cursor?: SortKey): Page<Row> {
+  const keyOf = ({ name, group = '' }: Row): SortKey => [0, `${name}\n${group}`];
+  return pageOf(
+    rows.filter((row) => keyOf(row)[1] > (cursor?.[1] ?? '')),
+    limit,
+    keyOf,
+  );
 }
 
 /** `found` holds one more than the limit if there is a next page. */

@@ -68,11 +68,41 @@ const paging = {
   cursor: parsed(sortKeyOf, 'the `next` of an earlier answer').describe('The `next` of the page before'),
 };
 
-export const submissionsQuery = z.strictObject({ ...filters, ...paging });
+const limitOf = (usual: number): z.ZodDefault<z.ZodCoercedNumber> => paging.limit.unwrap().default(usual);
+
+const traits = {
+  model_size: name.describe('Such as 13B, or unknown'),
+  gpu: name.describe("The GPU's whole name, or unknown"),
+  mkmlizer_version: name.describe('Such as 0.12.1, or unknown'),
+};
+
+export const submissionName = z.string().min(1).max(500).describe('By any spelling of its name');
+
+export const submissionsQuery = z.strictObject({
+  ...filters,
+  search: name.describe("Any part of its name, its developer's or its model's"),
+  outcome: z
+    .enum(['succeeded', 'failed', 'running', 'unfinished'])
+    .optional()
+    .describe('Of any of its stages, or of `stage`'),
+  ...paging,
+});
+
+export const deployTimesQuery = z.strictObject({ ...filters, limit: limitOf(200) });
+
+export const comparisonQuery = z.strictObject({ a: submissionName, b: submissionName });
+
+export const changesQuery = z.strictObject({ submission: submissionName.optional() });
+
+export const unknownLinesQuery = z.strictObject({
+  since: filters.since,
+  until: filters.until,
+  limit: limitOf(20),
+});
 
 export const eventsQuery = z.strictObject({
   ...filters,
-  submission: name.describe('By any spelling of its name'),
+  submission: submissionName.optional(),
   kind: z.enum(EVENT_KINDS).optional(),
   search: name.describe('Plain text in the message'),
   ...paging,
@@ -80,15 +110,23 @@ export const eventsQuery = z.strictObject({
 
 export const stagesQuery = z.strictObject({
   ...filters,
+  ...traits,
   group_by: z.enum(GROUPINGS).optional(),
   ...paging,
-  limit: paging.limit.unwrap().default(MOST_PER_PAGE),
+  limit: limitOf(MOST_PER_PAGE),
+});
+
+export const slowestQuery = z.strictObject({
+  ...filters,
+  ...traits,
+  stage: filters.stage.unwrap().describe("A stage's name"),
+  limit: paging.limit.unwrap().max(100).default(10),
 });
 
 export const alertsQuery = z.strictObject({
   since: filters.since,
   until: filters.until,
-  submission: name.describe('By any spelling of its name'),
+  submission: submissionName.optional(),
   rule: z.enum(RULE_NAMES).optional(),
   state: z.enum(['firing', 'resolved']).optional(),
   ...paging,
@@ -96,5 +134,10 @@ export const alertsQuery = z.strictObject({
 
 export type AlertsQuery = z.infer<typeof alertsQuery>;
 export type SubmissionsQuery = z.infer<typeof submissionsQuery>;
+export type DeployTimesQuery = z.infer<typeof deployTimesQuery>;
+export type ComparisonQuery = z.infer<typeof comparisonQuery>;
+export type ChangesQuery = z.infer<typeof changesQuery>;
+export type UnknownLinesQuery = z.infer<typeof unknownLinesQuery>;
+export type SlowestQuery = z.infer<typeof slowestQuery>;
 export type EventsQuery = z.infer<typeof eventsQuery>;
 export type StagesQuery = z.infer<typeof stagesQuery>;

@@ -1,6 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { submissionKey } from '../../model/names.js';
 import type { RecordFilter } from '../../model/records.js';
-import type { EventFilter, Filter } from '../../model/store.js';
+import { UNKNOWN, type EventFilter, type Filter, type StageFilter } from '../../model/store.js';
 
 type Query = estypes.QueryDslQueryContainer;
 
@@ -29,9 +30,30 @@ function inPeriod({ since, until }: Filter): Query | false {
   );
 }
 
+function ofSubmissions(keys: string[] | undefined): Query | false {
+  if (keys === undefined) return false;
+  const parts = Array.from({ length: Math.ceil(keys.length / TERMS_PER_QUERY) || 1 }, (_, part) => ({
+    terms: { 'submission.key': keys.slice(part * TERMS_PER_QUERY, (part + 1) * TERMS_PER_QUERY) },
+  }));
+  return { bool: { should: parts } };
+}
+
+/** What is not known is stored as a word, which a search must not find. */
+function found(search: string): Query {
+  const known = (field: string, text: string): Query => ({
+    bool: { filter: containing(field, text), must_not: { term: { [field]: UNKNOWN } } },
+  });
+  const should = [
+    known('submission.key', submissionKey(search)),
+    known('submission.developer', search),
+    known('submission.model', search),
+  ];
+  return { bool: { should } };
+}
+
 /** `stageField` holds the stage's name, or the names of a submission's stages. */
-export function factQuery(filter: Filter, stageField: string): Query {
-  const { developer, model, status, stage } = filter;
+export function factQuery(filter: StageFilter, stageField: string, keys?: string[]): Query {
+  const { developer, model, status, stage, search, outcome, least_s } = filter;
   return allOf(
     inPeriod(filter),
     developer !== undefined && {
@@ -40,6 +62,13 @@ export function factQuery(filter: Filter, stageField: string): Query {
     model !== undefined && containing('submission.model', model),
     term('submission.status', status),
     term(stageField, stage),
+    search !== undefined && found(search),
+    ofSubmissions(keys),
+    term('stagewatch.outcome', outcome),
+    least_s !== undefined && { range: { 'stagewatch.duration_s': { gte: least_s } } },
+    term('submission.model_size', filter.model_size),
+    term('submission.gpu', filter.gpu),
+    term('submission.mkmlizer_version', filter.mkmlizer_version),
   );
 }
 
@@ -57,17 +86,9 @@ export function recordQuery(filter: RecordFilter): Query {
 export function eventQuery(filter: EventFilter): Query {
   const { submissions, kind, stage, search = '' } = filter;
   const words = search.match(/[a-z0-9]{1,40}/gi) ?? [];
-  const parts = Array.from(
-    { length: Math.ceil((submissions?.length ?? 0) / TERMS_PER_QUERY) || 1 },
-    (_, part) => ({
-      terms: {
-        'submission.key': submissions?.slice(part * TERMS_PER_QUERY, (part + 1) * TERMS_PER_QUERY) ?? [],
-      },
-    }),
-  );
   return allOf(
     inPeriod(filter),
-    submissions !== undefined && { bool: { should: parts } },
+    ofSubmissions(submissions),
     term('event.action', kind),
     term('stage.name', stage),
     ...words.slice(0, MOST_SEARCH_WORDS).map((word) => containing('message', word.toLowerCase())),

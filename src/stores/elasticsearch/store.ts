@@ -10,6 +10,7 @@ import type {
   Grouping,
   Refusal,
   Slice,
+  StageFilter,
   StageTally,
   Store,
 } from '../../model/store.js';
@@ -79,7 +80,7 @@ export class ElasticsearchStore implements Store {
   async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
     const { hits } = await this.search<{ stagewatch: { record: Submission } }>({
       index: this.indices.ofFact('submission'),
-      query: factQuery(filter, 'stagewatch.stages'),
+      query: await this.submissionQuery(filter),
       sort: [{ [SORT_TIME]: 'desc' }, { 'submission.key': 'desc' }],
       search_after: after,
       size: limit,
@@ -88,11 +89,7 @@ export class ElasticsearchStore implements Store {
   }
 
   async submissionKeys(filter: Filter): Promise<string[]> {
-    const query = factQuery(filter, 'stagewatch.stages');
-    const buckets = await this.distinct<{ key: string }>(this.indices.ofFact('submission'), query, {
-      key: 'submission.key',
-    });
-    return buckets.map((bucket) => bucket.key.key);
+    return this.keysIn(this.indices.ofFact('submission'), await this.submissionQuery(filter));
   }
 
   async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
@@ -176,7 +173,7 @@ export class ElasticsearchStore implements Store {
     return this.using((client) => checkSetUp(client, this.indices, this.location));
   }
 
-  async stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
+  async stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
     const buckets = await this.distinct<Omit<StageTally, 'count' | 'group'> & { group?: string }>(
       this.indices.ofFact('stage'),
       factQuery(filter, 'stage.name'),
@@ -194,6 +191,16 @@ export class ElasticsearchStore implements Store {
     const client = await this.connection?.catch(() => null);
     this.connection = null;
     await client?.close();
+  }
+
+  private async submissionQuery({ having, ...filter }: Filter): Promise<estypes.QueryDslQueryContainer> {
+    const keys = having && (await this.keysIn(this.indices.ofFact('stage'), factQuery(having, 'stage.name')));
+    return factQuery(filter, 'stagewatch.stages', keys);
+  }
+
+  private async keysIn(index: string, query: estypes.QueryDslQueryContainer): Promise<string[]> {
+    const buckets = await this.distinct<{ key: string }>(index, query, { key: 'submission.key' });
+    return buckets.map((bucket) => bucket.key.key);
   }
 
   /** Every combination of the fields' values, with its exact count. */

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { LogEvent } from '../../model/events.js';
+import { submissionKey } from '../../model/names.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../model/records.js';
 import type { Batch, Dossier } from '../../model/sightings.js';
 import {
@@ -10,6 +11,7 @@ import {
   type Grouping,
   type Refusal,
   type Slice,
+  type StageFilter,
   type StageTally,
   type Store,
 } from '../../model/store.js';
@@ -142,13 +144,13 @@ export class SqliteStore implements Store {
     return expire(this.database, cutoffs);
   }
 
-  stageTallies(filter: Filter, grouping: Grouping | null): Promise<StageTally[]> {
+  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
     const column =
       grouping === 'day' ? "iif(time_ms = 0, NULL, date(time_ms / 1000, 'unixepoch'))" : grouping;
     const group = column === null ? 'NULL' : `coalesce(${column}, '${UNKNOWN}')`;
     return this.select<StageTally>(
       `SELECT name, ${group} AS "group", outcome, duration_s, count(*) AS count FROM stages`,
-      [...inPeriod(filter), ...aboutSubmission(filter), ['name = ?', filter.stage]],
+      ofStages(filter),
       `GROUP BY name, outcome, duration_s${column === null ? '' : `, ${column}`}`,
     );
   }
@@ -172,9 +174,7 @@ export class SqliteStore implements Store {
   }
 
   private select<Row>(head: string, conditions: Condition[], tail: string): Promise<Row[]> {
-    const given = conditions.filter(([, value]) => value !== undefined);
-    const where = given.length === 0 ? '' : `WHERE ${given.map(([sql]) => sql).join(' AND ')}`;
-    const values = given.flatMap(([, ...own]) => own);
+    const [where, ...values] = whereOf(conditions);
     return this.attempt(() => this.database.prepare(`${head} ${where} ${tail}`).all(...values) as Row[]);
   }
 
@@ -186,6 +186,12 @@ export class SqliteStore implements Store {
 function eventOf({ id, kind, submission, stage, message, rest }: EventRow): LogEvent {
   const { time, time_source, job, level, ...others } = JSON.parse(rest) as Omit<LogEvent, keyof EventRow>;
   return { id, kind, time, time_source, submission, stage, job, level, message, ...others };
+}
+
+function whereOf(conditions: Condition[]): Condition {
+  const given = conditions.filter(([, value]) => value !== undefined);
+  const where = given.length === 0 ? '' : `WHERE ${given.map(([sql]) => sql).join(' AND ')}`;
+  return [where, ...given.flatMap(([, ...own]) => own)];
 }
 
 function oneOf(column: string, values: string[] | undefined): Condition {
@@ -200,15 +206,37 @@ function inPeriod({ since, until }: Filter): Condition[] {
   ];
 }
 
-function aboutSubmission({ developer, model, status }: Filter): Condition[] {
+function aboutSubmission({ developer, model, status, search }: Filter): Condition[] {
+  const isFound = 'instr(key, ?) OR instr(lower(developer), lower(?)) OR instr(lower(model), lower(?))';
   return [
     ['developer = ? COLLATE NOCASE', developer],
     ['instr(lower(model), lower(?)) > 0', model],
     ['status = ?', status],
+    [`(${isFound})`, search && submissionKey(search), search, search],
+  ];
+}
+
+function ofStages(filter: StageFilter): Condition[] {
+  return [
+    ...inPeriod(filter),
+    ...aboutSubmission(filter),
+    ['name = ?', filter.stage],
+    ['outcome = ?', filter.outcome],
+    ['duration_s >= ?', filter.least_s],
+    ...(['model_size', 'gpu', 'mkmlizer_version'] as const).map((column): Condition => [
+      `coalesce(${column}, '${UNKNOWN}') = ?`,
+      filter[column],
+    ]),
   ];
 }
 
 function ofSubmissions(filter: Filter): Condition[] {
   const hasStage = 'EXISTS (SELECT 1 FROM stages WHERE stages.key = submissions.key AND name = ?)';
-  return [...inPeriod(filter), ...aboutSubmission(filter), [hasStage, filter.stage]];
+  const [where, ...values] = whereOf(ofStages(filter.having ?? {}));
+  return [
+    ...inPeriod(filter),
+    ...aboutSubmission(filter),
+    [hasStage, filter.stage],
+    [`key IN (SELECT key FROM stages ${where})`, ...values],
+  ];
 }
