@@ -53,8 +53,13 @@ export function match(
   );
   for (const [condition, record] of pairs) {
     const key = keyOf(condition);
-    if (record === undefined && key !== null)
-      pairs.set(condition, bySubject.get(place(condition.rule, key, condition.subject)));
+    const twin =
+      record === undefined && key !== null
+        ? bySubject.get(place(condition.rule, key, condition.subject))
+        : undefined;
+    // What began after that alert was over is another trouble, such as a second deployment's.
+    const isLater = (condition.firstAt ?? 0) > Date.parse(twin?.body.resolved_at ?? '');
+    if (twin !== undefined && !isLater) pairs.set(condition, twin);
   }
   return pairs;
 }

@@ -83,7 +83,9 @@ export function slowStages(subject: Case): Condition[] {
     const [median_s = 0, p99_s = Infinity] =
       durations === undefined ? [] : [50, 99].map((rank) => percentileOfTallies(durations, rank) ?? 0);
     const limit_s = Math.max(median_s * factor, median_s + margin_s, p99_s);
-    const isSlow = ageOf(stage) > limit_s * 1000;
+    // A saved page, or a file that was old when it was found, says nothing of what runs now.
+    const isWatched = stage.time_source === 'observed' || subject.dateOf(stage.start, false) === null;
+    const isSlow = isWatched && ageOf(stage) > limit_s * 1000;
     const summary = `${stage.name} has been running for over ${spokenSeconds(limit_s)} for ${nameOf(submission)}. It usually takes ${spokenSeconds(median_s)}.`;
     return { ...base, summary: isSlow ? summary : '', resolution: null, isFollowUp: !isSlow };
   });

@@ -87,6 +87,8 @@ export type NewDelivery = Pick<Delivery, 'notifier' | 'alert'>;
 
 export interface AlertJournal {
   reviews(limit: number): Review[];
+  /** How a submission's lines last arrived; null if that was not lately through this journal, as in an import. */
+  arrivalOf(key: string): Arrival | null;
   /** One transaction stores what the reviews led to, and strikes them off. */
   decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void;
   /** Those that are due, oldest first. */

@@ -34,7 +34,9 @@ export class ErrorFilter implements ExceptionFilter {
 
   catch(error: unknown, host: ArgumentsHost): void {
     const [statusCode, body] = this.answerTo(error);
-    const response = host.switchToHttp().getResponse<unknown>();
+    const response = host.switchToHttp().getResponse<{ removeHeader(name: string): void }>();
+    // Closing while the sender still writes would show it a broken pipe, and not the reason.
+    if (statusCode === 413) response.removeHeader('connection');
     this.http.setHeader(response, 'Content-Type', 'application/json; charset=utf-8');
     const header = HEADERS[statusCode];
     if (header !== undefined) this.http.setHeader(response, ...header);

@@ -64,7 +64,9 @@ export class Alerter {
       const reviews = this.context.journal.reviews(REVIEWS_AT_ONCE);
       if (reviews.length === 0) return;
       for (const { key } of reviews) this.changedAt.set(key, Date.now());
-      await this.review(reviews, reviews);
+      const { changes, reviewed } = await this.reviewer.review(reviews);
+      this.context.onReviewed(reviewed);
+      this.record(changes, reviews);
       this.bell.ring();
       await yieldTurn();
     };
@@ -73,12 +75,6 @@ export class Alerter {
       log: this.context.log,
       stop,
     });
-  }
-
-  private async review(reviews: Review[], asked: Review[]): Promise<void> {
-    const { changes, reviewed } = await this.reviewer.review(reviews);
-    if (asked.length > 0) this.context.onReviewed(reviewed);
-    this.record(changes, asked);
   }
 
   private record(changes: Change[], reviews: Review[] = []): void {
@@ -129,12 +125,12 @@ export class Alerter {
     const keys = new Set(await this.context.local.runningKeys());
     for (const [key, at] of this.changedAt) if (now - at > CAUGHT_UP_MS) this.changedAt.delete(key);
     for (const key of this.firstSeen.keys()) if (!keys.has(key)) this.firstSeen.delete(key);
-    // Those that are waiting for a review are left to it, since it knows how their lines arrived.
-    const waiting = new Set(this.context.journal.reviews(REVIEWS_AT_ONCE * 100).map(({ key }) => key));
-    const reviews = [...keys]
-      .filter((key) => !waiting.has(key))
-      .map((key) => ({ seq: 0, key, isLive: false, writtenBy: now, gap: null }));
-    await this.review(reviews, []);
+    const reviews = [...keys].flatMap((key) => {
+      const arrival = this.context.journal.arrivalOf(key);
+      return arrival === null ? [] : [{ ...arrival, seq: 0, key, gap: null }];
+    });
+    const { changes } = await this.reviewer.review(reviews);
+    this.record(changes.filter(({ record }) => record.name === 'stage_slow'));
     this.due.running = now + Math.min(30_000, (Date.now() - now) * RUNNING_REST);
   }
 

@@ -138,6 +138,7 @@ test('history is recorded and tells nobody, but a failure of an hour ago does', 
 test('a stage that overruns its history fires while the log is silent, and its end resolves it', async () => {
   const it = await watch();
   for (let at = 0; at < 10; at++) await it.service.push(`past ${at}`, converted(`past-v${at}`, 100 + at));
+  await ask(['ingest', ...it.store], { input: stamped(converting('imported-v1'), Date.now() - 400_000) });
   await it.service.push('usual', stamped(converting('usual-v1'), Date.now() - 100_000));
   await it.service.push('stuck', stamped(converting('stuck-v1'), Date.now() - 400_000));
   expect(await it.hear('stage_slow')).toMatchObject([

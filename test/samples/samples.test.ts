@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { submissionKey } from '../../src/model/names.js';
 import { adapted, expectTimeline, goldenCases } from '../support/expected.js';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
 import { timelineOf } from '../support/read.js';
@@ -27,6 +28,16 @@ describe.each([
   test.each(SAMPLES)('$name', async ({ id, path, expected }) => {
     expect(await ask(['ingest', path, ...store])).toMatchObject({ unknown: 0, refused: [] });
     expectTimeline(await ask(['timeline', id, ...store]), expected);
+  });
+
+  test('of these submissions, only the one whose requests timed out has an alert for that', async () => {
+    const keysOf = (samples) => samples.map(({ id }) => submissionKey(id));
+    const alerted = (await ask(['alerts', '--rule', 'failed_requests', ...store])).map(
+      ({ submission }) => submission,
+    );
+    expect(alerted.filter((key) => keysOf(SAMPLES).includes(key))).toEqual(
+      keysOf(SAMPLES.filter(({ name }) => name === 'timeouts')),
+    );
   });
 });
 

@@ -8,6 +8,7 @@ import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
 const MOST_DELIVERIES = 500;
+const ARRIVAL_LIFE_MS = 3 * 86_400_000;
 
 /** Notes what a batch gives the alert rules to look at. The caller holds the transaction. */
 export function askForReviews(
@@ -54,12 +55,23 @@ export class SqliteAlertJournal implements AlertJournal {
       }));
   }
 
+  arrivalOf(key: string): Arrival | null {
+    const note = this.database
+      .prepare('SELECT note FROM receipts WHERE id = ?')
+      .pluck()
+      .get(`arrival:${key}`);
+    return JSON.parse((note as string | undefined) ?? 'null') as Arrival | null;
+  }
+
   decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void {
     if (reviews.length + records.length === 0) return;
     (records.length === 0 ? atomicallyUnsynced : atomically)(this.database, () => {
       if (records.length > 0) this.keep(batchWith({ records }));
       for (const delivery of deliveries) this.add(delivery);
       this.delete('reviews', reviews);
+      const remember = this.database.prepare('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)');
+      for (const { key, isLive, writtenBy } of reviews)
+        remember.run(`arrival:${key}`, Date.now() + ARRIVAL_LIFE_MS, JSON.stringify({ isLive, writtenBy }));
     });
   }
 
