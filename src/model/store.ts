@@ -56,7 +56,10 @@ export type Grouping = (typeof GROUPINGS)[number];
 /** What a fact says where a grouping's value is not known. */
 export const UNKNOWN = 'unknown';
 
-/** How many stages had just this name, group, outcome and duration. Percentiles are exact, and the same in every store. */
+/**
+ * How many stages had this name, group, outcome and duration. Among thousands, near durations may be lumped together,
+ * but each group's p50, p90 and p99 are exact, and so are the 100 longest of a single stage that is not grouped.
+ */
 export interface StageTally {
   name: string;
   group: string | null;

@@ -16,11 +16,16 @@ import { reconcile } from '../../src/timeline/reconcile.js';
 import { batchOf } from '../support/read.js';
 import { startService } from '../support/service.js';
 
-const SIZES = (process.env.SIZES ?? '6500,65000').split(',').map(Number);
+const SIZES = [6500, 65_000];
 const [PATTERNS, TIMELINES, STAGE_ROUNDS] = [250, 400, 5];
 const random = new Random(1);
 
-const patterns = simulate({ seed: 1, submissions: PATTERNS, atOnce: 2, start: Date.UTC(2025, 0, 1) }).lives.map((life) => {
+const patterns = simulate({
+  seed: 1,
+  submissions: PATTERNS,
+  atOnce: 2,
+  start: Date.UTC(2025, 0, 1),
+}).lives.map((life) => {
   const { sightings } = batchOf(asPage(life, Infinity, true));
   const { key } = sightings.find(({ type }) => type === 'header');
   return JSON.stringify(sightings.filter((sighting) => sighting.key === key));
@@ -31,7 +36,8 @@ function sightingsOf(number) {
   const sightings = JSON.parse(patterns[number % PATTERNS]);
   for (const sighting of sightings) {
     sighting.key = `bench-v${number}`;
-    for (const stage of sighting.stages ?? []) stage.duration_s &&= Number((stage.duration_s * random.between(0.8, 1.25)).toFixed(2));
+    for (const stage of sighting.stages ?? [])
+      stage.duration_s &&= Number((stage.duration_s * random.between(0.8, 1.25)).toFixed(2));
   }
   return sightings;
 }
@@ -41,7 +47,12 @@ const url = process.env.ELASTICSEARCH_URL;
 
 function embedded() {
   const store = new SqliteStore(openDatabase(join(folder, 'stagewatch.db')));
-  return { name: 'Embedded', store, args: [], add: (numbers) => store.write(batchWith({ sightings: numbers.flatMap(sightingsOf) })) };
+  return {
+    name: 'Embedded',
+    store,
+    args: [],
+    add: (numbers) => store.write(batchWith({ sightings: numbers.flatMap(sightingsOf) })),
+  };
 }
 
 /** Only the indices that these queries read are filled, which takes a quarter of the time. */
@@ -50,14 +61,31 @@ function remote() {
   const linesOf = (number) => {
     const dossier = withSightings(emptyDossier(`bench-v${number}`), sightingsOf(number));
     const timeline = reconcile(dossier);
-    const facts = (kind) => factsOf(timeline, kind).map((fact) => [`${kind}s`, fact.id, factDocument(fact, timeline.submission, new Date().toISOString())]);
-    return [['dossiers', dossier.key, { key: dossier.key, dossier }], ...facts('submission'), ...facts('stage')]
-      .map(([index, _id, document]) => `${JSON.stringify({ index: { _index: `bench-${index}`, _id } })}\n${JSON.stringify(document)}\n`)
+    const facts = (kind) =>
+      factsOf(timeline, kind).map((fact) => [
+        `${kind}s`,
+        fact.id,
+        factDocument(fact, timeline.submission, new Date().toISOString()),
+      ]);
+    return [
+      ['dossiers', dossier.key, { key: dossier.key, dossier }],
+      ...facts('submission'),
+      ...facts('stage'),
+    ]
+      .map(
+        ([index, _id, document]) =>
+          `${JSON.stringify({ index: { _index: `bench-${index}`, _id } })}\n${JSON.stringify(document)}\n`,
+      )
       .join('');
   };
   const add = async (numbers) => {
-    const options = { method: 'POST', headers: { 'content-type': 'application/x-ndjson' }, body: numbers.map(linesOf).join('') };
-    if ((await (await fetch(`${url}/_bulk?filter_path=errors`, options)).json()).errors !== false) throw new Error('The server refused a document.');
+    const options = {
+      method: 'POST',
+      headers: { 'content-type': 'application/x-ndjson' },
+      body: numbers.map(linesOf).join(''),
+    };
+    if ((await (await fetch(`${url}/_bulk?filter_path=errors`, options)).json()).errors !== false)
+      throw new Error('The server refused a document.');
   };
   return { name: 'OpenSearch', store, args: ['--elasticsearch', url, '--index-prefix', 'bench'], add };
 }
@@ -78,11 +106,19 @@ async function measure(args, size) {
     return times;
   };
   try {
-    const timelines = await series(TIMELINES, () => `/api/v1/submissions/bench-v${Math.floor(random.between(0, size))}/timeline`);
+    const timelines = await series(
+      TIMELINES,
+      () => `/api/v1/submissions/bench-v${Math.floor(random.between(0, size))}/timeline`,
+    );
     // Each asks for another period that holds everything, so that no cache answers.
     const stages = await series(STAGE_ROUNDS, (at) => `/api/v1/stages?since=${2001 + at}-01-01`);
     const peer = await series(TIMELINES, () => '/healthz');
-    return { first: timelines[0], timeline: percentile(timelines, 95), stages: percentile(stages, 50), peer: percentile(peer, 95) };
+    return {
+      first: timelines[0],
+      timeline: percentile(timelines, 95),
+      stages: percentile(stages, 50),
+      peer: percentile(peer, 95),
+    };
   } finally {
     await service.child.end();
   }
@@ -101,6 +137,6 @@ try {
     await store.close();
   }
 } finally {
-  if (!process.env.KEEP) rmSync(folder, { recursive: true });
+  rmSync(folder, { recursive: true });
 }
 console.log(JSON.stringify(rows));

@@ -4,11 +4,14 @@ import { expect, test } from '@jest/globals';
 import { openDatabase } from '../../src/stores/sqlite/database.js';
 import { SqliteStore } from '../../src/stores/sqlite/store.js';
 import { temporaryFolder } from '../support/processes.js';
+import { describeLongHistory } from './long-history.js';
 import { describeStore } from './store-contract.js';
 
 const newPath = () => join(temporaryFolder(), 'stagewatch.db');
 
-describeStore(() => new SqliteStore(openDatabase(newPath())));
+const createStore = () => new SqliteStore(openDatabase(newPath()));
+describeStore(createStore);
+describeLongHistory(createStore);
 
 test.each([
   ['user_version = 7', /has store format 7, and this stagewatch reads format 1/],

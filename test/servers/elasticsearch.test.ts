@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { ElasticsearchStore } from '../../src/stores/elasticsearch/store.js';
+import { describeLongHistory } from '../contract/long-history.js';
 import { describeStore } from '../contract/store-contract.js';
 import { example, expectTimeline, logOf } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
@@ -11,7 +12,9 @@ import { startProxy } from '../support/proxy.js';
 import { batchOf } from '../support/read.js';
 import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
 
-describeStore(() => new ElasticsearchStore({ url: SEARCH_URL, indexPrefix: uniqueName() }));
+const createStore = () => new ElasticsearchStore({ url: SEARCH_URL, indexPrefix: uniqueName() });
+describeStore(createStore);
+describeLongHistory(createStore);
 
 const { id, path, text, expected } = example('healthy');
 const storeAt = (url, prefix = uniqueName()) => ['--elasticsearch', url, '--index-prefix', prefix];

@@ -21,6 +21,7 @@ import { Indices } from './indices.js';
 import { eventQuery, factQuery, holdsText, recordQuery, SORT_TIME } from './queries.js';
 import { expire } from './retention.js';
 import { checkSetUp, install, readFormat } from './set-up.js';
+import { stageTallies, termsOf, type Sources, type StageIndex } from './tallies.js';
 import { ElasticsearchWriter, type DossierDocument } from './writer.js';
 
 const PAGE = 1000;
@@ -137,7 +138,7 @@ export class ElasticsearchStore implements Store {
     const buckets = await this.distinct<{ key: string }>(
       this.indices.dossiers,
       { term: { running: true } },
-      { key: 'key' },
+      { key: termsOf('key') },
     );
     return buckets.map((bucket) => bucket.key.key);
   }
@@ -173,18 +174,14 @@ export class ElasticsearchStore implements Store {
     return this.using((client) => checkSetUp(client, this.indices, this.location));
   }
 
-  async stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
-    const buckets = await this.distinct<Omit<StageTally, 'count' | 'group'> & { group?: string }>(
-      this.indices.ofFact('stage'),
-      factQuery(filter, 'stage.name'),
-      {
-        name: 'stage.name',
-        outcome: 'stagewatch.outcome',
-        duration_s: 'stagewatch.duration_s',
-        ...(grouping !== null && { group: grouping === 'day' ? 'stagewatch.day' : `submission.${grouping}` }),
-      },
-    );
-    return buckets.map(({ key, doc_count }) => ({ ...key, group: key.group ?? null, count: doc_count }));
+  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
+    const index = this.indices.ofFact('stage');
+    const stages: StageIndex = {
+      count: async (query) =>
+        (await this.using((client) => client.count({ index, query, ignore_unavailable: true }))).count,
+      distinct: (query, sources) => this.distinct(index, query, sources),
+    };
+    return stageTallies(stages, factQuery(filter, 'stage.name'), grouping, filter.stage !== undefined);
   }
 
   async close(): Promise<void> {
@@ -199,7 +196,7 @@ export class ElasticsearchStore implements Store {
   }
 
   private async keysIn(index: string, query: estypes.QueryDslQueryContainer): Promise<string[]> {
-    const buckets = await this.distinct<{ key: string }>(index, query, { key: 'submission.key' });
+    const buckets = await this.distinct<{ key: string }>(index, query, { key: termsOf('submission.key') });
     return buckets.map((bucket) => bucket.key.key);
   }
 
@@ -207,11 +204,9 @@ export class ElasticsearchStore implements Store {
   private async distinct<Key>(
     index: string,
     query: estypes.QueryDslQueryContainer,
-    fields: Record<string, string>,
+    fields: Sources,
   ): Promise<Bucket<Key>[]> {
-    const sources = Object.entries(fields).map(([name, field]) => ({
-      [name]: { terms: { field, missing_bucket: true } },
-    }));
+    const sources = Object.entries(fields).map(([name, source]) => ({ [name]: source }));
     const buckets: Bucket<Key>[] = [];
     for (let after: estypes.AggregationsCompositeAggregateKey | undefined; ;) {
       const { aggregations } = await this.search({

@@ -18,6 +18,7 @@ import {
 import type { Submission } from '../../model/timeline.js';
 import { translated } from './database.js';
 import { expire } from './retention.js';
+import { addTallying, stageTallies } from './tallies.js';
 import { SqliteWriter } from './writer.js';
 
 /** A condition and its values. It is left out if the first of them is undefined. */
@@ -35,6 +36,7 @@ export class SqliteStore implements Store {
   constructor(private readonly database: Database) {
     this.location = database.name;
     this.writer = new SqliteWriter(database);
+    addTallying(database);
   }
 
   prepare(): Promise<void> {
@@ -145,14 +147,10 @@ export class SqliteStore implements Store {
   }
 
   stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
-    const column =
-      grouping === 'day' ? "iif(time_ms = 0, NULL, date(time_ms / 1000, 'unixepoch'))" : grouping;
-    const group = column === null ? 'NULL' : `coalesce(${column}, '${UNKNOWN}')`;
-    return this.select<StageTally>(
-      `SELECT name, ${group} AS "group", outcome, duration_s, count(*) AS count FROM stages`,
-      ofStages(filter),
-      `GROUP BY name, outcome, duration_s${column === null ? '' : `, ${column}`}`,
-    );
+    const [where, ...values] = whereOf(ofStages(filter));
+    const { developer, model, status, search, gpu, mkmlizer_version } = filter;
+    const isIndexed = (developer ?? model ?? status ?? search ?? gpu ?? mkmlizer_version) === undefined;
+    return this.attempt(() => stageTallies(this.database, where, values, grouping, isIndexed));
   }
 
   close(): Promise<void> {

@@ -1,0 +1,38 @@
+import type { Tally } from './percentiles.js';
+
+// A long history has as many different durations as stages. Few of them are needed exactly.
+
+const EXACT_PERCENTS = [50, 90, 99];
+/** A stage is left out of its own history, which moves each rank by one. */
+const MARGIN = 2;
+export const MOST_UNLUMPED = 2000;
+const LUMPS = 200;
+const LONGEST = 100;
+
+/** Among `total` durations in order, the first and last places of those that the reported percentiles rest on, and of the longest. */
+export function exactPlaces(total: number, withLongest: boolean): [first: number, last: number][] {
+  const places = EXACT_PERCENTS.map((percent): [number, number] => {
+    const rank = ((total - 1) * percent) / 100;
+    return [Math.floor(rank) - MARGIN, Math.ceil(rank) + MARGIN];
+  });
+  return withLongest ? [...places, [total - LONGEST, total - 1]] : places;
+}
+
+/** Tallies of durations in order. Where there are many, neighbours share a value, but not at the exact places. */
+export function lumped(sorted: ArrayLike<number>): Tally[] {
+  const total = sorted.length;
+  const exact = exactPlaces(total, true);
+  const isExact = (at: number): boolean =>
+    at === 0 || exact.some(([first, last]) => at >= first && at <= last);
+  const size = total <= MOST_UNLUMPED ? 1 : Math.ceil(total / LUMPS);
+  const tallies: [number, number][] = [];
+  for (let at = 0, end = 0; at < total; at = end) {
+    end = isExact(at)
+      ? at + 1
+      : Math.min(at + size, ...exact.flatMap(([first]) => (first > at ? first : [])));
+    const [value, last] = [sorted[(at + end - 1) >> 1] ?? NaN, tallies.at(-1)];
+    if (last?.[0] === value) last[1] += end - at;
+    else tallies.push([value, end - at]);
+  }
+  return tallies;
+}

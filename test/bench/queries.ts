@@ -1,0 +1,82 @@
+// Alone: npm run build && node scripts/run-ts.js test/bench/queries.ts
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { markdownTable } from '../../scripts/markdown.js';
+import { percentile } from '../../src/stats/percentiles.js';
+
+const ROUNDS = 21;
+const ms = (value) => `${value.toFixed(value < 10 ? 1 : 0)} ms`;
+
+function startUpTable() {
+  const folder = mkdtempSync(join(tmpdir(), 'stagewatch-bench-'));
+  const msOf = (args) => {
+    const began = performance.now();
+    if (spawnSync(process.execPath, args).status !== 0) throw new Error(`${args.join(' ')} failed.`);
+    return performance.now() - began;
+  };
+  const commands = {
+    '`node -e 0`': ['-e', '0'],
+    '`--help`': ['bin/stagewatch.js', '--help'],
+    '`timeline`, on the examples': [
+      'bin/stagewatch.js',
+      'timeline',
+      'acme-otter-8b_4410_v2',
+      '--data-dir',
+      folder,
+    ],
+  };
+  msOf(['bin/stagewatch.js', 'ingest', 'examples', '--data-dir', folder]);
+  const rounds = Array.from({ length: ROUNDS }, () => Object.values(commands).map(msOf));
+  rmSync(folder, { recursive: true });
+  const medians = Object.keys(commands).map((_, at) =>
+    percentile(
+      rounds.map((round) => round[at]),
+      50,
+    ),
+  );
+  return [
+    ['Command', 'Time', 'Ratio'],
+    ...Object.keys(commands).map((name, at) => [
+      name,
+      ms(medians[at]),
+      `${(medians[at] / medians[0]).toFixed(1)}×`,
+    ]),
+  ];
+}
+
+export function queriesSection() {
+  const command = [process.execPath, 'scripts/run-ts.js', 'test/bench/queries-load.ts'];
+  const rows = JSON.parse(
+    execFileSync('test/rigs/with-servers', command, {
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'inherit'],
+    }),
+  );
+  const table = markdownTable([
+    ['Store', 'Submissions', '`timeline`, p95', 'The first `timeline`', '`stages`', '`/healthz`, p95'],
+    ...rows.map(({ store, size, timeline, first, stages, peer }) => [
+      store,
+      size.toLocaleString('en'),
+      ...[timeline, first, stages, peer].map(ms),
+    ]),
+  ]);
+  return `## Queries
+
+Over HTTP, one at a time, from a new read-only service: 400 timelines at random, and the median of five \`stages\` over all history, each for another period so that no cache answers.
+The submissions are simulated, with about 12 stages each, and the stores hold no events, which these queries do not read. \`/healthz\` shows what HTTP alone costs.
+
+${table}
+
+A timeline's findings compare it with all history. That is tallied for the first timeline, and then reused for 200 times as long as it took.
+
+## Start-up
+
+Whole processes, taking turns; the median of ${ROUNDS}.
+
+${markdownTable(startUpTable())}
+`;
+}
+
+if (import.meta.url.endsWith('/queries.ts.mjs')) console.log(queriesSection());
