@@ -2,16 +2,18 @@ import { z } from 'zod';
 import { SEVERITIES, type RuleName } from '../model/alerts.js';
 
 const HOUR_S = 3600;
-const above0 = z.number('expected a number').positive('expected a number above 0');
-const count = z.int('expected a whole number').min(1, 'expected 1 or more');
-const factor = z.number('expected a number').gt(1, 'expected a number above 1');
+// A template or a spreadsheet may have put quotes around any value.
+const number = z.coerce.number('expected a number');
+const above0 = number.positive('expected a number above 0');
+const count = number.int('expected a whole number').min(1, 'expected 1 or more');
+const factor = number.gt(1, 'expected a number above 1');
 
 type Severity = (typeof SEVERITIES)[number];
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- zod infers it from the shape
 function rule<Shape extends z.ZodRawShape>(severity: Severity, thresholds: Shape) {
   const schema = z.strictObject({
-    enabled: z.boolean('expected true or false').default(true),
+    enabled: z.union([z.boolean(), z.stringbool()], 'expected true or false').default(true),
     severity: z.enum(SEVERITIES).default(severity),
     /** The names of the notifiers that are told; all of them if it is left out. */
     notify: z.array(z.string()).optional(),
@@ -32,7 +34,7 @@ export const ruleSettingsSchema = z.strictObject({
   stage_failed: rule('critical', { resolve_after_s: resolveAfter(6 * HOUR_S) }),
   stage_slow: rule('warning', {
     factor: factor.default(3),
-    margin_s: z.number('expected a number').min(0).default(60),
+    margin_s: number.min(0).default(60),
     least_history: count.default(10),
   }),
   latency_regression: rule('warning', {
