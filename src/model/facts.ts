@@ -30,5 +30,14 @@ export interface Fact {
   /** The run and the stage that it is, or is part of. */
   run: string | null;
   stage: string | null;
+  /** The id of its run's exported trace. */
+  trace: string | null;
+  /** `type` has few values, so that failures can be counted by it. */
+  error: { type: string; message: string | null } | null;
+  /** Where it was measured, if that is known apart from its submission's GPU. */
+  gpu: string | null;
   details: JsonObject;
 }
+
+/** A fact without its id, and without what it has nothing to say of. */
+export type FactDraft = Pick<Fact, 'name' | 'time'> & Partial<Omit<Fact, 'kind' | 'id'>>;

@@ -95,7 +95,7 @@ const ECS_OUTCOMES: Record<Outcome, string> = {
 
 /** Kibana cannot join, so every fact carries what panels slice by. */
 export function factDocument(fact: Fact, submission: Submission, ingested: string): object {
-  const { id, kind, name, time, end, duration_s, outcome, run, stage, details } = fact;
+  const { id, kind, name, time, end, duration_s, outcome, run, stage, trace, error, gpu, details } = fact;
   return {
     '@timestamp': time,
     event: {
@@ -107,9 +107,12 @@ export function factDocument(fact: Fact, submission: Submission, ingested: strin
       duration: duration_s === null ? null : Math.round(duration_s * 1e9),
       outcome: outcome === null ? null : ECS_OUTCOMES[outcome],
     },
-    submission: submissionFields(submission),
+    error,
+    trace: { id: trace },
+    submission: submissionFields({ ...submission, gpu: gpu ?? submission.gpu }),
     run: { kind: run },
-    stage: { name: stage },
+    // A filter on a stage keeps the runs and submissions that have it, as --stage does.
+    stage: { name: stage ?? details.stages ?? null },
     stagewatch: {
       sort_time: sortTime(time),
       name,

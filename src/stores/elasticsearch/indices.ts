@@ -57,7 +57,7 @@ export class Indices {
   get templates(): [pattern: string, properties: Properties][] {
     return [
       [this.meta, {}],
-      [this.dossiers, { key: keyword, active: long, running: { type: 'boolean' }, dossier: stored }],
+      [this.dossiers, { key: keyword, active: long, running: boolean, dossier: stored }],
       [this.allEvents, EVENT],
       ...FACT_KINDS.map((kind): [string, Properties] => [this.ofFact(kind), factMapping(kind)]),
       ...this.allRecords.map((index): [string, Properties] => [index, RECORD]),
@@ -66,6 +66,8 @@ export class Indices {
 }
 
 const keyword: estypes.MappingProperty = { type: 'keyword', ignore_above: 1024 };
+const boolean: estypes.MappingProperty = { type: 'boolean' };
+const prose: estypes.MappingProperty = { type: 'text', norms: false };
 const date: estypes.MappingProperty = { type: 'date' };
 const long: estypes.MappingProperty = { type: 'long', ignore_malformed: true };
 const double: estypes.MappingProperty = { type: 'double' };
@@ -82,7 +84,7 @@ function all(type: estypes.MappingProperty, ...names: string[]): Properties {
 
 const EVENT: Properties = {
   '@timestamp': date,
-  message: { type: 'text', norms: false },
+  message: prose,
   event: object({ id: keyword, action: keyword, ingested: date }),
   log: object({ level: keyword }),
   kubernetes: object({
@@ -101,39 +103,54 @@ const SUBMISSION = object(
 
 const RECORD: Properties = {
   '@timestamp': date,
-  message: { type: 'text', norms: false },
+  message: prose,
   event: object({ id: keyword, action: keyword, ingested: date }),
   submission: SUBMISSION,
   stagewatch: object({ sort_time: long, ...all(keyword, 'name', 'state'), record: stored }),
 };
 
 const DETAILS: Record<FactKind, Properties> = {
-  submission: { stages: keyword, record: stored },
-  run: {},
-  stage: {
-    ...all(keyword, 'time_source', 'attribution', 'reason'),
-    implied: { type: 'boolean' },
-    retries: long,
+  submission: {
+    stages: keyword,
+    ...all(double, 'download_s', 'quantize_s', 'waiting_s', 'other_s'),
+    record: stored,
   },
-  step: { parent: keyword },
+  run: { row: long, stages: keyword },
+  stage: {
+    ...all(long, 'row', 'retries'),
+    ...all(keyword, 'time_source', 'attribution', 'reason'),
+    implied: boolean,
+    last_seen: date,
+  },
+  step: { ...all(long, 'row', 'depth'), parent: keyword, last_seen: date },
   progress: { ...all(double, 'done', 'total', 'stalled_s'), ...all(long, 'frames', 'stalls') },
   stress_check: {
     ...all(long, 'requests', 'failed'),
     ...all(double, 'mean_s', 'p50_s', 'p90_s', 'p99_s'),
-    ...all(keyword, 'summary', 'attribution'),
+    ...all(keyword, 'source', 'summary', 'attribution'),
   },
-  stress_request: {},
-  profile_level: all(
-    double,
-    'batch_size',
-    'throughput',
-    'latency_mean',
-    'latency_p50',
-    'latency_p90',
-    'throughput_3p7s',
-  ),
+  stress_request: { source: keyword, stands_for: double },
+  profile_level: {
+    source: keyword,
+    ...all(long, 'batch_size', 'requests', 'failed'),
+    ...all(double, 'throughput', 'throughput_3p7s', 'tokens_per_s', 'goodput'),
+    ...all(double, 'latency_mean', 'latency_p50', 'latency_p90', 'latency_p99', 'ttft_p50_s', 'tpot_p50_s'),
+    gpu: object({
+      name: keyword,
+      ...all(
+        double,
+        'utilization_percent',
+        'memory_used_mib',
+        'memory_total_mib',
+        'power_w',
+        'temperature_c',
+      ),
+      throttled: boolean,
+      xid_errors: long,
+    }),
+  },
   status: all(keyword, 'reason', 'time_source'),
-  request_failure: all(keyword, 'url', 'reason', 'time_source'),
+  request_failure: { failed: long, ...all(keyword, 'source', 'url', 'time_source') },
 };
 
 function factMapping(kind: FactKind): Properties {
@@ -144,6 +161,8 @@ function factMapping(kind: FactKind): Properties {
       ...all(date, 'start', 'end', 'ingested'),
       duration: long,
     }),
+    error: object({ type: keyword, message: prose }),
+    trace: object({ id: keyword }),
     submission: SUBMISSION,
     run: object({ kind: keyword }),
     stage: object({ name: keyword }),

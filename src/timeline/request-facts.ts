@@ -1,0 +1,94 @@
+import type { FactDraft } from '../model/facts.js';
+import type { Timeline } from '../model/timeline.js';
+
+export const MOST_REQUESTS_PER_CHECK = 200;
+
+export function checkFacts({ stress_checks }: Timeline): FactDraft[] {
+  return stress_checks.map((check) => {
+    const { source, time, requests, failed, mean_s, summary, attribution } = check;
+    const { p50: p50_s = null, p90: p90_s = null, p99: p99_s = null } = check.percentiles_s;
+    return {
+      name: source,
+      time,
+      outcome: failed > 0 ? 'failed' : 'succeeded',
+      details: { source, requests, failed, mean_s, p50_s, p90_s, p99_s, summary, attribution },
+    };
+  });
+}
+
+/** Percentiles cannot be averaged, so healthy requests are facts of their own. */
+export function requestFacts({ stress_checks }: Timeline): FactDraft[] {
+  return stress_checks.flatMap(({ source, time, latencies_s }) => {
+    const kept = evenlyRanked(latencies_s, MOST_REQUESTS_PER_CHECK);
+    const details = { source, stands_for: latencies_s.length / kept.length };
+    return kept.map((duration_s): FactDraft => ({
+      name: source,
+      time,
+      duration_s,
+      outcome: 'succeeded',
+      details,
+    }));
+  });
+}
+
+/** At most `count` values, with the same percentiles and extremes. */
+function evenlyRanked(values: number[], count: number): number[] {
+  if (values.length <= count) return values;
+  const sorted = values.toSorted((a, b) => a - b);
+  const spacing = (sorted.length - 1) / (count - 1);
+  return Array.from({ length: count }, (_, at) => sorted[Math.round(at * spacing)] ?? 0);
+}
+
+/** Every failed request, whoever saw it. Those of one check are one fact, so add up `failed`. */
+export function failureFacts({ stress_checks, request_failures }: Timeline): FactDraft[] {
+  const ofChecks = stress_checks
+    .filter(({ failed }) => failed > 0)
+    .map(({ source, time, requests, failed }): FactDraft => ({
+      name: source,
+      time,
+      outcome: 'failed',
+      error: { type: 'no healthy response', message: `${failed} of ${requests} requests failed` },
+      details: { source, failed },
+    }));
+  // Named by their time, so that their ids stay as they are when older ones leave the timeline.
+  const ofLines = request_failures.map(({ url, reason, time, time_source }): FactDraft => ({
+    name: time ?? 'undated',
+    time,
+    outcome: 'failed',
+    error: { type: causeOf(reason), message: reason },
+    details: { source: 'traffic', failed: 1, url, time_source },
+  }));
+  return [...ofChecks, ...ofLines];
+}
+
+/** The first that fits. */
+const CAUSES: [cause: string, signs: RegExp][] = [
+  ['out of memory', /out.?of.?memory|\bOOM/i],
+  ['timeout', /time(?:d.?)?out|deadline.exceeded/i],
+  ['connection refused', /connection.?refused|ECONNREFUSED/i],
+  ['connection lost', /connection.?(?:reset|abort|closed)|ECONNRESET|broken.?pipe|disconnect|\bEOF\b/i],
+  ['unknown host', /no such host|name or service not known|name.?resolution|ENOTFOUND/i],
+  ['overloaded', /too many requests|overload|queue (?:is )?full/i],
+  ['unavailable', /upstream|unavailable|bad gateway|no route to host|not ready/i],
+  ['server error', /server error/i],
+];
+
+/** Reasons hold ports and addresses, so no two are alike. Causes can be counted. */
+export function causeOf(reason: string | null): string {
+  // A submission may be called anything, and its name is in its address.
+  const words = reason?.replace(/https?:\/\/\S+/g, '').trim() ?? '';
+  if (words === '') return 'no reason given';
+  return CAUSES.find(([, signs]) => signs.test(words))?.[0] ?? 'other';
+}
+
+export function levelFacts({ profiles, runs }: Timeline): FactDraft[] {
+  const profiled = runs.findLast(({ kind }) => kind === 'profile')?.start ?? null;
+  return profiles.flatMap(({ source, levels, throughput_3p7s }) =>
+    levels.map((level, at) => ({
+      name: source,
+      time: profiled,
+      // The profile's own figure is on one level only, so that it counts once.
+      details: { ...level, source, throughput_3p7s: at === 0 ? throughput_3p7s : null },
+    })),
+  );
+}
