@@ -1,0 +1,47 @@
+import { counted, listed } from '../../model/wording.js';
+import { loadSettings } from '../../settings/load.js';
+import { importFile, installInKibana, type Receipt } from '../../wiring/kibana.js';
+import type { Flags } from '../flags.js';
+import { CHECK_FAILED, print, printBytes, printJson, tell, warn } from '../output.js';
+import { printable } from '../terminal/text.js';
+
+const NOUNS: Record<Receipt['type'], [one: string, many?: string]> = {
+  dashboard: ['dashboard'],
+  'index-pattern': ['data view'],
+  search: ['saved search', 'saved searches'],
+  tag: ['tag'],
+  rule: ['rule'],
+};
+
+export async function install(flags: Flags): Promise<void> {
+  const receipts = await installInKibana(loadSettings(flags, process.env), flags.rules !== false);
+  const inState = (...states: Receipt['state'][]): Receipt[] =>
+    receipts.filter(({ state }) => states.includes(state));
+  const [installed, refused, skipped] = [
+    inState('created', 'updated'),
+    inState('refused'),
+    inState('skipped'),
+  ];
+  const nameOf = ({ type, id, title }: Receipt): string => `${NOUNS[type][0]} "${title}" (${id})`;
+
+  const links = installed.flatMap(({ title, url }) => (url === null ? [] : printable(`  ${title}: ${url}`)));
+  await (flags.json === true ? printJson(receipts) : print([`Installed ${inWords(installed)}.`, ...links]));
+  for (const receipt of installed)
+    if (receipt.note !== null) warn(`The ${nameOf(receipt)} was ${receipt.note}.`);
+  for (const receipt of refused)
+    tell(`stagewatch: Kibana refused the ${nameOf(receipt)}: ${receipt.note ?? ''}.`);
+  if (skipped.length > 0) tell(`stagewatch: It holds back ${inWords(skipped)} until that is mended.`);
+  if (installed.length < receipts.length) process.exitCode = CHECK_FAILED;
+}
+
+export function exportObjects(flags: Flags): Promise<void> {
+  return printBytes(Buffer.from(importFile(loadSettings(flags, process.env))));
+}
+
+function inWords(receipts: Receipt[]): string {
+  const counts = Object.entries(NOUNS).flatMap(([kind, nouns]) => {
+    const count = receipts.filter(({ type }) => type === kind).length;
+    return count === 0 ? [] : counted(count, ...nouns);
+  });
+  return listed(counts) || 'nothing';
+}
