@@ -1,17 +1,20 @@
 import type { Sighting } from '../model/sightings.js';
 import type { Case, Condition, Rule } from './condition.js';
 import { expiringLicense } from './license-rule.js';
-import { failedChecks, failedResponses, latencyRegression } from './request-rules.js';
+import { failedChecksAndProbes, gpuFaults, profileRegressions } from './probe-rules.js';
+import { failedResponses, latencyRegression } from './request-rules.js';
 import { failedStages, gpuErrors, retryStorms, slowStages } from './stage-rules.js';
 
 const RULES: Rule[] = [
-  failedChecks,
+  failedChecksAndProbes,
   failedResponses,
   latencyRegression,
+  profileRegressions,
   failedStages,
   slowStages,
   retryStorms,
   gpuErrors,
+  gpuFaults,
   expiringLicense,
 ];
 

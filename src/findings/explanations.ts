@@ -73,16 +73,18 @@ function leftRunning({ submission, runs }: Timeline): Finding[] {
 
 function missingThroughput({ profiles, runs, time_to_deploy_s }: Timeline): Finding[] {
   if (
-    profiles.some((profile) => profile.throughput_3p7s !== null) ||
+    profiles.some((profile) => (profile.throughput_3p7s ?? profile.throughput_at_budget) !== null) ||
     (profiles.length === 0 && time_to_deploy_s === null)
   )
     return [];
-  const latencies = profiles.flatMap(({ levels }) => levels.flatMap((level) => level.latency_mean ?? []));
+  const { levels = [], budget_s = LATENCY_BUDGET_S } = profiles.at(-1) ?? {};
+  const latencies = levels.flatMap((level) => level.latency_mean ?? []);
   const run = runs.findLast(({ kind }) => kind === 'profile');
   const last = run?.stages.at(-1);
   let why = "the profiler's results are only in a page's header, and none that has them was read";
   if (latencies.length > 0)
-    why = `every level's mean latency is ${Math.min(...latencies) > LATENCY_BUDGET_S ? 'above' : 'below'} ${LATENCY_BUDGET_S} s`;
+    why = `every level's mean latency is ${Math.min(...latencies) > budget_s ? 'above' : 'below'} ${budget_s} s`;
+  else if (profiles.length > 0) why = 'no level of the profile had a healthy reply';
   else if (last === undefined) why = 'no profile run was seen';
   else if (last.outcome === 'running') why = 'the profile run is still going';
   else if (last.outcome !== 'succeeded') why = `the profile run got no further than ${last.name}`;

@@ -1,3 +1,4 @@
+import { gpuTroubleIn } from '../model/gpu.js';
 import type { Finding, StageError, StressCheck, Timeline } from '../model/timeline.js';
 import { counted, firstLine, listed, spokenSeconds } from '../model/wording.js';
 
@@ -10,6 +11,7 @@ export function troubleIn(timeline: Timeline): Finding[] {
     ...stageTrouble(timeline),
     ...timeline.errors.map((error) => errorFinding('Outside any stage', error, 'error')),
     ...timeline.stress_checks.flatMap(stressTrouble),
+    ...probeTrouble(timeline),
     ...requestTrouble(timeline),
     ...noticeTrouble(timeline),
     ...stalls(timeline),
@@ -60,11 +62,11 @@ function errorFinding(
   };
 }
 
-function stressTrouble({ requests, failed, summary, differences }: StressCheck): Finding[] {
+function stressTrouble({ requests, failed, summary, differences, failures = [] }: StressCheck): Finding[] {
   const findings: Finding[] = [];
   if (failed > 0) {
     const unreported = summary === 'missing' ? ' The pipeline printed no summary of it.' : '';
-    const text = `${failed} of ${counted(requests, 'request')} failed in the stress check.${unreported}`;
+    const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${failures[0] === undefined ? '' : `: ${failures[0].reason}`}.${unreported}`;
     findings.push({ code: 'failed_requests', severity: 'error', text });
   }
   if (summary === 'differs') {
@@ -73,6 +75,19 @@ function stressTrouble({ requests, failed, summary, differences }: StressCheck):
     findings.push({ code: 'summary_differs', severity: 'warning', text });
   }
   return findings;
+}
+
+function probeTrouble({ stress_checks, profiles }: Timeline): Finding[] {
+  return [...stress_checks, ...profiles].flatMap((result): Finding[] => {
+    const [what, isTold] = 'levels' in result ? ['profile', false] : ['stress check', result.failed > 0];
+    const [error, gpu] = [isTold ? null : (result.error ?? null), gpuTroubleIn(result)];
+    const findings: Finding[] = [];
+    if (error !== null)
+      findings.push({ code: 'probe_failed', severity: 'error', text: `A ${what} failed. ${error}` });
+    if (gpu !== null)
+      findings.push({ code: 'gpu_fault', severity: 'error', text: `During a ${what}, the GPU ${gpu}.` });
+    return findings;
+  });
 }
 
 function requestTrouble({ request_failures }: Timeline): Finding[] {

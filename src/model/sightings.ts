@@ -3,6 +3,7 @@ import type { JsonObject } from './json.js';
 import type { StoredRecord } from './records.js';
 import type {
   Bar,
+  Measurement,
   RequestFailure,
   RunKind,
   Stage,
@@ -44,6 +45,8 @@ type Seen =
   | { type: 'status'; submission_id: string | null; change: StatusChange }
   | { type: 'request_failure'; submission_id: string; failure: RequestFailure; text: string }
   | { type: 'notice'; notice: TimelineNotice }
+  /** Our own stress check or profile. Its stream has no lines, so reading logs again leaves it alone. */
+  | { type: 'probe'; submission_id: string | null; result: Measurement }
   /** It turned out to belong to another submission. */
   | { type: 'retracted' }
   /** Never kept: what its stream's lines were taken to say is dropped, because they are being read again. */

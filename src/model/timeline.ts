@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { JsonObject } from './json.js';
+import { intervalSchema as interval, loadFiguresSchema, probeTraitsSchema } from './measurements.js';
 
 // These schemas are the public JSON: they give both the types and the OpenAPI document.
 // Everything but the server imports types only, which keeps zod out of the commands' start-up.
@@ -70,7 +71,17 @@ const bar = z.object({
   stalls: z.array(z.object({ start_s: z.number(), duration_s: z.number(), done: z.number() })),
 });
 
-const stressCheck = z.object({
+const measuredCheck = z.object({
+  ...probeTraitsSchema.shape,
+  ...loadFiguresSchema.shape,
+  concurrency: z.number(),
+  rate: z.number().nullable().describe('Requests a second that were scheduled'),
+  duration_s: z.number(),
+  throughput: z.number().nullable(),
+  failure_rate_at_most: z.number().nullable().describe('At 95% confidence'),
+});
+
+export const stressCheckSchema = z.object({
   source: z.enum(['log', 'probe']),
   time,
   attribution,
@@ -81,6 +92,22 @@ const stressCheck = z.object({
   mean_s: seconds,
   summary: z.enum(['matches', 'differs', 'missing']).describe('The printed block against the requests seen'),
   differences: z.array(z.string()),
+  ...measuredCheck.partial().shape,
+});
+
+const measuredLevel = z.object({
+  requests: z.number(),
+  failed: z.number(),
+  latency_p99: seconds,
+  goodput: z.number().nullable().describe('Healthy replies a second that met the budget'),
+  throughput_ci: interval,
+  goodput_ci: interval,
+  tokens_per_s_ci: interval,
+  latency_mean_ci: interval,
+  latency_p50_ci: interval,
+  latency_p90_ci: interval,
+  latency_p99_ci: interval,
+  ...loadFiguresSchema.shape,
 });
 
 const level = z.object({
@@ -89,13 +116,25 @@ const level = z.object({
   latency_mean: seconds,
   latency_p50: seconds,
   latency_p90: seconds,
+  ...measuredLevel.partial().shape,
 });
 
-const profile = z.object({
+const measuredProfile = z.object({
+  ...probeTraitsSchema.shape,
+  throughput_at_budget_ci: interval,
+  regressions: z.array(z.string()).describe('Against its baseline'),
+});
+
+export const profileSchema = z.object({
   source: z.enum(['log', 'probe']),
+  time,
   levels: z.array(level),
   throughput_3p7s: z.number().nullable(),
+  budget_s: z.number(),
+  throughput_at_budget: z.number().nullable().describe('Requests a second where the mean latency meets it'),
+  throughput_at_budget_p90: z.number().nullable().describe('The same, where the 90th percentile does'),
   parameters: freeForm,
+  ...measuredProfile.partial().shape,
 });
 
 const statusChange = z.object({ status: z.string(), reason: text, time, time_source: timeSource });
@@ -133,8 +172,8 @@ export const timelineSchema = z.object({
   runs: z.array(run),
   statuses: z.array(statusChange),
   progress: z.array(bar),
-  stress_checks: z.array(stressCheck),
-  profiles: z.array(profile),
+  stress_checks: z.array(stressCheckSchema),
+  profiles: z.array(profileSchema),
   request_failures: z.array(requestFailure),
   errors: z.array(stageError).describe('Those that belong to no stage'),
   notices: z.array(notice),
@@ -161,9 +200,15 @@ export type Command = z.infer<typeof command>;
 export type Stage = z.infer<typeof stage>;
 export type Run = z.infer<typeof run>;
 export type Bar = z.infer<typeof bar>;
-export type StressCheck = z.infer<typeof stressCheck>;
+export type StressCheck = z.infer<typeof stressCheckSchema>;
 export type Level = z.infer<typeof level>;
-export type Profile = z.infer<typeof profile>;
+export type Profile = z.infer<typeof profileSchema>;
+export type MeasuredCheck = StressCheck & z.infer<typeof measuredCheck> & { time: string };
+export type MeasuredLevel = Level & z.infer<typeof measuredLevel>;
+export type MeasuredProfile = Omit<Profile, 'levels'> &
+  z.infer<typeof measuredProfile> & { time: string; levels: MeasuredLevel[] };
+/** The result of one of our own probes. */
+export type Measurement = MeasuredCheck | MeasuredProfile;
 export type StatusChange = z.infer<typeof statusChange>;
 export type RequestFailure = z.infer<typeof requestFailure>;
 export type TimelineNotice = z.infer<typeof notice>;

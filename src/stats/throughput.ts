@@ -2,18 +2,68 @@ import type { Level } from '../model/timeline.js';
 
 export const LATENCY_BUDGET_S = 3.7;
 
+/** A latency, or another figure, by batch size. */
+export type Curve = (readonly [batchSize: number, value: number])[];
+
+export function curveOf(
+  levels: readonly Level[],
+  valueOf: (level: Level) => number | null | undefined,
+): Curve {
+  return levels
+    .flatMap((level): Curve => {
+      const value = valueOf(level) ?? null;
+      return value === null ? [] : [[level.batch_size, value]];
+    })
+    .sort(([a], [b]) => a - b);
+}
+
+/** Linear interpolation between the first two neighbours that bracket `x`; null where none do. */
+export function valueAt(curve: Curve, x: number): number | null {
+  for (const [index, [highX, highY]] of curve.entries()) {
+    const [lowX, lowY] = curve[index - 1] ?? [highX, highY];
+    if (lowX <= x && x <= highX) return lowY + ((x - lowX) / (highX - lowX || 1)) * (highY - lowY);
+  }
+  return null;
+}
+
+/** The batch size at which a latency first reaches the budget. */
+export function batchAt(latencies: Curve, budget_s: number): number | null {
+  return valueAt(
+    latencies.map(([batchSize, latency]) => [latency, batchSize]),
+    budget_s,
+  );
+}
+
 /**
  * Requests a second at the batch size whose mean latency just meets the budget. The batch size is what is
  * interpolated, as the pipeline does it. Null where no two levels bracket the budget.
  */
 export function throughputAt(levels: readonly Level[], budget_s: number): number | null {
-  const sorted = levels.toSorted((a, b) => a.batch_size - b.batch_size);
-  for (const [index, high] of sorted.entries()) {
-    const low = sorted[index - 1] ?? high;
-    if (low.latency_mean === null || high.latency_mean === null) continue;
-    if (low.latency_mean > budget_s || high.latency_mean < budget_s) continue;
-    const share = (budget_s - low.latency_mean) / (high.latency_mean - low.latency_mean || 1);
-    return Math.round(((low.batch_size + share * (high.batch_size - low.batch_size)) / budget_s) * 100) / 100;
-  }
-  return null;
+  return rate(
+    batchAt(
+      curveOf(levels, (level) => level.latency_mean),
+      budget_s,
+    ),
+    budget_s,
+  );
+}
+
+/** The same where the 90th percentile meets the budget. It is still the mean latency that sets the rate. */
+export function throughputAtP90(levels: readonly Level[], budget_s: number): number | null {
+  const batchSize = batchAt(
+    curveOf(levels, (level) => level.latency_p90),
+    budget_s,
+  );
+  return rate(
+    batchSize,
+    valueAt(
+      curveOf(levels, (level) => level.latency_mean),
+      batchSize ?? NaN,
+    ),
+  );
+}
+
+/** Little's law, to the pipeline's two decimals. */
+export function rate(batchSize: number | null, latency_s: number | null): number | null {
+  return batchSize === null || latency_s === null ? null : Math.round((batchSize / latency_s) * 100) / 100;
 }

@@ -46,6 +46,7 @@ export function withoutOldIncidents(dossier: Dossier): Dossier {
   const dropped = new Set<Sighting>([
     ...oldest(sightingsOf(dossier, 'request_failure'), ({ failure }) => failure.time),
     ...oldest(sightingsOf(dossier, 'notice'), ({ notice }) => notice.time),
+    ...oldest(sightingsOf(dossier, 'probe'), ({ result }) => result.time),
   ]);
   return { ...dossier, sightings: dossier.sightings.filter((sighting) => !dropped.has(sighting)) };
 }

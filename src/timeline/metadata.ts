@@ -1,7 +1,7 @@
 import { isJsonObject, numberOrNull, textOrNull, type JsonObject } from '../model/json.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Level, Profile, Submission } from '../model/timeline.js';
-import { LATENCY_BUDGET_S, throughputAt } from '../stats/throughput.js';
+import { LATENCY_BUDGET_S, throughputAt, throughputAtP90 } from '../stats/throughput.js';
 
 type Slices = Pick<
   Submission,
@@ -28,7 +28,7 @@ export function slicesOf(metadata: JsonObject): Slices {
 }
 
 /** The profiler's results are only in the header. Its flags are only in the log. */
-export function profilesOf(header: JsonObject, parameters: JsonObject): Profile[] {
+export function profilesOf(header: JsonObject, parameters: JsonObject, time: string | null): Profile[] {
   const rows = Array.isArray(header.latencies) ? header.latencies.filter(isJsonObject) : [];
   const levels = rows.flatMap((row): Level[] => {
     const batch_size = numberOrNull(row.batch_size);
@@ -45,5 +45,16 @@ export function profilesOf(header: JsonObject, parameters: JsonObject): Profile[
   });
   if (levels.length === 0) return [];
   const throughput_3p7s = numberOrNull(header.throughput_3p7s) ?? throughputAt(levels, LATENCY_BUDGET_S);
-  return [{ source: 'log', levels, throughput_3p7s, parameters }];
+  return [
+    {
+      source: 'log',
+      time,
+      levels,
+      throughput_3p7s,
+      budget_s: LATENCY_BUDGET_S,
+      throughput_at_budget: throughput_3p7s,
+      throughput_at_budget_p90: throughputAtP90(levels, LATENCY_BUDGET_S),
+      parameters,
+    },
+  ];
 }

@@ -6,6 +6,7 @@ import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
 import { sightingsOf } from './dossier.js';
 import { mergeFailures } from './merge-failures.js';
+import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
 import { mergeRuns } from './merge-runs.js';
 import { latestStatus, mergeStatuses } from './merge-statuses.js';
 import { profilesOf, slicesOf } from './metadata.js';
@@ -21,6 +22,7 @@ export interface Reconciled {
   timeline: Timeline;
   stages: SeenStage[];
   failures: SightingOf<'request_failure'>[];
+  probes: Probed[];
 }
 
 export function reconcileWithEvidence(dossier: Dossier): Reconciled {
@@ -51,7 +53,8 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
         : 'no',
   };
   const stages = merged.flatMap((run) => run.stages.map((stage) => overtaken(stage, run.kind, standing)));
-  const checks = stages.flatMap((stage) => stage.checks.map(({ quotes, ...check }) => check));
+  const measured = sightingsOf(dossier, 'probe');
+  const { checks, probes } = mergeChecks(stages, measured);
   const runs = merged.filter((run) => run.stages[0]?.name !== '').map((run) => runOf(run, standing));
   const time_to_deploy_s = timeToDeploy(merged, standing);
 
@@ -61,11 +64,12 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
     ...labels.map(({ fields }) => fields),
     described,
   ]);
-  const spellings = [...statusLines, ...failures, ...labels].flatMap(
+  const spellings = [...statusLines, ...failures, ...labels, ...measured].flatMap(
     (sighting) => sighting.submission_id ?? [],
   );
   const seenAt = [
     ...runs.map((run) => run.start),
+    ...probes.map(({ result }) => result.time),
     ...[...statuses, ...notices, ...failures.map(({ failure }) => failure)].map(({ time }) => time),
   ];
   const profilerFlags = stages
@@ -92,12 +96,15 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
     statuses,
     progress: stages.flatMap((stage) => stage.bars),
     stress_checks: checks,
-    profiles: profilesOf(header, profilerFlags ?? {}),
+    profiles: interleaved(
+      profilesOf(header, profilerFlags ?? {}, runs.findLast(({ kind }) => kind === 'profile')?.start ?? null),
+      probes.flatMap(({ result }) => ('levels' in result ? [result] : [])),
+    ),
     request_failures: failures.map(({ failure }) => failure),
     errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors : [])),
     notices: notices.sort((a, b) => compareText(a.time ?? '', b.time ?? '')),
   };
-  return { timeline, stages, failures };
+  return { timeline, stages, failures, probes };
 }
 
 /** What a list of submissions shows of each one's state. */

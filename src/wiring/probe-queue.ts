@@ -2,8 +2,10 @@ import type { Journal } from '../model/journal.js';
 import type { Log } from '../model/source.js';
 import type { Store } from '../model/store.js';
 import type { LoadedSettings } from '../settings/load.js';
+import { AutoProbes } from '../usecases/auto-probes.js';
 import type { Changes } from '../usecases/changes.js';
-import type { ProbeQueue } from '../usecases/probe-queue.js';
+import { ProbeQueue } from '../usecases/probe-queue.js';
+import { probeInThread, probePolicy } from './prober.js';
 
 export interface ProbeQueueParts {
   settings: LoadedSettings;
@@ -15,6 +17,13 @@ export interface ProbeQueueParts {
   log: Log;
 }
 
-export function createProbeQueue(parts: ProbeQueueParts): ProbeQueue {
-  return { run: () => Promise.resolve(void parts) };
+export function createProbeQueue({ settings, changes, ...parts }: ProbeQueueParts): ProbeQueue {
+  const policy = probePolicy(settings);
+  const queue = new ProbeQueue({ ...parts, prober: probeInThread, policy, allowed: settings.probe_allow });
+  const { probe_auto_url: url, probe_auto_check: check, probe_auto_profile: profile = null } = settings;
+  if (url !== undefined) {
+    const automatic = new AutoProbes({ ...parts, url, check, profile, queue, policy });
+    changes.on('timelines', (timelines) => automatic.consider(timelines));
+  }
+  return queue;
 }

@@ -90,8 +90,9 @@ function stressLine({
   failed,
   percentiles_s: { p50 = null, p99 = null },
   summary,
+  source,
 }: StressCheck): string {
-  return `${counted(requests, 'request')}, ${failed} failed, p50 ${duration(p50)}, p99 ${duration(p99)}; summary ${summary}`;
+  return `${counted(requests, 'request')}, ${failed} failed, p50 ${duration(p50)}, p99 ${duration(p99)}; ${source === 'probe' ? 'by stagewatch' : `summary ${summary}`}`;
 }
 
 function barLine({ label, done, total, percent, elapsed_s, stalls }: Bar): string {
@@ -103,7 +104,7 @@ function barLine({ label, done, total, percent, elapsed_s, stalls }: Bar): strin
   return `${label === null ? '' : `${label}: `}${reached}${elapsed_s === null ? '' : ` in ${duration(elapsed_s)}`}${stalled}`;
 }
 
-function profileLine({ levels, throughput_3p7s }: Profile): string {
-  const figure = throughput_3p7s === null ? 'no throughput figure' : `${throughput_3p7s} requests/s at 3.7 s`;
-  return `${figure}; batch sizes ${levels.map((level) => level.batch_size).join(', ')}`;
+function profileLine({ source, levels, budget_s, throughput_at_budget: throughput }: Profile): string {
+  const figure = throughput === null ? 'no throughput figure' : `${throughput} requests/s at ${budget_s} s`;
+  return `${figure}; ${source === 'probe' ? 'by stagewatch; ' : ''}batch sizes ${levels.map((level) => level.batch_size).join(', ')}`;
 }

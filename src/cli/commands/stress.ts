@@ -1,0 +1,27 @@
+import type { MeasuredCheck } from '../../model/timeline.js';
+import { responseLine, summaryLines } from '../../probes/pipeline-words.js';
+import { print, printJson, tell } from '../output.js';
+import type { ProbeFlags } from '../probe-commands.js';
+import { runProbe } from '../probing.js';
+import { checkDetails, RequestsBar } from '../terminal/probe-view.js';
+
+/** Standard output has the pipeline's own lines and no others, so that this can stand in for its stage. */
+export function stress(url: string, flags: ProbeFlags): Promise<void> {
+  const bar = new RequestsBar(process.stderr);
+  if (flags.json === true) {
+    return runProbe('stress_check', url, flags, {
+      onProgress: (progress) => bar.draw(progress),
+      onEnd: (check) => {
+        bar.clear();
+        return printJson(check);
+      },
+    });
+  }
+  return runProbe<MeasuredCheck>('stress_check', url, flags, {
+    onSample: (sample) => process.stdout.write(`${responseLine(sample)}\n`),
+    onEnd: async (check) => {
+      await print(summaryLines(check));
+      for (const line of checkDetails(check)) tell(line);
+    },
+  });
+}

@@ -1,0 +1,67 @@
+import type { ProbeKind, ProbeObserver } from '../model/probes.js';
+import type { Measurement } from '../model/timeline.js';
+import { addressOf } from '../probes/plan.js';
+import { foundNoServer } from '../probes/results.js';
+import { loadSettings } from '../settings/load.js';
+import { batchOfRun, finished, prepareProbe } from '../usecases/probe-runs.js';
+import { storeResult } from '../wiring/probe-results.js';
+import { probeInThread } from '../wiring/prober.js';
+import { openStore } from '../wiring/storage.js';
+import { CHECK_FAILED, EXIT_CODES, reportRefusals, tell } from './output.js';
+import type { ProbeFlags } from './probe-commands.js';
+import { policyFrom, requestFrom } from './probe-flags.js';
+
+// What `stress` and `profile` share.
+
+export interface Display<Result> extends ProbeObserver {
+  /** The last chance to refuse, before the first request. */
+  onStart?: () => void;
+  onEnd: (result: Result) => Promise<void>;
+}
+
+const INTERRUPTED = 130;
+const SIGNALS = ['SIGINT', 'SIGTERM'];
+
+/** Measures, shows the result, and stores it. The first Ctrl-C keeps what there is. */
+export async function runProbe<Result extends Measurement>(
+  kind: ProbeKind,
+  url: string,
+  flags: ProbeFlags,
+  display: Display<Result>,
+): Promise<void> {
+  const settings = loadSettings(flags, process.env);
+  const [request, policy] = [requestFrom(kind, url, flags), policyFrom(settings, flags)];
+  addressOf(request, policy);
+  const store = await openStore(settings, 'create');
+  const stopping = new AbortController();
+  // npx passes on the signal that the terminal has also sent, so a second one must not end the process.
+  const stop = (): void => stopping.abort();
+  try {
+    await store.prepare();
+    const { plan, run, submission } = await prepareProbe(store, request, policy);
+    display.onStart?.();
+    for (const signal of SIGNALS) process.on(signal, stop);
+    const result = (await probeInThread(plan, display, stopping.signal)) as Result;
+
+    // Neither a store that is away nor a closed pipe may cost the other copy.
+    const storing = storeResult(batchOfRun(finished(run, result), submission), store, settings);
+    await storing.catch(() => undefined);
+    await display.onEnd(result);
+    conclude(result);
+    reportRefusals(await storing, store.location, 'measure');
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, stop);
+    await store.close();
+  }
+}
+
+function conclude(result: Measurement): void {
+  for (const note of result.notes) tell(note);
+  if (result.state === 'cancelled') {
+    tell('Interrupted. What was finished is kept.');
+    process.exitCode = INTERRUPTED;
+  } else if (result.error !== null) {
+    tell(`stagewatch: ${result.error}`);
+    process.exitCode = foundNoServer(result) ? EXIT_CODES.unavailable : CHECK_FAILED;
+  }
+}

@@ -1,0 +1,69 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { Worker } from 'node:worker_threads';
+import { StagewatchError } from '../model/errors.js';
+import type { ProbePlan, Prober, Progress, Sample } from '../model/probes.js';
+import type { Measurement } from '../model/timeline.js';
+import type { ProbePolicy } from '../probes/plan.js';
+import type { LoadedSettings } from '../settings/load.js';
+import { unreadable } from '../sources/files/paths.js';
+
+export interface ProbeTask {
+  plan: ProbePlan;
+  wantsSamples: boolean;
+}
+
+export type ProbeMessage = { sample: Sample } | { progress?: Progress; result: Measurement };
+
+/** Measures in a thread of its own, so that neither reading logs nor a slow terminal shows up in a latency. */
+export const probeInThread: Prober = (plan, { onSample, onProgress }, stop) => {
+  const task: ProbeTask = { plan, wantsSamples: onSample !== undefined };
+  const worker = new Worker(new URL('probe-thread.js', import.meta.url), { workerData: task });
+  const cancel = (): void => worker.postMessage('stop');
+  if (stop.aborted) cancel();
+  stop.addEventListener('abort', cancel);
+  return new Promise<Measurement>((resolve, reject) => {
+    worker.on('error', reject).on('exit', () => reject(new Error('The measuring thread ended early.')));
+    worker.on('message', (message: ProbeMessage) => {
+      if ('sample' in message) onSample?.(message.sample);
+      else if (message.progress === undefined) resolve(message.result);
+      else onProgress?.(message.progress, message.result);
+    });
+  }).finally(() => {
+    stop.removeEventListener('abort', cancel);
+    void worker.terminate();
+  });
+};
+
+/** With the service's limits, and its spelling of fields. */
+export function probePolicy(settings: LoadedSettings): ProbePolicy {
+  const { probe_gpu: source, probe_ca_file: caFile } = settings;
+  return {
+    defaults: settings.probe_defaults,
+    budget_s: settings.probe_budget_s,
+    ca: caFile === undefined ? null : certificateIn(caFile),
+    gpu: source === undefined ? null : { source, match: settings.probe_gpu_match },
+    mostRequests: settings.probe_max_requests,
+    mostConcurrency: settings.probe_max_concurrency,
+    mostReplyBytes: Math.ceil(settings.probe_max_reply_mb * 1e6),
+    spell: (field) => field,
+  };
+}
+
+export function textIn(path: string): string {
+  try {
+    return readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+function certificateIn(path: string): string {
+  const pem = textIn(path);
+  try {
+    new X509Certificate(pem);
+    return pem;
+  } catch (cause) {
+    throw new StagewatchError('bad_input', `The CA file ${path} holds no PEM certificate.`, { cause });
+  }
+}
