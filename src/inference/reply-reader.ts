@@ -64,10 +64,11 @@ export class ReplyReader {
     const document = tryParseJson(text);
     if (document === undefined) {
       if (this.hasEnded && this.events !== null) this.failAsCut();
-      return this.fail('malformed', `the reply is not JSON: ${text.trim() || 'it is empty'}`);
+      else this.fail('malformed', `the reply is not JSON: ${text.trim() || 'it is empty'}`);
+      return;
     }
     const error = errorIn(document);
-    if (error !== null) return this.failWithError(error);
+    if (error !== null) this.failWithError(error);
     const { texts, input_tokens, output_tokens } = this.dialect.read(document);
     for (const [index, piece] of texts ?? []) {
       this.choices.add(index);

@@ -28,9 +28,11 @@ export class GpuWatch {
 
   private async sampleUntil(done: AbortSignal): Promise<GpuReading[][]> {
     const moments = [];
-    for (await pause(EVERY_MS, done); !done.aborted; await pause(EVERY_MS, done))
+    for (;;) {
+      await pause(EVERY_MS, done);
+      if (done.aborted) return moments.filter((gpus) => gpus !== null);
       moments.push(await this.read());
-    return moments.filter((gpus) => gpus !== null);
+    }
   }
 
   private async read(): Promise<GpuReading[] | null> {
