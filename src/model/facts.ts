@@ -1,5 +1,5 @@
 import type { JsonObject } from './json.js';
-import type { Outcome } from './timeline.js';
+import type { Level, Outcome } from './timeline.js';
 
 export const FACT_KINDS = [
   'submission',
@@ -15,6 +15,22 @@ export const FACT_KINDS = [
 ] as const;
 
 export type FactKind = (typeof FACT_KINDS)[number];
+
+/** What a profile's level carries, of all that was measured. */
+export const LEVEL_FIGURES = [
+  'batch_size',
+  'requests',
+  'failed',
+  'throughput',
+  'goodput',
+  'tokens_per_s',
+  'latency_mean',
+  'latency_p50',
+  'latency_p90',
+  'latency_p99',
+  'ttft_p50_s',
+  'tpot_p50_s',
+] as const satisfies (keyof Level)[];
 
 /** One thing that people count. Its id says what it is about, so every reading of it meets on one record. */
 export interface Fact {

@@ -1,5 +1,7 @@
-import type { FactDraft } from '../model/facts.js';
-import type { Timeline } from '../model/timeline.js';
+import { LEVEL_FIGURES, type FactDraft } from '../model/facts.js';
+import type { JsonObject } from '../model/json.js';
+import type { FailureClass } from '../model/measurements.js';
+import type { Level, StressCheck, Timeline } from '../model/timeline.js';
 
 export const MOST_REQUESTS_PER_CHECK = 200;
 
@@ -18,9 +20,9 @@ export function checkFacts({ stress_checks }: Timeline): FactDraft[] {
 
 /** Percentiles cannot be averaged, so healthy requests are facts of their own. */
 export function requestFacts({ stress_checks }: Timeline): FactDraft[] {
-  return stress_checks.flatMap(({ source, time, latencies_s }) => {
+  return stress_checks.flatMap(({ source, time, requests, failed, latencies_s }) => {
     const kept = evenlyRanked(latencies_s, MOST_REQUESTS_PER_CHECK);
-    const details = { source, stands_for: latencies_s.length / kept.length };
+    const details = { source, stands_for: (requests - failed) / kept.length };
     return kept.map((duration_s): FactDraft => ({
       name: source,
       time,
@@ -39,17 +41,8 @@ function evenlyRanked(values: number[], count: number): number[] {
   return Array.from({ length: count }, (_, at) => sorted[Math.round(at * spacing)] ?? 0);
 }
 
-/** Every failed request, whoever saw it. Those of one check are one fact, so add up `failed`. */
+/** Every failed request, whoever saw it. Those of one check and cause are one fact, so add up `failed`. */
 export function failureFacts({ stress_checks, request_failures }: Timeline): FactDraft[] {
-  const ofChecks = stress_checks
-    .filter(({ failed }) => failed > 0)
-    .map(({ source, time, requests, failed }): FactDraft => ({
-      name: source,
-      time,
-      outcome: 'failed',
-      error: { type: 'no healthy response', message: `${failed} of ${requests} requests failed` },
-      details: { source, failed },
-    }));
   // Named by their time, so that their ids stay as they are when older ones leave the timeline.
   const ofLines = request_failures.map(({ url, reason, time, time_source }): FactDraft => ({
     name: time ?? 'undated',
@@ -58,7 +51,45 @@ export function failureFacts({ stress_checks, request_failures }: Timeline): Fac
     error: { type: causeOf(reason), message: reason },
     details: { source: 'traffic', failed: 1, url, time_source },
   }));
-  return [...ofChecks, ...ofLines];
+  return [...stress_checks.flatMap(failuresOfCheck), ...ofLines];
+}
+
+/** In the words of `CAUSES`, where it has them. */
+const PROBE_CAUSES: Record<FailureClass, string> = {
+  timeout: 'timeout',
+  refused: 'connection refused',
+  unreachable: 'unreachable',
+  reset: 'connection lost',
+  cut: 'connection lost',
+  status: 'error response',
+  error_in_reply: 'error response',
+  malformed: 'malformed response',
+  too_large: 'malformed response',
+};
+
+/** A probe knows why its requests failed. The pipeline's checker does not say. */
+function failuresOfCheck(check: StressCheck): FactDraft[] {
+  const { source, time, end, requests, failed, failures = [] } = check;
+  const known = failures.map((each) => ({
+    count: each.count,
+    type: PROBE_CAUSES[each.class],
+    message: each.reason,
+  }));
+  const rest = {
+    count: known.reduce((left, { count }) => left - count, failed),
+    type: 'no healthy response',
+    message: `${failed} of ${requests} requests failed`,
+  };
+  return [...known, rest]
+    .filter(({ count }) => count > 0)
+    .map(({ count, ...error }) => ({
+      name: source,
+      // A probe is stored when it ends, and a rule looks only at what is recent.
+      time: end ?? time,
+      outcome: 'failed',
+      error,
+      details: { source, failed: count },
+    }));
 }
 
 /** The first that fits. */
@@ -67,10 +98,10 @@ const CAUSES: [cause: string, signs: RegExp][] = [
   ['timeout', /time(?:d.?)?out|deadline.exceeded/i],
   ['connection refused', /connection.?refused|ECONNREFUSED/i],
   ['connection lost', /connection.?(?:reset|abort|closed)|ECONNRESET|broken.?pipe|disconnect|\bEOF\b/i],
-  ['unknown host', /no such host|name or service not known|name.?resolution|ENOTFOUND/i],
+  ['unreachable', /no such host|no route to host|name or service not known|name.?resolution|ENOTFOUND/i],
   ['overloaded', /too many requests|overload|queue (?:is )?full/i],
-  ['unavailable', /upstream|unavailable|bad gateway|no route to host|not ready/i],
-  ['server error', /server error/i],
+  ['unavailable', /upstream|unavailable|bad gateway|not ready/i],
+  ['error response', /server error/i],
 ];
 
 /** Reasons hold ports and addresses, so no two are alike. Causes can be counted. */
@@ -81,14 +112,19 @@ export function causeOf(reason: string | null): string {
   return CAUSES.find(([, signs]) => signs.test(words))?.[0] ?? 'other';
 }
 
-export function levelFacts({ profiles, runs }: Timeline): FactDraft[] {
-  const profiled = runs.findLast(({ kind }) => kind === 'profile')?.start ?? null;
-  return profiles.flatMap(({ source, levels, throughput_3p7s }) =>
+export function levelFacts({ profiles }: Timeline): FactDraft[] {
+  return profiles.flatMap(({ source, time, levels, throughput_3p7s }) =>
     levels.map((level, at) => ({
       name: source,
-      time: profiled,
+      time,
+      gpu: level.gpu?.name,
       // The profile's own figure is on one level only, so that it counts once.
-      details: { ...level, source, throughput_3p7s: at === 0 ? throughput_3p7s : null },
+      details: { source, throughput_3p7s: at === 0 ? throughput_3p7s : null, ...figuresOf(level) },
     })),
   );
+}
+
+function figuresOf(level: Level): JsonObject {
+  const figures = LEVEL_FIGURES.map((name) => [name, level[name] ?? null] as const);
+  return { ...Object.fromEntries(figures), gpu: level.gpu ?? null };
 }

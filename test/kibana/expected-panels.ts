@@ -93,8 +93,12 @@ function itemsOf(timelines) {
     failures: [
       ...checks.filter(failed).map((check) => ({
         ...check,
-        cause: 'no healthy response',
-        message: `${check.failed} of ${check.requests} requests failed`,
+        ...(check.source === 'probe'
+          ? { time: check.end, cause: 'error response', message: check.failures[0].reason }
+          : {
+              cause: 'no healthy response',
+              message: `${check.failed} of ${check.requests} requests failed`,
+            }),
       })),
       ...each(({ request_failures }) =>
         request_failures.map(({ time, reason }) => ({

@@ -55,7 +55,7 @@ test("runs, stages and steps carry their run's trace id, and their place in the 
 test('a long check gives a bounded number of requests, with the same percentiles and extremes', () => {
   const latencies_s = Array.from({ length: 50_000 }, (_, at) => 1 + ((at * 7919) % 50_000) / 10_000);
   const facts = factsOf(
-    { ...healthy, stress_checks: [{ ...healthy.stress_checks[0], latencies_s }] },
+    { ...healthy, stress_checks: [{ ...healthy.stress_checks[0], requests: 50_000, latencies_s }] },
     'stress_request',
   );
   const kept = facts.map(({ duration_s }) => duration_s);

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { rulesFor, savedObjectsFor } from '../../dashboards/index.js';
 import { asPage, asPodLog, simulate } from '../../src/simulator/pipeline.js';
@@ -10,7 +11,8 @@ import { draw } from '../kibana/drawing.js';
 import { expectedPanels } from '../kibana/expected-panels.js';
 import { replay, replayRule } from '../kibana/replay.js';
 import { controlsOf, ofType, panelsOf, sourceOf } from '../kibana/saved-objects.js';
-import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
+import { event, SSE, startMock } from '../probes/mock-server.js';
+import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { timed } from '../support/read.js';
 import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
 
@@ -111,6 +113,43 @@ async function expectDashboard(name, evidence, chosen) {
   return empty;
 }
 
+const EXPORTED = Object.entries({ GPU_UTIL: 87, FB_USED: 30_000, POWER_USAGE: 310, GPU_TEMP: 64 })
+  .map(([name, value]) => `DCGM_FI_DEV_${name}{gpu="0",modelName="Test GPU"} ${value}\n`)
+  .join('');
+
+/** A check of which 2 requests fail, and a profile on another GPU than the submission's page names. */
+async function probe(id) {
+  const server = await startMock(async (response, { path, body, index }) => {
+    if (path === '/metrics') return response.end(EXPORTED);
+    if (!body.stream) return index < 2 && response.writeHead(500).end('{}');
+    response.writeHead(200, SSE).write(event({ choices: [{ index: 0, text: 'Hel' }] }));
+    await sleep(30);
+    const usage = { prompt_tokens: 11, completion_tokens: 4 };
+    response.end(
+      event({ choices: [{ index: 0, text: 'lo', finish_reason: 'stop' }], usage }) + event('[DONE]'),
+    );
+  });
+  const target = [server.url, '--submission', id, '--data-dir', temporaryFolder(), ...store];
+  try {
+    await stagewatch(['stress', ...target, '--requests', '6']);
+    await ask([
+      'profile',
+      ...target,
+      '--batches',
+      '1,2',
+      '--samples',
+      '6',
+      '--stream',
+      '--gpu',
+      server.origin,
+    ]);
+  } finally {
+    server.close();
+  }
+}
+
+const probed = withHeaders.find(({ failedRequests }) => failedRequests === 0).model;
+
 let timelines, alerts, ruleAlerts;
 
 beforeAll(async () => {
@@ -119,6 +158,8 @@ beforeAll(async () => {
   for (const life of withHeaders)
     writeFileSync(join(history, `${life.model.key}.txt`), asPage(life, Date.now(), false));
   await ask(['ingest', history, ...store]);
+
+  await probe(probed.id);
 
   mkdirSync(live);
   RECENT.forEach(([script, minutes], at) =>
@@ -167,7 +208,7 @@ test('every data view has an index, which Kibana takes its fields from', async (
 test('each rule finds what is wrong now, and nothing that is over or small', () => {
   const slow = alerts.filter(({ rule, state }) => rule === 'stage_slow' && state === 'firing');
   expect(Object.fromEntries(ruleAlerts)).toEqual({
-    'failed-checks': { 'failing-v1': 2 },
+    'failed-checks': { 'failing-v1': 2, [probed.key]: 2 },
     'failed-traffic': { 'flooded-v1': 6 },
     'slow-deploy-stage': { 'stuck-v1': 1, 'crawled-v1': 1, 'failed-long-ago-v1': 1 },
     'unusual-stage': { 'stuck-v1': 1, ...Object.fromEntries(slow.map(({ submission }) => [submission, 1])) },
@@ -176,9 +217,7 @@ test('each rule finds what is wrong now, and nothing that is over or small', () 
 
 describe.each(['stage-durations', 'failed-requests', 'profiles'])('the dashboard %s', (name) => {
   test("shows the timelines' numbers in every panel", async () => {
-    expect(await expectDashboard(name, { timelines, alerts })).toEqual(
-      name === 'profiles' ? ['under-load'] : [],
-    );
+    expect(await expectDashboard(name, { timelines, alerts })).toEqual([]);
   });
 
   test.each(['13B', 'unknown'])('and those of the model size %s alone when that is chosen', async (size) => {
@@ -218,6 +257,13 @@ test('failed requests are those that the simulated pipeline really had', async (
       .map(([key, , inChecks]) => [key, inChecks])
       .sort(),
   ).toEqual(truth.map(({ model, failedRequests }) => [model.key, failedRequests]).sort());
+});
+
+test('a probe is counted under the GPU that it measured', async () => {
+  const some = expect.any(Number);
+  expect(await shown('profiles', 'under-load', { 'submission.gpu': 'Test GPU' })).toEqual(
+    [1, 2].map((batch) => ['Test GPU', batch, some, some, some, 87, 30_000, 310, 64]),
+  );
 });
 
 test('choosing a stage keeps the runs and deployments that have it', async () => {

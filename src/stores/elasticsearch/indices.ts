@@ -1,6 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { EventRef } from '../../model/events.js';
-import { FACT_KINDS, type FactKind } from '../../model/facts.js';
+import { FACT_KINDS, LEVEL_FIGURES, type FactKind } from '../../model/facts.js';
 import { RECORD_KINDS, type RecordKind } from '../../model/records.js';
 
 type Properties = Record<string, estypes.MappingProperty>;
@@ -132,21 +132,13 @@ const DETAILS: Record<FactKind, Properties> = {
   stress_request: { source: keyword, stands_for: double },
   profile_level: {
     source: keyword,
-    ...all(long, 'batch_size', 'requests', 'failed'),
-    ...all(double, 'throughput', 'throughput_3p7s', 'tokens_per_s', 'goodput'),
-    ...all(double, 'latency_mean', 'latency_p50', 'latency_p90', 'latency_p99', 'ttft_p50_s', 'tpot_p50_s'),
+    ...all(double, 'throughput_3p7s', ...LEVEL_FIGURES),
     gpu: object({
-      name: keyword,
-      ...all(
-        double,
-        'utilization_percent',
-        'memory_used_mib',
-        'memory_total_mib',
-        'power_w',
-        'temperature_c',
-      ),
-      throttled: boolean,
-      xid_errors: long,
+      ...all(keyword, 'name', 'faults'),
+      ...all(long, 'count', 'samples', 'xid_errors'),
+      ...all(double, 'utilization_percent', 'memory_used_mib', 'memory_total_mib'),
+      ...all(double, 'power_w', 'temperature_c', 'sm_clock_mhz'),
+      ...all(boolean, 'throttled', 'power_capped'),
     }),
   },
   status: all(keyword, 'reason', 'time_source'),
