@@ -15,18 +15,23 @@ export function cheapest<Candidate>(
   candidates: readonly Candidate[],
   costOf: (candidate: Candidate) => number,
 ): Choice<Candidate> | null {
-  let choice: Choice<Candidate> | null = null;
-  let near: [Candidate, number][] = [];
+  let best: Candidate | undefined;
+  let least = Infinity;
+  // Those that were near the best of their time, which a later one may have left behind.
+  const near: { candidate: Candidate; cost: number }[] = [];
   for (const candidate of candidates) {
     const cost = costOf(candidate);
-    if (!(cost < (choice?.cost ?? Infinity) + DOUBT_MARGIN)) continue;
-    if (choice === null || cost < choice.cost) choice = { best: candidate, cost, rivals: [] };
-    near.push([candidate, cost]);
+    if (!(cost < least + DOUBT_MARGIN)) continue;
+    near.push({ candidate, cost });
+    if (cost >= least) continue;
+    best = candidate;
+    least = cost;
   }
-  if (choice === null || near.length === 1) return choice;
-  const { best, cost: least } = choice;
-  near = near.filter(([candidate, cost]) => candidate !== best && cost < least + DOUBT_MARGIN);
-  return { best, cost: least, rivals: near.map(([candidate]) => candidate) };
+  if (best === undefined) return null;
+  const rivals: Candidate[] = [];
+  for (const { candidate, cost } of near)
+    if (candidate !== best && cost < least + DOUBT_MARGIN) rivals.push(candidate);
+  return { best, cost: least, rivals };
 }
 
 /** The cost of a measurement that is off by `errorMs`. It grows slowly, because clocks have outliers. */

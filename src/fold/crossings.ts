@@ -140,13 +140,12 @@ export function confirm(ledger: Ledger, spot: Spot, key: string): void {
     const meetings = run.stages.map((stage, index) =>
       index < first - 1 ? [] : runsEndingWith(ledger, run, stage),
     );
+    const metBefore = new Set<RunState>();
+    const mayHaveCrossed = (met: RunState[]): boolean =>
+      met.some((other) => first === 0 || metBefore.has(other));
     for (const [index, stage] of run.stages.entries()) {
-      const metBefore = new Set(meetings.slice(0, index).flat());
-      if (index >= first)
-        stage.doubtful = meetings
-          .slice(index)
-          .flat()
-          .some((other) => first === 0 || metBefore.has(other));
+      if (index >= first) stage.doubtful = meetings.slice(index).some(mayHaveCrossed);
+      for (const other of meetings[index] ?? []) metBefore.add(other);
     }
   }
   ledger.pin(spot, key);

@@ -145,12 +145,11 @@ export function sweep(ledger: Ledger, time: number | null): void {
   }
   // By the stream's own lines alone, so that what is remembered does not depend on when they were read.
   const ageMs = (run: RunState): number => (ledger.state.lastTime ?? NaN) - (run.last.time ?? NaN);
-  ledger.forget(
-    runs.filter((run, index) => {
-      const stage = run.stages.at(-1);
-      if (stage !== undefined && isRunning(stage)) return false;
-      if (!ledger.isPaced) return index < runs.length - LINGERING_RUNS;
-      return ageMs(run) > (run.stages.every(hasEnded) ? LINGER_MS : CORRECTABLE_MS);
-    }),
-  );
+  const newest = ledger.isPaced ? null : new Set(runs.slice(-LINGERING_RUNS));
+  ledger.forget((run) => {
+    const stage = run.stages.at(-1);
+    if (stage !== undefined && isRunning(stage)) return false;
+    if (newest !== null) return !newest.has(run);
+    return ageMs(run) > (run.stages.every(hasEnded) ? LINGER_MS : CORRECTABLE_MS);
+  });
 }

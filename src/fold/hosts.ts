@@ -5,6 +5,7 @@ import type { RunKind } from '../model/timeline.js';
 import { cheapest } from './choice.js';
 import { confirm, falseJoin, findRoute, followRoute, splitRun } from './crossings.js';
 import { isRunOf, type Ledger } from './ledger.js';
+import { remembering } from './memo.js';
 import { leavePageIfOver } from './page-header.js';
 import { presumeOwner, standInFor, tradeCost, tradePresumedKeys } from './ownership.js';
 import { impliedStageName, type Role } from './stage-names.js';
@@ -34,12 +35,10 @@ const COSTS = {
 /** A stage that has been silent for this long has lost the line that would have named it. */
 const NAMING_MS = 2000;
 
-/** A job's lines come in long runs. */
-const latest = { resource: '', key: '' };
+const keyOf = remembering(keyOfResource);
 
 export function workOf(role: Role, resource: string, opens: boolean): Work {
-  if (resource !== latest.resource) Object.assign(latest, { resource, key: keyOfResource(resource) });
-  return { role, resource, key: latest.key, opens };
+  return { role, resource, key: keyOf(resource), opens };
 }
 
 export function roleCost(stage: StageState, role: Role): number {
@@ -53,9 +52,10 @@ export function findHost(ledger: Ledger, work: Work): Spot | null {
   if (known !== undefined) return known;
 
   const key = ledger.tag ?? work.key;
-  const own = key === null ? undefined : ledger.state.runs.findLast((run) => isLiveRunOf(run, key, work));
+  const kind = kindOf(work);
+  const own = key === null ? undefined : ledger.state.runs.findLast((run) => isLiveRunOf(run, key, kind));
   const choice = cheapest(spots, (spot) => {
-    const cost = stageCost(ledger, spot, work);
+    const cost = stageCost(ledger, spot, work, kind);
     return cost === Infinity || key === null ? cost : cost + identityCost(ledger, spot, work, key, own);
   });
   if (choice === null) return null;
@@ -131,17 +131,18 @@ function kindOf(work: Work): RunKind {
   return work.role === 'scorer' ? 'score' : work.role === 'teardown' ? 'teardown' : 'deploy';
 }
 
-function isLiveRunOf(run: RunState, key: string, work: Work): boolean {
-  const last = run.stages.at(-1);
-  return run.named && run.kind === kindOf(work) && !run.ended && last?.closed === null && isRunOf(run, key);
+function isLiveRunOf(run: RunState, key: string, kind: RunKind): boolean {
+  return (
+    run.named && run.kind === kind && !run.ended && run.stages.at(-1)?.closed === null && isRunOf(run, key)
+  );
 }
 
-function stageCost(ledger: Ledger, { run, stage }: Spot, work: Work): number {
+function stageCost(ledger: Ledger, { run, stage }: Spot, work: Work, kind: RunKind): number {
   if (hasEnded(stage) || stage.name === '') return Infinity;
   const role = roleCost(stage, work.role);
-  const isOtherKind = run.kind !== kindOf(work) && run.kind !== 'other';
+  const isOtherKind = run.kind !== kind && run.kind !== 'other';
   const isGuess = role === COSTS.otherRole || isOtherKind;
-  const isOwn = work.key !== null && run.named && isRunOf(run, work.key) && work.role === 'job';
+  const isOwn = work.role === 'job' && work.key !== null && run.named && isRunOf(run, work.key);
   if (isGuess && !(isOwn && isRunning(stage)) && !(role === 0 && work.resource === null)) return Infinity;
   if (stage.closed !== null && work.opens) return Infinity;
   return (

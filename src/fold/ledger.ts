@@ -5,7 +5,7 @@ import { provisionalKey, type Sighting } from '../model/sightings.js';
 import type { RunKind } from '../model/timeline.js';
 import { keepQuote, tellsOfTrouble } from './quotes.js';
 import { runSighting } from './run-sightings.js';
-import { roleOfStage } from './stage-names.js';
+import { hintsIn } from './stage-names.js';
 import { StageOrder } from './stage-order.js';
 import type { FoldSettings, FoldState, Moment, RunState, Spot, StageState } from './state.js';
 
@@ -58,7 +58,7 @@ export class Ledger {
   /** Only a run's last stage can be at work. */
   get lastStages(): readonly Spot[] {
     const { tag } = this;
-    this.spots ??= this.state.runs.flatMap((run) => run.stages.slice(-1).map((stage) => ({ run, stage })));
+    this.spots ??= lastStagesOf(this.state.runs);
     return tag === null ? this.spots : this.spots.filter(({ run }) => run.key === tag);
   }
 
@@ -112,7 +112,7 @@ export class Ledger {
     const oldest = this.state.runs.length > LIMITS.runsPerStream ? this.state.runs[0] : undefined;
     if (oldest !== undefined) {
       this.close(oldest, 'too many runs were open at once');
-      this.forget([oldest]);
+      this.forget((run) => run === oldest);
     }
     return run;
   }
@@ -121,7 +121,7 @@ export class Ledger {
     const stage: StageState = {
       id,
       name,
-      role: roleOfStage(name),
+      role: hintsIn(name).role,
       implied: false,
       startEvent: null,
       midRun: false,
@@ -165,18 +165,19 @@ export class Ledger {
     event.stage = stage.name === '' ? null : stage.name;
     this.state.latestStage = stage.id;
     if (tellsOfTrouble(event, stage)) keepQuote(stage, refOf(event), event.message);
-    this.remember(refOf(event), { run, stage });
+    if (this.keepsEvents(run, stage)) stage.events.push(refOf(event));
   }
 
   /** Puts an event that has already gone by in a stage. */
-  adopt(event: EventRef, spot: Spot): void {
-    this.output.correct({ event, submission: spot.run.key, stage: spot.stage.name });
-    this.remember(event, spot);
+  adopt(event: EventRef, { run, stage }: Spot): void {
+    this.output.correct({ event, submission: run.key, stage: stage.name });
+    if (this.keepsEvents(run, stage)) stage.events.push(event);
   }
 
-  private remember(event: EventRef, { run, stage }: Spot): void {
-    const mayMove = !stage.pinned || (this.tag === null && !/-v\d+$/.test(run.key ?? ''));
-    if (mayMove && stage.events.length < LIMITS.correctableEventsPerStage) stage.events.push(event);
+  /** Whether a further event of the stage is to be kept, in case that it moves. */
+  private keepsEvents(run: RunState, stage: StageState): boolean {
+    const mayMove = !stage.pinned || (this.tag === null && !hasVersion(run.key));
+    return mayMove && stage.events.length < LIMITS.correctableEventsPerStage;
   }
 
   /** The line in hand was printed by this stage. */
@@ -222,17 +223,17 @@ export class Ledger {
     run.cause = null;
     for (const earlier of run.stages.slice(0, run.stages.indexOf(stage) + 1)) {
       earlier.pinned = true;
-      if (/-v\d+$/.test(run.key ?? '')) earlier.events = [];
+      if (earlier.events.length > 0 && hasVersion(run.key)) earlier.events = [];
     }
     this.touch(run);
   }
 
-  forget(runs: RunState[]): void {
-    if (runs.length === 0) return;
-    for (const run of runs) if (this.changed.delete(run)) this.publishRun(run);
-    const gone = new Set(runs);
-    this.spots = null;
-    this.state.runs = this.state.runs.filter((run) => !gone.has(run));
+  forget(isOver: (run: RunState) => boolean): void {
+    const over = this.state.runs.filter(isOver);
+    if (over.length === 0) return;
+    for (const run of over) if (this.changed.delete(run)) this.publishRun(run);
+    this.state.runs = this.state.runs.filter((run) => !isOver(run));
+    this.spots &&= this.spots.filter(({ run }) => !isOver(run));
   }
 
   /** Hands over every run that has changed. */
@@ -257,7 +258,23 @@ export class Ledger {
   }
 }
 
+function lastStagesOf(runs: RunState[]): Spot[] {
+  const spots: Spot[] = [];
+  for (const run of runs) {
+    const stage = run.stages.at(-1);
+    if (stage !== undefined) spots.push({ run, stage });
+  }
+  return spots;
+}
+
+function hasVersion(key: string | null): boolean {
+  return key !== null && /-v\d+$/.test(key);
+}
+
 /** Whether a run is under this key, allowing for older jobs' names, which lack the version. */
-export function isRunOf(run: RunState, key: string): boolean {
-  return run.key !== null && (isNameOf(key, run.key) || isNameOf(run.key, key));
+export function isRunOf({ key: own }: RunState, key: string): boolean {
+  if (own === null) return false;
+  // Asked of every open run, and most keys differ in length by less than a version.
+  if (Math.abs(own.length - key.length) < '-v1'.length) return own === key;
+  return own.length < key.length ? isNameOf(own, key) : isNameOf(key, own);
 }

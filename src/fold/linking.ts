@@ -3,7 +3,7 @@ import { cheapest } from './choice.js';
 import type { Ledger } from './ledger.js';
 import { presumeOwner } from './ownership.js';
 import { heraldCost } from './preamble.js';
-import { isKnownToFollow, kindOfStage, RUN_START } from './stage-names.js';
+import { hintsIn, isKnownToFollow, RUN_START } from './stage-names.js';
 import { UNSEEN_ORDER_COST } from './stage-order.js';
 import { hasEnded, isRunning, type Moment, type Spot } from './state.js';
 
@@ -25,7 +25,7 @@ const LONG_OVER_MS = 10_000;
 
 /** Adds a stage that began at `began` to the run that it follows on from, or to a new one. */
 export function linkStage(ledger: Ledger, id: string, name: string, began: Moment): Spot {
-  const kind = kindOfStage(name);
+  const { kind } = hintsIn(name);
   const candidates = ledger.lastStages.filter(
     ({ run, stage }) =>
       stage.name !== '' &&
@@ -34,9 +34,7 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
       (kind === null || run.kind === kind || run.kind === 'other'),
   );
   // Where the log is shared, a stage at work is far likelier another submission's than one that lost its end line.
-  const isShared = ledger.runs.some((run) => run.key !== (ledger.owner ?? ledger.runs[0]?.key));
-  const mayLackEnd =
-    !ledger.isPaced || (!isShared && candidates.filter(({ stage }) => isRunning(stage)).length === 1);
+  const mayLackEnd = !ledger.isPaced || (isOneAtWork(candidates) && !isShared(ledger));
   const choice = cheapest(candidates, (spot) =>
     (hasEnded(spot.stage) ? !isLongOver(ledger, spot, began) : mayLackEnd)
       ? followingCost(ledger, spot, name, began)
@@ -61,6 +59,17 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
     choice.rivals.some((rival) => rival.run.key !== run.key) || (before.doubtful && !before.pinned);
   if (choice.rivals.length === 0) ledger.order.learn(before.name, name);
   return pinIfOwned(ledger, spot);
+}
+
+function isOneAtWork(spots: Spot[]): boolean {
+  const isAtWork = ({ stage }: Spot): boolean => isRunning(stage);
+  const first = spots.find(isAtWork);
+  return first !== undefined && first === spots.findLast(isAtWork);
+}
+
+function isShared({ runs, owner }: Ledger): boolean {
+  const key = owner ?? runs[0]?.key;
+  return runs.some((run) => run.key !== key);
 }
 
 function isLongOver(ledger: Ledger, { run, stage }: Spot, began: Moment): boolean {

@@ -27,15 +27,16 @@ export function presumeOwner(ledger: Ledger, run: RunState): void {
     if (keys.size === 1) [run.key = null] = keys;
     else if (run.kind === 'other') presumeJustDeployed(ledger, run);
   }
-  followOn(ledger, run);
+  if (run.key !== null) followOn(ledger, run);
 }
 
 /** Where times are estimated, side runs start when the deploy run ends; and where they are no guide, the newer run ends the older. */
 function followOn(ledger: Ledger, run: RunState): void {
   const isSide = (each: RunState): boolean => each.kind === 'profile' || each.kind === 'score';
-  const isLivePage = ['pending', 'deployed'].some((status) => ledger.state.page?.fields.status === status);
+  const status = ledger.state.page?.fields.status;
+  const isLivePage = status === 'pending' || status === 'deployed';
   for (const earlier of ledger.state.runs) {
-    if (earlier === run || run.key === null || earlier.key !== run.key) continue;
+    if (earlier === run || earlier.key !== run.key) continue;
     if (isSide(run) && earlier.kind === 'deploy') run.clock = earlier.clock;
     const mayOverlap = ledger.isPaced
       ? earlier.kind !== run.kind || !run.named

@@ -5,7 +5,7 @@ import type { Ledger } from './ledger.js';
 import { linkStage } from './linking.js';
 import { disownTeardowns } from './ownership.js';
 import { claimPreamble } from './preamble.js';
-import { kindOfStage, roleOfStage } from './stage-names.js';
+import { hintsIn } from './stage-names.js';
 import { hasEnded, hasOpenStep, type Spot, type StageState } from './state.js';
 import { settleStress } from './stress-repair.js';
 
@@ -49,7 +49,7 @@ export function endStage(
 /** An end line's time less its duration is its start line's time, unless the log is being replayed. */
 function findStart(ledger: Ledger, name: string, duration_s: number): Spot | null {
   const { state, now } = ledger;
-  const [role, kind] = [roleOfStage(name), kindOfStage(name)];
+  const { role, kind } = hintsIn(name);
   const candidates: Spot[] = [];
   for (const run of ledger.runs) {
     if (kind !== null && run.kind !== kind && run.kind !== 'other') continue;

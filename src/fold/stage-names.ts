@@ -1,4 +1,5 @@
 import type { RunKind } from '../model/timeline.js';
+import { remembering } from './memo.js';
 
 /** The work that a stage does, and so the lines that it prints. */
 export type Role = 'job' | 'service' | 'stress' | 'teardown' | 'profiler' | 'scorer' | 'trigger' | 'template';
@@ -16,12 +17,13 @@ const ROLES: [RegExp, Role][] = [
   [/izer$|Uploader/, 'job'],
 ];
 
-export function roleOfStage(name: string): Role | null {
-  return ROLES.find(([pattern]) => pattern.test(name))?.[1] ?? null;
-}
+/** What a stage's name says of its work, and of the kind of its run. */
+export const hintsIn = remembering((name) => {
+  const role = ROLES.find(([pattern]) => pattern.test(name))?.[1] ?? null;
+  return { role, kind: kindOfStage(name, role) };
+});
 
-export function kindOfStage(name: string): RunKind | null {
-  const role = roleOfStage(name);
+function kindOfStage(name: string, role: Role | null): RunKind | null {
   if (role !== 'trigger' && name.includes('Profiler')) return 'profile';
   if (role === null) return null;
   return role === 'scorer' ? 'score' : role === 'teardown' ? 'teardown' : 'deploy';

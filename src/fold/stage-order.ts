@@ -1,3 +1,4 @@
+import { remembering } from './memo.js';
 import { KNOWN_ORDER, RUN_END, RUN_START } from './stage-names.js';
 
 const MOST_LEARNED = 2000;
@@ -5,6 +6,10 @@ export const UNSEEN_ORDER_COST = 4;
 const RARE_ORDER_COST = 3;
 
 const declaredCache = new WeakMap<string[][], Set<string>>();
+
+/** `before>after`. Looking up a key that was joined a moment ago costs ten times as much as one that was kept. */
+const pairsEndingIn = remembering((after) => remembering((before) => `${before}>${after}`));
+const ANY_STAGE = '';
 
 /** Which stage follows which: built in, configured, or learned from links that left no doubt. */
 export class StageOrder {
@@ -21,11 +26,12 @@ export class StageOrder {
 
   /** Of all that may come before `after`, the more often seen is the cheaper. */
   cost(before: string, after: string): number {
-    const pair = `${before}>${after}`;
+    const pairWith = pairsEndingIn(after);
+    const pair = pairWith(before);
     const count = this.learned[pair] ?? 0;
     const rarity = Math.min(
       RARE_ORDER_COST,
-      0.7 * Math.log((Math.max(count, this.learned[`>${after}`] ?? 0) + 3) / (count + 3)),
+      0.7 * Math.log((Math.max(count, this.learned[pairWith(ANY_STAGE)] ?? 0) + 3) / (count + 3)),
     );
     // One sighting of a new pair may have been a slip.
     return this.declared.has(pair) ? rarity : Math.max(rarity, UNSEEN_ORDER_COST / (1 + count) ** 2);
@@ -33,12 +39,13 @@ export class StageOrder {
 
   /** Whether anything is known of where a stage comes in its run. */
   knows(name: string): boolean {
-    return this.declared.has(`>${name}`) || `>${name}` in this.learned;
+    const pair = pairsEndingIn(name)(ANY_STAGE);
+    return this.declared.has(pair) || pair in this.learned;
   }
 
   learn(before: string, after: string): void {
     // Every kind of run ends, so how often each does says nothing.
-    for (const pair of after === RUN_END ? [`${before}>${after}`] : [`${before}>${after}`, `>${after}`]) {
+    for (const pair of (after === RUN_END ? [before] : [before, ANY_STAGE]).map(pairsEndingIn(after))) {
       const count = this.learned[pair];
       if (count !== undefined || this.declared.has(pair) || Object.keys(this.learned).length < MOST_LEARNED)
         this.learned[pair] = (count ?? 0) + 1;

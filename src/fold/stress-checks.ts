@@ -14,13 +14,14 @@ export function tellsOfFailure({ figure, value }: StressLine): boolean {
 }
 
 export function requestsIn(lines: StressLine[]): Requests {
-  const responses = lines.filter(isResponse);
-  const healthy = responses.filter(({ figure }) => figure === 'healthy');
-  return {
-    count: responses.length,
-    failed: responses.length - healthy.length,
-    latencies_s: healthy.flatMap(({ value }) => value ?? []),
-  };
+  const requests: Requests = { count: 0, failed: 0, latencies_s: [] };
+  for (const line of lines) {
+    if (!isResponse(line)) continue;
+    requests.count++;
+    if (line.figure !== 'healthy') requests.failed++;
+    else if (line.value !== null) requests.latencies_s.push(line.value);
+  }
+  return requests;
 }
 
 /** A stage's stress lines, divided into its checks. A stage that retries runs the check again. */
@@ -30,6 +31,7 @@ export function divideIntoChecks(lines: StressLine[]): StressLine[][] {
       ? check.slice(-2).some(isSummary)
       : line.figure === 'requests' && check.some(({ figure }) => figure === 'requests'),
   );
+  if (!lines.some(isRetry)) return summed;
   return summed
     .flatMap((check) => {
       const countsThemAll = check.some(

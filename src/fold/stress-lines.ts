@@ -41,7 +41,7 @@ export function departureCost(ledger: Ledger, previous: Moment, response: Stress
   const tookMs = response.value === null ? ledger.settings.requestTimeoutMs : response.value * 1000;
   const pauseMs = response.at.time - tookMs - previous.time;
   // A latency that is printed short may have been rounded up.
-  const isImpossible = pauseMs < (String(response.value).length > 5 ? -5 : -60);
+  const isImpossible = pauseMs < -60 || (pauseMs < -5 && String(response.value).length > 5);
   const cost =
     errorCost(Math.max(0, Math.abs(pauseMs - PAUSE_MS) - PAUSE_MS), PAUSE_MS / 2) +
     (isImpossible ? COSTS.beforeLastLine : 0);

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../model/json.js';
+import { LIMITS } from '../model/limits.js';
 import type { Entry } from '../model/lines.js';
 
 /** Any log may print `key: value`, so a header has to open with one of the platform's own keys. */
@@ -35,4 +36,13 @@ export function opensHeader(fields: JsonObject): boolean {
 export function continuesHeader(header: JsonObject, fields: JsonObject): boolean {
   for (const key in fields) if (Object.hasOwn(header, key)) return false;
   return true;
+}
+
+/** A header's lines as one entry, where they would end up as one event anyway. That spares the fold thirty steps a page. */
+export function joinedIfPlain(header: Entry[], fields: JsonObject): Entry[] {
+  const [first] = header;
+  const text = header.map((entry) => entry.text).join('\n');
+  const isPlain = header.every(({ time, tag }) => time === null && tag === undefined);
+  if (first === undefined || !isPlain || text.length > LIMITS.groupChars) return header;
+  return [{ ...first, text, statement: { kind: 'header', fields } }];
 }

@@ -4,7 +4,7 @@ import { textOrNull, type JsonObject } from '../model/json.js';
 import type { Entry, Place } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
 import { isBarDrawing } from './entries.js';
-import { continuesHeader, headerFields, opensHeader } from './header-rules.js';
+import { continuesHeader, headerFields, joinedIfPlain, opensHeader } from './header-rules.js';
 
 export interface PlacerState {
   /** Entries that wait until it is known which stream they open. */
@@ -154,8 +154,9 @@ export class Placer {
 
   private closeHeader(form: 'page' | 'api'): void {
     const { state } = this;
-    const id = textOrNull(state.header?.submission_id);
-    const fieldCount = form === 'api' ? 1 : Object.keys(state.header ?? {}).length;
+    const fields = state.header ?? {};
+    const id = textOrNull(fields.submission_id);
+    const fieldCount = form === 'api' ? 1 : Object.keys(fields).length;
     state.header = null;
     if (id === null) {
       if (state.stream !== null || this.holdsTooMuch()) this.release();
@@ -179,8 +180,8 @@ export class Placer {
     }
     // A header changes between copies, and each wording of it is evidence.
     const position = `000000.h${digest([], header)}`;
-    for (const entry of header)
-      this.onPlaced(entry, { stream, position, startsOver: entry === (title ?? header[0]) });
+    for (const [index, entry] of joinedIfPlain(header, fields).entries())
+      this.onPlaced(entry, { stream, position, startsOver: index === 0 && title === undefined });
   }
 
   private place(entry: Entry, startsOver: boolean = false): void {
@@ -192,7 +193,7 @@ export class Placer {
   private filePosition(entry: Entry): string {
     const { state } = this;
     state.checksum = crc32(`${entry.time ?? ''}${entry.text}`, state.checksum);
-    return `${padded(++state.ordinal, 9)}.${state.checksum.toString(36)}`;
+    return `${padded(++state.ordinal, 9)}.${inBase36(state.checksum)}`;
   }
 
   private pagePosition(entry: Entry): string {
@@ -213,6 +214,14 @@ export class Placer {
 
 function padded(count: number, width: number): string {
   return String(count).padStart(width, '0');
+}
+
+const THREE_DIGITS = 36 ** 3;
+
+/** In two parts, because V8 takes the slow way of fractions for any number past 31 bits. */
+function inBase36(checksum: number): string {
+  const [high, low] = [Math.floor(checksum / THREE_DIGITS), (checksum % THREE_DIGITS) | 0];
+  return high === 0 ? low.toString(36) : high.toString(36) + low.toString(36).padStart(3, '0');
 }
 
 function digest(salts: string[], entries: Entry[]): string {
