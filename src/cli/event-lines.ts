@@ -1,57 +1,55 @@
 import type { LogEvent } from '../model/events.js';
 import { printableJson } from './terminal/text.js';
 
-const PLAIN_ASCII = /^[ !#-[\]-~]*$/;
 const MORSEL_BYTES = 32 * 1024;
-const ASCII = /^[ -~]*$/;
+const NOT_PLAIN = /[^ !#-[\]-~]/;
+const MOST_BYTES_PER_CHAR = 3;
+/** The first bytes of the control characters that JSON leaves as they are. */
+const UPPER_CONTROLS = [0x7f, 0xc2];
+
+let scratch = Buffer.allocUnsafeSlow(8 * MORSEL_BYTES);
 
 /**
- * Events as JSON lines. `JSON.stringify` would be a third of all that `parse` does, so what neighbouring events
- * share is encoded once, and lines of ASCII are kept apart from the others, which would widen them all.
+ * Events as JSON lines. `JSON.stringify` would be a quarter of all that `parse` does, so what neighbouring events share is
+ * quoted once. Each line is encoded by itself, because one character past Latin-1 widens all that is joined to it.
  */
 export function eventLines(events: LogEvent[]): Buffer {
-  const encoded: Buffer[] = [];
-  let ascii = '';
+  let length = 0;
   let before: LogEvent | undefined;
-  let [context, isContextAscii] = ['', true];
-
+  let [context, isStreamPlain] = ['', true];
   for (const event of events) {
     if (before === undefined || !sharesContext(event, before)) {
-      const { time, time_source, submission, stage, job, level, stream, pod, tag, original, cut } = event;
-      context = JSON.stringify({
-        time,
-        time_source,
-        submission,
-        stage,
-        job,
-        level,
-        stream,
-        pod,
-        tag,
-        original,
-        cut,
-      }).slice(1, -1);
-      // An id is its stream and a position, which is plain.
-      isContextAscii = ASCII.test(context) && PLAIN_ASCII.test(stream);
+      context = contextOf(event);
+      isStreamPlain = !NOT_PLAIN.test(event.stream);
     }
     before = event;
 
-    const { id, kind, message } = event;
-    const data = JSON.stringify(event.data);
-    if (isContextAscii && PLAIN_ASCII.test(message) && ASCII.test(data)) {
-      ascii += `{"id":"${id}","kind":"${kind}","message":"${message}","data":${data},${context}}\n`;
-    } else {
-      const line = `{"id":${JSON.stringify(id)},"kind":"${kind}","message":${JSON.stringify(message)},"data":${data},${context}}\n`;
-      encoded.push(Buffer.from(ascii, 'latin1'), Buffer.from(printableJson(line)));
-      ascii = '';
-    }
+    const { kind, message, data, time } = event;
+    // An id is its stream and a position, which is plain.
+    const id = isStreamPlain ? `"${event.id}"` : quoted(event.id);
+    const line = `{"id":${id},"kind":"${kind}","message":${quoted(message)},"data":${JSON.stringify(data)},"time":${time === null ? 'null' : `"${time}"`},${context}}\n`;
+    const room = length + MOST_BYTES_PER_CHAR * line.length;
+    if (room > scratch.length) scratch = Buffer.concat([scratch], length + room);
+    length += scratch.write(line, length);
   }
-  return Buffer.concat([...encoded, Buffer.from(ascii, 'latin1')]);
+  const lines = scratch.subarray(0, length);
+  const mayControl = UPPER_CONTROLS.some((byte) => lines.includes(byte));
+  return mayControl ? Buffer.from(printableJson(lines.toString())) : Buffer.from(lines);
+}
+
+function quoted(text: string | null): string {
+  return text === null ? 'null' : NOT_PLAIN.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
+function contextOf(event: LogEvent): string {
+  const { time_source, submission, stage, job, level, stream, pod, tag, original, cut } = event;
+  const always = `"time_source":${quoted(time_source)},"submission":${quoted(submission)},"stage":${quoted(stage)},"job":${quoted(job)},"level":${quoted(level)},"stream":${quoted(stream)}`;
+  if ((pod ?? tag ?? original ?? cut) === undefined) return always;
+  return `${always},${JSON.stringify({ pod, tag, original, cut }).slice(1, -1)}`;
 }
 
 function sharesContext(a: LogEvent, b: LogEvent): boolean {
   return (
-    a.time === b.time &&
     a.stage === b.stage &&
     a.job === b.job &&
     a.submission === b.submission &&
