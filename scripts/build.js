@@ -12,6 +12,7 @@ await build({
   entryPoints: {
     main: 'src/cli/main.ts',
     'parse-thread': 'src/cli/parse-thread.ts',
+    'writer-thread': 'src/stores/sqlite/writer-thread.ts',
     'probe-thread': 'src/wiring/probe-thread.ts',
   },
   outdir: 'dist',

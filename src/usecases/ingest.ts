@@ -26,6 +26,7 @@ export async function ingest(
   store: Store,
   observer: ReadObserver,
   policy: Policy,
+  writer: Pick<Store, 'write'> = store,
 ): Promise<IngestSummary> {
   // Before standard input is consumed.
   await store.prepare();
@@ -46,7 +47,7 @@ export async function ingest(
     }
 
     await finishWriting();
-    writing = store.write(batch);
+    writing = writer.write(batch);
     writing.catch(() => undefined);
   }
   await finishWriting();

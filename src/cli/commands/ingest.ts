@@ -3,6 +3,7 @@ import type { Store } from '../../model/store.js';
 import { counted } from '../../model/wording.js';
 import { loadSettings } from '../../settings/load.js';
 import { alertPolicy } from '../../wiring/alerts.js';
+import { bulkWriterFor } from '../../wiring/bulk-writer.js';
 import { inputsAt } from '../../wiring/inputs.js';
 import { ingest, type IngestSummary } from '../../usecases/ingest.js';
 import { exportRuns } from '../../usecases/finalizer.js';
@@ -26,6 +27,7 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   if (inputs.length === 0 && process.exitCode === undefined)
     warn(`There are no files in ${paths.join(', ')}.`);
   const store = await openStore(settings, 'create');
+  const writer = bulkWriterFor(store);
   const total = inputs.reduce((sum, { bytes }) => sum + (bytes ?? NaN), 0);
   const bar = new ProgressBar(process.stderr, Number.isNaN(total) ? null : total);
   const belowBar =
@@ -47,10 +49,12 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
         onWarning: belowBar(warn),
       },
       policy,
+      writer,
     );
     await exportTraces(store, summary.submissions, policy);
   } finally {
     bar.clear();
+    await writer.close();
     await store.close();
   }
 

@@ -36,6 +36,17 @@ const STATEMENTS = {
   dropStages: 'DELETE FROM stages WHERE key = ?',
 };
 
+/** The values of `putEvent`. */
+export type EventRow = (string | number | null)[];
+
+export function rowOf(event: LogEvent): EventRow {
+  const { id, kind, submission, stage, message } = event;
+  const { time, time_source, job, level, data, stream, pod, tag, original, cut } = event;
+  const rest = JSON.stringify({ time, time_source, job, level, data, stream, pod, tag, original, cut });
+  const undatedSince = time === null ? Date.now() : null;
+  return [id, versionOf(event), sortTime(time), kind, submission, stage, message, rest, undatedSince];
+}
+
 /** Applies batches to the embedded store. The caller holds the transaction. */
 export class SqliteWriter {
   private readonly run: Record<keyof typeof STATEMENTS, Statement>;
@@ -45,9 +56,11 @@ export class SqliteWriter {
     this.run = Object.fromEntries(prepared) as typeof this.run;
   }
 
-  apply({ events, corrections, sightings, amendments = [], records = [] }: Batch): void {
+  /** `rows` stand in for the batch's events, where another thread has made them. */
+  apply(batch: Batch, rows: EventRow[] = batch.events.map(rowOf)): void {
+    const { corrections, sightings, amendments = [], records = [] } = batch;
     for (const { id } of amendments) this.run.dropEvent.run(id);
-    for (const event of [...events, ...amendments]) this.putEvent(event);
+    for (const row of [...rows, ...amendments.map(rowOf)]) this.run.putEvent.run(...row);
     for (const { event, submission, stage } of corrections)
       this.run.correctEvent.run(submission, stage, event[0]);
     for (const [key, arrivals] of groupByKey(sightings)) this.addSightings(key, arrivals);
@@ -61,39 +74,6 @@ export class SqliteWriter {
   dossier(key: string): Dossier | null {
     const json = this.run.getDossier.pluck().get(key) as string | undefined;
     return json === undefined ? null : (JSON.parse(json) as Dossier);
-  }
-
-  private putEvent(event: LogEvent): void {
-    const {
-      id,
-      kind,
-      submission,
-      stage,
-      message,
-      time,
-      time_source,
-      job,
-      level,
-      data,
-      stream,
-      pod,
-      tag,
-      original,
-      cut,
-    } = event;
-    const rest = JSON.stringify({ time, time_source, job, level, data, stream, pod, tag, original, cut });
-    const undatedSince = time === null ? Date.now() : null;
-    this.run.putEvent.run(
-      id,
-      versionOf(event),
-      sortTime(time),
-      kind,
-      submission,
-      stage,
-      message,
-      rest,
-      undatedSince,
-    );
   }
 
   private addSightings(key: string, arrivals: Sighting[]): void {
