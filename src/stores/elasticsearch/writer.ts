@@ -50,9 +50,20 @@ export class ElasticsearchWriter {
     private readonly indices: Indices,
   ) {}
 
-  async write({ events, corrections, sightings, amendments = [], records = [] }: Batch): Promise<Refusal[]> {
-    const { client, indices } = this;
+  async write(batch: Batch): Promise<Refusal[]> {
     const now = new Date().toISOString();
+    // Side by side, since the server gives a request one thread for each shard. Neither may outlive the other's failure.
+    const writes = [
+      this.addEventsAndRecords(batch, now),
+      this.addSightings(groupByKey(batch.sightings), now),
+    ];
+    await Promise.allSettled(writes);
+    return (await Promise.all(writes)).flat();
+  }
+
+  private async addEventsAndRecords(batch: Batch, now: string): Promise<Refusal[]> {
+    const { events, corrections, amendments = [], records = [] } = batch;
+    const { client, indices } = this;
     const put = (event: LogEvent, source: Partial<Batch>, condition: object): Operation =>
       operation(
         source,
@@ -87,11 +98,7 @@ export class ElasticsearchWriter {
         ),
       ),
     );
-    return [
-      ...stored.refusals,
-      ...corrected.refusals,
-      ...(await this.addSightings(groupByKey(sightings), now)),
-    ];
+    return [...stored.refusals, ...corrected.refusals];
   }
 
   private async addSightings(arrivals: Map<string, Sighting[]>, now: string): Promise<Refusal[]> {
