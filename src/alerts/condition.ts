@@ -2,7 +2,7 @@ import type { Alert, RuleName } from '../model/alerts.js';
 import type { StageTally } from '../model/store.js';
 import type { SubmissionTraits } from '../model/records.js';
 import { isProvisional, type Quote, type SeenStage } from '../model/sightings.js';
-import type { Submission } from '../model/timeline.js';
+import type { Submission, Timeline } from '../model/timeline.js';
 import type { Reconciled } from '../timeline/reconcile.js';
 import type { RuleSettings } from './rule-settings.js';
 
@@ -31,6 +31,7 @@ export interface Condition {
 export interface Case extends Reconciled {
   rules: RuleSettings;
   now: number;
+  maxAgeMs: number;
   /** Its earlier alerts, and those about licences. */
   past: Alert[];
   /** When a line was written, as far as that can be told. */
@@ -52,9 +53,11 @@ export function subjectOf(stage: SeenStage, stages: SeenStage[]): string {
   return `${stage.name}/${stages.filter(({ name }) => name === stage.name).indexOf(stage) + 1}`;
 }
 
-/** Why nothing that goes wrong in its service matters any more. */
-export function retirementOf({ status }: Submission): string | null {
-  return status === 'torndown' ? 'The submission was torn down.' : null;
+/** A teardown ends what went wrong before it, and says nothing of a later deployment. */
+export function retirementOf({ submission, statuses }: Timeline, failedAt: string | null): string | null {
+  const teardown = statuses.findLast(({ status }) => status === 'torndown');
+  const isLater = teardown?.time_source === 'observed' && (failedAt ?? '') > (teardown.time ?? '');
+  return submission.status === 'torndown' && !isLater ? 'The submission was torn down.' : null;
 }
 
 /** What all conditions about a stage share. */

@@ -10,7 +10,8 @@ export function expiringLicense({ timeline, stages, rules, past, now, dateOf }: 
   const expiresAt = Date.parse(timeline.submission.license_expires ?? '');
   if (date === undefined) return [];
   const banner = stages.findLast(({ metadata }) => 'license_expires' in metadata);
-  const printedAt = dateOf(banner?.start ?? null, banner?.time_source === 'observed');
+  // Even an estimate will do, for a matter of days.
+  const printedAt = dateOf(banner?.start ?? null, true);
   const about = (subject: string): Condition => ({
     rule: 'license_expiring',
     evidence: subject,

@@ -1,3 +1,4 @@
+import type { Arrived } from '../model/journal.js';
 import { LIMITS } from '../model/limits.js';
 import type { Quote, SeenCheck, SightingOf } from '../model/sightings.js';
 import { counted, firstLine, spokenSeconds } from '../model/wording.js';
@@ -39,7 +40,7 @@ export function failedChecks({ timeline, stages, rules, dateOf }: Case): Conditi
         firstAt: dateOfLine(lines[0]),
         lastAt: dateOfLine(lines.at(-1)),
         expiry: { afterMs: rules.failed_requests.resolve_after_s * 1000 },
-        resolution: hasPassed ? 'A later stress check passed.' : retirementOf(submission),
+        resolution: hasPassed ? 'A later stress check passed.' : retirementOf(timeline, stage.last_seen),
       },
     ];
   });
@@ -84,11 +85,12 @@ export function failedResponses(subject: Case): Condition[] {
   });
 }
 
-/** Lines without times count as simultaneous. */
+/** A line without a time counts from when it arrived. */
 function burstsIn(failures: Failure[], { rules }: Case): [Failure, ...Failure[]][] {
   const { failures: least, within_s, quiet_s } = rules.failed_requests;
-  const apart_s = (a: Failure | undefined, b: Failure | undefined): number =>
-    (Date.parse(b?.failure.time ?? '') - Date.parse(a?.failure.time ?? '')) / 1000 || 0;
+  const msOf = (line: (Failure & Arrived) | undefined): number =>
+    Date.parse(line?.failure.time ?? '') || (line?.arrived_ms ?? NaN);
+  const apart_s = (a: Failure | undefined, b: Failure | undefined): number => (msOf(b) - msOf(a)) / 1000 || 0;
   const bursts: [Failure, ...Failure[]][] = [];
   let open: Failure[] | null = null;
   for (const [at, failure] of failures.entries()) {
@@ -132,7 +134,9 @@ export function latencyRegression({ timeline, stages, rules, recentSubmissions, 
       firstAt: at,
       lastAt: at,
       expiry: { afterMs: resolve_after_s * 1000 },
-      resolution: hasRecovered ? 'A later stress check was as fast as usual.' : retirementOf(submission),
+      resolution: hasRecovered
+        ? 'A later stress check was as fast as usual.'
+        : retirementOf(timeline, slow.stage.last_seen),
       isFollowUp: medians.length < least_history,
     },
   ];

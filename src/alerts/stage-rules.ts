@@ -1,3 +1,4 @@
+import type { SeenStage } from '../model/sightings.js';
 import { firstLine, spokenSeconds } from '../model/wording.js';
 import { percentileOfTallies } from '../stats/percentiles.js';
 import { succeededDurations } from '../stats/stage-statistics.js';
@@ -15,10 +16,11 @@ export function failedStages(subject: Case): Condition[] {
   const failed = stages.filter(
     ({ outcome, steps }) => outcome === 'failed' || steps.some((step) => step.outcome === 'failed'),
   );
-  const conditions = failed.map((stage): Condition => {
-    const hasPassed = stages
+  const hasPassed = (stage: SeenStage): boolean =>
+    stages
       .slice(stages.indexOf(stage))
       .some(({ name, outcome }) => name === stage.name && outcome === 'succeeded');
+  const conditions = failed.map((stage): Condition => {
     const why =
       stage.outcome === 'failed'
         ? stage.reason
@@ -29,29 +31,35 @@ export function failedStages(subject: Case): Condition[] {
       summary: `${stage.name || 'The pipeline'} failed for ${nameOf(submission)}${why === null ? '' : `: ${firstLine(why).replace(/\.$/, '')}`}.`,
       lines: stage.quotes,
       expiry,
-      resolution: hasPassed ? `${stage.name} has since succeeded.` : retirementOf(submission),
+      resolution: hasPassed(stage)
+        ? `${stage.name} has since succeeded.`
+        : retirementOf(timeline, stage.last_seen),
     };
   });
 
-  const change = statuses.find(({ status }) => status === 'failed');
-  if (change === undefined || stages.some(({ outcome }) => outcome === 'failed')) return conditions;
-  const at = dateOf(change.time, change.time_source === 'observed');
-  const isDeployed = statuses.slice(statuses.indexOf(change)).some(({ status }) => status === 'deployed');
-  return conditions.concat({
-    rule: 'stage_failed',
-    evidence: `${submission.key}/failed`,
-    subject: 'status',
-    submission,
-    stage: null,
-    summary: `The status of ${nameOf(submission)} is now failed${change.reason === null ? '' : `, due to ${firstLine(change.reason)}`}.`,
-    lines: [],
-    firstAt: at,
-    lastAt: at,
-    expiry,
-    resolution: isDeployed ? 'It has since been deployed.' : retirementOf(submission),
-    // The failed attempt of a stage has already told of it.
-    isFollowUp: conditions.some(({ resolution }) => resolution === null),
-  });
+  const isOpen = !failed.every(hasPassed);
+  const changes = statuses.filter(({ status }) => status === 'failed');
+  return conditions.concat(
+    changes.map((change, occurrence): Condition => {
+      const at = dateOf(change.time, change.time_source === 'observed');
+      const isDeployed = statuses.slice(statuses.indexOf(change)).some(({ status }) => status === 'deployed');
+      return {
+        rule: 'stage_failed',
+        evidence: `${submission.key}/failed/${change.time_source === 'observed' ? change.time : occurrence}`,
+        subject: `status/${occurrence + 1}`,
+        submission,
+        stage: null,
+        summary: `The status of ${nameOf(submission)} is now failed${change.reason === null ? '' : `, due to ${firstLine(change.reason)}`}.`,
+        lines: [],
+        firstAt: at,
+        lastAt: at,
+        expiry,
+        resolution: isDeployed ? 'It has since been deployed.' : retirementOf(timeline, change.time),
+        // A failed stage has told of it already.
+        isFollowUp: isDeployed ? failed.length > 0 : isOpen,
+      };
+    }),
+  );
 }
 
 /** A stage is still running, far beyond what it took for other models. */
@@ -83,8 +91,11 @@ export function slowStages(subject: Case): Condition[] {
     const [median_s = 0, p99_s = Infinity] =
       durations === undefined ? [] : [50, 99].map((rank) => percentileOfTallies(durations, rank) ?? 0);
     const limit_s = Math.max(median_s * factor, median_s + margin_s, p99_s);
-    // A saved page, or a file that was old when it was found, says nothing of what runs now.
-    const isWatched = stage.time_source === 'observed' || subject.dateOf(stage.start, false) === null;
+    // An old log, a saved page, or a file that was old when it was found says nothing of what runs now.
+    const isWatched =
+      stage.time_source === 'observed'
+        ? subject.now - Date.parse(stage.last_seen ?? '') <= subject.maxAgeMs
+        : subject.dateOf(stage.start, false) === null;
     const isSlow = isWatched && ageOf(stage) > limit_s * 1000;
     const summary = `${stage.name} has been running for over ${spokenSeconds(limit_s)} for ${nameOf(submission)}. It usually takes ${spokenSeconds(median_s)}.`;
     return { ...base, summary: isSlow ? summary : '', resolution: null, isFollowUp: !isSlow };

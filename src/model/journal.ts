@@ -29,6 +29,11 @@ export interface Arrival {
   writtenBy: number;
 }
 
+/** What the service adds to the sighting of a failed request that has no time, so that its rate can be told. */
+export interface Arrived {
+  arrived_ms?: number;
+}
+
 export interface Commit {
   batch: Batch;
   checkpoint?: Checkpoint | undefined;

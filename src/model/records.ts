@@ -23,6 +23,8 @@ export interface StoredRecord<Body = unknown> {
   /** One line for a person. */
   summary: string;
   body: Body;
+  /** The service that looks after it. */
+  writer?: string;
 }
 
 /** A record in this state is deleted. */

@@ -18,6 +18,7 @@ export interface Alerting {
   local: Store;
   hindsight: Hindsight;
   hasRemote: boolean;
+  writer: string;
   policy: Policy;
   dispatcher: Dispatcher;
   status: () => Status;
@@ -82,7 +83,7 @@ export class Alerter {
     const deliveries = changes.flatMap(({ news }) => news.flatMap((alert) => dispatcher.deliveriesOf(alert)));
     journal.decide(
       reviews,
-      changes.map(({ record }) => record),
+      changes.map(({ record }) => ({ ...record, writer: this.context.writer })),
       deliveries,
     );
     if (deliveries.length > 0) dispatcher.wake();

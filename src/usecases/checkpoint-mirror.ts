@@ -2,6 +2,7 @@ import type { Journal } from '../model/journal.js';
 import { GONE, recordVersion, type StoredRecord } from '../model/records.js';
 import { batchWith } from '../model/sightings.js';
 import { sortTime, type SortKey, type Store } from '../model/store.js';
+import { firingIn } from './hindsight.js';
 
 /** A larger state is copied less often, so that a busy stream sends no more than this. */
 const CHARS_PER_SECOND = 64 * 1024;
@@ -37,7 +38,7 @@ export class CheckpointMirror {
     this.changed.add(source);
   }
 
-  /** Takes over the checkpoints that the journal lacks, once. Returns how many those were. */
+  /** Takes over the checkpoints that the journal lacks, and its firing alerts, once. Returns how many those were. */
   async restore(): Promise<number> {
     if (this.journalBegan !== null) return 0;
     const { journal, store, writer } = this;

@@ -1,6 +1,6 @@
 import { StagewatchError } from '../model/errors.js';
 import type { PodIdentity } from '../model/events.js';
-import type { Commit, Journal } from '../model/journal.js';
+import type { Arrived, Commit, Journal } from '../model/journal.js';
 import type { Json } from '../model/json.js';
 import type { Origin } from '../model/lines.js';
 import { batchWith, isProvisional } from '../model/sightings.js';
@@ -111,6 +111,10 @@ export class JournalIntake implements Intake {
     const saved: Saved<unknown> = { cursor, reader: reader.state };
     const { all, known } = batcher.takeTotals();
     const batch = batcher.take();
+    for (const sighting of batch.sightings) {
+      if (sighting.type === 'request_failure' && sighting.failure.time === null)
+        Object.assign(sighting, { arrived_ms: writtenBy } satisfies Arrived);
+    }
     const checkpoint = { source: name, state: JSON.stringify(saved) };
     await this.commitPatiently(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
     for (const { key, type } of batch.sightings)

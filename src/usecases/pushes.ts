@@ -1,12 +1,13 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { StagewatchError } from '../model/errors.js';
-import type { Journal, Receipt } from '../model/journal.js';
+import type { Journal } from '../model/journal.js';
+import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import type { Intake, Log, PushedStream } from '../model/source.js';
+import type { Intake, Log, PushedStream, StreamFeed } from '../model/source.js';
 import { counted } from '../model/wording.js';
 import { piecesOf, splitLines, startsWithInstant } from '../parse/pushed-text.js';
-import { placeRecords, type RecordCursor } from '../parse/record-positions.js';
+import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../parse/record-positions.js';
 import { pause, repeat } from './patience.js';
 
 export interface PushResult {
@@ -27,6 +28,16 @@ interface Identity {
   /** Without a key, whether the same bytes can only be the same lines. */
   isUnique: boolean;
 }
+
+type CommitPiece = (
+  feed: Pick<StreamFeed, 'commit'>,
+  cursor: JsonObject,
+  keys?: Set<string>,
+) => Promise<void>;
+
+/** A stream's latest receipts are in its cursor too, since that outlives a lost journal. */
+type Receipted = { receipts?: Record<string, string> };
+const RECEIPTS_IN_CURSOR = 16;
 
 const [TEXT, RECORDS] = ['push:', 'otlp:'];
 const RECORDS_PER_PIECE = 2000;
@@ -66,10 +77,10 @@ export class Pushes {
           (this.intake.cursor(name) as { salt: string } | undefined)?.salt ??
           `${name}\n${key ?? randomUUID()}\n`;
         const feed = this.intake.document(name, false, undefined, salt);
-        return (piece, isLast, receipts) => {
+        return (piece, isLast, commit) => {
           splitLines(piece, (text, cut) => feed.push(text, cut));
           if (isLast) feed.idle(0);
-          return feed.commit({ salt, at: Date.now() }, { receipts, keys });
+          return commit(feed, { salt, at: Date.now() }, keys);
         };
       }),
     );
@@ -83,23 +94,23 @@ export class Pushes {
       streams.map(({ name }) => RECORDS + name),
       async () => {
         let duplicate = streams.length > 0;
-        for (const { name: own, origin, records } of streams) {
-          const name = RECORDS + own;
+        for (const { name: own, origin, records: given } of streams) {
+          const [name, records] = [RECORDS + own, numbered(given)];
           const pieces = Array.from({ length: Math.ceil(records.length / RECORDS_PER_PIECE) }, (_, at) =>
             records.slice(at * RECORDS_PER_PIECE, (at + 1) * RECORDS_PER_PIECE),
           );
           const result = await this.store(
             name,
-            { digest, key, isUnique: records.some(({ nanos }) => nanos > 0n) },
+            { digest, key, isUnique: areDistinctive(records) },
             pieces,
             () => {
               const feed = this.intake.stream(name, origin);
-              return (piece, _, receipts) => {
+              return (piece, _, commit) => {
                 const before = this.intake.cursor(name) as RecordCursor | undefined;
                 const cursor = placeRecords(piece, before, Date.now(), (line, position) =>
                   feed.push(line, position),
                 );
-                return feed.commit(cursor, { receipts });
+                return commit(feed, cursor);
               };
             },
           );
@@ -148,11 +159,12 @@ export class Pushes {
     name: string,
     { digest, key, isUnique }: Identity,
     pieces: Piece[],
-    open: () => (piece: Piece, isLast: boolean, receipts: Receipt[]) => Promise<void>,
+    open: () => (piece: Piece, isLast: boolean, commit: CommitPiece) => Promise<void>,
   ): Promise<PushResult> {
     return this.inTurn(name, async () => {
       const id = digestOf(key === undefined ? `${name}\nbody\n${digest}` : `${name}\nkey\n${key}`);
-      const done = JSON.parse(this.journal.receipt(id) ?? 'null') as Progress | null;
+      const { [id]: kept, ...others } = (this.intake.cursor(name) as Receipted | undefined)?.receipts ?? {};
+      const done = JSON.parse(this.journal.receipt(id) ?? kept ?? 'null') as Progress | null;
       if (done !== null && done.digest !== digest) {
         throw new StagewatchError(
           'conflict',
@@ -169,7 +181,15 @@ export class Pushes {
           isLast && key === undefined && !isUnique
             ? null
             : JSON.stringify({ digest, pieces: at + 1 } satisfies Progress);
-        await take(piece, isLast, [{ id, note }]);
+        const latest = [...Object.entries(others), ...(note === null ? [] : [[id, note] as const])].slice(
+          -RECEIPTS_IN_CURSOR,
+        );
+        await take(piece, isLast, (feed, cursor, keys) =>
+          feed.commit(
+            { ...cursor, receipts: Object.fromEntries(latest) },
+            { receipts: [{ id, note }], keys },
+          ),
+        );
         this.streams.set(name, { pushedAt: Date.now(), tickAt: Date.now() + FIRST_TICK_MS });
         if (!isLast) await yieldTurn();
       }

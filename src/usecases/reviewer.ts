@@ -124,6 +124,7 @@ export class Reviewer {
           ...each,
           rules: policy.rules,
           now,
+          maxAgeMs: policy.maxAgeMs,
           past: alerts.filter(({ submission, rule }) => submission === key || rule === 'license_expiring'),
           dateOf: datingBy(each.reviews, now),
           ageOf: (stage) => ageOf(stage, key, now),

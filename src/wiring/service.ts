@@ -73,14 +73,11 @@ export function writingService({
   const { store, local, outbox, alertJournal } = storage;
   const [vitals, hindsight] = [new Vitals(), new Hindsight(store)];
 
-  const writerName = settings.writer_name ?? followed.descriptions.join('\n');
-  const mirror =
-    outbox &&
-    new CheckpointMirror(
-      createHash('sha256').update(writerName).digest('hex').slice(0, 16),
-      storage.journal,
-      store,
-    );
+  const writer = createHash('sha256')
+    .update(settings.writer_name ?? followed.descriptions.join('\n'))
+    .digest('hex')
+    .slice(0, 16);
+  const mirror = outbox && new CheckpointMirror(writer, storage.journal, store);
   const shipper = outbox && mirror && new Shipper(outbox, store, mirror, tracer, log);
   const journal: Journal = observedJournal(storage.journal, tracer, (source) => {
     shipper?.wake(source);
@@ -111,6 +108,7 @@ export function writingService({
     local,
     hindsight,
     hasRemote: outbox !== null,
+    writer,
     policy,
     dispatcher,
     status: () => monitor.status,

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { appendFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { alertSchema } from '../../src/model/alerts.js';
 import { example } from '../support/expected.js';
@@ -139,6 +140,7 @@ test('a stage that overruns its history fires while the log is silent, and its e
   const it = await watch();
   for (let at = 0; at < 10; at++) await it.service.push(`past ${at}`, converted(`past-v${at}`, 100 + at));
   await ask(['ingest', ...it.store], { input: stamped(converting('imported-v1'), Date.now() - 400_000) });
+  await it.service.push('backfill', stamped(converting('backfill-v1'), Date.now() - 20 * HOUR_MS));
   await it.service.push('usual', stamped(converting('usual-v1'), Date.now() - 100_000));
   await it.service.push('stuck', stamped(converting('stuck-v1'), Date.now() - 400_000));
   expect(await it.hear('stage_slow')).toMatchObject([
@@ -185,6 +187,34 @@ test('a failed job, a retry storm, a GPU fault, a slow check and a licence each 
   ]);
   expect(it.hook.alerts('retry_storm')).toMatchObject([{ submission: 'storm-v1' }]);
   expect(it.hook.alerts('gpu_fault')).toMatchObject([{ submission: 'gpu-v1' }]);
+});
+
+test('each failure of a submission that is deployed again fires, and an earlier teardown resolves none', async () => {
+  const it = await watch();
+  const status = (name) => `again_v1 status is now ${name} due to DeploymentManager action\n`;
+  const steps = [
+    status('failed'),
+    status('deployed'),
+    status('failed'),
+    status('torndown'),
+    converted('again-v1', 3, 'failed'),
+  ];
+  for (const [at, text] of steps.entries())
+    await it.service.push('pipeline', stamped(text, Date.now() - (10 - at) * 60_000));
+  await it.hear('stage_failed', 3);
+  await eventually(async () =>
+    expect(await it.service.all('alerts', { state: 'firing' })).toMatchObject([{ stage: 'MKMLizer' }]),
+  );
+});
+
+test('lines without times that come slowly are below the rate', async () => {
+  const it = await watch(rules({ failed_requests: { failures: 2, within_s: 0.2 } }));
+  for (let at = 0; at < 3; at++) {
+    await it.service.push('pipeline', 'Failed to get response for submission slow_v1: refused');
+    await sleep(300);
+  }
+  await it.settle();
+  expect(it.hook.alerts('failed_requests')).toEqual([]);
 });
 
 test('a jump in unknown lines and a pattern that matches nothing fire, and resolve', async () => {

@@ -184,6 +184,14 @@ describe('OTLP', () => {
     expect(await messages('resent line')).toHaveLength(3);
   });
 
+  test('equal lines within one instant are all kept', async () => {
+    for (let at = 0; at < 3; at++) await post(request(['1772445600000000000', 'coarse twin']));
+    await post(request(...Array(2500).fill(['1772445600000000001', 'exact twin'])));
+    expect([(await messages('coarse twin')).length, (await messages('exact twin')).length]).toEqual([
+      3, 2500,
+    ]);
+  });
+
   test.each([
     [{ resourceLogs: 'no' }, 'resourceLogs'],
     [{ resourceSpans: [] }, 'no resourceLogs'],

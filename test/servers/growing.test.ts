@@ -58,9 +58,13 @@ test('two writers share a cluster and an alert, and a replica answers for both',
   await eventually(async () =>
     expect(await replica.all('alerts')).toMatchObject([{ rule: 'stage_failed', submission: 'acme-v1' }]),
   );
-  pipelines.print('pipeline', converted('acme-v1', 4, 'failed') + converted('other-v1', 1) + failingCheck('other-v1'), {
-    then: 'sleep 600',
-  });
+  pipelines.print(
+    'pipeline',
+    converted('acme-v1', 4, 'failed') + converted('other-v1', 1) + failingCheck('other-v1'),
+    {
+      then: 'sleep 600',
+    },
+  );
 
   await eventually(async () => {
     const [stage, ...others] = (await replica.timeline('acme_v1')).runs.flatMap((run) => run.stages);
@@ -111,8 +115,7 @@ test.each([
     await second.push('marker', converted('marker-v1', 1, 'failed'));
     await eventually(async () => {
       expect(hook.alerts('stage_failed')).toHaveLength(1);
-      expect((await second.all('events')).filter(({ kind, pod }) => pod && kind !== 'gap')).toHaveLength(
-        10);
+      expect((await second.all('events')).filter(({ kind, pod }) => pod && kind !== 'gap')).toHaveLength(10);
     });
     expect(hook.alerts('failed_requests')).toHaveLength(1);
   },
@@ -142,6 +145,24 @@ test('a lost journal does not lose a stage whose first lines have been rotated a
   await eventually(async () =>
     expect(await second.all('alerts')).toMatchObject([{ rule: 'gap', submission: 'long-v1' }]),
   );
+});
+
+test('after a lost journal a push that is sent again is known, and a firing alert is still looked after', async () => {
+  const [store, hook] = [remote(), await startReceiver()];
+  const start = () =>
+    serve(['--alert-webhook', hook.url, ...store, ...folder()], {
+      env: { STAGEWATCH_ALERT_RULES: '{failed_requests: {resolve_after_s: 15}}' },
+    });
+  const push = (service) => service.push('pipeline', failingCheck('acme-v1'), { 'idempotency-key': 'one' });
+  const first = await start();
+  await push(first);
+  await eventually(async () =>
+    expect([hook.taken.length, (await first.all('alerts')).length]).toEqual([1, 1]),
+  );
+  await first.stop();
+
+  expect((await push(await start())).body.duplicate).toBe(true);
+  await eventually(() => expect(hook.taken.map(({ state }) => state)).toEqual(['firing', 'resolved']));
 });
 
 test('the service deletes what is past its retention', async () => {

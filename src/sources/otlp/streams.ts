@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { isJsonObject, textOrNull, type Json, type JsonObject } from '../../model/json.js';
 import type { Origin } from '../../model/lines.js';
 import type { PushedStream } from '../../model/source.js';
+import { maskSecrets } from '../../parse/secrets.js';
 import { originOf, type PodNaming } from '../kubernetes/pods.js';
 import { decodeRequest, type Attributes } from './wire.js';
 
@@ -41,9 +42,9 @@ export function streamsInOtlp(
         text: typeof content === 'string' ? content : content === null ? '' : JSON.stringify(content),
         nanos: record.timeUnixNano || record.observedTimeUnixNano,
         level: record.severityText?.slice(0, 20).toLowerCase() || undefined,
-        tag: TAG_ATTRIBUTES.map((name) => /^\w[\w.-]{0,250}$/.exec(textOrNull(fields[name]) ?? '')?.[0]).find(
-          Boolean,
-        ),
+        tag: TAG_ATTRIBUTES.map(
+          (name) => /^\w[\w.-]{0,250}$/.exec(maskSecrets(textOrNull(fields[name]) ?? ''))?.[0],
+        ).find(Boolean),
       });
     }
   }
