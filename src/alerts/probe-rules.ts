@@ -83,6 +83,6 @@ function about(result: Measurement, { timeline, rules }: Case, rule: ProbeRule, 
     firstAt: Date.parse(result.end),
     lastAt: Date.parse(result.end),
     expiry: { afterMs: rules[rule].resolve_after_s * 1000 },
-    resolution: retirementOf(submission),
+    resolution: retirementOf(timeline, result.end),
   };
 }

@@ -22,7 +22,7 @@ function rule<Shape extends z.ZodRawShape>(severity: Severity, thresholds: Shape
   return schema.prefault({} as z.input<typeof schema>);
 }
 
-const resolveAfter = (seconds: number): z.ZodDefault<z.ZodNumber> => above0.default(seconds);
+const resolveAfter = (seconds: number): z.ZodDefault<typeof above0> => above0.default(seconds);
 
 export const ruleSettingsSchema = z.strictObject({
   failed_requests: rule('critical', {

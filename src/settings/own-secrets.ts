@@ -6,9 +6,12 @@ const SHORTEST = 4;
 export function ownSecrets(settings: Settings): string[] {
   const notifiers = Object.values(settings.alert_notifiers);
   const hooks = [settings.alert_webhook, settings.alert_slack, ...notifiers.map(({ url }) => url)];
-  const addresses = [...hooks, settings.elasticsearch, settings.alert_alertmanager].flatMap((url) =>
-    url === undefined ? [] : new URL(url),
-  );
+  const addresses = [
+    ...hooks,
+    settings.elasticsearch,
+    settings.alert_alertmanager,
+    settings.kibana_url,
+  ].flatMap((url) => (url === undefined ? [] : new URL(url)));
   return [
     ...hooks,
     ...addresses.map(({ password }) => password),
@@ -18,6 +21,8 @@ export function ownSecrets(settings: Settings): string[] {
     settings.write_token,
     settings.elasticsearch_api_key,
     settings.elasticsearch_password,
+    settings.kibana_api_key,
+    settings.kibana_password,
   ].filter((secret): secret is string => secret !== undefined && secret.length >= SHORTEST);
 }
 

@@ -58,7 +58,11 @@ export class CheckpointMirror {
       }
       isMore = page.length === PAGE;
     }
-    journal.commit({ batch: batchWith({}), checkpoint: { source: RESTORED, state: String(this.startedAt) } });
+    const records = (await firingIn(store)).filter((alert) => alert.writer === writer);
+    journal.commit({
+      batch: batchWith({ records }),
+      checkpoint: { source: RESTORED, state: String(this.startedAt) },
+    });
     return restored;
   }
 

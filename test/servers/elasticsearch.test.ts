@@ -1,11 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { ElasticsearchStore } from '../../src/stores/elasticsearch/store.js';
 import { describeLongHistory } from '../contract/long-history.js';
 import { describeStore } from '../contract/store-contract.js';
+import { selfSigned } from '../support/certificate.js';
 import { example, expectTimeline, logOf } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { startProxy } from '../support/proxy.js';
@@ -97,30 +95,10 @@ test('writers that race for one submission lose nothing', async () => {
 });
 
 describe('behind TLS and authentication, answering as Elasticsearch does', () => {
-  const folder = temporaryFolder();
-  const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
-  execFileSync(
-    'openssl',
-    [
-      'req',
-      '-x509',
-      '-newkey',
-      'rsa:2048',
-      '-nodes',
-      '-subj',
-      '/CN=test',
-      '-addext',
-      'subjectAltName=IP:127.0.0.1',
-      '-keyout',
-      key,
-      '-out',
-      cert,
-    ],
-    { stdio: 'ignore' },
-  );
+  const { tls, caFile: cert } = selfSigned();
 
   async function guarded(authorization) {
-    const proxy = await startProxy(SEARCH_URL, { tls: { key: readFileSync(key), cert: readFileSync(cert) } });
+    const proxy = await startProxy(SEARCH_URL, { tls });
     const product = { 'x-elastic-product': 'Elasticsearch' };
     proxy.handle = ({ request, pass, reply }) => {
       if (request.headers.authorization !== authorization)
