@@ -1,10 +1,7 @@
 import {
   BarController,
   BarElement,
-  CategoryScale,
   Chart,
-  Filler,
-  Legend,
   LinearScale,
   LineController,
   LineElement,
@@ -14,15 +11,13 @@ import {
   type ScaleOptions,
 } from 'chart.js';
 import type { Axis, Plot, Point, Series } from './plot.js';
+import { STROKES } from './strokes.js';
 
 // The only file that imports Chart.js. It is loaded when a chart is first shown, so a timeline does not wait for it.
 
 Chart.register(
   BarController,
   BarElement,
-  CategoryScale,
-  Filler,
-  Legend,
   LinearScale,
   LineController,
   LineElement,
@@ -82,12 +77,6 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot, drawn: Drawn | null)
       if (link !== undefined) location.hash = link;
     },
     plugins: {
-      legend: {
-        display: plot.series.length > 1,
-        align: 'end',
-        onClick: () => undefined,
-        labels: { color: text, usePointStyle: true, boxHeight: 7, pointStyleWidth: 14, padding: 10 },
-      },
       tooltip: {
         displayColors: false,
         callbacks: {
@@ -110,30 +99,7 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot, drawn: Drawn | null)
 function datasetOf({ label, shape, points }: Series, colour: string): ChartDataset<Kind, Point[]> {
   const common = { label, data: points, borderColor: colour, backgroundColor: colour, clip: false as const };
   if (shape === 'bars')
-    return {
-      ...common,
-      type: 'bar',
-      order: 1,
-      barPercentage: 0.92,
-      categoryPercentage: 1,
-      maxBarThickness: 44,
-      pointStyle: 'rect',
-    };
-  const line = {
-    ...common,
-    type: 'line' as const,
-    borderWidth: 1.75,
-    pointRadius: 0,
-    pointStyle: 'line' as const,
-  };
-  const marked = { pointRadius: 2.25, pointStyle: 'circle' as const };
-  const styles = {
-    line,
-    marked: { ...line, ...marked },
-    dashed: { ...line, borderDash: [5, 3] },
-    guide: { ...line, borderWidth: 1.5, borderDash: [2, 3] },
-    dots: { ...line, ...marked, borderWidth: 0, pointRadius: 2.75, showLine: false },
-    heavy: { ...line, borderWidth: 5, order: -1 },
-  };
-  return styles[shape];
+    return { ...common, type: 'bar', order: 1, barPercentage: 0.92, categoryPercentage: 1, maxBarThickness: 36 };
+  const { width, dash = [], dot = 0 } = STROKES[shape];
+  return { ...common, type: 'line', showLine: width > 0, borderWidth: width, borderDash: dash, pointRadius: dot };
 }

@@ -4,6 +4,7 @@ import { Trouble } from '../parts/loaded.js';
 import { useShared } from '../shared.js';
 import { theme } from '../theme.js';
 import type { Drawn } from './draw.js';
+import { STROKES, type Shape } from './strokes.js';
 
 export interface Point {
   x: number;
@@ -15,8 +16,7 @@ export interface Point {
 
 export interface Series {
   label: string;
-  /** Series of one plot differ in shape, and not in colour alone. */
-  shape: 'line' | 'marked' | 'dashed' | 'guide' | 'dots' | 'heavy' | 'bars';
+  shape: Shape;
   colour: 'work' | 'wait' | 'bad' | 'amber' | 'text' | 'muted';
   points: Point[];
 }
@@ -55,7 +55,19 @@ export function Chart(plot: Plot): VNode {
     <Trouble>The charts could not be loaded. Reload the page.</Trouble>
   ) : (
     <div class="chart">
-      <canvas ref={canvas} role="img" aria-label={plot.summary} />
-    </div>
+<ul class="legend">{plot.series.length > 1 && plot.series.map((series) => <Key {...series} />)}</ul>
+<div><canvas ref={canvas} role="img" aria-label={plot.summary} /></div>
+</div> ); }
+
+function Key({ label, shape, colour }: Series): VNode {
+  const { width, dash = [], dot = 0 } = STROKES[shape];
+  return (
+    <li>
+      <svg width="16" height="10" style={{ color: `var(--${colour})` }} aria-hidden="true">
+        <path d="M0 5h16" stroke="currentColor" stroke-width={width} stroke-dasharray={dash.join(' ')} />
+        <circle cx="8" cy="5" r={dot * 1.3} fill="currentColor" />
+      </svg>
+      {label}
+    </li>
   );
 }

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Alert } from '../../model/alerts.js';
+import { counted } from '../../model/wording.js';
 import { visible } from '../format.js';
 import { linkTo, submissionLink } from '../route.js';
 import { Icon, type IconName } from './icon.js';
@@ -7,23 +8,25 @@ import { Badge, When } from './marks.js';
 
 const ICONS: Record<Alert['severity'], IconName> = { critical: 'error', warning: 'warning', info: 'info' };
 
-/** With `brief`, only what each is about. */
-export function AlertList({ alerts, brief = false }: { alerts: Alert[]; brief?: boolean }): VNode {
+interface ListProps {
+  alerts: Alert[];
+  /** Only what each is about. */
+  brief?: boolean;
+  /** Their lines are a click away. */
+  folded?: boolean;
+}
+
+export function AlertList({ alerts, brief = false, folded = false }: ListProps): VNode {
   return (
     <ul class="items">
       {alerts.map((alert) => (
-        <li key={alert.id}>
-          {alert.state === 'firing' ? (
-            <Icon name={ICONS[alert.severity]} label={alert.severity} />
-          ) : (
-            <Icon name="succeeded" />
-          )}
+        <li key={alert.id} class={alert.state}><Icon name={ICONS[alert.severity]} label={alert.severity} />
           <div>
             <a class="quiet" href={placeOf(alert)}>
               {visible(alert.summary)}
             </a>
             <Details alert={alert} brief={brief} />
-            {!brief && <Evidence alert={alert} />}
+            {!brief && alert.lines.length > 0 && (folded ? <details><summary>{counted(alert.lines.length, 'line')}</summary><Evidence alert={alert} /></details> : <Evidence alert={alert} />)}
           </div>
         </li>
       ))}
@@ -41,10 +44,7 @@ function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
     <p class="line muted">
       {!brief && <Badge tone={state === 'firing' ? 'bad' : 'plain'}>{state}</Badge>}
       {silenced && <Badge>silenced</Badge>}
-      <span>{rule}</span>
-      <When time={fired_at} />
-      {!brief && historic && <span>from old lines, so nobody was told</span>}
-      {resolution !== null && <span>{resolution}</span>}
+      <span>{rule} · <When time={fired_at} />{!brief && historic && ' · from old lines, so nobody was told'}{resolution !== null && ` · ${resolution}`}</span>
       {!brief && state === 'firing' && !silenced && (
         <a href={linkTo('alerts', null, { silence: rule, of: submission })}>Silence</a>
       )}
@@ -53,8 +53,7 @@ function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
 }
 
 /** The lines that raised an alert. Each leads to its place in the log. */
-export function Evidence({ alert: { lines, submission } }: { alert: Alert }): VNode | null {
-  return lines.length === 0 ? null : (
+function Evidence({ alert: { lines, submission } }: { alert: Alert }): VNode { return (
     <ol class="evidence">
       {lines.map(({ event, time, text }) => (
         <li>

@@ -23,17 +23,18 @@ export function Bar({
 }
 
 /** A stage's bar, with its waits cut into it. */
-export function StageBar({ placed, scale_s }: { placed: PlacedStage; scale_s: number }): VNode {
+export function StageBar({ placed, scale_s, offset_s = 0 }: { placed: PlacedStage; scale_s: number; offset_s?: number }): VNode {
+const moved = ({ from_s, length_s }: Span): Span => ({ from_s: from_s + offset_s, length_s });
   const { outcome, attribution } = placed.stage;
   const doubt = attribution === 'doubtful' ? ' doubtful' : '';
   return (
     <>
-      <Bar span={placed} scale_s={scale_s} outcome={outcome} kind={`whole${doubt}`} />
+      <Bar span={moved(placed)} scale_s={scale_s} outcome={outcome} kind={`whole${doubt}`} />
       {outcome !== 'unfinished' &&
         placed.steps
           .filter(({ step }) => isWaiting(step))
           .map((wait) => (
-            <Bar span={wait} scale_s={scale_s} outcome={wait.step.outcome} kind={`whole waiting${doubt}`} />
+            <Bar span={moved(wait)} scale_s={scale_s} outcome={wait.step.outcome} kind={`whole waiting${doubt}`} />
           ))}
     </>
   );

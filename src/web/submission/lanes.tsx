@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { groupBy } from '../../model/collections.js';
 import type { TimelineNotice } from '../../model/timeline.js';
 import { duration, percentOf } from '../format.js';
-import { Bar, gridOf, Ruler } from './bars.js';
-import type { PlacedRun } from './placing.js';
+import { gridOf, Ruler, StageBar } from './bars.js';
+import { ROOM_TO_FADE, type PlacedRun } from './placing.js';
 
 /** A teardown days later would leave nothing to see of the rest. */
 const LATEST_START_S = 6 * 3600;
@@ -14,14 +14,15 @@ export function Lanes({ runs, gaps }: { runs: PlacedRun[]; gaps: TimelineNotice[
   const origin = Math.min(...dated.map(({ run }) => Date.parse(run.start ?? '')));
   const since = (time: string | null): number => (Date.parse(time ?? '') - origin) / 1000;
   const near = dated.filter(({ run }) => since(run.start) <= LATEST_START_S);
-  const scale_s = Math.max(...near.map(({ run, length_s }) => since(run.start) + length_s));
+  const scale_s = Math.max(...near.map(({ run, length_s }) => (since(run.start) + length_s) * (run.outcome === 'unfinished' ? ROOM_TO_FADE : 1)));
   if (near.length < 2 || scale_s === 0) return null;
 
-  const summary = dated.map(({ run }) => `${run.kind} after ${duration(since(run.start))}`).join(', ');
+  const isEstimated = dated.some(({ run }) => run.stages[0]?.time_source === 'estimated');
+const summary = dated.map(({ run }) => `${run.kind} after ${duration(since(run.start))}`).join(', ');
   return (
     <div class="lanes" style={gridOf(scale_s)} role="img" aria-label={`When each run began: ${summary}`}>
       <div class="row">
-        <span class="label muted">All runs, on one clock</span>
+        <span class="label muted">All runs, on one clock{isEstimated && ', as early as they can have been'}</span>
         <Ruler scale_s={scale_s} />
       </div>
       {[...groupBy(dated, ({ run }) => run.kind)].map(([kind, own]) => {
@@ -33,14 +34,7 @@ export function Lanes({ runs, gaps }: { runs: PlacedRun[]; gaps: TimelineNotice[
               {own
                 .filter((placed) => near.includes(placed))
                 .flatMap(({ run, stages }) =>
-                  stages.map(({ stage, from_s, length_s }) => (
-                    <Bar
-                      span={{ from_s: since(run.start) + from_s, length_s }}
-                      scale_s={scale_s}
-                      outcome={stage.outcome}
-                      kind=""
-                    />
-                  )),
+                  stages.map((placed) => <StageBar placed={placed} scale_s={scale_s} offset_s={since(run.start)} />),
                 )}
               {gaps
                 .filter(({ time }) => since(time) >= 0 && since(time) <= scale_s)

@@ -15,20 +15,22 @@ export function ProgressCard({ bar }: { bar: Bar }): VNode {
   const { label, stage, done, total, elapsed_s, curve, stalls } = bar;
   const count = (value: number | null): string => (value === null ? '?' : compact.format(value));
   const stalled_s = stalls.reduce((sum, stall) => sum + stall.duration_s, 0);
-  // A stall is flat. The curve would slope across it, since no frame is drawn until it is over.
-  const flats = stalls.map(({ start_s, duration_s, done: y }): Point[] => [
+  const points = curve.map(([x = 0, y = 0]): Point => ({ x, y }));
+  const stalled = stalls.flatMap(({ start_s, duration_s, done: y }): Point[] => [
     { x: start_s, y },
-    { x: start_s + duration_s, y },
+    ...points.filter(({ x }) => x > start_s && x < start_s + duration_s),
+    { x: start_s + duration_s, y: points.find(({ x }) => x >= start_s + duration_s)?.y ?? y },
+    { x: start_s + duration_s, y: null },
   ]);
   const series: Series[] = [
-    { label: 'Done', shape: 'line', colour: 'work', points: curve.map(([x = 0, y = 0]) => ({ x, y })) },
+    { label: 'Done', shape: 'line', colour: 'work', points },
   ];
-  if (flats.length > 0)
+  if (stalled.length > 0)
     series.push({
       label: 'Stalled',
       shape: 'heavy',
       colour: 'amber',
-      points: flats.flatMap((flat) => [...flat, { x: flat[1]?.x ?? 0, y: null }]),
+      points: stalled,
     });
   const end_s = curve.at(-1)?.[0] ?? 0;
   return (
@@ -60,7 +62,7 @@ export function StressCard({ check }: { check: StressCheck }): VNode {
   const { source, requests, failed, latencies_s, percentiles_s, mean_s, summary, differences, attribution } =
     check;
   const percentiles = Object.entries(percentiles_s).filter(([, seconds]) => seconds !== null);
-  const [min, max] = [0.5, latencies_s.length + 0.5];
+  const [min, max] = [0, latencies_s.length + 1];
   const guide = (name: string, shape: Series['shape']): Series[] => {
     const y = percentiles_s[name];
     return y == null
@@ -110,7 +112,7 @@ export function StressCard({ check }: { check: StressCheck }): VNode {
               ...guide('p90', 'dashed'),
             ]}
             x={{
-              ...countAxis('healthy responses, in order'),
+              title: 'healthy responses, in order', format: (nth) => (Number.isInteger(nth) && nth > min && nth < max ? figure(nth) : ''),
               min,
               max,
               ...(responses.length < 9 && { step: 1 }),

@@ -28,6 +28,9 @@ export interface PlacedRun {
 /** A stage that has been silent this long is from an old log, and its age would squash all else. */
 const LONGEST_SILENCE_MS = 6 * 3_600_000;
 
+/** An unfinished bar fades out beyond the last that was seen of it. */
+export const ROOM_TO_FADE = 1.1;
+
 export function isWaiting({ name }: Step): boolean {
   return name === 'ready';
 }

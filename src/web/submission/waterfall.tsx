@@ -9,7 +9,7 @@ import { useUsual, type UsualOf } from '../service/usual.js';
 import { useShared } from '../shared.js';
 import { gridOf, Ruler } from './bars.js';
 import { Lanes } from './lanes.js';
-import { place, type PlacedRun, type PlacedStage } from './placing.js';
+import { place, ROOM_TO_FADE, type PlacedRun, type PlacedStage } from './placing.js';
 import { StagePanel } from './stage-panel.js';
 import { StageRow, StepRow } from './stage-row.js';
 
@@ -78,7 +78,7 @@ function RunChart({
   const expected = rows.map(({ placed, usual }) =>
     placed.isGrowing ? placed.from_s + Math.max(placed.length_s * 1.1, usual?.p90_s ?? 0) : 0,
   );
-  const scale_s = Math.max(length_s, ...expected) || 1;
+  const scale_s = Math.max(length_s * (run.outcome === 'unfinished' ? ROOM_TO_FADE : 1), ...expected) || 1;
   const isEstimated = run.stages.some(({ time_source }) => time_source === 'estimated');
   const gaps_s = gaps.map(({ time }) => (Date.parse(time ?? '') - Date.parse(run.start ?? '')) / 1000);
 

@@ -27,42 +27,44 @@ const RULES: Record<RuleName, string> = {
 };
 const SPANS = { '1h': '1 hour', '4h': '4 hours', '1d': '1 day', '7d': '1 week' };
 
-export function AlertsView({ parameters: { state, rule, since, cursor, silence, of } }: Route): VNode {
-  const answer = useApi<Page<Alert>>('alerts', { state, rule, since, cursor, limit: 20 }, { on: 'alerts' });
+const MOST_FIRING = 100;
+
+export function AlertsView({ parameters: { rule, since, cursor, silence, of } }: Route): VNode {
+  const firing = useApi<Page<Alert>>('alerts', { state: 'firing', rule, since, limit: MOST_FIRING }, { on: 'alerts' });
+  const resolved = useApi<Page<Alert>>('alerts', { state: 'resolved', rule, since, cursor, limit: 20 }, { on: 'alerts' });
+  const matching = (rule ?? since) === undefined ? '' : ' that matches the filters';
   return (
     <div class="stack">
-      <Heading title="Alerts" note="Each quoted line leads to its place in the log." />
+      <Heading
+        title="Alerts"
+        note="Each quoted line leads to its place in the log."
+        tools={
+          <>
+            <Choice name="rule" label="Rule" options={{ '': 'Any rule', ...RULES }} />
+            <Choice name="since" label="Period" options={PERIODS} />
+          </>
+        }
+      />
       <div class="grid aside">
-        <Card
-          title="Newest first"
-          tools={
-            <>
-              <Choice
-                name="state"
-                label="State"
-                options={{ '': 'Firing and resolved', firing: 'Firing', resolved: 'Resolved' }}
-              />
-              <Choice name="rule" label="Rule" options={{ '': 'Any rule', ...RULES }} />
-              <Choice name="since" label="Period" options={PERIODS} />
-            </>
-          }
-        >
-          <Loaded answer={answer}>
-            {({ items, next }) => (
-              <>
-                {items.length > 0 ? (
-                  <AlertList alerts={items} />
-                ) : (
-                  <Empty>
-                    No alert{(state ?? rule ?? since) === undefined ? ' has fired' : ' matches'}.{' '}
-                    <code>stagewatch alerts test</code> tries the notifiers.
-                  </Empty>
-                )}
-                <Pager next={next} />
-              </>
-            )}
-          </Loaded>
-        </Card>
+        <div class="stack">
+          <Card title="Firing" note={firing.value?.next && `the newest ${MOST_FIRING}; choose a rule to see others`}>
+            <Loaded answer={firing}>
+              {({ items }) => items.length > 0 ? <AlertList alerts={items} /> : (
+                <Empty>None{matching}. <code>stagewatch alerts test</code> shows whether one would reach you.</Empty>
+              )}
+            </Loaded>
+          </Card>
+          <Card title="Resolved">
+            <Loaded answer={resolved}>
+              {({ items, next }) => (
+                <>
+                  {items.length > 0 ? <AlertList alerts={items} folded /> : <Empty>None{matching}.</Empty>}
+                  <Pager next={next} />
+                </>
+              )}
+            </Loaded>
+          </Card>
+        </div>
         <Silences rule={silence} submission={of} />
       </div>
     </div>

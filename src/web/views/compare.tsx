@@ -114,25 +114,22 @@ function Summary({ a, b, figures }: Comparison): VNode {
     const [label, format] = FIGURES[name] ?? [name, figure];
     return [label, format(from), format(to), change(from, to, format)];
   };
-  const rows = [
-    ['Submission', link(a), link(b)],
-    ...(Object.keys(TRAITS) as (keyof typeof TRAITS)[]).map((name) => [
-      TRAITS[name],
-      a[name] ?? NONE,
-      b[name] ?? NONE,
-    ]),
-    ...figures.map(figureRow),
-  ].filter(([, from, to]) => from !== NONE || to !== NONE);
+  const traits = (Object.keys(TRAITS) as (keyof typeof TRAITS)[]).map((name) => [TRAITS[name], a[name] ?? NONE, b[name] ?? NONE]);
   return (
-    <Card title="Summary">
+    <div class="grid">
+      <Sides title="What they are" columns={['Trait', 'A', 'B']} rows={[['Submission', link(a), link(b)], ...traits]} />
+      <Sides title="How they did" columns={['Figure', 'A', 'B', 'B against A']} rows={figures.map(figureRow)} />
+    </div>
+  );
+}
+
+function Sides({ title, columns, rows }: { title: string; columns: string[]; rows: (VNode | string)[][] }): VNode {
+  return (
+    <Card title={title}>
       <Table
-        label="Summary"
+        label={title}
         rows={rows}
-        columns={['What', 'A', 'B', 'B against A'].map((title, at) => ({
-          title,
-          class: at === 3 ? 'grow' : '',
-          cell: (row: (VNode | string)[]) => row[at],
-        }))}
+        columns={columns.map((name, at) => ({ title: name, cell: (row: (VNode | string)[]) => row[at] }))}
       />
     </Card>
   );

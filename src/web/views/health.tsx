@@ -36,7 +36,7 @@ export function HealthView({ parameters: { since } }: Route): VNode {
       />
       <Loaded answer={status}>
         {(known) => (
-          <div class="grid">
+          <div class="grid capped">
             <Parts {...known} />
             {!known.read_only && <Streams {...known} />}
           </div>
@@ -107,7 +107,7 @@ function Parts({ store, journal, sources }: Status): VNode {
               label={trouble === null ? 'well' : 'in trouble'}
             />
             <div>
-              {name} <span class="muted">{words}</span>
+              {name}<p class="muted">{words}</p>
               {trouble !== null && <p class="bad">{trouble}</p>}
             </div>
           </li>

@@ -33,7 +33,7 @@ const OUTCOMES = {
   unfinished: 'A stage unfinished',
 };
 const MOST_COUNTED = 200;
-const MOST_ALERTS = 5;
+const MOST_ALERTS = 3;
 
 export function Overview({ parameters }: Route): VNode {
   const running = useApi<Page<Submission>>(
@@ -72,7 +72,7 @@ export function Overview({ parameters }: Route): VNode {
       />
       <div class="grid lead">
         <Running answer={running} />
-        <Card title="Failing" tools={<a href={linkTo('alerts')}>All alerts</a>}>
+        <div class="stack"><Card title="Failing" tools={<a href={linkTo('alerts')}>All alerts</a>}>
           <Loaded answer={firing}>
             {({ items }) =>
               items.length === 0 ? (
@@ -82,9 +82,7 @@ export function Overview({ parameters }: Route): VNode {
               )
             }
           </Loaded>
-        </Card>
-      </div>
-      {times.value && <DeployChart times={times.value} />}
+        </Card>{times.value && <DeployChart times={times.value} />}</div></div>
       <Submissions parameters={parameters} />
     </div>
   );
@@ -104,7 +102,7 @@ function DeployChart({ times: { deployed, p50_s, submissions } }: { times: Deplo
   if (points.length < 2) return null;
   const x = calendarAxis(points.map((point) => point.x));
   return (
-    <Card title="Time to deploy" note={`of the newest ${submissions} submissions; a dot opens its timeline`}>
+    <Card title="Time to deploy" note={`of the newest ${submissions}; a dot opens its timeline`}>
       <Chart
         summary={`The times to deploy of ${counted(points.length, 'submission')}, whose median is ${duration(p50_s)}`}
         series={[

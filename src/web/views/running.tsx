@@ -12,7 +12,7 @@ import type { Page } from '../service/api.js';
 import { useNow } from '../service/clock.js';
 import { isSlow, useUsual, type Usual } from '../service/usual.js';
 
-const FIRST_ROWS = 8;
+const FIRST_ROWS = 11;
 /** The meter's length, in medians. */
 const METER = 1.5;
 

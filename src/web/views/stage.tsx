@@ -83,15 +83,12 @@ function Trend({ days }: { days: StageStatistics[] }): VNode {
   const dated = days.filter(({ group = '', count }) => /^\d/.test(group) && count > 0);
   if (dated.length === 0) return <NoRuns />;
   const pointsOf = (of: 'p50_s' | 'p90_s'): Point[] =>
-    dated.map(({ group = '', count, ...row }) => {
+    dated.flatMap(({ group = '', count, ...row }, at) => {
       const x = Date.parse(group);
       const until = new Date(x + DAY_MS).toISOString().slice(0, 10);
-      return {
-        x,
-        y: row[of],
-        title: `${group}, ${counted(count, 'run')}`,
-        link: linkWith({ since: group, until }),
-      };
+      const point = { x, y: row[of], title: `${group}, ${counted(count, 'run')}`, link: linkWith({ since: group, until }) };
+// A line across weeks without a run would show a trend that nobody measured.
+return x - Date.parse(dated[at - 1]?.group ?? '') > 7 * DAY_MS ? [{ x, y: null }, point] : [point];
     });
   return (
     <Chart

@@ -14,7 +14,8 @@ const p95 = (row: Distribution): number => row.quantiles_s.at(-2) ?? 0;
 
 /** The columns of a table of distributions. With `all`, their box plots share one scale. */
 export function distributionColumns(all?: Distribution[]): Column<Distribution>[] {
-  const count = (title: string, of: 'failed' | 'unfinished' | 'running'): Column<Distribution> => ({
+  const most_s = Math.max(0, ...(all ?? []).map(p95));
+const count = (title: string, of: 'failed' | 'unfinished' | 'running'): Column<Distribution> => ({
     title,
     class: of === 'failed' ? 'number' : 'number wide',
     cell: (row) => (
@@ -32,9 +33,9 @@ export function distributionColumns(all?: Distribution[]): Column<Distribution>[
           cell: (row) => <Shape of={row} />,
         }
       : {
-          title: 'Spread, p5 to p95',
+          title: `p5 to p95, on a scale from 0 to ${duration(most_s)}`,
           class: 'wide grow',
-          cell: (row) => <Spread of={row} most_s={Math.max(...all.map(p95))} />,
+          cell: (row) => <Spread of={row} most_s={most_s} />,
         },
     { title: 'Succeeded', class: 'number wide', cell: (row) => figure(row.count) },
     count('Failed', 'failed'),
@@ -45,13 +46,13 @@ export function distributionColumns(all?: Distribution[]): Column<Distribution>[
 
 function Shape({ of: { histogram, quantiles_s } }: { of: Distribution }): VNode | null {
   const tallest = Math.max(...histogram.map(({ count }) => count));
-  return histogram.length === 0 ? null : (
+  return histogram.length < 2 ? null : (
     <span class="shape muted">
       <span>{duration(quantiles_s[0])}</span>
-      <svg viewBox={`0 0 ${Math.max(8, histogram.length)} 1`} preserveAspectRatio="none" aria-hidden="true">
-        {histogram.map(({ count }, at) => {
+      <svg viewBox={`0 0 ${histogram.length} 1`} preserveAspectRatio="none" aria-hidden="true">
+        {histogram.map(({ count, to_s }, at) => {
           const height = count === 0 ? 0 : Math.max(0.06, count / tallest);
-          return <rect x={at} y={1 - height} width={0.88} height={height} />;
+          return <rect class={to_s === null ? 'outliers' : ''} x={at} y={1 - height} width={0.88} height={height} />;
         })}
       </svg>
       <span>{duration(quantiles_s.at(-1))}</span>
