@@ -14,6 +14,8 @@ import { AlertsView } from './views/alerts.js';
 import { CompareView } from './views/compare.js';
 import { HealthView } from './views/health.js';
 import { Overview } from './views/overview.js';
+import { ProbeView } from './views/probe.js';
+import { ProbesView } from './views/probes.js';
 import { StageView } from './views/stage.js';
 import { StagesView } from './views/stages.js';
 import { SubmissionView } from './views/submission.js';
@@ -29,6 +31,8 @@ const VIEWS = new Map<string, FunctionComponent<Route>>([
   ['stages/', StageView],
   ['alerts', AlertsView],
   ['health', HealthView],
+  ['probes', ProbesView],
+  ['probes/', ProbeView],
   ['upload', UploadView],
 ]);
 

@@ -15,15 +15,7 @@ import { STROKES } from './strokes.js';
 
 // The only file that imports Chart.js. It is loaded when a chart is first shown, so a timeline does not wait for it.
 
-Chart.register(
-  BarController,
-  BarElement,
-  LinearScale,
-  LineController,
-  LineElement,
-  PointElement,
-  Tooltip,
-);
+Chart.register(BarController, BarElement, LinearScale, LineController, LineElement, PointElement, Tooltip);
 
 type Kind = 'line' | 'bar';
 export type Drawn = Chart<Kind, Point[]>;
@@ -99,7 +91,21 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot, drawn: Drawn | null)
 function datasetOf({ label, shape, points }: Series, colour: string): ChartDataset<Kind, Point[]> {
   const common = { label, data: points, borderColor: colour, backgroundColor: colour, clip: false as const };
   if (shape === 'bars')
-    return { ...common, type: 'bar', order: 1, barPercentage: 0.92, categoryPercentage: 1, maxBarThickness: 36 };
+    return {
+      ...common,
+      type: 'bar',
+      order: 1,
+      barPercentage: 0.92,
+      categoryPercentage: 1,
+      maxBarThickness: 36,
+    };
   const { width, dash = [], dot = 0 } = STROKES[shape];
-  return { ...common, type: 'line', showLine: width > 0, borderWidth: width, borderDash: dash, pointRadius: dot };
+  return {
+    ...common,
+    type: 'line',
+    showLine: width > 0,
+    borderWidth: width,
+    borderDash: dash,
+    pointRadius: dot,
+  };
 }

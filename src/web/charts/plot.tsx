@@ -55,9 +55,13 @@ export function Chart(plot: Plot): VNode {
     <Trouble>The charts could not be loaded. Reload the page.</Trouble>
   ) : (
     <div class="chart">
-<ul class="legend">{plot.series.length > 1 && plot.series.map((series) => <Key {...series} />)}</ul>
-<div><canvas ref={canvas} role="img" aria-label={plot.summary} /></div>
-</div> ); }
+      <ul class="legend">{plot.series.length > 1 && plot.series.map((series) => <Key {...series} />)}</ul>
+      <div>
+        <canvas ref={canvas} role="img" aria-label={plot.summary} />
+      </div>
+    </div>
+  );
+}
 
 function Key({ label, shape, colour }: Series): VNode {
   const { width, dash = [], dot = 0 } = STROKES[shape];

@@ -23,8 +23,16 @@ export function Bar({
 }
 
 /** A stage's bar, with its waits cut into it. */
-export function StageBar({ placed, scale_s, offset_s = 0 }: { placed: PlacedStage; scale_s: number; offset_s?: number }): VNode {
-const moved = ({ from_s, length_s }: Span): Span => ({ from_s: from_s + offset_s, length_s });
+export function StageBar({
+  placed,
+  scale_s,
+  offset_s = 0,
+}: {
+  placed: PlacedStage;
+  scale_s: number;
+  offset_s?: number;
+}): VNode {
+  const moved = ({ from_s, length_s }: Span): Span => ({ from_s: from_s + offset_s, length_s });
   const { outcome, attribution } = placed.stage;
   const doubt = attribution === 'doubtful' ? ' doubtful' : '';
   return (
@@ -34,7 +42,12 @@ const moved = ({ from_s, length_s }: Span): Span => ({ from_s: from_s + offset_s
         placed.steps
           .filter(({ step }) => isWaiting(step))
           .map((wait) => (
-            <Bar span={moved(wait)} scale_s={scale_s} outcome={wait.step.outcome} kind={`whole waiting${doubt}`} />
+            <Bar
+              span={moved(wait)}
+              scale_s={scale_s}
+              outcome={wait.step.outcome}
+              kind={`whole waiting${doubt}`}
+            />
           ))}
     </>
   );

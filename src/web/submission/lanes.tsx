@@ -14,15 +14,22 @@ export function Lanes({ runs, gaps }: { runs: PlacedRun[]; gaps: TimelineNotice[
   const origin = Math.min(...dated.map(({ run }) => Date.parse(run.start ?? '')));
   const since = (time: string | null): number => (Date.parse(time ?? '') - origin) / 1000;
   const near = dated.filter(({ run }) => since(run.start) <= LATEST_START_S);
-  const scale_s = Math.max(...near.map(({ run, length_s }) => (since(run.start) + length_s) * (run.outcome === 'unfinished' ? ROOM_TO_FADE : 1)));
+  const scale_s = Math.max(
+    ...near.map(
+      ({ run, length_s }) =>
+        (since(run.start) + length_s) * (run.outcome === 'unfinished' ? ROOM_TO_FADE : 1),
+    ),
+  );
   if (near.length < 2 || scale_s === 0) return null;
 
   const isEstimated = dated.some(({ run }) => run.stages[0]?.time_source === 'estimated');
-const summary = dated.map(({ run }) => `${run.kind} after ${duration(since(run.start))}`).join(', ');
+  const summary = dated.map(({ run }) => `${run.kind} after ${duration(since(run.start))}`).join(', ');
   return (
     <div class="lanes" style={gridOf(scale_s)} role="img" aria-label={`When each run began: ${summary}`}>
       <div class="row">
-        <span class="label muted">All runs, on one clock{isEstimated && ', as early as they can have been'}</span>
+        <span class="label muted">
+          All runs, on one clock{isEstimated && ', as early as they can have been'}
+        </span>
         <Ruler scale_s={scale_s} />
       </div>
       {[...groupBy(dated, ({ run }) => run.kind)].map(([kind, own]) => {
@@ -34,7 +41,9 @@ const summary = dated.map(({ run }) => `${run.kind} after ${duration(since(run.s
               {own
                 .filter((placed) => near.includes(placed))
                 .flatMap(({ run, stages }) =>
-                  stages.map((placed) => <StageBar placed={placed} scale_s={scale_s} offset_s={since(run.start)} />),
+                  stages.map((placed) => (
+                    <StageBar placed={placed} scale_s={scale_s} offset_s={since(run.start)} />
+                  )),
                 )}
               {gaps
                 .filter(({ time }) => since(time) >= 0 && since(time) <= scale_s)

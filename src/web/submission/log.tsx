@@ -11,6 +11,7 @@ import { get, type Page } from '../service/api.js';
 const PAGE = 1000;
 const MOST_PAGES_TO_SEEK = 20;
 const MOST_UNFOLDED_LINES = 6;
+const LEAD_IN_PX = 100;
 /** A line that changes no timeline brings no news. */
 const REFRESH_MS = 5000;
 
@@ -104,6 +105,11 @@ function Lines({
     line?.scrollIntoView({ block: 'center' });
     line?.focus({ preventScroll: true });
   }, [sought, isFound]);
+  // A log opens at its first failure, a few lines down.
+  useLayoutEffect(() => {
+    const failure = sought === undefined ? list.current?.querySelector<HTMLElement>('li.error') : null;
+    if (failure) list.current?.scrollTo({ top: failure.offsetTop - LEAD_IN_PX });
+  }, []);
   // Whoever has scrolled to the end is following the log.
   useLayoutEffect(() => {
     if (isAtEnd.current) list.current?.scrollTo({ top: list.current.scrollHeight });

@@ -56,7 +56,10 @@ export function StagePanel({ placed, usual, submission: { key, model_size } }: P
               <a href={linkTo('stages', name, { model_size })}>
                 {usual.count} runs{model_size !== null && ` of ${model_size} models`}
               </a>
-              .{' '}<span class="unbroken">Median {duration(usual.p50_s)}, p90 {duration(usual.p90_s)}.</span>
+              .{' '}
+              <span class="unbroken">
+                Median {duration(usual.p50_s)}, p90 {duration(usual.p90_s)}.
+              </span>
             </p>
             <Histogram of={usual} own_s={own_s} />
           </>

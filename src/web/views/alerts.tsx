@@ -30,8 +30,16 @@ const SPANS = { '1h': '1 hour', '4h': '4 hours', '1d': '1 day', '7d': '1 week' }
 const MOST_FIRING = 100;
 
 export function AlertsView({ parameters: { rule, since, cursor, silence, of } }: Route): VNode {
-  const firing = useApi<Page<Alert>>('alerts', { state: 'firing', rule, since, limit: MOST_FIRING }, { on: 'alerts' });
-  const resolved = useApi<Page<Alert>>('alerts', { state: 'resolved', rule, since, cursor, limit: 20 }, { on: 'alerts' });
+  const firing = useApi<Page<Alert>>(
+    'alerts',
+    { state: 'firing', rule, since, limit: MOST_FIRING },
+    { on: 'alerts' },
+  );
+  const resolved = useApi<Page<Alert>>(
+    'alerts',
+    { state: 'resolved', rule, since, cursor, limit: 20 },
+    { on: 'alerts' },
+  );
   const matching = (rule ?? since) === undefined ? '' : ' that matches the filters';
   return (
     <div class="stack">
@@ -47,11 +55,20 @@ export function AlertsView({ parameters: { rule, since, cursor, silence, of } }:
       />
       <div class="grid aside">
         <div class="stack">
-          <Card title="Firing" note={firing.value?.next && `the newest ${MOST_FIRING}; choose a rule to see others`}>
+          <Card
+            title="Firing"
+            note={firing.value?.next && `the newest ${MOST_FIRING}; choose a rule to see others`}
+          >
             <Loaded answer={firing}>
-              {({ items }) => items.length > 0 ? <AlertList alerts={items} /> : (
-                <Empty>None{matching}. <code>stagewatch alerts test</code> shows whether one would reach you.</Empty>
-              )}
+              {({ items }) =>
+                items.length > 0 ? (
+                  <AlertList alerts={items} />
+                ) : (
+                  <Empty>
+                    None{matching}. <code>stagewatch alerts test</code> shows whether one would reach you.
+                  </Empty>
+                )
+              }
             </Loaded>
           </Card>
           <Card title="Resolved">

@@ -114,16 +114,36 @@ function Summary({ a, b, figures }: Comparison): VNode {
     const [label, format] = FIGURES[name] ?? [name, figure];
     return [label, format(from), format(to), change(from, to, format)];
   };
-  const traits = (Object.keys(TRAITS) as (keyof typeof TRAITS)[]).map((name) => [TRAITS[name], a[name] ?? NONE, b[name] ?? NONE]);
+  const traits = (Object.keys(TRAITS) as (keyof typeof TRAITS)[]).map((name) => [
+    TRAITS[name],
+    a[name] ?? NONE,
+    b[name] ?? NONE,
+  ]);
   return (
     <div class="grid">
-      <Sides title="What they are" columns={['Trait', 'A', 'B']} rows={[['Submission', link(a), link(b)], ...traits]} />
-      <Sides title="How they did" columns={['Figure', 'A', 'B', 'B against A']} rows={figures.map(figureRow)} />
+      <Sides
+        title="What they are"
+        columns={['Trait', 'A', 'B']}
+        rows={[['Submission', link(a), link(b)], ...traits]}
+      />
+      <Sides
+        title="How they did"
+        columns={['Figure', 'A', 'B', 'B against A']}
+        rows={figures.map(figureRow)}
+      />
     </div>
   );
 }
 
-function Sides({ title, columns, rows }: { title: string; columns: string[]; rows: (VNode | string)[][] }): VNode {
+function Sides({
+  title,
+  columns,
+  rows,
+}: {
+  title: string;
+  columns: string[];
+  rows: (VNode | string)[][];
+}): VNode {
   return (
     <Card title={title}>
       <Table

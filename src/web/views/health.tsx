@@ -107,7 +107,8 @@ function Parts({ store, journal, sources }: Status): VNode {
               label={trouble === null ? 'well' : 'in trouble'}
             />
             <div>
-              {name}<p class="muted">{words}</p>
+              {name}
+              <p class="muted">{words}</p>
               {trouble !== null && <p class="bad">{trouble}</p>}
             </div>
           </li>

@@ -72,17 +72,30 @@ export function Overview({ parameters }: Route): VNode {
       />
       <div class="grid lead">
         <Running answer={running} />
-        <div class="stack"><Card title="Failing" tools={<a href={linkTo('alerts')}>All alerts</a>}>
-          <Loaded answer={firing}>
-            {({ items }) =>
-              items.length === 0 ? (
-                <Empty>No alert is firing.</Empty>
-              ) : (
-                <AlertList alerts={items.slice(0, MOST_ALERTS)} brief />
-              )
+        <div class="stack">
+          <Card
+            title="Failing"
+            tools={
+              <a href={linkTo('alerts')}>
+                {(firing.value?.items.length ?? 0) > MOST_ALERTS
+                  ? `All ${countOf(firing.value)} that are firing`
+                  : 'All alerts'}
+              </a>
             }
-          </Loaded>
-        </Card>{times.value && <DeployChart times={times.value} />}</div></div>
+          >
+            <Loaded answer={firing}>
+              {({ items }) =>
+                items.length === 0 ? (
+                  <Empty>No alert is firing.</Empty>
+                ) : (
+                  <AlertList alerts={items.slice(0, MOST_ALERTS)} brief />
+                )
+              }
+            </Loaded>
+          </Card>
+          {times.value && <DeployChart times={times.value} />}
+        </div>
+      </div>
       <Submissions parameters={parameters} />
     </div>
   );

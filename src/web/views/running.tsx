@@ -82,7 +82,7 @@ export function Running({ answer }: { answer: Answer<Page<Submission>> }): VNode
                 },
                 { title: 'For', class: 'number', cell: ({ age_s }) => duration(age_s) },
                 { title: 'Against usual', class: 'wide grow', cell: (row) => <Meter {...row} /> },
-                { title: 'Usual', class: 'number wide muted', cell: ({ usual }) => duration(usual?.p50_s) },
+                { title: 'Usual', class: 'number muted', cell: ({ usual }) => duration(usual?.p50_s) },
               ]}
             />
           )

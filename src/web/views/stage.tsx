@@ -86,9 +86,14 @@ function Trend({ days }: { days: StageStatistics[] }): VNode {
     dated.flatMap(({ group = '', count, ...row }, at) => {
       const x = Date.parse(group);
       const until = new Date(x + DAY_MS).toISOString().slice(0, 10);
-      const point = { x, y: row[of], title: `${group}, ${counted(count, 'run')}`, link: linkWith({ since: group, until }) };
-// A line across weeks without a run would show a trend that nobody measured.
-return x - Date.parse(dated[at - 1]?.group ?? '') > 7 * DAY_MS ? [{ x, y: null }, point] : [point];
+      const point = {
+        x,
+        y: row[of],
+        title: `${group}, ${counted(count, 'run')}`,
+        link: linkWith({ since: group, until }),
+      };
+      // A line across weeks without a run would show a trend that nobody measured.
+      return x - Date.parse(dated[at - 1]?.group ?? '') > 7 * DAY_MS ? [{ x, y: null }, point] : [point];
     });
   return (
     <Chart

@@ -15,7 +15,7 @@ const p95 = (row: Distribution): number => row.quantiles_s.at(-2) ?? 0;
 /** The columns of a table of distributions. With `all`, their box plots share one scale. */
 export function distributionColumns(all?: Distribution[]): Column<Distribution>[] {
   const most_s = Math.max(0, ...(all ?? []).map(p95));
-const count = (title: string, of: 'failed' | 'unfinished' | 'running'): Column<Distribution> => ({
+  const count = (title: string, of: 'failed' | 'unfinished' | 'running'): Column<Distribution> => ({
     title,
     class: of === 'failed' ? 'number' : 'number wide',
     cell: (row) => (
@@ -52,7 +52,15 @@ function Shape({ of: { histogram, quantiles_s } }: { of: Distribution }): VNode 
       <svg viewBox={`0 0 ${histogram.length} 1`} preserveAspectRatio="none" aria-hidden="true">
         {histogram.map(({ count, to_s }, at) => {
           const height = count === 0 ? 0 : Math.max(0.06, count / tallest);
-          return <rect class={to_s === null ? 'outliers' : ''} x={at} y={1 - height} width={0.88} height={height} />;
+          return (
+            <rect
+              class={to_s === null ? 'outliers' : ''}
+              x={at}
+              y={1 - height}
+              width={0.88}
+              height={height}
+            />
+          );
         })}
       </svg>
       <span>{duration(quantiles_s.at(-1))}</span>

@@ -10,13 +10,16 @@ import { useApi } from '../service/answers.js';
 import { timelinePath } from '../service/api.js';
 import { Findings } from '../submission/findings.js';
 import { Log } from '../submission/log.js';
-import { ProfileCard, ProgressCard, StressCard } from '../submission/measures.js';
+
 import { isWaiting } from '../submission/placing.js';
+import { ProfileCard } from '../submission/profile-card.js';
+import { ProgressCard } from '../submission/progress-card.js';
 import { Records } from '../submission/records.js';
+import { StressCard } from '../submission/stress-card.js';
 import { Waterfall } from '../submission/waterfall.js';
 
-/** Of a submission with a bar for each shard or file, those that took longest are drawn. */
-const MOST_BARS = 4;
+/** Of each kind: the bars that took longest, and the latest checks and profiles. */
+const MOST_CARDS = 6;
 
 export function SubmissionView({ subject: name = '', parameters }: Route): VNode {
   const answer = useApi<Timeline>(timelinePath(name), {}, { on: 'timeline' });
@@ -39,7 +42,7 @@ function Whole({
   const { submission, progress, stress_checks, profiles } = timeline;
   const { key, status, model, model_size, gpu, developer, time } = submission;
   const facts = [model, model_size, gpu, developer && `by ${developer}`, time && moment(time)];
-  const longest = progress.toSorted((a, b) => (b.elapsed_s ?? 0) - (a.elapsed_s ?? 0)).slice(0, MOST_BARS);
+  const longest = progress.toSorted((a, b) => (b.elapsed_s ?? 0) - (a.elapsed_s ?? 0)).slice(0, MOST_CARDS);
   const showsLines = (event ?? lines ?? find) !== undefined;
   return (
     <div class="stack">
@@ -68,13 +71,19 @@ function Whole({
           .map((bar) => (
             <ProgressCard bar={bar} />
           ))}
-        {stress_checks.map((check) => (
+        {stress_checks.slice(-MOST_CARDS).map((check) => (
           <StressCard check={check} />
         ))}
-        {profiles.map((profile) => (
+        {profiles.slice(-MOST_CARDS).map((profile) => (
           <ProfileCard profile={profile} />
         ))}
       </div>
+      {Math.max(progress.length, stress_checks.length, profiles.length) > MOST_CARDS && (
+        <p class="muted">
+          Only the {MOST_CARDS} longest bars, and the {MOST_CARDS} latest checks and profiles, are drawn.{' '}
+          <code>stagewatch timeline {key} --json</code> has them all.
+        </p>
+      )}
       <Records timeline={timeline} />
       <Card
         title="Log"
@@ -95,12 +104,17 @@ function figuresOf({ time_to_deploy_s, runs, submission, profiles }: Timeline): 
   const deploy = runs.findLast(({ kind, outcome }) => kind === 'deploy' && outcome === 'succeeded');
   const waits = deploy?.stages.flatMap(({ steps }) => steps.filter(isWaiting)) ?? [];
   const waited_s = waits.reduce((sum, { duration_s }) => sum + (duration_s ?? 0), 0);
-  const throughput = profiles.at(-1)?.throughput_3p7s ?? null;
+  const throughput = profiles.findLast((each) => each.throughput_3p7s !== null)?.throughput_3p7s ?? null;
   const figures = [
     time_to_deploy_s !== null && {
       label: 'Time to deploy',
       value: duration(time_to_deploy_s),
       note: waited_s > 0 ? `${Math.round((100 * waited_s) / time_to_deploy_s)}% waiting` : '',
+    },
+    submission.failed_requests > 0 && {
+      label: 'Failed requests',
+      value: figure(submission.failed_requests),
+      isBad: true,
     },
     submission.stress_p50_s !== null && { label: 'Stress p50', value: latency(submission.stress_p50_s) },
     throughput !== null && { label: 'Throughput', value: figure(throughput, 2), note: 'req/s' },

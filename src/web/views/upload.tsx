@@ -6,7 +6,7 @@ import { Card, Empty, Heading } from '../parts/layout.js';
 import { Trouble } from '../parts/loaded.js';
 import { go, linkTo, queryOf, submissionLink } from '../route.js';
 import { useAction } from '../service/answers.js';
-import { post } from '../service/api.js';
+import { ApiError, post, request, timelinePath } from '../service/api.js';
 
 /** The service would close the connection on more, and a browser then hides its answer. */
 const MOST_BYTES = 16 * 2 ** 20;
@@ -20,6 +20,17 @@ async function send(name: string, log: Blob): Promise<string[]> {
   return (await post<{ submissions: string[] }>(`logs${queryOf({ stream })}`, log)).submissions;
 }
 
+/** A push is answered once it is in the journal. Elasticsearch has it a moment later. */
+async function stored(key: string): Promise<void> {
+  const isMissing = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
+  for (
+    let tries = 0;
+    tries < 10 && (await request('GET', timelinePath(key)).then(() => false, isMissing));
+    tries++
+  )
+    await new Promise((resolve) => setTimeout(resolve, 300));
+}
+
 export function UploadView(): VNode {
   const { run, isBusy, error } = useAction();
   const [found, setFound] = useState<string[] | null>(null);
@@ -31,6 +42,7 @@ export function UploadView(): VNode {
       const keys = new Set<string>();
       for (const file of files) for (const key of await send(file.name, file)) keys.add(key);
       const [only, ...others] = keys;
+      if (only !== undefined) await stored(only);
       if (only !== undefined && others.length === 0) go(submissionLink(only));
       else setFound([...keys]);
     });

@@ -1,0 +1,89 @@
+import type { VNode } from 'preact';
+import type { StressCheck } from '../../model/timeline.js';
+import { counted, listed } from '../../model/wording.js';
+import { secondsAxis } from '../charts/axes.js';
+import { Chart, type Series } from '../charts/plot.js';
+import { figure, latency } from '../format.js';
+import { Card, Empty, Figures } from '../parts/layout.js';
+import { Trouble } from '../parts/loaded.js';
+import { Badge } from '../parts/marks.js';
+import { ByProbe, Caveats, Gpu } from './probe-parts.js';
+
+const SUMMARIES = { matches: '', differs: 'its summary differs', missing: 'no summary was printed' };
+
+export function StressCard({ check }: { check: StressCheck }): VNode {
+  const { source, requests, failed, latencies_s, percentiles_s, mean_s, summary, differences, attribution } =
+    check;
+  const percentiles = Object.entries(percentiles_s).filter(([, seconds]) => seconds !== null);
+  const [min, max] = [0, latencies_s.length + 1];
+  const guide = (name: string, shape: Series['shape']): Series[] => {
+    const y = percentiles_s[name];
+    return y == null
+      ? []
+      : [
+          {
+            label: name,
+            shape,
+            colour: 'text',
+            points: [min, max].map((x) => ({ x, y, title: latency(y) })),
+          },
+        ];
+  };
+  const responses = latencies_s.map((y, at) => ({ x: at + 1, y, title: `Healthy response ${at + 1}` }));
+  return (
+    <Card
+      title="Stress check"
+      note={source === 'probe' ? <ByProbe {...check} /> : SUMMARIES[summary]}
+      tools={attribution === 'doubtful' && <Badge tone="warn">doubtful</Badge>}
+    >
+      <Figures
+        figures={[
+          { label: 'Failed', value: figure(failed), note: `of ${figure(requests)}`, isBad: failed > 0 },
+          { label: 'Mean', value: latency(mean_s) },
+          ...['p50', 'p99'].map((name) => ({ label: name, value: latency(percentiles_s[name]) })),
+        ]}
+      />
+      {differences.length > 0 && <Trouble>The printed summary disagrees: {listed(differences)}.</Trouble>}
+      {responses.length === 0 ? (
+        <Empty>No request has had a healthy response.</Empty>
+      ) : (
+        <>
+          <Chart
+            summary={`The latencies of ${counted(responses.length, 'healthy response')}, in order`}
+            series={[
+              {
+                label: 'Latency',
+                shape: responses.length > 60 ? 'dots' : 'bars',
+                colour: 'work',
+                points: responses,
+              },
+              ...guide('p50', 'guide'),
+              ...guide('p90', 'dashed'),
+            ]}
+            x={{
+              title: 'healthy responses, in order',
+              format: (nth) => (Number.isInteger(nth) && nth > min && nth < max ? figure(nth) : ''),
+              min,
+              max,
+              ...(responses.length < 9 && { step: 1 }),
+            }}
+            y={secondsAxis(0)}
+          />
+          <details class="more">
+            <summary>All percentiles</summary>
+            <dl class="facts columns">
+              {percentiles.map(([name, seconds]) => (
+                <div>
+                  <dt>{name}</dt>
+                  <dd>{latency(seconds)}</dd>
+                </div>
+              ))}
+            </dl>
+          </details>
+        </>
+      )}
+      <Gpu figures={check.gpu} />
+      <Caveats failures={check.failures} faults={check.gpu?.faults} notes={check.notes} />
+    </Card>
+  );
+}
