@@ -3,8 +3,15 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { createGrammar } from '../../grammars/index.js';
 import { reprocess } from '../../src/usecases/reprocess.js';
 import { ingest } from '../../src/usecases/ingest.js';
+import { slowestRuns } from '../../src/usecases/insights.js';
 import { Queries } from '../../src/usecases/queries.js';
-import { alertsQuery, eventsQuery, stagesQuery, submissionsQuery } from '../../src/usecases/query-inputs.js';
+import {
+  alertsQuery,
+  eventsQuery,
+  slowestQuery,
+  stagesQuery,
+  submissionsQuery,
+} from '../../src/usecases/query-inputs.js';
 import { Silences } from '../../src/usecases/silences.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
@@ -170,6 +177,49 @@ export function describeStore(createStore) {
       ]);
     });
 
+    test('submissions are found by any part of a name, and by how a stage ended', async () => {
+      expect(await keys({ search: 'Otter_70' })).toEqual(['umbra-otter-70b-v2']);
+      expect(await keys({ search: 'northwind/HERON' })).toEqual(['northwind-heron-story--731-v1']);
+      for (const search of ['unknown', '%', '*']) expect(await keys({ search })).toEqual([]);
+      expect(await keys({ outcome: 'failed' })).toEqual(['globex-heron-61-v4', 'umbra-otter-70b-v2']);
+      expect(await keys({ outcome: 'failed', stage: 'MKMLizer' })).toEqual(['umbra-otter-70b-v2']);
+      expect(await keys({ outcome: 'failed', stage: 'StressChecker' })).toEqual([]);
+    });
+
+    test.each([{}, { model_size: '13B' }, { model_size: 'unknown' }, { since: '2026-02-20' }])(
+      'the slowest runs and the distribution with %j are those of the timelines',
+      async (filter) => {
+        const all = (await store.everything()).timelines
+          .filter(({ submission }) =>
+            [undefined, submission.model_size ?? 'unknown'].includes(filter.model_size),
+          )
+          .flatMap(({ submission, runs }) =>
+            runs.flatMap((run) => run.stages).map((stage) => ({ ...stage, key: submission.key })),
+          )
+          .filter(
+            ({ name, outcome, start }) =>
+              name === 'MKMLizer' && outcome === 'succeeded' && (start ?? '') >= (filter.since ?? ''),
+          )
+          .map(({ key, duration_s }) => [key, duration_s])
+          .sort(([, a], [, b]) => b - a);
+        const query = { stage: 'MKMLizer', ...filter };
+        const slowest = await slowestRuns(store.raw, slowestQuery.parse({ ...query, limit: 3 }));
+        expect(slowest.map(({ submission, duration_s }) => [submission.key, duration_s])).toEqual(
+          all.slice(0, 3),
+        );
+
+        const [{ quantiles_s, histogram }] = (await store.queries.distributions(stagesQuery.parse(query)))
+          .items;
+        expect([quantiles_s[0], quantiles_s[20]]).toEqual([all.at(-1)[1], all[0][1]]);
+        expect(histogram.map(({ count }) => count)).toEqual(
+          histogram.map(
+            ({ from_s, to_s }) => all.filter(([, own]) => own >= from_s && own < (to_s ?? Infinity)).length,
+          ),
+        );
+        expect(histogram.reduce((sum, { count }) => sum + count, 0)).toBe(all.length);
+      },
+    );
+
     test('events are filtered', async () => {
       const messages = async (query) => (await store.events(query)).map(({ message }) => message);
       expect(await messages({ submission: 'acme-plover-7b_v5', kind: 'retry' })).toEqual([
@@ -281,6 +331,18 @@ export function describeStore(createStore) {
     );
     await store.reprocess();
     expect(await store.everything()).toEqual(before);
+  });
+
+  test('runs that tie do not crowd out a slower one, and an outlier has a bin of its own', async () => {
+    const store = fresh();
+    const usual = Array.from({ length: 20 }, (_, at) => converted(`usual${at}-v1`, 10));
+    await store.ingest(converted('odd-v1', 9000), ...usual);
+    const slowest = await slowestRuns(store.raw, slowestQuery.parse({ stage: 'MKMLizer', limit: 2 }));
+    expect(slowest.map(({ duration_s }) => duration_s)).toEqual([9000, 10]);
+    expect((await store.queries.distributions(stagesQuery.parse({}))).items[0].histogram).toMatchObject([
+      { from_s: 10, count: 20 },
+      { to_s: null, count: 1 },
+    ]);
   });
 
   test('an empty store answers', async () => {
