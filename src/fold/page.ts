@@ -21,7 +21,7 @@ export function readHeader(ledger: Ledger, event: LogEvent, fields: JsonObject):
     state.clock = null;
   }
   if (state.page === null || state.page.logBegan) return;
-  Object.assign(state.page.fields, fields);
+  if (id === null) Object.assign(state.page.fields, fields);
   const { timestamp } = state.page.fields;
   if (typeof timestamp === 'string') state.clock ??= parseTimestamp(timestamp);
   event.submission = state.page.key;

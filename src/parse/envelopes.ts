@@ -59,9 +59,7 @@ export class Envelopes {
     const line: Unwrapped = { text: withoutTerminalCodes(text), time: null, cut };
     // A file that is truncated under a writer which does not append opens with a run of NULs.
     if (line.text.startsWith('\0')) line.text = line.text.replace(/^\0+/, '');
-    this.takePod(line);
-    const first = line.text.charCodeAt(0);
-    const stamp = first === 0x31 || first === 0x32 ? TIMESTAMPED.exec(line.text) : null;
+    const stamp = stampOf(line.text) ?? (this.takePod(line) ? stampOf(line.text) : null);
     if (stamp !== null) {
       const [whole, time = '', output, flag] = stamp;
       line.text = line.text.slice(whole.length);
@@ -107,13 +105,15 @@ export class Envelopes {
     return at > 0;
   }
 
-  private takePod(line: Unwrapped): void {
+  /** Returns whether the line named one. */
+  private takePod(line: Unwrapped): boolean {
     const kubectl = line.text.startsWith('[pod/') ? KUBECTL_PREFIX.exec(line.text) : null;
     const [prefix, namespace = null, name, container = null] =
       kubectl === null ? this.sternPrefixOf(line.text) : [kubectl[0], undefined, kubectl[1], kubectl[2]];
-    if (prefix === undefined || name === undefined) return;
+    if (prefix === undefined || name === undefined) return false;
     line.pod = { namespace, name, container };
     line.text = line.text.slice(prefix.length);
+    return true;
   }
 
   /** Two plain words are stern's prefix if stern announced them, or if they stand before a line that we know. */
@@ -138,6 +138,10 @@ export class Envelopes {
     known.push(pair);
     return match;
   }
+}
+
+function stampOf(text: string): RegExpExecArray | null {
+  return text.startsWith('2') || text.startsWith('1') ? TIMESTAMPED.exec(text) : null;
 }
 
 function jsonRecord(text: string): JsonObject | null {

@@ -49,6 +49,12 @@ export function wholePagesIn(chunk: Buffer): [start: number, end: number] | null
   return start != null && end != null && start < end ? [start, end] : null;
 }
 
+/** Where the last page that begins after the first byte does so. */
+export function lastPageStartIn(bytes: Buffer): number | null {
+  const at = bytes.lastIndexOf(PAGE_START);
+  return at > 0 ? at : null;
+}
+
 function boundaryBefore(chunk: Buffer, header: number): number | null {
   // As Latin-1, so that offsets in the text are offsets in the bytes.
   if (!HEADER_START.test(chunk.toString('latin1', header, header + AROUND_BYTES))) return null;

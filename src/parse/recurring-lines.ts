@@ -10,6 +10,9 @@ const RECURRING: ReadonlySet<Kind> = new Set([
   'trigger',
   'scoring',
   'header',
+  'banner',
+  'job_activity',
+  'upload',
 ]);
 /** Those that are left out because they name or measure something. */
 const ONE_OFF = /\d\d:\d\d|\.\d{3}|_v\d|-v\d/;
@@ -19,16 +22,25 @@ const MOST_CHARS = 600;
 /** A grammar that remembers the lines which recur. The grammar keeps no state, so the answers are the same. */
 export class RecurringLines implements LineGrammar {
   private readonly known = new Map<string, ParsedLine>();
+  /** What jobs print recurs too, behind each job's own prefix. */
+  private readonly relayed = new Map<string, ParsedLine>();
+  private latestJob: { name: string; prefix: string } | null = null;
 
   constructor(private readonly grammar: LineGrammar) {}
 
   parse(text: string): ParsedLine {
-    const known = text.length > MOST_CHARS || text.endsWith(']') ? undefined : this.known.get(text);
-    if (known !== undefined) return known;
+    if (text.length > MOST_CHARS || text.endsWith(']')) return this.grammar.parse(text);
+    const job = this.latestJob !== null && text.startsWith(this.latestJob.prefix) ? this.latestJob : null;
+    const [lines, key] = job === null ? [this.known, text] : [this.relayed, text.slice(job.prefix.length)];
+    const known = lines.get(key);
+    if (known !== undefined) return job === null ? known : { ...known, job: job.name };
+
     const parsed = this.grammar.parse(text);
-    if (RECURRING.has(parsed.statement.kind) && text.length <= MOST_CHARS && !ONE_OFF.test(text)) {
-      if (this.known.size === MOST_LINES) this.known.clear();
-      this.known.set(text, parsed);
+    if (parsed.job !== null && parsed.job !== job?.name) {
+      this.latestJob = { name: parsed.job, prefix: `${parsed.job}: ` };
+    } else if (RECURRING.has(parsed.statement.kind) && !ONE_OFF.test(key) && (job === null || parsed.body === key)) {
+      if (lines.size === MOST_LINES) lines.clear();
+      lines.set(key, parsed);
     }
     return parsed;
   }
