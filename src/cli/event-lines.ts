@@ -1,4 +1,5 @@
 import type { LogEvent } from '../model/events.js';
+import { lastPageStartIn } from '../parse/page-boundaries.js';
 import { printableJson } from './terminal/text.js';
 
 const MORSEL_BYTES = 32 * 1024;
@@ -63,8 +64,14 @@ function sharesContext(a: LogEvent, b: LogEvent): boolean {
   );
 }
 
-/** Input in pieces so small that their events are printed before the collector has to move them. */
+/**
+ * Input in pieces so small that their events are printed before the collector has to move them. A printed event can no
+ * longer be corrected, so pieces end where pages do: what is printed of a page is then the same whichever thread reads it.
+ */
 export function* morsels(bytes: Buffer): Generator<Buffer> {
-  for (let start = 0; start < bytes.length; start += MORSEL_BYTES)
-    yield bytes.subarray(start, start + MORSEL_BYTES);
+  for (let rest = bytes; rest.length > 0; ) {
+    const length = rest.length > MORSEL_BYTES ? lastPageStartIn(rest.subarray(0, MORSEL_BYTES)) : null;
+    yield rest.subarray(0, length ?? MORSEL_BYTES);
+    rest = rest.subarray(length ?? MORSEL_BYTES);
+  }
 }
