@@ -17,7 +17,7 @@ export interface IngestSummary {
   refused: Omit<Refusal, 'batch'>[];
 }
 
-const BATCH_BYTES = 2 * 1024 * 1024;
+const BATCH_BYTES = 1024 * 1024;
 
 /** Stores inputs, and returns once they can be queried. No cursor is kept: reading them again changes nothing. */
 export async function ingest(

@@ -106,9 +106,19 @@ async function sendUntilSettled(
 }
 
 async function send(client: Client, operations: Operation[]): Promise<estypes.BulkResponseItem[]> {
-  const response = await client.bulk({
-    operations: operations.map(({ lines }) => lines),
-    filter_path: 'items.*.status,items.*.error',
+  const response = await client.transport.request<estypes.BulkResponse>({
+    method: 'POST',
+    path: '/_bulk',
+    querystring: { filter_path: 'items.*.status,items.*.error' },
+    bulkBody: bodyOf(operations),
   });
   return response.items.flatMap((item) => Object.values(item));
+}
+
+/** Encoded one by one: the client would join them, and one character past Latin-1 then widens them all. */
+function bodyOf(operations: Operation[]): Buffer {
+  const body = Buffer.alloc(operations.reduce((bytes, { lines }) => bytes + Buffer.byteLength(lines) + 1, 0), '\n');
+  let at = 0;
+  for (const { lines } of operations) at += body.write(lines, at) + 1;
+  return body;
 }

@@ -13,8 +13,8 @@ export interface Consignment {
 
 export type Failure = Pick<StagewatchError, 'fault' | 'message'>;
 
-/** A thread takes as long to start as this many events take to store. */
-const THREADED_FROM_EVENTS = 5000;
+/** A smaller batch is most likely all there is, and a thread would take longer to start than it takes to store. */
+const THREADED_FROM_EVENTS = 2000;
 
 /** Writes large batches to the embedded store from a second thread, so that the next can be read meanwhile. One at a time. */
 export class ThreadedWriter {
