@@ -69,7 +69,7 @@ function sharesContext(a: LogEvent, b: LogEvent): boolean {
  * longer be corrected, so pieces end where pages do: what is printed of a page is then the same whichever thread reads it.
  */
 export function* morsels(bytes: Buffer): Generator<Buffer> {
-  for (let rest = bytes; rest.length > 0; ) {
+  for (let rest = bytes; rest.length > 0;) {
     const length = rest.length > MORSEL_BYTES ? lastPageStartIn(rest.subarray(0, MORSEL_BYTES)) : null;
     yield rest.subarray(0, length ?? MORSEL_BYTES);
     rest = rest.subarray(length ?? MORSEL_BYTES);

@@ -38,7 +38,11 @@ export class RecurringLines implements LineGrammar {
     const parsed = this.grammar.parse(text);
     if (parsed.job !== null && parsed.job !== job?.name) {
       this.latestJob = { name: parsed.job, prefix: `${parsed.job}: ` };
-    } else if (RECURRING.has(parsed.statement.kind) && !ONE_OFF.test(key) && (job === null || parsed.body === key)) {
+    } else if (
+      RECURRING.has(parsed.statement.kind) &&
+      !ONE_OFF.test(key) &&
+      (job === null || parsed.body === key)
+    ) {
       if (lines.size === MOST_LINES) lines.clear();
       lines.set(key, parsed);
     }

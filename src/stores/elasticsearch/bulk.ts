@@ -117,7 +117,10 @@ async function send(client: Client, operations: Operation[]): Promise<estypes.Bu
 
 /** Encoded one by one: the client would join them, and one character past Latin-1 then widens them all. */
 function bodyOf(operations: Operation[]): Buffer {
-  const body = Buffer.alloc(operations.reduce((bytes, { lines }) => bytes + Buffer.byteLength(lines) + 1, 0), '\n');
+  const body = Buffer.alloc(
+    operations.reduce((bytes, { lines }) => bytes + Buffer.byteLength(lines) + 1, 0),
+    '\n',
+  );
   let at = 0;
   for (const { lines } of operations) at += body.write(lines, at) + 1;
   return body;
