@@ -1,0 +1,80 @@
+// Usage: with-opensearch run-ts.js ingest-load.ts PAGES. Prints what rsyslog and `ingest` each take to ship them, as JSON.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { somePages } from './corpora.js';
+import { inFolder, RULEBASE, timedCommand, written } from './parse.js';
+
+const SERVER = process.env.ELASTICSEARCH_URL;
+const PATIENCE_MS = 300_000;
+
+async function ask(method, path) {
+  // A kept connection would be dropped while this process waits for `ingest`.
+  const response = await fetch(`${SERVER}/${path}`, { method, headers: { connection: 'close' } });
+  if (!response.ok)
+    throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
+  return response.json();
+}
+
+async function statsOf(prefix) {
+  return (await ask('GET', `${prefix}-*/_stats/indexing,docs,store`))._all.primaries;
+}
+
+/** rsyslog follows its file for ever, so it is done when the server has every line. */
+async function rsyslog(corpus, prefix, folder) {
+  const lines = readFileSync(corpus, 'utf8').split('\n').filter(Boolean).length;
+  const [work, errors] = [join(folder, prefix), join(folder, `${prefix}.errors`)];
+  mkdirSync(work);
+  const began = performance.now();
+  const daemon = spawn('/usr/sbin/rsyslogd', ['-n', '-iNONE', '-f', resolve('test/rigs/rsyslog.conf')], {
+    env: {
+      CORPUS: corpus,
+      RULEBASE: resolve(RULEBASE),
+      PORT: new URL(SERVER).port,
+      INDEX: `${prefix}-lines`,
+      WORK_FOLDER: work,
+      ERROR_FILE: errors,
+    },
+    stdio: 'ignore',
+  });
+  const exit = once(daemon, 'exit');
+  try {
+    while (((await statsOf(prefix)).indexing?.index_total ?? 0) < lines) {
+      if (existsSync(errors))
+        throw new Error(`rsyslog was refused: ${readFileSync(errors, 'utf8').slice(-500)}`);
+      if (daemon.exitCode !== null || performance.now() - began > PATIENCE_MS)
+        throw new Error('rsyslog did not ship every line.');
+      await sleep(200);
+    }
+    await ask('POST', `${prefix}-*/_refresh`);
+    return (performance.now() - began) / 1000;
+  } finally {
+    daemon.kill();
+    await exit;
+  }
+}
+
+function ingest(corpus, prefix) {
+  return timedCommand('ingest', corpus, '--elasticsearch', SERVER, '--index-prefix', prefix).wall;
+}
+
+async function shipped(ship, corpus, prefix, folder) {
+  const wall = await ship(corpus, prefix, folder);
+  for (const step of ['_forcemerge?max_num_segments=1', '_flush', '_refresh'])
+    await ask('POST', `${prefix}-*/${step}`);
+  const { docs, store } = await statsOf(prefix);
+  return { wall, documents: docs.count, bytes: store.size_in_bytes };
+}
+
+await inFolder(async (folder) => {
+  const pages = Number(process.argv[2]);
+  const warmUp = written(join(folder, 'warm-up.log'), somePages(pages / 4));
+  const corpus = written(join(folder, 'corpus.log'), somePages(pages));
+  await shipped(rsyslog, warmUp, 'warmpeer', folder);
+  await shipped(ingest, warmUp, 'warmown', folder);
+  const peer = await shipped(rsyslog, corpus, 'peer', folder);
+  const own = await shipped(ingest, corpus, 'own', folder);
+  console.log(JSON.stringify({ peer, own }));
+});
