@@ -58,3 +58,12 @@ export async function startMock(answer = 0, tls = null) {
 
 /** Never answers. */
 export const hang = (response) => once(response, 'close');
+
+/** What a DCGM exporter says of the GPU of one pod. */
+export function metrics(values, pod = 'otter-1') {
+  const labels = `gpu="0",UUID="GPU-${pod}",modelName="Test GPU",pod="${pod}",note="a \\"b\\", {c} 1"`;
+  return Object.entries(values)
+    .filter(([, value]) => value !== undefined)
+    .map(([field, value]) => `# TYPE DCGM_FI_DEV_${field} gauge\nDCGM_FI_DEV_${field}{${labels}} ${value}\n`)
+    .join('');
+}

@@ -29,6 +29,7 @@ export const CURVES = {
   'flat, then queueing at 32': (batch) => 1.6 * Math.max(1, batch / 32),
   'ever steeper': (batch) => 1 + 0.01 * batch + 0.0012 * batch ** 2,
   'ever flatter': (batch) => 0.8 + 0.6 * Math.sqrt(batch),
+  'flat, then queueing at 100': (batch) => 2.5 * Math.max(1, batch / 100),
   'a large GPU': (batch) => 0.7 + 0.02 * batch,
 };
 
@@ -43,7 +44,11 @@ export function trueThroughput(curve, budget_s = 3.7) {
  * Runs a plan on a server whose requests share it: each gets on at the pace that `curve` gives for the number in flight
  * at that moment. `noise` is the spread of their sizes. `fails(index)` refuses a request at once.
  */
-export async function simulate(plan, curve, { noise = 0, seed = 1, fails = () => false, gpu = null } = {}) {
+export async function simulate(
+  plan,
+  curve,
+  { noise = 0, seed = 1, fails = () => false, observer = {} } = {},
+) {
   const random = new Random(seed);
   const healthy = { failure: null, status: 200, input_tokens: 11, output_tokens: 64, choices: 1 };
   const refusal = { failure: { class: 'status', reason: 'status 503' }, status: 503, output_tokens: null };
@@ -62,8 +67,8 @@ export async function simulate(plan, curve, { noise = 0, seed = 1, fails = () =>
 
   const measuring = measure(
     plan,
-    { endpoint: { send, close() {} }, gpu, clock },
-    {},
+    { endpoint: { send, close() {} }, gpu: null, clock },
+    observer,
     new AbortController().signal,
   );
   const end = (value) => (result = value);
