@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { Client, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { codeOf, messageOf } from '../model/errors.js';
 import { tryParseJson } from '../model/json.js';
 import type { FailureClass } from '../model/measurements.js';
@@ -7,6 +7,7 @@ import type { Endpoint, Reply, Target } from '../model/probes.js';
 import { VERSION } from '../model/version.js';
 import { firstLine, spokenBytes } from '../model/wording.js';
 import { MASK, maskSecrets } from '../parse/secrets.js';
+import { Connections } from './connections.js';
 import { dialectOf, errorIn, type Dialect } from './protocols.js';
 import { ReplyReader } from './reply-reader.js';
 
@@ -15,18 +16,18 @@ const MOST_QUOTED_CHARS = 16_384;
 const SHORTEST_SECRET = 4;
 const PLAIN_HEADERS = /^(?:accept|content-type|host|user-agent)$/;
 
-/** An inference server. Each request in flight has a connection of its own, which the next one reuses. No redirect is followed. */
+/** An inference server. No redirect is followed, and no request that it has failed is sent again. */
 export class HttpEndpoint implements Endpoint {
   private readonly url: URL;
   private readonly dialect: Dialect;
   private readonly headers: Record<string, string>;
   private readonly secrets: string[];
-  private readonly clients = new Set<Client>();
-  private readonly idle: Client[] = [];
+  private readonly connections: Connections;
 
   constructor(private readonly target: Target) {
     this.url = new URL(target.url);
     this.dialect = dialectOf(target);
+    this.connections = new Connections(target);
     const [user, password] = [unescape(this.url.username), unescape(this.url.password)];
     this.headers = {
       'content-type': 'application/json',
@@ -44,63 +45,45 @@ export class HttpEndpoint implements Endpoint {
   }
 
   async send(prompt: string, onText: () => void): Promise<Reply> {
+    const { connections } = this;
     const { timeout_s } = this.target;
-    const client = this.idle.pop() ?? this.connect();
-    // Unlike an abort signal, this also ends a request that is still connecting.
-    const timer = setTimeout(() => this.drop(client), timeout_s * 1000);
+    const connection = connections.take();
+    const timer = setTimeout(() => connections.drop(connection), timeout_s * 1000);
     let status: number | null = null;
     try {
-      const response = await client.request({
+      const response = await connection.client.request({
         method: 'POST',
         path: this.url.pathname + this.url.search,
         headers: this.headers,
         body: JSON.stringify(this.dialect.body(prompt)),
       });
       status = response.statusCode;
-      const reply = await (status < 300 ? this.read(response, onText) : this.readRefusal(response));
-      if (this.clients.has(client)) this.idle.push(client);
+      const isStream = String(response.headers['content-type']).includes('event-stream');
+      const reply = await (status < 300 ? this.read(response, isStream, onText) : this.readRefusal(response));
+      connections.release(connection, isStream);
       return reply;
     } catch (error) {
-      const isLate = !this.clients.has(client);
-      this.drop(client);
-      if (isLate) return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
-      return this.failed(status, ...this.classOf(error, status));
+      if (!connections.isOpen(connection))
+        return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
+      connections.drop(connection);
+      const [kind, reason] = this.classOf(error, status);
+      if (kind === 'reset' && connections.excusesReset(connection)) return await this.send(prompt, onText);
+      return this.failed(status, kind, reason);
     } finally {
       clearTimeout(timer);
     }
   }
 
   close(): void {
-    for (const client of this.clients) this.drop(client);
-    this.idle.length = 0;
-  }
-
-  private connect(): Client {
-    const { ca, timeout_s, most_reply_bytes } = this.target;
-    const client = new Client(this.url.origin, {
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      maxResponseSize: most_reply_bytes,
-      connect: { ca: ca ?? undefined, timeout: Math.ceil(timeout_s * 1000) + 2000 },
-    });
-    this.clients.add(client);
-    return client;
-  }
-
-  private drop(client: Client): void {
-    if (this.clients.delete(client)) void client.destroy();
+    this.connections.close();
   }
 
   private async read(
-    { statusCode: status, headers, body }: Dispatcher.ResponseData,
+    { statusCode: status, body }: Dispatcher.ResponseData,
+    isStream: boolean,
     onText: () => void,
   ): Promise<Reply> {
-    const type = String(headers['content-type']);
-    const reader = new ReplyReader(
-      this.dialect,
-      type.includes('event-stream') || (this.target.stream && !type.includes('json')),
-      onText,
-    );
+    const reader = new ReplyReader(this.dialect, isStream || this.target.stream, onText);
     for await (const chunk of body) {
       reader.push(chunk as Buffer);
       if (reader.failure !== null) break;

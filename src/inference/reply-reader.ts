@@ -9,22 +9,23 @@ export class ReplyReader {
   /** Once it is set, nothing that follows can make the reply healthy. */
   failure: Reply['failure'] = null;
   private readonly decoder = new TextDecoder();
-  private readonly events: EventSourceParser | null;
+  private events: EventSourceParser | null;
   private readonly choices = new Set<number>();
   private readonly counts: Pick<Reply, 'input_tokens' | 'output_tokens'> = {
     input_tokens: null,
     output_tokens: null,
   };
   private text = '';
+  private hasBegun = false;
   private isDone = false;
   private hasEnded = false;
 
   constructor(
     private readonly dialect: Dialect,
-    isStream: boolean,
+    mayBeStream: boolean,
     private readonly onText: () => void,
   ) {
-    this.events = isStream
+    this.events = mayBeStream
       ? createParser({
           onEvent: ({ event, data }) => this.takeEvent(event, data),
           onError: ({ field, value = '' }) => {
@@ -38,6 +39,9 @@ export class ReplyReader {
 
   push(bytes: Uint8Array): void {
     const text = this.decoder.decode(bytes, { stream: true });
+    // A server that was asked for a stream may answer with one document, most often an error.
+    if (!this.hasBegun && /^\s*[{[]/.test(text)) this.events = null;
+    this.hasBegun ||= text.trim() !== '';
     if (this.events === null) this.text += text;
     else this.events.feed(text);
   }

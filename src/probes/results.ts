@@ -144,11 +144,15 @@ export function failuresInWords(failed: number, requests: number, failures: Load
 /** Whether it failed because nothing was there to take its last requests. */
 export function foundNoServer(result: Measurement): boolean {
   const loads = 'levels' in result ? result.levels : [result];
-  const isAbsent = (failure: LoadFigures['failures'][number]): boolean =>
-    failure.class === 'refused' || failure.class === 'unreachable';
-  return loads.some(
-    ({ requests, failed, failures }) => requests > 0 && failed === requests && failures.every(isAbsent),
-  );
+  return loads.some(({ requests, failed, failures }) => {
+    // A server that dies resets the requests that it had.
+    const classes = failures.map((failure) => failure.class).filter((name) => name !== 'reset');
+    return (
+      failed === requests &&
+      classes.length > 0 &&
+      classes.every((name) => name === 'refused' || name === 'unreachable')
+    );
+  });
 }
 
 function isTooMany(failed: number, requests: number, { max_failures: most }: ProbePlan): boolean {

@@ -13,10 +13,12 @@ const SCOUT_SAMPLES = 12;
 /** A level with this share of the samples is not worth measuring again. */
 const NEARLY_FULL = 0.75;
 const MOST_GROWTH = 4;
+/** A level costs in proportion to its size, so large ones grow more slowly. */
+const LONGEST_LEAP = 100;
 /** A guess is passed by this much, so that it lands on the side of the budget that is wanted. */
 const OVERSHOOT = 0.04;
 /** Between batch sizes this close, a curve is as good as straight. */
-const CLOSE = 1.2;
+const CLOSE = 1.25;
 /** A level that loses more of its requests than this is overloaded, however fast the rest are. */
 const OVERLOADED = 0.1;
 
@@ -83,7 +85,13 @@ function climb(before: MeasuredLevel | undefined, low: MeasuredLevel, budget_s: 
   const guess = (before && crossing(before, low, budget_s)) ?? Infinity;
   return Math.max(
     low.batch_size + 1,
-    Math.ceil(Math.min(guess * (1 + OVERSHOOT), low.batch_size * MOST_GROWTH)),
+    Math.ceil(
+      Math.min(
+        guess * (1 + OVERSHOOT),
+        low.batch_size * MOST_GROWTH,
+        low.batch_size + Math.max(LONGEST_LEAP, low.batch_size / 2),
+      ),
+    ),
   );
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from '../model/errors.js';
 import type { Journal } from '../model/journal.js';
 import type { Log } from '../model/source.js';
 import type { Store } from '../model/store.js';
-import type { Submission, Timeline } from '../model/timeline.js';
+import type { Step, Submission, Timeline } from '../model/timeline.js';
 import type { ProbePolicy } from '../probes/plan.js';
 import type { ProfileRequest, StressRequest } from '../probes/requests.js';
 import type { ProbeQueue } from './probe-queue.js';
@@ -23,37 +23,52 @@ export interface Automation {
 }
 
 const RECENT_MS = 300_000;
+/** Reading an old file also shows a wait and then its end, but at once. */
+const LEAST_WAIT_MS = 1000;
+const MEMORY_MS = 6 * 3_600_000;
 const STORE_MS = 2000;
 /** All that a log contributes to the address. It cannot leave its label or segment. */
 const DNS_LABEL = /^[a-z0-9][a-z0-9-]{0,62}$/;
 
 /** Checks a deployment's inference service once, when a live log says that it is ready. */
 export class AutoProbes {
-  /** Those that have been started or refused, each until it is no longer recent. */
+  /** The checks that have been started or refused, by when. */
   private readonly handled = new Map<string, number>();
+  /** The submissions whose services were seen to be waited for, by when. */
+  private readonly awaited = new Map<string, number>();
 
   constructor(private readonly context: Automation) {}
 
   consider(timelines: Timeline[]): void {
     const now = Date.now();
-    for (const [id, readyAt] of this.handled) if (now - readyAt > RECENT_MS) this.handled.delete(id);
-    for (const { submission, runs } of timelines) {
-      const deploys = runs.filter(({ kind }) => kind === 'deploy');
-      const stage = deploys
-        .at(-1)
-        ?.stages.findLast(({ steps }) => steps.some(({ name }) => name === 'ready'));
-      const ready = stage?.steps.findLast(({ name }) => name === 'ready');
-      const readyAt = Date.parse(ready?.end ?? '');
-      const isLive = stage?.time_source === 'observed' && Math.abs(now - readyAt) <= RECENT_MS;
+    for (const memory of [this.handled, this.awaited])
+      for (const [name, at] of memory) if (now - at > MEMORY_MS) memory.delete(name);
+    for (const timeline of timelines) {
+      const { submission } = timeline;
+      const ready = this.justReady(timeline, now);
       const isGone = submission.status === 'torndown' || submission.status === 'failed';
-      if (ready?.outcome !== 'succeeded' || !isLive || isGone || !DNS_LABEL.test(submission.key)) continue;
-
+      if (ready === null || isGone || !DNS_LABEL.test(submission.key)) continue;
       // Its printed duration is the same in every stream that saw it, which its time need not be.
       const id = idOf(`${submission.key}\n${ready.duration_s ?? ready.end ?? ''}`);
       if (this.handled.has(id)) continue;
-      this.handled.set(id, readyAt);
+      this.handled.set(id, now);
       void this.check(id, submission);
     }
+  }
+
+  /** The deployment's wait for its service, if that has ended lately. Lines without times must have been seen to come. */
+  private justReady({ submission: { key }, runs }: Timeline, now: number): Step | null {
+    const deploy = runs.findLast(({ kind }) => kind === 'deploy');
+    const stage = deploy?.stages.findLast(({ steps }) => steps.some(({ name }) => name === 'ready'));
+    const ready = stage?.steps.findLast(({ name }) => name === 'ready');
+    const awaitedSince = this.awaited.get(key) ?? now;
+    if (ready?.outcome === 'running') this.awaited.set(key, awaitedSince);
+    else this.awaited.delete(key);
+    const isLive =
+      stage?.time_source === 'observed'
+        ? Math.abs(now - Date.parse(ready?.end ?? '')) <= RECENT_MS
+        : deploy?.outcome === 'running' && now - awaitedSince >= LEAST_WAIT_MS;
+    return ready?.outcome === 'succeeded' && isLive ? ready : null;
   }
 
   private async check(id: string, submission: Submission): Promise<void> {

@@ -27,7 +27,7 @@ test("stress sends five requests in turn with the stored parameters, and prints 
 
   expect([code, server.requests.length, server.peak]).toEqual([0, 5, 1]);
   expect(server.requests[0].body).toMatchObject({
-    n: submission.metadata.best_of,
+    n: submission.metadata.generation_params.best_of,
     stop: submission.metadata.generation_params.stopping_words,
   });
   const said = stdout

@@ -196,6 +196,25 @@ describe('failures', () => {
     expect(server.requests.map(({ path }) => path)).toEqual(['/v1/completions', '/v1/completions']);
   });
 
+  test('a server that hangs up after every stream has not failed, and one that stays and then resets has', async () => {
+    const reset = (response) => response.socket.destroy();
+    const used = new Set();
+    const rude = await mock((response) =>
+      used.has(response.socket)
+        ? reset(response) && hang(response)
+        : used.add(response.socket) && streams(text('a'), DONE)(response),
+    );
+    expect(await probe({ url: rude.url, stream: true, requests: 12, concurrency: 3 })).toMatchObject({
+      requests: 12,
+      failed: 0,
+    });
+    const flaky = await mock((response, { index }) =>
+      index === 3 ? reset(response) && hang(response) : streams(text('a'), DONE)(response),
+    );
+    expect(classes(await probe({ url: flaky.url, stream: true }))).toEqual([['reset', 1]]);
+    expect(flaky.connections).toBe(2);
+  });
+
   test('an empty text is healthy, as after a stop word', async () => {
     const { url } = await mock(answers(200, { choices: [{ text: '', finish_reason: 'stop' }], error: null }));
     expect(await probe({ url })).toMatchObject({ state: 'succeeded', requests: 5, failed: 0 });

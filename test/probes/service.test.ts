@@ -1,5 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { startReceiver } from '../support/receiver.js';
@@ -165,7 +166,12 @@ test('a live log starts one check at the configured address, and a profile if th
 
   const first = await serve(args, { env });
   appendFileSync(log, deployed('acme-otter-v2', Date.now()));
-  await first.push('untimed', deployed('acme-broken-v1'));
+  await first.push('saved', deployed('acme-saved-v1'));
+  const [waiting, ready] = deployed('acme-broken-v1').split(/(?=See )/);
+  await first.push('untimed', waiting);
+  await eventually(async () => expect((await first.all('probes')).length).toBe(2));
+  await sleep(1500);
+  await first.push('untimed', ready);
   const expected = [
     'acme-broken-v1 stress_check failed',
     'acme-otter-v2 profile succeeded',

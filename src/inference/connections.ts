@@ -1,0 +1,66 @@
+import { Client } from 'undici';
+import type { Target } from '../model/probes.js';
+
+export interface Connection {
+  client: Client;
+  /** The last that its socket carried was a stream. A new socket has carried nothing. */
+  hasStreamed: boolean;
+}
+
+/** One connection for each request in flight, which the next one reuses. */
+export class Connections {
+  private readonly open = new Set<Connection>();
+  private readonly idle: Connection[] = [];
+  /** Some servers, such as llama.cpp's, hang up after every stream without saying that they will. */
+  private afterStreams: 'unknown' | 'stays' | 'hangs up' = 'unknown';
+
+  constructor(private readonly target: Target) {}
+
+  take(): Connection {
+    const connection = this.idle.pop() ?? this.connect();
+    if (!connection.hasStreamed || this.afterStreams !== 'hangs up') return connection;
+    this.drop(connection);
+    return this.take();
+  }
+
+  release(connection: Connection, hasStreamed: boolean): void {
+    if (connection.hasStreamed && this.afterStreams === 'unknown') this.afterStreams = 'stays';
+    connection.hasStreamed = hasStreamed;
+    if (this.isOpen(connection)) this.idle.push(connection);
+  }
+
+  /** Whether a reset is only that habit. A server that has once stayed after a stream does not have it. */
+  excusesReset({ hasStreamed }: Connection): boolean {
+    if (!hasStreamed || this.afterStreams === 'stays') return false;
+    this.afterStreams = 'hangs up';
+    return true;
+  }
+
+  isOpen(connection: Connection): boolean {
+    return this.open.has(connection);
+  }
+
+  /** Unlike an abort signal, this also ends a request that is still connecting. */
+  drop(connection: Connection): void {
+    if (this.open.delete(connection)) void connection.client.destroy();
+  }
+
+  close(): void {
+    for (const connection of this.open) this.drop(connection);
+    this.idle.length = 0;
+  }
+
+  private connect(): Connection {
+    const { url, ca, timeout_s, most_reply_bytes } = this.target;
+    const client = new Client(new URL(url).origin, {
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      maxResponseSize: most_reply_bytes,
+      connect: { ca: ca ?? undefined, timeout: Math.ceil(timeout_s * 1000) + 2000 },
+    });
+    const connection = { client, hasStreamed: false };
+    client.on('connect', () => (connection.hasStreamed = false));
+    this.open.add(connection);
+    return connection;
+  }
+}
