@@ -113,7 +113,9 @@ function receive(ledger: Ledger, run: RunState, tail: StageState[]): void {
 /** The place where a new run may have been taken for the rest of this one; -1 if there is none. */
 export function falseJoin({ order }: Ledger, run: RunState): number {
   return run.stages.findLastIndex(
-    (stage) => !stage.pinned && order.cost(RUN_START, stage.name) < UNSEEN_ORDER_COST,
+    (stage, at) =>
+      !stage.pinned &&
+      (order.cost(RUN_START, stage.name) < UNSEEN_ORDER_COST || run.stages[at - 1]?.duration_s === null),
   );
 }
 
@@ -124,6 +126,9 @@ export function splitRun(ledger: Ledger, run: RunState): RunState {
   if (first === undefined) return run;
   const rest = ledger.addRun(first.id, run.kind, first.began);
   ledger.exchangeTails(run, at, rest, 0);
+  const last = run.stages.at(-1);
+  // Only the false join had closed it.
+  if (last?.duration_s === null) last.closed = null;
   ledger.touch(run);
   receive(ledger, rest, rest.stages);
   return rest;

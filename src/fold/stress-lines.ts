@@ -10,7 +10,9 @@ const PAUSE_MS = 60;
 const COSTS = {
   closed: 4,
   beforeLastLine: 3,
-  earlyFailure: 7,
+  earlyFailure: 5,
+  replayed: 7.6,
+  mostForSilence: 2,
   afterSummary: 5,
   disagrees: 3,
   repeated: 8,
@@ -45,8 +47,12 @@ export function departureCost(ledger: Ledger, previous: Moment, response: Stress
   const cost =
     errorCost(Math.max(0, Math.abs(pauseMs - PAUSE_MS) - PAUSE_MS), PAUSE_MS / 2) +
     (isImpossible ? COSTS.beforeLastLine : 0);
-  // A request that is refused fails at any time before its time-out.
-  return (response.value === null && pauseMs < 0 ? Math.min(cost, COSTS.earlyFailure) : cost) - pauseMs / 1e7;
+  if (pauseMs >= 0) return cost - pauseMs / 1e7;
+  // A refused request fails at any time before its time-out, and a replayed log runs ahead of its latencies.
+  const ceiling =
+    (response.value === null ? COSTS.earlyFailure : COSTS.replayed) +
+    Math.min(COSTS.mostForSilence, ledger.waitCost(previous, response.at) / 5);
+  return Math.min(cost, ceiling) - pauseMs / 1e7;
 }
 
 function responseCost(ledger: Ledger, stage: StageState, line: StressLine): number {

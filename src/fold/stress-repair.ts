@@ -1,7 +1,7 @@
 import { figureAgrees } from '../stats/stress-figures.js';
 import type { Ledger } from './ledger.js';
 import type { Moment, Spot, StressLine } from './state.js';
-import { isResponse, isSummary, requestsIn } from './stress-checks.js';
+import { divideIntoChecks, isResponse, isSummary, requestsIn, tellsOfFailure } from './stress-checks.js';
 import { chooseStressStage, departureCost, stressStages } from './stress-lines.js';
 
 // Checks that run at once can be given each other's lines. When one ends, its start, its end and its printed
@@ -21,16 +21,50 @@ interface Chain {
 }
 
 export function settleStress(ledger: Ledger, ended: Spot): void {
-  if (!ledger.isPaced || (ended.stage.stress.length === 0 && ended.stage.role !== 'stress')) return;
+  if (ended.stage.stress.length === 0 && ended.stage.role !== 'stress') return;
   const others = stressStages(ledger).filter(
     ({ stage }) => stage.role === 'stress' || stage.stress.length > 0,
   );
+  if (ledger.isPaced) redistribute(ledger, ended, others);
+  else disownFailures(ledger, ended, others);
+}
+
+/** Without times there is no chain to find, but the printed counts still show failures that were another check's. */
+function disownFailures(ledger: Ledger, ended: Spot, others: Spot[]): void {
+  const check = divideIntoChecks(ended.stage.stress).at(-1) ?? [];
+  const beyondPrinted = (name: string, seen: number): number =>
+    seen - (check.find(({ figure }) => figure === name)?.value ?? Infinity);
+  const { count, failed } = requestsIn(check);
+  const surplus = Math.min(beyondPrinted('requests', count), beyondPrinted('failed', failed));
+  if (surplus <= 0) return;
+  for (const line of check.filter((each) => isResponse(each) && tellsOfFailure(each)).slice(-surplus)) {
+    const choice = chooseStressStage(ledger, others, line);
+    if (choice === null) continue;
+    const { run, stage } = choice.best;
+    line.doubtful = choice.rivals.length > 0;
+    ended.stage.stress = ended.stage.stress.filter((each) => each !== line);
+    stage.stress = [...stage.stress, line].sort(inLogOrder);
+    handOver(ledger, line, ended, choice.best);
+    ledger.touch(run);
+  }
+}
+
+function inLogOrder(a: StressLine, b: StressLine): number {
+  return a.at.line - b.at.line;
+}
+
+function handOver(ledger: Ledger, { event }: StressLine, from: Spot, to: Spot): void {
+  from.stage.events = from.stage.events.filter(([id]) => id !== event[0]);
+  ledger.adopt(event, to);
+}
+
+function redistribute(ledger: Ledger, ended: Spot, others: Spot[]): void {
   const owners = new Map(
     [ended, ...others].flatMap((spot) => spot.stage.stress.map((line) => [line, spot] as const)),
   );
   if (others.length === 0 || owners.size > MOST_LINES) return;
 
-  const pool = [...owners.keys()].sort((a, b) => a.at.line - b.at.line);
+  const pool = [...owners.keys()].sort(inLogOrder);
   const chain = findChain(ledger, ended.stage.began, pool);
   if (chain === null) return;
 
@@ -45,9 +79,7 @@ export function settleStress(ledger: Ledger, ended: Spot): void {
     const spot = own.has(line) ? ended : (choice?.best ?? before);
     line.doubtful = choice !== null && choice.rivals.length > 0;
     spot.stage.stress.push(line);
-    if (spot === before) continue;
-    before.stage.events = before.stage.events.filter(([id]) => id !== line.event[0]);
-    ledger.adopt(line.event, spot);
+    if (spot !== before) handOver(ledger, line, before, spot);
   }
   for (const { run, stage } of others) {
     stage.last = stage.stress.at(-1)?.at ?? stage.began;
