@@ -18,9 +18,10 @@ const VALUE = String.raw`${NO_SECRET}(?:(?<=")(?:[^"\\\n]|\\[^"\\]|\\\\(?![\\"])
 /** A token is also a unit of text, so one that is not named as a credential has to look like one. */
 const OPAQUE = String.raw`(?=[\w.~+/-]{0,99}[a-z])(?=[\w.~+/-]{0,99}\d|[\w.~+/-]{16})(?!\d+\.\d)[\w.~+/-]{8,}=*`;
 
-const NAME_ENDS = '(?:key|token|secret|password|passwd|passphrase|pwd|signature|sig|credentials?|key-data)';
+const NAME_ENDS =
+  '(?:key|token|secret|password|passwd|passphrase|pwd|signature|sig|credentials?|key-data|account[_ ]id)';
 const SECRET_NAMES = [
-  'password|passwd|passphrase|secret|[_;]pwd|key-data|[?&;]sig|(?:amz|goog)-(?:signature|credential)|[?&]signature',
+  'account[_ ]id|password|passwd|passphrase|secret|[_;]pwd|key-data|[?&;]sig|(?:amz|goog)-(?:signature|credential)|[?&]signature',
   '(?:api|access|secret|private|account|storage|subscription|licen[cs]e|signing)[_ -]?key',
   '(?:access|auth|session|security|refresh|bearer|api|hf|hub)[_ -]?token',
 ].join('|');
@@ -71,15 +72,19 @@ const RULES: Rule[] = [
   named(String.raw`token(?<!(?:bos|eos|pad|unk|sep|cls|mask|stop)_token)|[?&]key`, OPAQUE),
 ];
 
-const PASSWORD_IN_URL =
-  /(:\/\/[^\s/:@"']{0,200}:)(?!\d+\/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)/g;
+const AFTER_SCHEME = String.raw`:(?:\\{0,7}/){2}`;
+/** A password, or a token that stands alone in the user's place. */
+const SECRET_IN_URL = new RegExp(
+  String.raw`(${AFTER_SCHEME}(?:[^\s/:@"']{0,200}:|(?=[\w-]{20,200}@)))(?!\d+\\*/|\[masked)(?:[^\s/"']{1,500}|[^\s@"']{1,100})(?=@)`,
+  'g',
+);
 
 /** Nearly every line fails this, and is spared the rest. */
 const ANY_CUE = new RegExp([...new Set(RULES.map(({ cue }) => cue))].join('|'), 'i');
 
 export function maskSecrets(text: string): string {
   // A cue of one character would slow the search for all the others.
-  const rest = text.includes('@') ? text.replace(PASSWORD_IN_URL, `$1${MASK}`) : text;
+  const rest = text.includes('@') ? text.replace(SECRET_IN_URL, `$1${MASK}`) : text;
   if (!ANY_CUE.test(rest)) return rest;
   return RULES.reduce((masked, { pattern }) => masked.replace(pattern, `$1${MASK}`), rest);
 }

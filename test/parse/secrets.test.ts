@@ -43,6 +43,9 @@ const SPELLINGS = [
   "env: [{'name': 'WANDB_API_KEY', 'value': '§'}]",
   '{"password":"a,b&§"}',
   '║  Account ID: §-1234  ║',
+  "licence: {'account_id': '§'} ACCOUNT_ID=§",
+  '{"url": "https:\\/\\/me:§@host.invalid\\/x"}',
+  'git clone https://§§@host.invalid/x',
 ];
 
 const WRAPPINGS = {
