@@ -42,7 +42,7 @@ function importRule(layer) {
 }
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage'] },
+  { ignores: ['dist', 'lib', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },

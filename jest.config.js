@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 const common = {
   testEnvironment: 'node',
   extensionsToTreatAsEsm: ['.ts'],
@@ -7,6 +9,7 @@ const common = {
 
 export default {
   testTimeout: 120_000,
+  maxWorkers: Math.max(2, availableParallelism() - 1),
   projects: [
     {
       ...common,

@@ -3,6 +3,7 @@ import { mean, percentile } from './percentiles.js';
 
 /** The percentiles that the pipeline prints. */
 const RANKS = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
+const LEAST_ERROR = 1e-9;
 
 /** What was seen of a check's requests. */
 export interface Requests {
@@ -24,7 +25,8 @@ export function figureAgrees(figure: string, printed: number | null, requests: R
   const expected = expectedFigure(figure, requests);
   if (expected === null || printed === null) return expected === printed;
   if (figure === 'requests' || figure === 'failed') return expected === printed;
-  return Math.abs(expected - printed) <= roundingError(requests.latencies_s) + roundingError([printed]);
+  const error = Math.abs(expected - printed);
+  return error <= LEAST_ERROR || error <= roundingError(requests.latencies_s) + roundingError([printed]);
 }
 
 /** How far the numbers may be from the truth, going by the digits of the longest. */
@@ -33,7 +35,7 @@ function roundingError(values: number[]): number {
     (most, value) => Math.max(most, String(value).split('.')[1]?.length ?? 0),
     1,
   );
-  return Math.max(1e-9, 0.5 * 10 ** -decimals);
+  return Math.max(LEAST_ERROR, 0.5 * 10 ** -decimals);
 }
 
 type Figures = Omit<StressCheck, 'source' | 'time' | 'attribution'>;

@@ -48,7 +48,8 @@ async function recordsAfter(bytes, cuts) {
     stages: rows('SELECT * FROM stages ORDER BY key, id'),
   };
   database.close();
-  return JSON.parse(JSON.stringify(records));
+  // When a line arrived is the one thing that a cut may change.
+  return JSON.parse(JSON.stringify(records, (name, value) => (name === 'arrived_ms' ? undefined : value)));
 }
 
 const INPUTS = {

@@ -29,7 +29,7 @@ const SCHEMA = `
     duration_s REAL, developer TEXT, model TEXT, status TEXT, model_size TEXT, gpu TEXT, mkmlizer_version TEXT,
     PRIMARY KEY (key, id)
   ) STRICT, WITHOUT ROWID;
-  CREATE INDEX stages_by_name ON stages (name, outcome, duration_s, model_size);
+  CREATE INDEX stages_by_name ON stages (name, outcome, model_size, time_ms, duration_s);
   CREATE INDEX running_stages ON stages (key) WHERE outcome = 'running';
 
   CREATE TABLE records (
