@@ -1,3 +1,4 @@
+import { markdownTable } from '../../scripts/markdown.js';
 import { scoreAttribution } from '../support/attribution.js';
 
 // Not the seeds that the fold was tuned on.
@@ -27,7 +28,7 @@ function row(name, atOnce, sideRunStart, reword) {
   ];
 }
 
-export function attributionTable() {
+function attributionTable() {
   const both = (...scenario) => [32, 128].map((atOnce) => row(scenario[0], atOnce, ...scenario.slice(1)));
   return [
     [
@@ -45,4 +46,17 @@ export function attributionTable() {
   ];
 }
 
-export const ATTRIBUTION_RUNS = `${SEEDS.length} logs of ${SUBMISSIONS} submissions`;
+export function attributionSection() {
+  return `## Many submissions in one log
+
+Each row is ${SEEDS.length} logs of ${SUBMISSIONS} submissions from \`src/simulator\`: random arrivals, pauses of up to 0.12 s between a run's
+lines, failures, side runs, teardowns and other submissions' noise. "At once" is the mean number of deploy runs under way;
+several times as many side runs are open beside them. A stage is right if its submission's timeline has it with its own end line
+(its own start line, if it never ends). A failure count is that of one stress check.
+
+${markdownTable(attributionTable())}
+
+No line of a scoring run names its submission. Where side runs start after a random delay, nothing else does either, and
+most of them are marked as doubtful. [Tagging the lines](timelines.md#tagging-the-lines) removes all doubt.
+`;
+}

@@ -45,7 +45,7 @@ function startPeer(pods) {
 async function measure(pods, store, flags) {
   const folder = mkdtempSync(join(tmpdir(), 'stagewatch-bench-'));
   const args = ['--namespace', pods.name, '--data-dir', folder, ...flags];
-  const service = await startService(args, { STAGEWATCH_MAX_STREAMS: String(STREAMS) });
+  const service = await startService(args);
   const peer = startPeer(pods);
   const timedSince = (time) =>
     service.items('events', { search: 'timed', since: new Date(time).toISOString() });

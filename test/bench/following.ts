@@ -1,11 +1,8 @@
-// Alone: npm run build && node scripts/run-ts.js test/bench/following.ts
-import { execFileSync } from 'node:child_process';
 import { markdownTable } from '../../scripts/markdown.js';
+import { besideServers } from './measuring.js';
 
 export function followingSection() {
-  const command = [process.execPath, 'scripts/run-ts.js', 'test/bench/following-load.ts'];
-  const options = { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] };
-  const { streams, seconds, rows } = JSON.parse(execFileSync('test/rigs/with-servers', command, options));
+  const { streams, seconds, rows } = besideServers('with-servers', 'following-load.ts');
   const ms = (value) => `${value.toFixed(0)} ms`;
   const table = markdownTable([
     [
@@ -27,13 +24,11 @@ export function followingSection() {
   ]);
   return `## Following pods
 
-${streams} containers on a real kubelet each write a line a second, with a stage's start or end every 30 lines, and all are followed
-(\`max_streams: ${streams}\`). For ${seconds} s, one line in five is timed from its kubelet timestamp until the HTTP API, asked every 50 ms, returns it.
+${streams} containers on a real kubelet each write a line a second, with a stage's start or end every 30 lines.
+For ${seconds} s, one line in five is timed from its kubelet timestamp until the HTTP API, asked every 50 ms, returns it.
 The peer is one \`kubectl logs -f\` that prints the same lines at the same time, and neither parses nor stores them.
 The cluster and OpenSearch share the machine.
 
 ${table}
 `;
 }
-
-if (import.meta.url.endsWith('/following.ts.mjs')) console.log(followingSection());

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { somePages } from './corpora.js';
-import { inFolder, RULEBASE, timedCommand, written } from './parse.js';
+import { inFolder, RULEBASE, timedCommand, written } from './measuring.js';
 
 const SERVER = process.env.ELASTICSEARCH_URL;
 const PATIENCE_MS = 300_000;

@@ -1,11 +1,9 @@
-// Alone: npm run build && node scripts/run-ts.js test/bench/ingest.ts
-import { execFileSync } from 'node:child_process';
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { markdownTable } from '../../scripts/markdown.js';
 import { CORPUS_BYTES, firstBytes, simulatedPod, somePages, USUAL_PAGES } from './corpora.js';
-import { inFolder, megabytes, ratio, seconds, timedCommand, written } from './parse.js';
+import { besideServers, inFolder, megabytes, ratio, seconds, timedCommand, written } from './measuring.js';
 
 const SHIPPED_PAGES = 2000;
 const ROWS_PER_COMMIT = 10_000;
@@ -78,12 +76,7 @@ function embeddedTables(folder) {
 }
 
 function shippersTable() {
-  const command = [process.execPath, 'scripts/run-ts.js', 'test/bench/ingest-load.ts', String(SHIPPED_PAGES)];
-  const output = execFileSync('test/rigs/with-opensearch', command, {
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const { peer, own } = JSON.parse(output);
+  const { peer, own } = besideServers('with-opensearch', 'ingest-load.ts', String(SHIPPED_PAGES));
   return markdownTable([
     ['Shipper', 'Time', 'Ratio', 'Documents', 'Indices'],
     ...[
@@ -132,5 +125,3 @@ The aims are 11 times the time, and 1.2 times the memory. Memory rises over the 
 from there on. A tenth of these corpora ends before that.
 `;
 }
-
-if (import.meta.url.endsWith('/ingest.ts.mjs')) console.log(await ingestSection());

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { markdownTable } from '../../scripts/markdown.js';
 import { hostileTexts } from '../support/hostile.js';
-import { timed, written } from './parse.js';
+import { timed, written } from './measuring.js';
 
 const STAGEWATCH = [process.execPath, 'bin/stagewatch.js'];
 const PATIENCE_MS = 120_000;
@@ -63,5 +63,3 @@ the hostile text can be queried. liblognorm stores nothing.
 ${markdownTable(rows)}
 `;
 }
-
-if (import.meta.url.endsWith('/limits.ts.mjs')) console.log(await limitsSection());

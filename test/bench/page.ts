@@ -1,4 +1,3 @@
-// Alone: npm run build && node scripts/run-ts.js test/bench/page.ts
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,7 +7,7 @@ import { asPage, simulate } from '../../src/simulator/pipeline.js';
 import { percentile } from '../../src/stats/percentiles.js';
 import { launchChromium } from '../browser/chromium.js';
 import { startService } from '../support/service.js';
-import { written } from './parse.js';
+import { written } from './measuring.js';
 
 const [SUBMISSIONS, VISITS] = [6500, 15];
 /** When each of these is first on the screen. */
@@ -106,5 +105,3 @@ ${table}
 The scripts are ${kilobytes(/\.js\.gz$/)} kB gzipped. A timeline waits for ${kilobytes(/^main.*\.js\.gz$/)} kB of that; the rest is Chart.js.
 `;
 }
-
-if (import.meta.url.endsWith('/page.ts.mjs')) console.log(await pageSection());

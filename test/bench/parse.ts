@@ -1,65 +1,20 @@
-// Alone: npm run build && node scripts/run-ts.js test/bench/parse.ts
-import { spawnSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { markdownTable } from '../../scripts/markdown.js';
-import { percentile } from '../../src/stats/percentiles.js';
 import { CORPUS_BYTES, firstBytes, simulatedPages, simulatedPod, somePages, USUAL_PAGES } from './corpora.js';
+import {
+  inFolder,
+  megabytes,
+  ratio,
+  RULEBASE,
+  seconds,
+  takingTurns,
+  timed,
+  timedCommand,
+  written,
+} from './measuring.js';
 
-export const RULEBASE = 'test/rigs/pipeline.rulebase';
 const ROUNDS = 3;
-
-export const seconds = (value) => `${value.toFixed(1)} s`;
-export const megabytes = (value) => `${value.toFixed(0)} MB`;
-export const ratio = (value, base) => `${(value / base).toFixed(2)}×`;
-
-export function written(path, pieces) {
-  const file = openSync(path, 'w');
-  for (const piece of pieces) writeSync(file, piece);
-  closeSync(file);
-  return path;
-}
-
-/** Wall and CPU seconds and peak memory of a whole process, with its output thrown away. */
-export function timed(command, inputPath) {
-  const input = openSync(inputPath);
-  const { status, stderr, error } = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], {
-    stdio: [input, 'ignore', 'pipe'],
-    encoding: 'utf8',
-  });
-  closeSync(input);
-  if (status !== 0)
-    throw new Error(`${command[0]} failed: ${error ?? stderr}. Has test/rigs/install been run?`);
-  const [wall, user, system, kilobytes] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
-  return { wall, cpu: user + system, megabytes: (kilobytes * 1024) / 1e6 };
-}
-
-export function timedCommand(...args) {
-  return timed([process.execPath, 'bin/stagewatch.js', ...args], '/dev/null');
-}
-
-/** Runs each contender in turn, `rounds` times over, and gives the median of each of its figures. */
-function takingTurns(rounds, contenders) {
-  const results = Array.from({ length: rounds }, () => contenders.map((run) => run()));
-  const median = (at, figure) =>
-    percentile(
-      results.map((round) => round[at][figure]),
-      50,
-    );
-  return results[0].map((first, at) =>
-    Object.fromEntries(Object.keys(first).map((figure) => [figure, median(at, figure)])),
-  );
-}
-
-export async function inFolder(work) {
-  const folder = mkdtempSync(join(tmpdir(), 'stagewatch-bench-'));
-  try {
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
 
 function row(name, path, rulebase = RULEBASE, rounds = ROUNDS) {
   const [peer, own] = takingTurns(rounds, [
@@ -78,7 +33,7 @@ function row(name, path, rulebase = RULEBASE, rounds = ROUNDS) {
   ];
 }
 
-export function parseTable(folder) {
+function parseTable(folder) {
   const corpus = (pieces) => written(join(folder, 'corpus.log'), pieces);
   const rules = readFileSync(RULEBASE, 'utf8');
   const withTimes = written(join(folder, 'pod.rulebase'), [rules.replace('\n', '\nprefix=%time:word% \n')]);
@@ -108,5 +63,3 @@ parser take about a quarter of the time, which alone is more than liblognorm tak
 weighs each line against some 90 runs. Writing JSON takes about 15%; the rest is decoding, masking, ids, the collector and the compiler.
 `;
 }
-
-if (import.meta.url.endsWith('/parse.ts.mjs')) console.log(await parseSection());

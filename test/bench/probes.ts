@@ -1,4 +1,3 @@
-// Alone: npm run build && node scripts/run-ts.js test/bench/probes.ts
 import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -115,5 +114,3 @@ the server, and their sizes vary by ${NOISE * 100}%, as on the real pages. The s
 ${markdownTable(await searches())}
 `;
 }
-
-if (import.meta.url.endsWith('/probes.ts.mjs')) console.log(await probesSection());

@@ -1,10 +1,10 @@
-// Alone: npm run build && node scripts/run-ts.js test/bench/queries.ts
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { markdownTable } from '../../scripts/markdown.js';
 import { percentile } from '../../src/stats/percentiles.js';
+import { besideServers } from './measuring.js';
 
 const ROUNDS = 21;
 const ms = (value) => `${value.toFixed(value < 10 ? 1 : 0)} ms`;
@@ -47,13 +47,7 @@ function startUpTable() {
 }
 
 export function queriesSection() {
-  const command = [process.execPath, 'scripts/run-ts.js', 'test/bench/queries-load.ts'];
-  const rows = JSON.parse(
-    execFileSync('test/rigs/with-servers', command, {
-      encoding: 'utf8',
-      stdio: ['ignore', 'pipe', 'inherit'],
-    }),
-  );
+  const rows = besideServers('with-opensearch', 'queries-load.ts');
   const table = markdownTable([
     ['Store', 'Submissions', '`timeline`, p95', 'The first `timeline`', '`stages`', '`/healthz`, p95'],
     ...rows.map(({ store, size, timeline, first, stages, peer }) => [
@@ -71,12 +65,10 @@ ${table}
 
 A timeline's findings compare it with all history. That is tallied for the first timeline, and then reused for 200 times as long as it took.
 
-## Start-up
+### Start-up
 
 Whole processes, taking turns; the median of ${ROUNDS}.
 
 ${markdownTable(startUpTable())}
 `;
 }
-
-if (import.meta.url.endsWith('/queries.ts.mjs')) console.log(queriesSection());

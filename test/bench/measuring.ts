@@ -1,0 +1,65 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { percentile } from '../../src/stats/percentiles.js';
+
+export const RULEBASE = 'test/rigs/pipeline.rulebase';
+
+export const seconds = (value) => `${value.toFixed(1)} s`;
+export const megabytes = (value) => `${value.toFixed(0)} MB`;
+export const ratio = (value, base) => `${(value / base).toFixed(2)}×`;
+
+export function written(path, pieces) {
+  const file = openSync(path, 'w');
+  for (const piece of pieces) writeSync(file, piece);
+  closeSync(file);
+  return path;
+}
+
+/** Wall and CPU seconds and peak memory of a whole process, with its output thrown away. */
+export function timed(command, inputPath) {
+  const input = openSync(inputPath);
+  const { status, stderr, error } = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], {
+    stdio: [input, 'ignore', 'pipe'],
+    encoding: 'utf8',
+  });
+  closeSync(input);
+  if (status !== 0)
+    throw new Error(`${command[0]} failed: ${error ?? stderr}. Has test/rigs/install been run?`);
+  const [wall, user, system, kilobytes] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
+  return { wall, cpu: user + system, megabytes: (kilobytes * 1024) / 1e6 };
+}
+
+export function timedCommand(...args) {
+  return timed([process.execPath, 'bin/stagewatch.js', ...args], '/dev/null');
+}
+
+/** Runs each contender in turn, `rounds` times over, and gives the median of each of its figures. */
+export function takingTurns(rounds, contenders) {
+  const results = Array.from({ length: rounds }, () => contenders.map((run) => run()));
+  const median = (at, figure) =>
+    percentile(
+      results.map((round) => round[at][figure]),
+      50,
+    );
+  return results[0].map((first, at) =>
+    Object.fromEntries(Object.keys(first).map((figure) => [figure, median(at, figure)])),
+  );
+}
+
+export async function inFolder(work) {
+  const folder = mkdtempSync(join(tmpdir(), 'stagewatch-bench-'));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** What a script of this folder prints as JSON, when it is run beside the servers of a rig. */
+export function besideServers(rig, script, ...args) {
+  const command = [process.execPath, 'scripts/run-ts.js', `test/bench/${script}`, ...args];
+  const stdio = ['ignore', 'pipe', 'inherit'];
+  return JSON.parse(execFileSync(`test/rigs/${rig}`, command, { encoding: 'utf8', stdio }));
+}
