@@ -43,10 +43,10 @@ function quoted(text: string | null): string {
 }
 
 function contextOf(event: LogEvent): string {
-  const { time_source, submission, stage, job, level, stream, pod, tag, original, cut } = event;
+  const { time_source, submission, stage, job, level, stream, pod, tag, original, cut, after } = event;
   const always = `"time_source":${quoted(time_source)},"submission":${quoted(submission)},"stage":${quoted(stage)},"job":${quoted(job)},"level":${quoted(level)},"stream":${quoted(stream)}`;
-  if ((pod ?? tag ?? original ?? cut) === undefined) return always;
-  return `${always},${JSON.stringify({ pod, tag, original, cut }).slice(1, -1)}`;
+  if ((pod ?? tag ?? original ?? cut ?? after) === undefined) return always;
+  return `${always},${JSON.stringify({ pod, tag, original, cut, after }).slice(1, -1)}`;
 }
 
 function sharesContext(a: LogEvent, b: LogEvent): boolean {
@@ -60,7 +60,8 @@ function sharesContext(a: LogEvent, b: LogEvent): boolean {
     a.pod === b.pod &&
     a.tag === b.tag &&
     a.original === b.original &&
-    a.cut === b.cut
+    a.cut === b.cut &&
+    a.after === b.after
   );
 }
 

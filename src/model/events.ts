@@ -30,6 +30,8 @@ export interface LogEvent {
   original?: string;
   /** The line was too long, and goes on in the next event. */
   cut?: true;
+  /** On the first event of a rotated log's file: the stream of the file before. */
+  after?: string;
 }
 
 /** Enough to find a stored event: its id, and the observed time that decides its partition. */

@@ -30,6 +30,8 @@ export interface Entry extends Line {
   job: string | null;
   /** A blank line came before it. */
   afterBlank?: boolean;
+  /** It opens a file that goes on from this stream. */
+  after?: string;
 }
 
 /** An entry's place: the two halves of its event's id. Positions sort in the order of the log. */

@@ -83,6 +83,7 @@ export class Assembler {
     if (tag !== undefined) event.tag = tag;
     if (entry.original !== undefined) event.original = entry.original;
     if (entry.cut === true) event.cut = true;
+    if (entry.after !== undefined) event.after = entry.after;
     return event;
   }
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
+import { digestOf } from '../model/digest.js';
 import { textOrNull, type JsonObject } from '../model/json.js';
 import type { Entry, Place } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
@@ -134,7 +134,9 @@ export class Placer {
     const turn = earlier !== undefined && (isMonotonous || name !== '') ? [String(earlier.files)] : [];
     const stream = `file:${digest([name, this.salt, ...turn], held)}`;
     Object.assign(state, { stream, isPage: false, ordinal: 0, checksum: 0 });
-    return isPage || stream === earlier?.stream;
+    if (isPage || stream === earlier?.stream) return true;
+    if (earlier !== undefined && held[0] !== undefined) held[0].after = earlier.stream;
+    return false;
   }
 
   private holdsTooMuch(): boolean {
@@ -226,10 +228,7 @@ function inBase36(checksum: number): string {
 
 function digest(salts: string[], entries: Entry[]): string {
   const texts = entries.map(({ time, text }) => `${time ?? ''}${text}`);
-  return createHash('sha256')
-    .update([...salts, ...texts].join('\n'))
-    .digest('hex')
-    .slice(0, 16);
+  return digestOf([...salts, ...texts].join('\n'), 16);
 }
 
 function mayBeTitle({ statement, text }: Entry): boolean {

@@ -7,7 +7,7 @@ import { lifeCycleRank } from '../model/statuses.js';
 import { entriesOf } from '../parse/entries.js';
 import { StreamReader, type Reading } from './stream-reader.js';
 
-/** Reads one stream's stored events again, in the order of their ids, with today's grammar. */
+/** Reads one log's stored events again, in their order, with today's grammar. */
 export class Rereader {
   private readonly reader: StreamReader;
   /** A page has a header for each of its copies, and only the latest counts. */
@@ -46,7 +46,7 @@ export class Rereader {
   private read(event: LogEvent): void {
     const position = event.id.slice(event.stream.length + 1);
     for (const [index, entry] of this.entriesIn(event).entries())
-      this.reader.push(entry, index === 0 ? position : `${position}.r${index}`);
+      this.reader.push(entry, index === 0 ? position : `${position}.r${index}`, event.stream);
     this.reader.closeEvent();
   }
 

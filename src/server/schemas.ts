@@ -21,6 +21,7 @@ export const eventSchema: z.ZodType = z.object({
   tag: z.string().optional(),
   original: z.string().optional(),
   cut: z.literal(true).optional(),
+  after: z.string().optional().describe('The stream of the rotated file that this one goes on from'),
 });
 
 const figure = z.number().nullable();

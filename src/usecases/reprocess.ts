@@ -7,6 +7,7 @@ import { Batcher } from '../read/batcher.js';
 import { Rereader } from '../read/rereader.js';
 import type { Engine } from '../read/stream-reader.js';
 import { sightingsOf } from '../timeline/dossier.js';
+import { storedLogs, type StoredLog } from './stored-logs.js';
 
 export interface ReprocessSummary {
   streams: number;
@@ -26,7 +27,7 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
   await store.refresh();
   const summary: ReprocessSummary = { streams: 0, events: 0, changed: 0, unknown: 0, skipped: [] };
   let pending = nothing();
-  for await (const events of streamsIn(store)) {
+  for await (const events of storedLogs(store)) {
     summary.streams++;
     summary.events += events.length;
     const reading = hasTwoLinesInOnePlace(events) ? null : await reread(events, store, engine);
@@ -54,24 +55,6 @@ function nothing(): Batch & { amendments: LogEvent[] } {
   return { events: [], corrections: [], sightings: [], amendments: [] };
 }
 
-async function* streamsIn(store: Store): AsyncGenerator<[LogEvent, ...LogEvent[]]> {
-  let stream: [LogEvent, ...LogEvent[]] | null = null;
-  for (
-    let page = await store.eventsAfter('', PAGE);
-    page.length > 0;
-    page = await store.eventsAfter(page.at(-1)?.id ?? '', PAGE)
-  ) {
-    for (const event of page) {
-      if (stream?.[0].stream === event.stream) stream.push(event);
-      else {
-        if (stream !== null) yield stream;
-        stream = [event];
-      }
-    }
-  }
-  if (stream !== null) yield stream;
-}
-
 function hasTwoLinesInOnePlace(events: LogEvent[]): boolean {
   const ordinalOf = (event: LogEvent | undefined): string | undefined =>
     /^file:.*(?=\.)/.exec(event?.id ?? '')?.[0];
@@ -81,7 +64,7 @@ function hasTwoLinesInOnePlace(events: LogEvent[]): boolean {
 }
 
 async function reread(
-  events: [LogEvent, ...LogEvent[]],
+  events: StoredLog,
   store: Store,
   engine: Engine,
 ): Promise<{ amended: LogEvent[]; sightings: Sighting[]; changed: number } | null> {
@@ -105,11 +88,17 @@ async function reread(
     return { ...stored, kind, data, submission, stage, time, time_source };
   });
   const keys = new Set([...formerKeys, ...batch.sightings.map(({ key }) => key)]);
+  const streamsByKey = new Map([...keys].map((key) => [key, new Set([stream])]));
+  // A later file may once have been read alone.
+  for (const event of events)
+    streamsByKey.get(event.submission ?? provisionalKey(event.id))?.add(event.stream);
   if (await hasExpiredInPart(events[0], formerKeys, store)) return null;
   return {
     amended,
     sightings: [
-      ...[...keys].map((key): Sighting => ({ type: 'reset', id: stream, stream, key, revision: 0 })),
+      ...[...streamsByKey].flatMap(([key, streams]) =>
+        [...streams].map((each): Sighting => ({ type: 'reset', id: each, stream: each, key, revision: 0 })),
+      ),
       ...batch.sightings.filter(({ type }) => type !== 'header' && type !== 'labels'),
     ],
     changed: amended.filter(
@@ -120,15 +109,18 @@ async function reread(
 
 /** Whether a timeline rests on lines before the first that is still stored, and so cannot be rebuilt. */
 async function hasExpiredInPart(
-  { id: firstId, stream }: LogEvent,
+  { id: firstId, stream, after }: LogEvent,
   keys: Set<string>,
   store: Store,
 ): Promise<boolean> {
+  if (after !== undefined) return true;
   for (const key of keys) {
     const dossier = await store.dossier(key);
     if (
       dossier !== null &&
-      sightingsOf(dossier, 'run').some((run) => run.stream === stream && run.id < firstId)
+      sightingsOf(dossier, 'run').some(
+        (run) => run.stream === stream && run.id.startsWith(`${stream}:`) && run.id < firstId,
+      )
     )
       return true;
   }

@@ -100,13 +100,16 @@ test('late lines in a renamed file are read, and neither its gzip nor ingesting 
   await service.stop();
 });
 
-test('ingest reads the files of a rotated log as one, oldest first', async () => {
+test('ingest and reprocess read the files of a rotated log as one, oldest first', async () => {
   const { folder, path, store } = scene();
   fs.writeFileSync(`${path}.10.gz`, gzipSync(lines(0, 1)));
   fs.writeFileSync(`${path}.9`, lines(1, 6));
   fs.writeFileSync(path, lines(6));
   await ask(['ingest', join(folder, 'app.*'), ...store]);
-  expect(outline(await ask(['timeline', ID, ...store]))).toEqual(['deploy: MKMLizer 11']);
+  const timeline = await ask(['timeline', ID, ...store]);
+  expect(outline(timeline)).toEqual(['deploy: MKMLizer 11']);
+  expect(await ask(['reprocess', ...store])).toMatchObject({ streams: 1, events: 12, skipped: [] });
+  expect(await ask(['timeline', ID, ...store])).toEqual(timeline);
 });
 
 test('a file that was replaced while the service was stopped leaves one gap on the timeline', async () => {

@@ -16,7 +16,7 @@ export interface EventDocument {
     { namespace: string | null; pod: { name: string }; container: { name: string | null } } | undefined;
   submission: { key: string | null };
   stage: { name: string | null };
-  stagewatch: Pick<LogEvent, 'stream' | 'time_source' | 'job' | 'data' | 'tag' | 'cut'> & {
+  stagewatch: Pick<LogEvent, 'stream' | 'time_source' | 'job' | 'data' | 'tag' | 'cut' | 'after'> & {
     sort_time: number;
   };
 }
@@ -38,6 +38,7 @@ export function eventDocument(event: LogEvent, ingested: string): EventDocument 
     tag,
     original,
     cut,
+    after,
   } = event;
   return {
     '@timestamp': time,
@@ -51,7 +52,7 @@ export function eventDocument(event: LogEvent, ingested: string): EventDocument 
     },
     submission: { key: submission },
     stage: { name: stage },
-    stagewatch: { sort_time: sortTime(time), stream, time_source, job, data, tag, cut },
+    stagewatch: { sort_time: sortTime(time), stream, time_source, job, data, tag, cut, after },
   };
 }
 
@@ -61,7 +62,7 @@ export function eventOf(document: EventDocument): LogEvent {
     kubernetes,
     stagewatch,
   } = document;
-  const { time_source, job, data, stream, tag, cut } = stagewatch;
+  const { time_source, job, data, stream, tag, cut, after } = stagewatch;
   const pod: PodIdentity | undefined = kubernetes && {
     namespace: kubernetes.namespace,
     name: kubernetes.pod.name,
@@ -83,6 +84,7 @@ export function eventOf(document: EventDocument): LogEvent {
     ...(tag !== undefined && { tag }),
     ...(original !== undefined && { original }),
     ...(cut && { cut }),
+    ...(after !== undefined && { after }),
   };
 }
 

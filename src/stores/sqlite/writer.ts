@@ -41,8 +41,20 @@ export type EventRow = (string | number | null)[];
 
 export function rowOf(event: LogEvent): EventRow {
   const { id, kind, submission, stage, message } = event;
-  const { time, time_source, job, level, data, stream, pod, tag, original, cut } = event;
-  const rest = JSON.stringify({ time, time_source, job, level, data, stream, pod, tag, original, cut });
+  const { time, time_source, job, level, data, stream, pod, tag, original, cut, after } = event;
+  const rest = JSON.stringify({
+    time,
+    time_source,
+    job,
+    level,
+    data,
+    stream,
+    pod,
+    tag,
+    original,
+    cut,
+    after,
+  });
   const undatedSince = time === null ? Date.now() : null;
   return [id, versionOf(event), sortTime(time), kind, submission, stage, message, rest, undatedSince];
 }
