@@ -34,7 +34,7 @@ function importRule(layer) {
   }
   if (layer >= FIRST_PURE_LAYER) {
     patterns.push({
-      regex: '^node:(?!crypto$|zlib$|util$)',
+      regex: '^node:(?!crypto$|querystring$|zlib$|util$)',
       message: 'This folder is pure: it does no I/O.',
     });
   }

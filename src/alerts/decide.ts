@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../model/alerts.js';
+import { digestOf } from '../model/digest.js';
 import { recordVersion, traitsOf, type StoredRecord } from '../model/records.js';
 import { isProvisional } from '../model/sightings.js';
 import type { Condition } from './condition.js';
@@ -23,7 +23,7 @@ export interface Change {
 }
 
 export function alertId({ rule, evidence }: Pick<Condition, 'rule' | 'evidence'>): string {
-  return createHash('sha256').update(`${rule}\n${evidence}`).digest('hex').slice(0, 20);
+  return digestOf(`${rule}\n${evidence}`, 20);
 }
 
 /**

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Alert, Silence } from '../model/alerts.js';
+import { digestOf } from '../model/digest.js';
 import { counted, listed } from '../model/wording.js';
 
 // What decides how an alert is sent.
@@ -17,13 +17,10 @@ export function isSilenced({ rule, submission }: Alert, silences: Silence[], now
 }
 
 /** One notification that stands for many of one rule and state. */
-export function digestOf(alerts: [Alert, ...Alert[]]): Alert {
+export function groupedAlert(alerts: [Alert, ...Alert[]]): Alert {
   const [first] = alerts;
   if (alerts.length === 1) return first;
-  const id = createHash('sha256')
-    .update(alerts.map((alert) => alert.id).join())
-    .digest('hex')
-    .slice(0, 20);
+  const id = digestOf(alerts.map((alert) => alert.id).join(), 20);
   const names = [...new Set(alerts.flatMap(({ submission }) => submission ?? []))];
   const shown =
     names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED), `${names.length - MOST_NAMED} more`] : names;

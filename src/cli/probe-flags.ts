@@ -11,7 +11,8 @@ import {
 } from '../probes/requests.js';
 import type { LoadedSettings } from '../settings/load.js';
 import { gpuSource } from '../settings/probe-settings.js';
-import { probePolicy, textIn } from '../wiring/prober.js';
+import { probePolicy } from '../wiring/prober.js';
+import { textIn } from '../wiring/text-files.js';
 import type { ProbeFlags } from './probe-commands.js';
 
 // Turns flags into the request that a route would have been sent.

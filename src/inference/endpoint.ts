@@ -1,5 +1,5 @@
-import { unescape } from 'node:querystring';
 import type { Dispatcher } from 'undici';
+import { basicAuthorization, credentialsFor } from '../model/credentials.js';
 import { codeOf, messageOf } from '../model/errors.js';
 import { tryParseJson } from '../model/json.js';
 import type { FailureClass } from '../model/measurements.js';
@@ -28,20 +28,20 @@ export class HttpEndpoint implements Endpoint {
     this.url = new URL(target.url);
     this.dialect = dialectOf(target);
     this.connections = new Connections(target);
-    const [user, password] = [unescape(this.url.username), unescape(this.url.password)];
+    const credentials = credentialsFor(this.url);
     this.headers = {
       'content-type': 'application/json',
       'user-agent': `stagewatch/${VERSION}`,
-      ...(user + password !== '' && {
-        authorization: `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
-      }),
+      ...basicAuthorization(credentials),
       ...target.headers,
     };
     const given = Object.entries(this.headers).flatMap(([name, value]) =>
       PLAIN_HEADERS.test(name) ? [] : [value, value.replace(/^\S+ +/, '')],
     );
     const query = [...this.url.searchParams.values()].flatMap((value) => [value, encodeURIComponent(value)]);
-    this.secrets = [...given, ...query, password || user].filter(({ length }) => length >= SHORTEST_SECRET);
+    this.secrets = [...given, ...query, credentials?.password || (credentials?.username ?? '')].filter(
+      ({ length }) => length >= SHORTEST_SECRET,
+    );
   }
 
   async send(prompt: string, onText: () => void): Promise<Reply> {

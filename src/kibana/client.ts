@@ -1,5 +1,5 @@
-import { unescape } from 'node:querystring';
 import { Agent, FormData, request } from 'undici';
+import { basicAuthorization, credentialsFor } from '../model/credentials.js';
 import { codeOf, messageOf, StagewatchError } from '../model/errors.js';
 import { isJsonObject, textOrNull, tryParseJson, type JsonObject } from '../model/json.js';
 import { VERSION } from '../model/version.js';
@@ -40,7 +40,7 @@ export class KibanaClient {
     const [, basePath = '', inUrl] = /^(.*?)(?:\/s\/([\w-]+))?(?:\/app\/.*|\/*)$/.exec(pathname) ?? [];
     this.space = options.space === DEFAULT_SPACE ? (inUrl ?? DEFAULT_SPACE) : options.space;
     this.location = origin + basePath + (this.space === DEFAULT_SPACE ? '' : `/s/${this.space}`);
-    this.headers = { 'kbn-xsrf': 'true', 'user-agent': `stagewatch/${VERSION}`, ...credentialsOf(options) };
+    this.headers = { 'kbn-xsrf': 'true', 'user-agent': `stagewatch/${VERSION}`, ...authorizationOf(options) };
     this.dispatcher = new Agent({ connect: { ca: options.ca }, maxResponseSize: MOST_ANSWER_BYTES });
   }
 
@@ -104,10 +104,8 @@ export class KibanaClient {
   }
 }
 
-function credentialsOf({ url, apiKey, username, password }: KibanaOptions): Record<string, string> {
-  if (apiKey !== undefined) return { authorization: `ApiKey ${apiKey}` };
-  const inUrl = new URL(url);
-  const user = username ?? unescape(inUrl.username);
-  const pair = Buffer.from(`${user}:${password ?? unescape(inUrl.password)}`);
-  return user === '' ? {} : { authorization: `Basic ${pair.toString('base64')}` };
+function authorizationOf({ url, apiKey, ...given }: KibanaOptions): Record<string, string> {
+  return apiKey === undefined
+    ? basicAuthorization(credentialsFor(url, given))
+    : { authorization: `ApiKey ${apiKey}` };
 }

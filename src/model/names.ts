@@ -11,6 +11,11 @@ export function looksLikeSubmission(word: string): boolean {
   return /^[a-z0-9][\w.-]{0,200}[_-]v\d+$/i.test(word);
 }
 
+/** The value of a label or a field, if it could be a submission's id. */
+export function asTag(value: string | null | undefined): string | undefined {
+  return /^\w[\w.-]{0,250}$/.exec(value ?? '')?.[0];
+}
+
 const ROLES = /(?:-(?:mkmlizer|vllmizer|profiler|predictor))+$/;
 const AFTER_VERSION = /(?<=-v\d+)-[a-z]+$/;
 

@@ -36,8 +36,8 @@ export const statusSchema = z.object({
   unknown_lines: z.number(),
   gaps: z.number(),
   failed_requests: z
-    .object({ stress_check: z.number(), response: z.number() })
-    .describe('Lines that tell of one'),
+    .object({ stress_check: z.number(), response: z.number(), probe: z.number() })
+    .describe("Lines that tell of one, and those of the service's own probes"),
   lag_s: z.number().nullable().describe("From the latest timestamped line's own time until it was on disk"),
 });
 

@@ -1,3 +1,4 @@
+import { basicAuthorization, credentialsFor } from '../model/credentials.js';
 import { codeOf, messageOf } from '../model/errors.js';
 import { DeliveryError } from '../model/notifier.js';
 import { VERSION } from '../model/version.js';
@@ -20,11 +21,8 @@ export async function postJson(
   stop: AbortSignal,
 ): Promise<void> {
   const address = new URL(url);
-  const { username, password, host } = address;
+  const { host } = address;
   [address.username, address.password] = ['', ''];
-  const credentials = Buffer.from(`${decodeURIComponent(username)}:${decodeURIComponent(password)}`).toString(
-    'base64',
-  );
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error('it did not answer in time')), TIMEOUT_MS);
   const abort = (): void => timeout.abort();
@@ -40,7 +38,7 @@ export async function postJson(
       headers: {
         'content-type': 'application/json',
         'user-agent': `stagewatch/${VERSION}`,
-        ...(username !== '' && { authorization: `Basic ${credentials}` }),
+        ...basicAuthorization(credentialsFor(url)),
         ...headers,
       },
     });

@@ -9,6 +9,7 @@ import {
 } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { Line } from '../model/lines.js';
+import { asTag } from '../model/names.js';
 import { parseTimestamp } from '../model/time.js';
 import { withoutTerminalCodes, type LineGrammar } from './entries.js';
 import { cutBetweenSecrets, joinMasked, maskSecrets } from './secrets.js';
@@ -163,7 +164,7 @@ export function fromJsonLogger(
     text: trace === null ? message : `${message}\n${trace}`,
     time: line.time ?? timeOf(first(TIME_KEYS)),
     level: textOrNull(first(LEVEL_KEYS))?.toLowerCase(),
-    tag: /^\w[\w.-]{0,250}$/.exec(textOrNull(first(TAG_KEYS)) ?? '')?.[0],
+    tag: asTag(textOrNull(first(TAG_KEYS))),
     pod: podOf(record) ?? line.pod,
     original: line.text,
   };

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { digestOf } from '../model/digest.js';
 import { messageOf } from '../model/errors.js';
 import type { Journal } from '../model/journal.js';
 import type { Log } from '../model/source.js';
@@ -106,5 +106,5 @@ export class AutoProbes {
 }
 
 function idOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+  return digestOf(text, 16);
 }

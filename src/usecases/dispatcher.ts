@@ -1,4 +1,4 @@
-import { digestOf, isSilenced } from '../alerts/dispatch.js';
+import { groupedAlert, isSilenced } from '../alerts/dispatch.js';
 import type { RuleSettings } from '../alerts/rule-settings.js';
 import type { Alert } from '../model/alerts.js';
 import { groupBy } from '../model/collections.js';
@@ -99,7 +99,7 @@ class Queue {
     for (const held of floods.values()) {
       journal.strike(held, {
         notifier: this.notifier.name,
-        alert: digestOf(held.map(({ alert }) => alert) as [Alert]),
+        alert: groupedAlert(held.map(({ alert }) => alert) as [Alert]),
       });
     }
     if (floods.size > 0) return this.round(stop);

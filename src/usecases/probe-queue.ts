@@ -9,6 +9,7 @@ import type { ProbeRequest } from '../probes/requests.js';
 import { Bell, repeat, within } from './patience.js';
 import { notePresence, PRESENCE_MS } from './presence.js';
 import { batchOfRun, findRun, finished, interrupted, prepareProbe, type Prepared } from './probe-runs.js';
+import type { Vitals } from './vitals.js';
 
 export interface Probing {
   store: Store;
@@ -18,6 +19,7 @@ export interface Probing {
   prober: Prober;
   policy: ProbePolicy;
   allowed: string[];
+  vitals: Vitals;
   log: Log;
 }
 
@@ -177,6 +179,7 @@ export class ProbeQueue {
   private end(job: Job, run: ProbeRun): void {
     const { id, url, state, error } = run;
     Object.assign(job, { run, isUnsaved: true });
+    if (run.result !== null) this.context.vitals.countProbe(run.result);
     this.context.log.info(
       { id, url },
       `The ${run.kind.replace('_', ' ')} of ${url}: ${state}. ${error ?? ''}`.trim(),

@@ -10,10 +10,9 @@ import type { Level, Measurement, Submission, Timeline } from '../model/timeline
 import { planOf, type ProbePolicy } from '../probes/plan.js';
 import type { ProbeRequest } from '../probes/requests.js';
 import { requestsAfter } from '../probes/search.js';
-import { hasEvidence } from '../timeline/dossier.js';
 import { reconcile } from '../timeline/reconcile.js';
-import type { Page } from './queries.js';
-import { alertsQuery, cursorOf } from './query-inputs.js';
+import { findDossier, pageOf, type Page } from './queries.js';
+import { alertsQuery } from './query-inputs.js';
 
 // A probe's run, from its request to what is stored of it.
 
@@ -91,11 +90,8 @@ function stranger(id: string): SubmissionTraits {
 }
 
 async function timelineOf(store: Store, spelling: string): Promise<Timeline | null> {
-  for (const key of keysMeantBy(spelling)) {
-    const dossier = await store.dossier(key);
-    if (dossier !== null && hasEvidence(dossier)) return reconcile(dossier);
-  }
-  return null;
+  const dossier = await findDossier(store, spelling);
+  return dossier && reconcile(dossier);
 }
 
 /** A submission stands for its latest profile that ran to its end and did not fail. */
@@ -185,9 +181,6 @@ export async function listRuns(
     submissions: submission === undefined ? undefined : keysMeantBy(submission),
   };
   const found = await store.records<ProbeRun>('probe', filter, { limit: limit + 1, after: cursor });
-  const last = found.length > limit ? found[limit - 1] : undefined;
-  return {
-    items: found.slice(0, limit).map(runIn),
-    next: last === undefined ? null : cursorOf([sortTime(last.time), last.id]),
-  };
+  const { items, next } = pageOf(found, limit, ({ time, id }) => [sortTime(time), id]);
+  return { items: items.map(runIn), next };
 }

@@ -1,5 +1,6 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { digestOf } from '../model/digest.js';
 import { StagewatchError } from '../model/errors.js';
 import type { Journal } from '../model/journal.js';
 import type { JsonObject } from '../model/json.js';
@@ -38,6 +39,7 @@ type CommitPiece = (
 /** A stream's latest receipts are in its cursor too, since that outlives a lost journal. */
 type Receipted = { receipts?: Record<string, string> };
 const RECEIPTS_IN_CURSOR = 16;
+const DIGEST_CHARS = 32;
 
 const [TEXT, RECORDS] = ['push:', 'otlp:'];
 const RECORDS_PER_PIECE = 2000;
@@ -68,7 +70,7 @@ export class Pushes {
     key: string | undefined,
   ): Promise<PushResult & { submissions: string[] }> {
     const name = TEXT + stream;
-    const identity = { digest: digestOf(body), key, isUnique: startsWithInstant(body) };
+    const identity = { digest: digestOf(body, DIGEST_CHARS), key, isUnique: startsWithInstant(body) };
     const keys = new Set<string>();
     const result = await this.holding(body.length, [name], () =>
       this.store(name, identity, piecesOf(body), () => {
@@ -88,7 +90,7 @@ export class Pushes {
   }
 
   records(streams: PushedStream[], body: Buffer, key: string | undefined): Promise<PushResult> {
-    const digest = digestOf(body);
+    const digest = digestOf(body, DIGEST_CHARS);
     return this.holding(
       body.length,
       streams.map(({ name }) => RECORDS + name),
@@ -162,7 +164,10 @@ export class Pushes {
     open: () => (piece: Piece, isLast: boolean, commit: CommitPiece) => Promise<void>,
   ): Promise<PushResult> {
     return this.inTurn(name, async () => {
-      const id = digestOf(key === undefined ? `${name}\nbody\n${digest}` : `${name}\nkey\n${key}`);
+      const id = digestOf(
+        key === undefined ? `${name}\nbody\n${digest}` : `${name}\nkey\n${key}`,
+        DIGEST_CHARS,
+      );
       const { [id]: kept, ...others } = (this.intake.cursor(name) as Receipted | undefined)?.receipts ?? {};
       const done = JSON.parse(this.journal.receipt(id) ?? kept ?? 'null') as Progress | null;
       if (done !== null && done.digest !== digest) {
@@ -233,8 +238,4 @@ export class Pushes {
     this.turns.set(name, turn);
     return result;
   }
-}
-
-function digestOf(content: Buffer | string): string {
-  return createHash('sha256').update(content).digest('base64url').slice(0, 22);
 }

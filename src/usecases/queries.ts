@@ -46,7 +46,7 @@ export class UnknownSubmission extends StagewatchError {
 
 /** History is reused for this many times as long as it took to tally: a small store is always current, a large one never slow. */
 const HISTORY_REUSE = 200;
-const LEAST_COST_TO_REUSE_MS = 25;
+const LEAST_STAGES_TO_REUSE = 10_000;
 
 /** The questions that people ask, answered alike from any store. */
 export class Queries {
@@ -125,11 +125,9 @@ export class Queries {
   }
 
   private async dossierOf(spelling: string): Promise<Dossier> {
-    const keys = keysMeantBy(spelling).filter((key) => key !== '' && key.length < 300 && !isProvisional(key));
-    for (const key of keys) {
-      const dossier = await this.store.dossier(key);
-      if (dossier !== null && hasEvidence(dossier)) return dossier;
-    }
+    const found = await findDossier(this.store, spelling);
+    if (found !== null) return found;
+    const keys = storableKeys(spelling);
     const near = keys.length === 0 ? [] : nearMatches(keys.at(-1) ?? '', await this.store.submissionKeys({}));
     const dossiers = await Promise.all(near.map((key) => this.store.dossier(key)));
     throw new UnknownSubmission(
@@ -145,10 +143,22 @@ export class Queries {
     if (this.history !== null && began < this.history.until) return this.history.tallies;
     const tallies = await this.store.stageTallies({}, 'model_size');
     const costMs = performance.now() - began;
-    const isLarge = costMs > LEAST_COST_TO_REUSE_MS && tallies.length > 1000;
+    const isLarge = tallies.reduce((stages, { count }) => stages + count, 0) >= LEAST_STAGES_TO_REUSE;
     this.history = isLarge ? { tallies, until: began + costMs * HISTORY_REUSE } : null;
     return tallies;
   }
+}
+
+function storableKeys(spelling: string): string[] {
+  return keysMeantBy(spelling).filter((key) => key !== '' && key.length < 300 && !isProvisional(key));
+}
+
+export async function findDossier(store: Store, spelling: string): Promise<Dossier | null> {
+  for (const key of storableKeys(spelling)) {
+    const dossier = await store.dossier(key);
+    if (dossier !== null && hasEvidence(dossier)) return dossier;
+  }
+  return null;
 }
 
 function stagePage<Row extends StageStatistics>(rows: Row[], limit: number, cursor?: SortKey): Page<Row> {
@@ -161,7 +171,7 @@ function stagePage<Row extends StageStatistics>(rows: Row[], limit: number, curs
 }
 
 /** `found` holds one more than the limit if there is a next page. */
-function pageOf<Item>(found: Item[], limit: number, keyOf: (item: Item) => SortKey): Page<Item> {
+export function pageOf<Item>(found: Item[], limit: number, keyOf: (item: Item) => SortKey): Page<Item> {
   const items = found.slice(0, limit);
   const last = items.at(-1);
   return { items, next: found.length > limit && last !== undefined ? cursorOf(keyOf(last)) : null };

@@ -3,6 +3,7 @@ import type { LogEvent } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
 import type { Quote } from '../model/sightings.js';
 import type { Status } from '../model/status.js';
+import type { Measurement } from '../model/timeline.js';
 import { firstLine } from '../model/wording.js';
 
 const MOST_STREAMS = 200;
@@ -14,7 +15,7 @@ export class Vitals {
   private refusal: { why: string | null; at: number } = { why: null, at: 0 };
   private readonly total: LineCounts = { lines: 0, unknown: 0 };
   private gaps = 0;
-  private readonly failedRequests: Status['failed_requests'] = { stress_check: 0, response: 0 };
+  private readonly failedRequests: Status['failed_requests'] = { stress_check: 0, response: 0, probe: 0 };
   private lag_s: number | null = null;
   private readonly streams = new Map<string, Status['streams'][number]>();
   private readonly bySecond = new Map<number, LineCounts>();
@@ -78,6 +79,11 @@ export class Vitals {
     this.streams.set(source, { name, lines, read_at: new Date(now).toISOString(), lag_s });
     dropOldest(this.streams, MOST_STREAMS);
     dropOldest(this.bySecond, KEPT_SECONDS);
+  }
+
+  countProbe(result: Measurement): void {
+    for (const { failed } of 'levels' in result ? result.levels : [result])
+      this.failedRequests.probe += failed;
   }
 
   unknownTrend(window_s: number, now: number): UnknownTrend {

@@ -1,11 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { rulesFor, savedObjectsFor, type Site } from '../../dashboards/index.js';
 import { KibanaClient } from '../kibana/client.js';
 import { importObjects, installRule, requireSpace, type Receipt } from '../kibana/installer.js';
 import { asNdjson } from '../kibana/objects.js';
 import { StagewatchError } from '../model/errors.js';
 import type { Settings } from '../settings/schema.js';
-import { unreadable } from '../sources/files/paths.js';
+import { certificateIn } from './text-files.js';
 
 export type { Receipt };
 
@@ -26,9 +25,7 @@ export async function installInKibana(settings: Settings, withRules: boolean): P
     apiKey: settings.kibana_api_key,
     username: settings.kibana_username,
     password: settings.kibana_password,
-    ca:
-      caFile &&
-      (await readFile(caFile, 'utf8').catch((error: unknown) => Promise.reject(unreadable(caFile, error)))),
+    ca: certificateIn(caFile),
   });
   try {
     const site = siteOf(settings, kibana.space);

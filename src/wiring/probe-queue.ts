@@ -5,6 +5,7 @@ import type { LoadedSettings } from '../settings/load.js';
 import { AutoProbes } from '../usecases/auto-probes.js';
 import type { Changes } from '../usecases/changes.js';
 import { ProbeQueue } from '../usecases/probe-queue.js';
+import type { Vitals } from '../usecases/vitals.js';
 import { probeInThread, probePolicy } from './prober.js';
 
 export interface ProbeQueueParts {
@@ -14,6 +15,7 @@ export interface ProbeQueueParts {
   local: Store;
   journal: Journal;
   changes: Changes;
+  vitals: Vitals;
   log: Log;
 }
 

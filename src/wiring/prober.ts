@@ -1,12 +1,9 @@
-import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
-import { StagewatchError } from '../model/errors.js';
 import type { ProbePlan, Prober, Progress, Sample } from '../model/probes.js';
 import type { Measurement } from '../model/timeline.js';
 import type { ProbePolicy } from '../probes/plan.js';
 import type { LoadedSettings } from '../settings/load.js';
-import { unreadable } from '../sources/files/paths.js';
+import { certificateIn } from './text-files.js';
 
 export interface ProbeTask {
   plan: ProbePlan;
@@ -41,29 +38,11 @@ export function probePolicy(settings: LoadedSettings): ProbePolicy {
   return {
     defaults: settings.probe_defaults,
     budget_s: settings.probe_budget_s,
-    ca: caFile === undefined ? null : certificateIn(caFile),
+    ca: certificateIn(caFile) ?? null,
     gpu: source === undefined ? null : { source, match: settings.probe_gpu_match },
     mostRequests: settings.probe_max_requests,
     mostConcurrency: settings.probe_max_concurrency,
     mostReplyBytes: Math.ceil(settings.probe_max_reply_mb * 1e6),
     spell: (field) => field,
   };
-}
-
-export function textIn(path: string): string {
-  try {
-    return readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
-  } catch (error) {
-    throw unreadable(path, error);
-  }
-}
-
-function certificateIn(path: string): string {
-  const pem = textIn(path);
-  try {
-    new X509Certificate(pem);
-    return pem;
-  } catch (cause) {
-    throw new StagewatchError('bad_input', `The CA file ${path} holds no PEM certificate.`, { cause });
-  }
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Policy } from '../alerts/decide.js';
+import { digestOf } from '../model/digest.js';
 import type { Log, Source } from '../model/source.js';
 import type { Store } from '../model/store.js';
 import type { Tracer } from '../model/telemetry.js';
@@ -73,10 +73,7 @@ export function writingService({
   const { store, local, outbox, alertJournal } = storage;
   const [vitals, hindsight] = [new Vitals(), new Hindsight(store)];
 
-  const writer = createHash('sha256')
-    .update(settings.writer_name ?? followed.descriptions.join('\n'))
-    .digest('hex')
-    .slice(0, 16);
+  const writer = digestOf(settings.writer_name ?? followed.descriptions.join('\n'), 16);
   const mirror = outbox && new CheckpointMirror(writer, storage.journal, store);
   const shipper = outbox && mirror && new Shipper(outbox, store, mirror, tracer, log);
   const journal: Journal = observedJournal(storage.journal, tracer, (source) => {
@@ -136,7 +133,7 @@ export function writingService({
     journalBegan: () => mirror?.journalBegan ?? null,
     isGone: followed.isPodGone ?? (() => Promise.resolve(false)),
   });
-  const probes = createProbeQueue({ settings, store, local, journal, changes, log });
+  const probes = createProbeQueue({ settings, store, local, journal, changes, vitals, log });
   const retention = {
     eventsDays: settings.retention_events_days,
     timelinesDays: settings.retention_timelines_days,

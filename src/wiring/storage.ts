@@ -1,17 +1,17 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { StagewatchError } from '../model/errors.js';
 import type { AlertJournal, Journal, Outbox } from '../model/journal.js';
 import { batchWith, type Batch } from '../model/sightings.js';
 import type { Store } from '../model/store.js';
 import type { Settings } from '../settings/schema.js';
-import { unreadable } from '../sources/files/paths.js';
 import type { ElasticsearchStore } from '../stores/elasticsearch/store.js';
 import { SqliteAlertJournal } from '../stores/sqlite/alert-journal.js';
 import { openDatabase } from '../stores/sqlite/database.js';
 import { copyJournal, SqliteJournal } from '../stores/sqlite/journal.js';
 import { SqliteOutbox } from '../stores/sqlite/outbox.js';
 import { SqliteStore } from '../stores/sqlite/store.js';
+import { certificateIn } from './text-files.js';
 
 export interface Storage {
   store: Store;
@@ -86,7 +86,7 @@ export async function remoteStore(settings: Settings): Promise<ElasticsearchStor
     apiKey: settings.elasticsearch_api_key,
     username: settings.elasticsearch_username,
     password: settings.elasticsearch_password,
-    ca: caFile === undefined ? undefined : readCertificate(caFile),
+    ca: certificateIn(caFile),
   });
 }
 
@@ -101,12 +101,4 @@ function addressOfCloud(id: string): string {
     'bad_input',
     "elasticsearch_cloud_id is not a Cloud id. Copy it from the deployment's page.",
   );
-}
-
-function readCertificate(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    throw unreadable(path, error);
-  }
 }

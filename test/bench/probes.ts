@@ -109,7 +109,7 @@ Each figure is the median of ${ROUNDS} rounds.
 ${markdownTable(await besideHey())}
 
 \`--auto_batch 5 --samples 200\` searches for 3.7 s, ${SEEDS} times on each server. The servers run in simulated time, under the real load driver: requests in flight share
-the server, and their sizes vary by ${NOISE * 100}%, as on the real pages. The sweep is the pipeline's, of 40 levels and ${SWEEP_REQUESTS} requests.
+the server, and their sizes vary by ${Math.round(NOISE * 100)}%, as on the real pages. The sweep is the pipeline's, of 40 levels and ${SWEEP_REQUESTS} requests.
 
 ${markdownTable(await searches())}
 `;

@@ -117,6 +117,7 @@ describe('a service', () => {
       );
       expect(receiver.alerts('gpu_fault')).toMatchObject([{ summary: expect.stringContaining('XID 79') }]);
     });
+    expect((await service.get('/api/v1/status')).body.failed_requests.probe).toBe(5);
   });
 });
 

@@ -1,7 +1,7 @@
 import type { V1ContainerStateTerminated, V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
 import type { JsonObject } from '../../model/json.js';
 import type { Origin } from '../../model/lines.js';
-import { jobOfPod } from '../../model/names.js';
+import { asTag, jobOfPod } from '../../model/names.js';
 import { parseTimestamp } from '../../model/time.js';
 
 // What a pod's object says. Its times are strings here, since the JSON is read as it comes.
@@ -31,7 +31,7 @@ export function originOf(
   return {
     pod: { namespace, name, container },
     job: job ?? undefined,
-    submission: /^\w[\w.-]{0,250}$/.exec(valueOf(submissionLabel)?.trim() ?? '')?.[0],
+    submission: asTag(valueOf(submissionLabel)?.trim()),
     metadata: Object.keys(metadata).length === 0 ? undefined : metadata,
   };
 }

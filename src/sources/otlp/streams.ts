@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { digestOf } from '../../model/digest.js';
 import { isJsonObject, textOrNull, type Json, type JsonObject } from '../../model/json.js';
 import type { Origin } from '../../model/lines.js';
+import { asTag } from '../../model/names.js';
 import type { PushedStream } from '../../model/source.js';
 import { maskSecrets } from '../../parse/secrets.js';
 import { originOf, type PodNaming } from '../kubernetes/pods.js';
@@ -42,9 +43,7 @@ export function streamsInOtlp(
         text: typeof content === 'string' ? content : content === null ? '' : JSON.stringify(content),
         nanos: record.timeUnixNano || record.observedTimeUnixNano,
         level: record.severityText?.slice(0, 20).toLowerCase() || undefined,
-        tag: TAG_ATTRIBUTES.map(
-          (name) => /^\w[\w.-]{0,250}$/.exec(maskSecrets(textOrNull(fields[name]) ?? ''))?.[0],
-        ).find(Boolean),
+        tag: TAG_ATTRIBUTES.map((name) => asTag(maskSecrets(textOrNull(fields[name]) ?? ''))).find(Boolean),
       });
     }
   }
@@ -98,9 +97,7 @@ function writerOf(
 /** It becomes part of ids, which have a limit on their length. */
 function nameOf(parts: string[]): string {
   const name = parts.join(':') || 'unnamed';
-  return name.length <= MOST_NAME_CHARS && /^[\w.:/-]+$/.test(name)
-    ? name
-    : createHash('sha256').update(name).digest('hex').slice(0, 32);
+  return name.length <= MOST_NAME_CHARS && /^[\w.:/-]+$/.test(name) ? name : digestOf(name, 32);
 }
 
 function fieldsOf(attributes: Attributes, depth: number): JsonObject {

@@ -1,4 +1,5 @@
 import { Client, errors, Transport, type ClientOptions } from '@elastic/elasticsearch';
+import { credentialsFor } from '../../model/credentials.js';
 import { messageOf, StagewatchError } from '../../model/errors.js';
 
 export interface ElasticsearchOptions {
@@ -40,13 +41,9 @@ export async function connect({
   password,
   ca,
 }: ElasticsearchOptions): Promise<Client> {
-  const inUrl = new URL(url);
-  const user = username ?? decodeURIComponent(inUrl.username);
-  const basic =
-    user === '' ? undefined : { username: user, password: password ?? decodeURIComponent(inUrl.password) };
   const options: ClientOptions = {
     node: locationOf(url),
-    auth: apiKey === undefined ? basic : { apiKey },
+    auth: apiKey === undefined ? credentialsFor(url, { username, password }) : { apiKey },
     tls: ca === undefined ? undefined : { ca },
     requestTimeout: REQUEST_TIMEOUT_MS,
     // Writes are retried from the journal, and a person would rather hear at once.
