@@ -1,5 +1,7 @@
-import { Client } from 'undici';
+import { buildConnector, Client } from 'undici';
 import type { Target } from '../model/probes.js';
+
+export type Connector = buildConnector.connector;
 
 export interface Connection {
   client: Client;
@@ -14,7 +16,16 @@ export class Connections {
   /** Some servers, such as llama.cpp's, hang up after every stream without saying that they will. */
   private afterStreams: 'unknown' | 'stays' | 'hangs up' = 'unknown';
 
-  constructor(private readonly target: Target) {}
+  private readonly connector: Connector;
+
+  constructor(
+    private readonly target: Target,
+    connector?: Connector,
+  ) {
+    const { ca, timeout_s } = target;
+    this.connector =
+      connector ?? buildConnector({ ca: ca ?? undefined, timeout: Math.ceil(timeout_s * 1000) + 2000 });
+  }
 
   take(): Connection {
     const connection = this.idle.pop() ?? this.connect();
@@ -51,12 +62,12 @@ export class Connections {
   }
 
   private connect(): Connection {
-    const { url, ca, timeout_s, most_reply_bytes } = this.target;
+    const { url, most_reply_bytes } = this.target;
     const client = new Client(new URL(url).origin, {
       headersTimeout: 0,
       bodyTimeout: 0,
       maxResponseSize: most_reply_bytes,
-      connect: { ca: ca ?? undefined, timeout: Math.ceil(timeout_s * 1000) + 2000 },
+      connect: this.connector,
     });
     const connection = { client, hasStreamed: false };
     client.on('connect', () => (connection.hasStreamed = false));

@@ -1,4 +1,3 @@
-import type { Dispatcher } from 'undici';
 import { basicAuthorization, credentialsFor } from '../model/credentials.js';
 import { codeOf, messageOf } from '../model/errors.js';
 import { tryParseJson } from '../model/json.js';
@@ -7,7 +6,8 @@ import type { Endpoint, Reply, Target } from '../model/probes.js';
 import { VERSION } from '../model/version.js';
 import { firstLine, spokenBytes } from '../model/wording.js';
 import { MASK, maskSecrets } from '../parse/secrets.js';
-import { Connections } from './connections.js';
+import { Connections, type Connector } from './connections.js';
+import { exchange, type Body } from './exchange.js';
 import { dialectOf, errorIn, type Dialect } from './protocols.js';
 import { ReplyReader } from './reply-reader.js';
 
@@ -24,10 +24,13 @@ export class HttpEndpoint implements Endpoint {
   private readonly secrets: string[];
   private readonly connections: Connections;
 
-  constructor(private readonly target: Target) {
+  constructor(
+    private readonly target: Target,
+    connector?: Connector,
+  ) {
     this.url = new URL(target.url);
     this.dialect = dialectOf(target);
-    this.connections = new Connections(target);
+    this.connections = new Connections(target, connector);
     const credentials = credentialsFor(this.url);
     this.headers = {
       'content-type': 'application/json',
@@ -49,20 +52,21 @@ export class HttpEndpoint implements Endpoint {
     const { timeout_s } = this.target;
     const connection = connections.take();
     const timer = setTimeout(() => connections.drop(connection), timeout_s * 1000);
-    let status: number | null = null;
+    const head: { status: number | null; isStream: boolean } = { status: null, isStream: false };
+    const request = {
+      path: this.url.pathname + this.url.search,
+      headers: this.headers,
+      body: JSON.stringify(this.dialect.body(prompt)),
+    };
     try {
-      const response = await connection.client.request({
-        method: 'POST',
-        path: this.url.pathname + this.url.search,
-        headers: this.headers,
-        body: JSON.stringify(this.dialect.body(prompt)),
+      const reply = await exchange(connection.client, request, (status, type) => {
+        Object.assign(head, { status, isStream: type.includes('event-stream') });
+        return status < 300 ? this.replyBody(status, head.isStream, onText) : this.refusalBody(status);
       });
-      status = response.statusCode;
-      const isStream = String(response.headers['content-type']).includes('event-stream');
-      const reply = await (status < 300 ? this.read(response, isStream, onText) : this.readRefusal(response));
-      connections.release(connection, isStream);
+      connections.release(connection, head.isStream);
       return reply;
     } catch (error) {
+      const { status } = head;
       if (!connections.isOpen(connection))
         return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
       connections.drop(connection);
@@ -78,30 +82,38 @@ export class HttpEndpoint implements Endpoint {
     this.connections.close();
   }
 
-  private async read(
-    { statusCode: status, body }: Dispatcher.ResponseData,
-    isStream: boolean,
-    onText: () => void,
-  ): Promise<Reply> {
+  private replyBody(status: number, isStream: boolean, onText: () => void): Body<Reply> {
     const reader = new ReplyReader(this.dialect, isStream || this.target.stream, onText);
-    for await (const chunk of body) {
-      reader.push(chunk as Buffer);
-      if (reader.failure !== null) break;
-    }
-    const reply = reader.end();
-    return reply.failure === null
-      ? { ...reply, status }
-      : this.failed(status, reply.failure.class, reply.failure.reason);
+    return {
+      push: (chunk) => {
+        reader.push(chunk);
+        return reader.failure === null;
+      },
+      end: () => {
+        const reply = reader.end();
+        return reply.failure === null
+          ? { ...reply, status }
+          : this.failed(status, reply.failure.class, reply.failure.reason);
+      },
+    };
   }
 
-  private async readRefusal({ statusCode: status, body }: Dispatcher.ResponseData): Promise<Reply> {
-    const text = await body.text().catch(() => '');
-    const detail = status < 400 ? 'redirects are not followed' : (errorIn(tryParseJson(text)) ?? text.trim());
-    return this.failed(status, 'status', `status ${status}${detail && `: ${detail}`}`);
+  private refusalBody(status: number): Body<Reply> {
+    const chunks: Buffer[] = [];
+    return {
+      push: (chunk) => chunks.push(chunk) > 0,
+      end: () => {
+        const text = Buffer.concat(chunks).toString();
+        const detail =
+          status < 400 ? 'redirects are not followed' : (errorIn(tryParseJson(text)) ?? text.trim());
+        return this.failed(status, 'status', `status ${status}${detail && `: ${detail}`}`);
+      },
+    };
   }
 
   private classOf(error: unknown, status: number | null): [FailureClass, string] {
     const code = codeOf(error) ?? '';
+    if (status !== null && status >= 300) return ['status', `status ${status}`];
     if (code === 'UND_ERR_RES_EXCEEDED_MAX_SIZE')
       return ['too_large', `the reply is over ${spokenBytes(this.target.most_reply_bytes)}`];
     if (status !== null) return ['cut', 'the connection closed within the reply'];

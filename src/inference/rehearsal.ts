@@ -1,22 +1,30 @@
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { Client } from 'undici';
+import type { Endpoint, Target } from '../model/probes.js';
+import { HttpEndpoint } from './endpoint.js';
 
-/** The first request of a thread compiles the HTTP parser. One that goes nowhere keeps that out of the first latency. */
-export async function rehearse(): Promise<void> {
-  let hasAnswered = false;
-  const wire = new Duplex({
+/** Healthy in every protocol. */
+const REPLY = JSON.stringify({
+  choices: [{ index: 0, text: 'a' }],
+  predictions: ['a'],
+  responses: [{ text: 'a' }],
+  text_output: 'a',
+  usage: { prompt_tokens: 1, completion_tokens: 1 },
+});
+const RESPONSE = `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: ${REPLY.length}\r\n\r\n${REPLY}`;
+
+/** The same endpoint on wires that lead nowhere and answer at once. */
+export function understudyOf(target: Target): Endpoint {
+  return new HttpEndpoint(target, (_, done) => setImmediate(done, null, answeringWire() as Socket));
+}
+
+function answeringWire(): Duplex {
+  return new Duplex({
     read: () => undefined,
-    write(_chunk, _encoding, done): void {
-      if (!hasAnswered) setImmediate(() => this.push('HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}'));
-      hasAnswered = true;
+    // A request is written all at once.
+    writev(_chunks, done): void {
+      setImmediate(() => this.push(RESPONSE));
       done();
     },
   });
-  const client = new Client('http://rehearsal.invalid', {
-    connect: (_, done) => setImmediate(done, null, wire as Socket),
-  });
-  const { body } = await client.request({ method: 'POST', path: '/', body: '{}' });
-  await body.toArray();
-  await client.destroy();
 }

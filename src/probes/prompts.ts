@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { textOrNull, type JsonObject } from '../model/json.js';
 import type { Prompting } from '../model/probes.js';
 
@@ -7,6 +7,7 @@ const WORDS =
   'the of and to in is it you that he was for on are as with his they at be this from have or by one had not but what all were when we there can an your which said if do will each how up out them then she many some so her him see time no make than been its who now my over did down only way find use may long day sun sea old new far red'.split(
     ' ',
   );
+const BODIES = 32;
 const MARK_TOKENS = 8;
 const CHARS_PER_TOKEN = 4;
 
@@ -19,8 +20,11 @@ export function promptsOf({ input_tokens, formatter, texts }: Prompting): () => 
   const length = Math.max(1, input_tokens - MARK_TOKENS - tokensIn(formatted(formatter, '', '')));
   const hasMemory = textOrNull(formatter?.memory_template)?.includes('{memory}') === true;
   const memory = hasMemory ? Math.floor(length / 4) : 0;
-  return () =>
-    `${randomBytes(6).toString('hex')} ${formatted(formatter, words(memory), words(length - memory))}`;
+  // Making a text takes as long as sending it, and what follows the first word need not be new.
+  const bodies = Array.from({ length: BODIES }, () =>
+    formatted(formatter, words(memory), words(length - memory)),
+  );
+  return () => `${randomUUID().slice(-12)} ${bodies[randomInt(BODIES)] ?? ''}`;
 }
 
 export function estimatedTokens({ input_tokens, formatter, texts }: Prompting): number {

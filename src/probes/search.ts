@@ -18,7 +18,7 @@ const LONGEST_LEAP = 100;
 /** A guess is passed by this much, so that it lands on the side of the budget that is wanted. */
 const OVERSHOOT = 0.04;
 /** Between batch sizes this close, a curve is as good as straight. */
-const CLOSE = 1.25;
+const CLOSE = 1.3;
 /** A level that loses more of its requests than this is overloaded, however fast the rest are. */
 const OVERLOADED = 0.1;
 

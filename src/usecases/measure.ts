@@ -23,6 +23,8 @@ export interface Instruments {
   clock: Clock;
 }
 
+const MOST_REHEARSING = 200;
+const REHEARSALS_PER_SLOT = 15;
 const READY_POLL_MS = 1000;
 const PROGRESS_MS = 250;
 /** Working out a partial result delays replies, so the next waits this many times as long as it took. */
@@ -47,6 +49,16 @@ export async function measure(
     stop.removeEventListener('abort', close);
     close();
   }
+}
+
+/** Code that has yet to be compiled is slow, which would show in the first latencies. So it first runs against a stand-in. */
+export async function rehearse(plan: ProbePlan, standIn: Instruments, stop: AbortSignal): Promise<void> {
+  const { concurrency, requests } =
+    plan.kind === 'profile' ? { concurrency: plan.batches.at(-1) ?? 1, requests: Infinity } : plan.load;
+  const slots = Math.min(concurrency, requests, MOST_REHEARSING);
+  const driving = { ...standIn, nextPrompt: promptsOf(plan.prompting), patience: 1, stop };
+  await applyLoad(closedLoop(slots * REHEARSALS_PER_SLOT, slots), driving);
+  standIn.endpoint.close();
 }
 
 function closedLoop(requests: number, concurrency: number): Load {

@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { rehearse } from '../inference/rehearsal.js';
+import { understudyOf } from '../inference/rehearsal.js';
 import type { ProbeObserver } from '../model/probes.js';
-import { measure } from '../usecases/measure.js';
+import { measure, rehearse } from '../usecases/measure.js';
 import { instrumentsFor } from './instruments.js';
 import type { ProbeMessage, ProbeTask } from './prober.js';
 
@@ -16,5 +16,6 @@ const observer: ProbeObserver = {
   onProgress: (progress, result) => post({ progress, result }),
   ...(wantsSamples && { onSample: (sample) => post({ sample }) }),
 };
-await rehearse();
-post({ result: await measure(plan, instrumentsFor(plan), observer, stopping.signal) });
+const instruments = instrumentsFor(plan);
+await rehearse(plan, { ...instruments, endpoint: understudyOf(plan.target) }, stopping.signal);
+post({ result: await measure(plan, instruments, observer, stopping.signal) });

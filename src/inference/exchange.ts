@@ -1,0 +1,36 @@
+import type { Client } from 'undici';
+
+/** Takes a response's body, and makes something of it. */
+export interface Body<Result> {
+  /** Returns whether the rest is still wanted. */
+  push(chunk: Buffer): boolean;
+  end(): Result;
+}
+
+/** One POST. undici's own `request` makes a stream of each body, which would be a third of all that a request costs us. */
+export function exchange<Result>(
+  client: Client,
+  request: { path: string; headers: Record<string, string>; body: string },
+  onHead: (status: number, contentType: string) => Body<Result>,
+): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    let body: Body<Result> | undefined;
+    const finish = (): void => body && resolve(body.end());
+    client.dispatch(
+      { method: 'POST', ...request },
+      {
+        onRequestStart: () => undefined,
+        onResponseStart: (_, status, headers) => {
+          if (status >= 200) body = onHead(status, String(headers['content-type']));
+        },
+        onResponseData: (controller, chunk) => {
+          if (body?.push(chunk) !== false) return;
+          finish();
+          controller.abort(new Error('The rest of the body is not wanted.'));
+        },
+        onResponseEnd: finish,
+        onResponseError: (_, error) => reject(error),
+      },
+    );
+  });
+}
