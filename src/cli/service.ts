@@ -16,6 +16,7 @@ import { replicaOf, writingService, type WriterParts } from '../wiring/service.j
 import type { Followed } from '../wiring/sources.js';
 import { openStorage, openStore } from '../wiring/storage.js';
 import { tracerFor } from '../wiring/telemetry.js';
+import { keepHeapSmall } from './heap.js';
 import { createLog } from './service-log.js';
 
 interface Assembled {
@@ -34,6 +35,7 @@ export async function runService(
   follow: (log: Log) => Promise<Followed>,
 ): Promise<void> {
   refuseOpenAddress(settings);
+  keepHeapSmall();
   const log = createLog(settings);
   let ownUrl: string | null = null;
   const policy = alertPolicy(settings, () => ownUrl);

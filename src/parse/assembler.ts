@@ -56,6 +56,7 @@ export class Assembler {
 
   settle(event: LogEvent): void {
     if (this.group === null) this.onComplete(event);
+    else if (event.message.length > LIMITS.groupChars) this.close();
   }
 
   close(): void {

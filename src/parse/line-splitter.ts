@@ -4,6 +4,9 @@ import { CUT_WINDOW, cutBetweenSecrets } from './secrets.js';
 const LF = 0x0a;
 const CR = 0x0d;
 
+/** A megabyte of very short lines would be a gigabyte of events. */
+export const MOST_LINES_AT_ONCE = 16_384;
+
 export type LineHandler = (text: string, cut: boolean) => void;
 
 /**
@@ -61,6 +64,18 @@ export class LineSplitter {
     this.pendingLength = 0;
     this.onLine(text, false);
   }
+}
+
+/** The same bytes, in pieces that are safe to read at one go. */
+export function* withFewLines(bytes: Buffer): Generator<Buffer> {
+  let [start, lines] = [0, 0];
+  for (
+    let end = -1;
+    bytes.length - start > 2 * MOST_LINES_AT_ONCE && (end = bytes.indexOf(LF, end + 1)) !== -1;
+  ) {
+    if (++lines % MOST_LINES_AT_ONCE === 0) yield bytes.subarray(start, (start = end + 1));
+  }
+  if (start < bytes.length) yield bytes.subarray(start);
 }
 
 /** Between two frames of a bar if possible, and otherwise between two characters and outside any secret. */

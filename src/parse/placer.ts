@@ -28,7 +28,7 @@ const MOST_HELD = 200;
 const MOST_HELD_CHARS = 64 * 1024;
 const LONG_FIELD_CHARS = 4096;
 const MOST_HEADER_CHARS = 2 * 1024 * 1024;
-const ONE_WORD = /^[\w.-]+$/;
+const ONE_WORD = /^[\w.-]{1,300}$/;
 
 /**
  * Gives a file's entries ids that do not depend on the file's name, encoding or length.

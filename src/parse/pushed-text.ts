@@ -1,5 +1,5 @@
 import { isJsonObject, tryParseJson } from '../model/json.js';
-import { LineSplitter, type LineHandler } from './line-splitter.js';
+import { LineSplitter, withFewLines, type LineHandler } from './line-splitter.js';
 
 const PIECE_BYTES = 128 * 1024;
 const LF = 0x0a;
@@ -21,7 +21,7 @@ export function piecesOf(body: Buffer): Buffer[] {
   const pieces: Buffer[] = [];
   for (let start = 0; start < text.length;) {
     const end = text.indexOf(LF, start + PIECE_BYTES) + 1 || text.length;
-    pieces.push(text.subarray(start, end));
+    pieces.push(...withFewLines(text.subarray(start, end)));
     start = end;
   }
   return pieces;

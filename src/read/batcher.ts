@@ -19,6 +19,10 @@ export class Batcher implements FoldOutput {
     return this.events.length + this.corrections.size + this.sightings.length === 0;
   }
 
+  get size(): number {
+    return this.events.length;
+  }
+
   has(kind: LogEvent['kind']): boolean {
     return this.events.some((event) => event.kind === kind);
   }

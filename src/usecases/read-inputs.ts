@@ -1,7 +1,7 @@
 import { StagewatchError } from '../model/errors.js';
 import type { Batch } from '../model/sightings.js';
 import type { Input } from '../model/source.js';
-import { LineSplitter } from '../parse/line-splitter.js';
+import { LineSplitter, MOST_LINES_AT_ONCE, withFewLines } from '../parse/line-splitter.js';
 import { DocumentReader } from '../read/document-reader.js';
 import type { Reading } from '../read/stream-reader.js';
 
@@ -29,13 +29,16 @@ export async function* readInputs(
     let isWhole = true;
     try {
       for await (const chunk of input.read(observer.onBytes ?? (() => undefined))) {
-        splitter.push(chunk);
         // What comes down a pipe may be all there is for a while.
-        if ((unsent += chunk.length) < batchBytes && (input.bytes !== null || chunk.length >= 65_536))
-          continue;
-        unsent = 0;
-        if (batcher.sight !== undefined) reader.publish();
-        yield batcher.take();
+        const mayPause = input.bytes === null && chunk.length < 65_536;
+        for (const piece of withFewLines(chunk)) {
+          splitter.push(piece);
+          if ((unsent += piece.length) < batchBytes && batcher.size < MOST_LINES_AT_ONCE && !mayPause)
+            continue;
+          unsent = 0;
+          if (batcher.sight !== undefined) reader.publish();
+          yield batcher.take();
+        }
       }
     } catch (error) {
       if (!(error instanceof StagewatchError)) throw error;

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { markdownTable } from '../../scripts/markdown.js';
-import { hostileTexts } from '../support/hostile.js';
+import { hostileTexts, LAST_LINE } from '../support/hostile.js';
 import { timed, written } from './measuring.js';
 
 const STAGEWATCH = [process.execPath, 'bin/stagewatch.js'];
@@ -23,8 +23,8 @@ async function served(path, data) {
     for (; child.exitCode === null && performance.now() - began < PATIENCE_MS; await sleep(500)) {
       const url = /Listening on (http:\/\/[\d.]+:\d+)/.exec(said)?.[1];
       if (url === undefined) continue;
-      const { items } = await (await fetch(`${url}/api/v1/events?kind=stage_start`)).json();
-      if (items.length === 0) continue;
+      const { items } = await (await fetch(`${url}/api/v1/stages`)).json();
+      if (!items.some(({ name }) => LAST_LINE.endsWith(name))) continue;
       const kilobytes = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1];
       return { wall: (performance.now() - began) / 1000, megabytes: (kilobytes * 1024) / 1e6 };
     }

@@ -15,6 +15,7 @@ const FRAME = 'Loading:  41%|████      | 120/291 [00:04<00:06, 27.39it/s
 /** Texts that are built to hurt a parser, in pieces, each with `LAST_LINE` after it. */
 export function hostileTexts(longLineMegabytes) {
   const long = `A ${longLineMegabytes} MB line`;
+  const shortLines = longLineMegabytes * 3000;
   const texts = {
     [long]: () => repeated('', 'x', longLineMegabytes),
     [`${long} that opens an API response`]: () => repeated('{"logs": ["', 'x', longLineMegabytes),
@@ -29,6 +30,7 @@ export function hostileTexts(longLineMegabytes) {
         `{"submission_id": "acme-otter_v2", "extra": ${CLOSED}, "logs": [${CLOSED}]}`,
         '[\n'.repeat(200_000),
       ].map((line) => `${line}\n`),
+    [`${shortLines.toLocaleString('en')} lines of one letter`]: () => ['a\n'.repeat(shortLines)],
     'A megabyte each of five near misses of a bar': () =>
       [FRAME.slice(0, -1), ' 1%|', '1%| | 1/2 [0:00<', ' 1 [0:00, ', `${FRAME}INFO:root:`].flatMap(
         (piece) => [...repeated('', piece, 1), '\n'],

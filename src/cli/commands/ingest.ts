@@ -12,6 +12,7 @@ import { createEngine } from '../../wiring/engine.js';
 import { openStore } from '../../wiring/storage.js';
 import { tracerFor } from '../../wiring/telemetry.js';
 import type { Flags } from '../flags.js';
+import { keepHeapSmall } from '../heap.js';
 import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
 import { ProgressBar } from '../terminal/progress-bar.js';
 import { printable } from '../terminal/text.js';
@@ -22,6 +23,7 @@ const EXPORT_MS = 2000;
 export async function ingestCommand(paths: string[], flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const engine = createEngine(settings);
+  keepHeapSmall();
   const policy = alertPolicy(settings);
   const inputs = inputsAt(paths, reportFault);
   if (inputs.length === 0 && process.exitCode === undefined)

@@ -11,6 +11,7 @@ import { createEngine } from '../../wiring/engine.js';
 import { inputsAt } from '../../wiring/inputs.js';
 import { eventLines, morsels } from '../event-lines.js';
 import type { Flags } from '../flags.js';
+import { keepHeapSmall } from '../heap.js';
 import { printBytes, reportFault, warn } from '../output.js';
 
 /** A second thread pays for its start only on inputs larger than this. */
@@ -22,6 +23,7 @@ export async function parse(paths: string[], flags: Flags): Promise<void> {
   const { placeOf, ...settings } = loadSettings(flags, process.env);
   const reading = { ...createEngine({ ...settings, placeOf }), batcher: new Batcher('events') };
   const printer = new Printer();
+  keepHeapSmall();
   const helper = new Helper(settings);
   const inputs = inputsAt(paths, reportFault).map((input) => helper.sharing(input, printer));
   try {

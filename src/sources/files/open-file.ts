@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
+import { withFewLines } from '../../parse/line-splitter.js';
 import { BinaryFileError, decoded, encodingOf } from './decoding.js';
 import { inodeOf } from './paths.js';
 
@@ -56,7 +57,7 @@ export class OpenFile {
   /** Up to the size that it was last seen to have. */
   async *chunksFrom(offset: number): AsyncGenerator<Buffer> {
     if (this.isPlain) {
-      yield* this.rawFrom(offset);
+      for await (const chunk of this.rawFrom(offset)) yield* withFewLines(chunk);
       return;
     }
     let toSkip = offset;
