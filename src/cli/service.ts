@@ -35,7 +35,7 @@ export async function runService(
   follow: (log: Log) => Promise<Followed>,
 ): Promise<void> {
   refuseOpenAddress(settings);
-  keepHeapSmall();
+  keepHeapSmall('service');
   const log = createLog(settings);
   let ownUrl: string | null = null;
   const policy = alertPolicy(settings, () => ownUrl);

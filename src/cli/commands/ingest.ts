@@ -23,7 +23,7 @@ const EXPORT_MS = 2000;
 export async function ingestCommand(paths: string[], flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const engine = createEngine(settings);
-  keepHeapSmall();
+  keepHeapSmall('import');
   const policy = alertPolicy(settings);
   const inputs = inputsAt(paths, reportFault);
   if (inputs.length === 0 && process.exitCode === undefined)

@@ -23,7 +23,7 @@ export async function parse(paths: string[], flags: Flags): Promise<void> {
   const { placeOf, ...settings } = loadSettings(flags, process.env);
   const reading = { ...createEngine({ ...settings, placeOf }), batcher: new Batcher('events') };
   const printer = new Printer();
-  keepHeapSmall();
+  keepHeapSmall('import');
   const helper = new Helper(settings);
   const inputs = inputsAt(paths, reportFault).map((input) => helper.sharing(input, printer));
   try {

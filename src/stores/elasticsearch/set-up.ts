@@ -14,6 +14,8 @@ interface FormatRecord {
 const RECORD_ID = 'format';
 /** Above the templates that Elastic's integrations install. */
 const TEMPLATE_PRIORITY = 500;
+/** Writers refresh as soon as they have caught up. Doing so every second as well would slow an import by a fifth. */
+const REFRESH_INTERVAL = '30s';
 
 /** What the indices say of themselves; null if there are none yet. Refuses a format that it cannot read. */
 export async function readFormat(
@@ -50,7 +52,7 @@ export async function install(client: Client, indices: Indices, location: string
         index_patterns: [pattern],
         priority: TEMPLATE_PRIORITY,
         version: TEMPLATE_VERSION,
-        template: { mappings },
+        template: { mappings, settings: { refresh_interval: REFRESH_INTERVAL } },
       });
       // Kibana takes its fields from live indices, and a template does not touch those that exist.
       await createIndex(client, pattern.replace('*', 'undated'));
