@@ -49,7 +49,7 @@ export function nameOf({ id, key }: Pick<Submission, 'id' | 'key'>): string {
 }
 
 /** A stage's name and which of that name it is, as all streams that saw it would count. */
-export function subjectOf(stage: SeenStage, stages: SeenStage[]): string {
+function subjectOf(stage: SeenStage, stages: SeenStage[]): string {
   return `${stage.name}/${stages.filter(({ name }) => name === stage.name).indexOf(stage) + 1}`;
 }
 

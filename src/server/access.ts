@@ -20,7 +20,7 @@ export interface Asking {
 /** These say nothing of any log. */
 const OPEN_ROUTES = /^\/(?:healthz|readyz|openapi\.json|assets\/.*)?$/;
 
-export function isLoopback(host: string): boolean {
+function isLoopback(host: string): boolean {
   const name = host.toLowerCase().replace(/^\[|\]$|\.$/g, '');
   return name === 'localhost' || name === '::1' || (isIPv4(name) && name.startsWith('127.'));
 }

@@ -1,3 +1,4 @@
+import { MASK } from '../parse/secrets.js';
 import type { Settings } from './schema.js';
 
 const SHORTEST = 4;
@@ -27,5 +28,5 @@ export function ownSecrets(settings: Settings): string[] {
 }
 
 export function withoutSecrets(text: string, secrets: string[]): string {
-  return secrets.reduce((clean, secret) => clean.replaceAll(secret, '[masked]'), text);
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, MASK), text);
 }

@@ -13,7 +13,7 @@ export interface Requests {
 }
 
 /** What a figure of the summary (`requests`, `failed`, `p95`, `mean`) should be. */
-export function expectedFigure(figure: string, requests: Requests): number | null {
+function expectedFigure(figure: string, requests: Requests): number | null {
   if (figure === 'requests') return requests.count;
   if (figure === 'failed') return requests.failed;
   return figure === 'mean'

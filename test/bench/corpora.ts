@@ -18,7 +18,7 @@ export const simulatedPages = () =>
 export const simulatedPod = () => simulated(({ log }) => [asPodLog(log)]);
 
 /** The real pages in `SAMPLES`, over and over under new names. */
-export function* renamedSamples() {
+function* renamedSamples() {
   const folder = join(process.env.SAMPLES, 'samples');
   const pages = readdirSync(folder)
     .filter((file) => file.endsWith('.txt'))
@@ -31,7 +31,7 @@ export function* renamedSamples() {
   }
 }
 
-export function* firstPieces(pieces, count) {
+function* firstPieces(pieces, count) {
   for (const piece of pieces) {
     if (count-- === 0) return;
     yield piece;

@@ -30,49 +30,41 @@ function bareInserts(store, copy) {
 
 function measured(folder, pieces) {
   const [corpus, data] = [written(join(folder, 'corpus.log'), pieces), join(folder, 'data')];
+  rmSync(data, { recursive: true, force: true });
   const parse = timedCommand('parse', corpus);
   const ingest = timedCommand('ingest', corpus, '--data-dir', data);
-  const store = join(data, 'stagewatch.db');
-  const [size, stored] = [corpus, store].map((path) => statSync(path).size / 1e6);
-  const inserts = bareInserts(store, join(data, 'bare.db'));
-  rmSync(data, { recursive: true });
-  return { size, stored, parse, ingest, inserts };
+  return { size: statSync(corpus).size / 1e6, parse, ingest, data };
 }
 
-function embeddedTables(folder) {
+function embeddedTable(folder) {
   const corpora = [
-    [process.env.SAMPLES ? 'Real pages' : 'Simulated pages', (share) => somePages(USUAL_PAGES * share)],
-    ['A simulated pod', (share) => firstBytes(simulatedPod(), CORPUS_BYTES * share)],
-  ].map(([name, piecesOf]) => [name, measured(folder, piecesOf(0.1)), measured(folder, piecesOf(1))]);
-  return {
-    speed: markdownTable([
-      ['Corpus', 'Size', '`ingest`', '`parse`', 'Bare inserts', 'Ratio to their sum', 'Store'],
-      ...corpora.map(([name, , { size, stored, parse, ingest, inserts }]) => [
-        name,
-        megabytes(size),
-        ...[ingest.wall, parse.wall, inserts].map(seconds),
-        ratio(ingest.wall, parse.wall + inserts),
-        megabytes(stored),
-      ]),
-    ]),
-    growth: markdownTable([
-      ['Corpus', 'Command', 'Sizes', 'Times', 'Ratio', 'Peak memory', 'Ratio'],
-      ...corpora.flatMap(([name, tenth, whole]) =>
-        ['parse', 'ingest'].map((command) => {
-          const [small, large] = [tenth[command], whole[command]];
-          return [
-            name,
-            `\`${command}\``,
-            `${megabytes(tenth.size)}, ${megabytes(whole.size)}`,
-            `${seconds(small.wall)}, ${seconds(large.wall)}`,
-            ratio(large.wall, small.wall),
-            `${megabytes(small.megabytes)}, ${megabytes(large.megabytes)}`,
-            ratio(large.megabytes, small.megabytes),
-          ];
-        }),
-      ),
-    ]),
-  };
+    [process.env.SAMPLES ? 'Real pages' : 'Simulated pages', somePages(USUAL_PAGES)],
+    ['A simulated pod', firstBytes(simulatedPod(), CORPUS_BYTES)],
+  ];
+  const rows = corpora.map(([name, pieces]) => {
+    const { size, parse, ingest, data } = measured(folder, pieces);
+    const store = join(data, 'stagewatch.db');
+    const inserts = bareInserts(store, join(data, 'bare.db'));
+    const times = [ingest.wall, parse.wall, inserts].map(seconds);
+    return [name, megabytes(size), ...times, ratio(ingest.wall, parse.wall + inserts), megabytes(statSync(store).size / 1e6)];
+  });
+  return markdownTable([['Corpus', 'Size', '`ingest`', '`parse`', 'Bare inserts', 'Ratio to their sum', 'Store'], ...rows]);
+}
+
+function growthTable(folder) {
+  const [usual, tenfold] = [1, 10].map((times) => measured(folder, somePages(USUAL_PAGES * times)));
+  const rows = ['parse', 'ingest'].map((command) => {
+    const [small, large] = [usual[command], tenfold[command]];
+    return [
+      `\`${command}\``,
+      `${megabytes(usual.size)}, ${megabytes(tenfold.size)}`,
+      `${seconds(small.wall)}, ${seconds(large.wall)}`,
+      ratio(large.wall, small.wall),
+      `${megabytes(small.megabytes)}, ${megabytes(large.megabytes)}`,
+      ratio(large.megabytes, small.megabytes),
+    ];
+  });
+  return markdownTable([['Command', 'Pages', 'Times', 'Ratio', 'Peak memory', 'Ratio'], ...rows]);
 }
 
 function shippersTable() {
@@ -93,7 +85,6 @@ function shippersTable() {
 }
 
 export async function ingestSection() {
-  const { speed, growth } = await inFolder(embeddedTables);
   return `## Ingesting
 
 ### Into the embedded store
@@ -101,7 +92,7 @@ export async function ingestSection() {
 Whole processes, one run each. The bare inserts are the same events, ready made, into the same table and indexes, with a commit every ${ROWS_PER_COMMIT.toLocaleString('en')}.
 \`ingest\` also reconciles and stores each submission's timeline. One thread reads while another writes.
 
-${speed}
+${await inFolder(embeddedTable)}
 
 The aim is a ratio of 1.3. The reading thread sets the pace, with two thirds of the work: it reads every page, where \`parse\` shares them
 between two threads, and it also draws up each run's sightings and each event's row.
@@ -114,14 +105,16 @@ Sizes are taken after a merge to one segment.
 
 ${shippersTable()}
 
-The aim is a ratio below 1. Two thirds of the processor's time is the server's, where a document of ours costs about twice what one of rsyslog's does: it has
-more fields, and its id is looked up so that a second import changes nothing. On a new store, eleven indices are also refreshed every second.
+The aim is a ratio below 1, on the way to 0.5. Over half of the processor's time is the server's, where a document of ours costs more than one of rsyslog's: it has
+more fields, and its id is looked up so that a second import changes nothing.
+`;
+}
 
-### Ten times the corpus
+export async function growthSection() {
+  return `## Ten times the corpus
 
-${growth}
+Whole processes, one run each, on the embedded store. The aims are at most 11 times the time, and 1.2 times the memory.
 
-The aims are 11 times the time, and 1.2 times the memory. Memory rises over the first 20 MB or so, as each thread's heap grows to its working size, and is level
-from there on. A tenth of these corpora ends before that.
+${await inFolder(growthTable)}
 `;
 }

@@ -4,7 +4,7 @@ import { cpus, totalmem } from 'node:os';
 import { writeDoc } from '../../scripts/markdown.js';
 import { attributionSection } from './attribution.js';
 import { followingSection } from './following.js';
-import { ingestSection } from './ingest.js';
+import { growthSection, ingestSection } from './ingest.js';
 import { limitsSection } from './limits.js';
 import { pageSection } from './page.js';
 import { parseSection } from './parse.js';
@@ -15,6 +15,7 @@ const PAGE = 'docs/performance.md';
 const SECTIONS = {
   parse: parseSection,
   ingest: ingestSection,
+  growth: growthSection,
   queries: queriesSection,
   following: followingSection,
   page: pageSection,

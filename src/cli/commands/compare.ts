@@ -1,4 +1,4 @@
-import { compare as sideBySide, type Comparison, type Measured } from '../../findings/comparison.js';
+import type { Comparison, Measured } from '../../findings/comparison.js';
 import { withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson } from '../output.js';
@@ -11,7 +11,7 @@ const FACTS = ['status', 'model', 'model_size', 'gpu', 'mkmlizer_version'] as co
 
 export function compare(first: string, second: string, flags: Flags): Promise<void> {
   return withQueries(flags, async (queries) => {
-    const comparison = sideBySide(await queries.timeline(first), await queries.timeline(second));
+    const comparison = await queries.comparison({ a: first, b: second });
     if (flags.json === true) return printJson(comparison);
     const { a, b } = comparison;
     const titles = ['', a.id ?? a.key, b.id ?? b.key, 'CHANGE'];
