@@ -4,24 +4,27 @@ import type { GpuReading, GpuSource } from '../model/gpu.js';
 import { firstLine } from '../model/wording.js';
 
 const FIELDS =
-  'index,uuid,name,utilization.gpu,memory.used,memory.total,temperature.gpu,power.draw,clocks.current.sm,ecc.errors.uncorrected.volatile.total';
-/** One unknown field fails a whole query, and drivers differ in what they call this one. */
+  'uuid,name,utilization.gpu,memory.used,memory.total,temperature.gpu,power.draw,clocks.current.sm';
+/** Drivers differ in what they call this one. */
 const THROTTLE_FIELDS = ['clocks_event_reasons.active', 'clocks_throttle_reasons.active'];
+/** One unknown field fails a whole query, so later ones ask for less. */
+const QUERIES = [
+  ...THROTTLE_FIELDS.map((field) => `index,${FIELDS},ecc.errors.uncorrected.volatile.total,${field}`),
+  ...THROTTLE_FIELDS.map((field) => `${FIELDS},${field}`),
+  FIELDS,
+];
 const LOST = /GPU is lost|fallen off the bus|Unable to determine the device handle/i;
 const TIMEOUT_MS = 5000;
 
 export function nvidiaSmi(command: string = 'nvidia-smi'): GpuSource {
-  let fields = THROTTLE_FIELDS;
+  let queries = QUERIES;
   const read = async (): Promise<GpuReading[]> => {
-    const { output, trouble } = await run(command, [
-      `--query-gpu=${FIELDS},${fields[0] ?? ''}`,
-      '--format=csv',
-    ]);
+    const { output, trouble } = await run(command, [`--query-gpu=${queries[0] ?? ''}`, '--format=csv']);
     const readings = readingsInCsv(output);
     if (readings.length > 0) return readings;
-    if (fields.length === 1 || !/not a valid field/.test(output))
+    if (queries.length === 1 || !/not a valid field/.test(output))
       throw new Error(trouble ?? 'it listed no GPU');
-    fields = fields.slice(1);
+    queries = queries.slice(1);
     return read();
   };
   return { name: 'nvidia-smi', read };
@@ -42,7 +45,7 @@ export function readingsInCsv(text: string): GpuReading[] {
   const rows = text.split(/\r?\n/).map((line) => line.split(',').map((cell) => cell.trim()));
   const heading = rows.find((row) => row.includes('uuid'));
   const names = heading?.map((name) => name.replace(/ \[.*\]$/, '')) ?? [];
-  const lost = LOST.test(text) ? [readingOf(new Map([['uuid', 'lost']]), ['was lost to its driver'])] : [];
+  const lost = LOST.test(text) ? [readingOf(new Map(), ['was lost to its driver'])] : [];
   return rows
     .filter((row) => row !== heading && row.length === names.length)
     .map((row) => {
@@ -57,11 +60,11 @@ function readingOf(cells: Map<string, string>, faults: string[]): GpuReading {
     const digits = /^(0x[0-9a-f]+|\d+(?:\.\d+)?)(?: \S+)?$/i.exec(cells.get(name) ?? '')?.[1];
     return digits === undefined ? null : Number(digits);
   };
-  const [uuid = '', index, name] = [cells.get('uuid'), cells.get('index'), cells.get('name')];
+  const [uuid, index, name] = [cells.get('uuid'), cells.get('index'), cells.get('name')];
   return {
-    id: `${uuid}/${index ?? ''}`,
+    id: `${uuid ?? 'lost'}/${index ?? ''}`,
     name: name === undefined || name.startsWith('[') ? null : name,
-    labels: index === undefined ? {} : { gpu: index, UUID: uuid },
+    labels: { ...(index !== undefined && { gpu: index }), ...(uuid !== undefined && { UUID: uuid }) },
     utilization_percent: number('utilization.gpu'),
     memory_used_mib: number('memory.used'),
     memory_total_mib: number('memory.total'),

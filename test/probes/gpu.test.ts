@@ -68,6 +68,13 @@ describe('nvidia-smi', () => {
     expect(await source.read()).toMatchObject([{ throttle_mask: 0x20 }]);
   });
 
+  test.each(['ecc.', 'clocks_'])('a driver that lacks the fields %s* gives the others', async (field) => {
+    const source = standIn(
+      `case $1 in *${field}*) echo 'is not a valid field to query.'; exit 2;; esac; echo 'uuid, temperature.gpu\nGPU-0, 70'`,
+    );
+    expect(await source.read()).toMatchObject([{ temperature_c: 70, labels: { UUID: 'GPU-0' } }]);
+  });
+
   test('a lost GPU is a fault of the GPU, and a missing driver is none', async () => {
     const lost = standIn('echo "Unable to determine the device handle for GPU0: Unknown Error"; exit 15');
     expect(await lost.read()).toMatchObject([
