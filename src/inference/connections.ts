@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { buildConnector, Client } from 'undici';
 import type { Target } from '../model/probes.js';
 
@@ -8,6 +9,9 @@ export interface Connection {
   /** The last that its socket carried was a stream. A new socket has carried nothing. */
   hasStreamed: boolean;
 }
+
+/** A server that hangs up after a stream does so at once. This leaves room for a busy machine. */
+const HANG_UP_MS = 500;
 
 /** One connection for each request in flight, which the next one reuses. */
 export class Connections {
@@ -40,11 +44,22 @@ export class Connections {
     if (this.isOpen(connection)) this.idle.push(connection);
   }
 
-  /** Whether a reset is only that habit. A server that has once stayed after a stream does not have it. */
-  excusesReset({ hasStreamed }: Connection): boolean {
-    if (!hasStreamed || this.afterStreams === 'stays') return false;
-    this.afterStreams = 'hangs up';
-    return true;
+  /** Whether a reset may be only that habit. A server that has once stayed after a stream does not have it. */
+  mayHaveHungUp({ hasStreamed }: Connection): boolean {
+    return hasStreamed && this.afterStreams !== 'stays';
+  }
+
+  /** Whether the server has that habit, as a connection that has just carried a stream shows when it is left alone. */
+  async hangsUp({ client }: Connection): Promise<boolean> {
+    if (this.afterStreams === 'hangs up') return true;
+    const isGone =
+      !client.stats.connected ||
+      (await once(client, 'disconnect', { signal: AbortSignal.timeout(HANG_UP_MS) }).then(
+        () => true,
+        () => false,
+      ));
+    this.afterStreams = isGone ? 'hangs up' : 'stays';
+    return isGone;
   }
 
   isOpen(connection: Connection): boolean {
@@ -61,7 +76,7 @@ export class Connections {
     this.idle.length = 0;
   }
 
-  private connect(): Connection {
+  connect(): Connection {
     const { url, most_reply_bytes } = this.target;
     const client = new Client(new URL(url).origin, {
       headersTimeout: 0,

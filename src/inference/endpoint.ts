@@ -6,12 +6,13 @@ import type { Endpoint, Reply, Target } from '../model/probes.js';
 import { VERSION } from '../model/version.js';
 import { firstLine, spokenBytes } from '../model/wording.js';
 import { MASK, maskSecrets } from '../parse/secrets.js';
-import { Connections, type Connector } from './connections.js';
+import { Connections, type Connection, type Connector } from './connections.js';
 import { exchange, type Body } from './exchange.js';
 import { dialectOf, errorIn, type Dialect } from './protocols.js';
 import { ReplyReader } from './reply-reader.js';
 
 const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH'];
+const WAS_RESET = 'the connection was reset before any reply';
 const MOST_QUOTED_CHARS = 16_384;
 const SHORTEST_SECRET = 4;
 const PLAIN_HEADERS = /^(?:accept|content-type|host|user-agent)$/;
@@ -47,10 +48,23 @@ export class HttpEndpoint implements Endpoint {
     );
   }
 
-  async send(prompt: string, onText: () => void): Promise<Reply> {
+  send(prompt: string, onText: () => void): Promise<Reply> {
+    return this.sendOn(this.connections.take(), prompt, onText, false);
+  }
+
+  close(): void {
+    this.connections.close();
+  }
+
+  /** A second try follows a reset, which stands unless the server is then seen to hang up after a stream. */
+  private async sendOn(
+    connection: Connection,
+    prompt: string,
+    onText: () => void,
+    isSecondTry: boolean,
+  ): Promise<Reply> {
     const { connections } = this;
     const { timeout_s } = this.target;
-    const connection = connections.take();
     const timer = setTimeout(() => connections.drop(connection), timeout_s * 1000);
     const head: { status: number | null; isStream: boolean } = { status: null, isStream: false };
     const request = {
@@ -63,23 +77,22 @@ export class HttpEndpoint implements Endpoint {
         Object.assign(head, { status, isStream: type.includes('event-stream') });
         return status < 300 ? this.replyBody(status, head.isStream, onText) : this.refusalBody(status);
       });
+      clearTimeout(timer);
+      const wasReset = isSecondTry && reply.failure === null && !(await connections.hangsUp(connection));
       connections.release(connection, head.isStream);
-      return reply;
+      return wasReset ? this.failed(null, 'reset', WAS_RESET) : reply;
     } catch (error) {
       const { status } = head;
       if (!connections.isOpen(connection))
         return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
       connections.drop(connection);
       const [kind, reason] = this.classOf(error, status);
-      if (kind === 'reset' && connections.excusesReset(connection)) return await this.send(prompt, onText);
+      if (kind === 'reset' && connections.mayHaveHungUp(connection))
+        return await this.sendOn(connections.connect(), prompt, onText, true);
       return this.failed(status, kind, reason);
     } finally {
       clearTimeout(timer);
     }
-  }
-
-  close(): void {
-    this.connections.close();
   }
 
   private replyBody(status: number, isStream: boolean, onText: () => void): Body<Reply> {
@@ -116,9 +129,10 @@ export class HttpEndpoint implements Endpoint {
     if (status !== null && status >= 300) return ['status', `status ${status}`];
     if (code === 'UND_ERR_RES_EXCEEDED_MAX_SIZE')
       return ['too_large', `the reply is over ${spokenBytes(this.target.most_reply_bytes)}`];
+    if (code === 'UND_ERR_HEADERS_OVERFLOW') return ['too_large', "the reply's headers are too long"];
     if (status !== null) return ['cut', 'the connection closed within the reply'];
     if (code === 'ECONNREFUSED') return ['refused', `connection refused by ${this.url.host}`];
-    if (RESETS.includes(code)) return ['reset', 'the connection was reset before any reply'];
+    if (RESETS.includes(code)) return ['reset', WAS_RESET];
     if ((error as Error).name === 'HTTPParserError') return ['malformed', 'the reply is not HTTP'];
     return ['unreachable', `cannot reach ${this.url.host}: ${messageOf(error)}`];
   }

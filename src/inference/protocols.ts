@@ -81,7 +81,7 @@ const DIALECTS: Record<Target['protocol'], (target: Target) => Dialect> = {
       const responses = objectsAt(document, 'responses');
       const counts = responses.map((response) => numberOrNull(response.generated_tokens) ?? NaN);
       return {
-        texts: textsOf(responses.flatMap(({ text }) => text ?? [])),
+        texts: textsOf(responses.flatMap(({ text }) => (typeof text === 'string' ? text : []))),
         input_tokens: numberOrNull(valueAt(document, 'prompt_tokens')),
         output_tokens: counts.length === 0 ? null : numberOrNull(counts.reduce((a, b) => a + b)),
       };
@@ -120,9 +120,10 @@ function openAi(target: Target, input: (prompt: string) => object): Dialect {
     read: (document) => {
       const texts = objectsAt(document, 'choices').flatMap((choice, at): [number, string][] => {
         const said = choice.text ?? choice.delta ?? choice.message;
+        if (typeof said !== 'string' && !isJsonObject(said)) return [];
         const parts = isJsonObject(said) ? [said.content, said.reasoning_content, said.reasoning] : [said];
         const text = parts.filter((part) => typeof part === 'string').join('');
-        return said === undefined ? [] : [[numberOrNull(choice.index) ?? at, text]];
+        return [[numberOrNull(choice.index) ?? at, text]];
       });
       return { ...usageIn(document), texts: texts.length === 0 ? null : new Map(texts) };
     },
@@ -141,10 +142,11 @@ function usageIn(document: Json): Omit<Content, 'texts'> {
 /** The error that a document tells of, in any of the ways that servers have; null if it tells of none. */
 export function errorIn(document: Json | undefined): string | null {
   if (!isJsonObject(document)) return null;
-  const parts = ['choices', 'responses', 'predictions'].flatMap((list) => objectsAt(document, list));
+  const parts = [document.choices, document.responses, document.predictions].flat().filter(isJsonObject);
   for (const { error, object, finish_reason: reason, message } of [document, ...parts]) {
     if (object === 'error') return textOf(message ?? 'error');
-    if (error && JSON.stringify(error).length > 2) return textOf(valueAt(error, 'message') ?? error);
+    if (error && (typeof error !== 'object' || Object.keys(error).length > 0))
+      return textOf(valueAt(error, 'message') ?? error);
     if (reason === 'error' || reason === 'abort') return `finish_reason is ${reason}`;
   }
   return null;

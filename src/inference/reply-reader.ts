@@ -1,4 +1,4 @@
-import { createParser, type EventSourceParser } from 'eventsource-parser';
+import { createParser, type EventSourceParser, type ParseError } from 'eventsource-parser';
 import { tryParseJson } from '../model/json.js';
 import type { FailureClass } from '../model/measurements.js';
 import type { Reply } from '../model/probes.js';
@@ -28,11 +28,7 @@ export class ReplyReader {
     this.events = mayBeStream
       ? createParser({
           onEvent: ({ event, data }) => this.takeEvent(event, data),
-          onError: ({ field, value = '' }) => {
-            // Some servers send their errors in a field that the standard does not have.
-            if (field === 'error') this.takeEvent('error', value);
-            else if (this.hasEnded) this.failAsCut();
-          },
+          onError: (stray) => this.takeStrayLine(stray),
         })
       : null;
   }
@@ -62,6 +58,16 @@ export class ReplyReader {
     else if (data.trim() === '[DONE]') this.isDone = true;
     else if (data.trim() !== '' && event !== 'ping') this.take(data);
     else if (this.hasEnded) this.failAsCut();
+  }
+
+  /** Servers also tell of errors in a field that the standard does not have, or outside any event. */
+  private takeStrayLine({ field = '', value = '', line = '' }: ParseError): void {
+    const error = errorIn(tryParseJson(line));
+    if (/^error$/i.test(field)) this.takeEvent('error', value);
+    else if (error !== null) this.failWithError(error);
+    else if (this.hasEnded) this.failAsCut();
+    else if (line.trim() !== '' && !/^[\w-]+:/.test(line))
+      this.fail('malformed', `the stream has a line that is no event: ${line}`);
   }
 
   private take(text: string): void {

@@ -22,6 +22,12 @@ export function healthy(samples: Sample[]): Sample[] {
   return samples.filter(({ failure }) => failure === null);
 }
 
+/** Whether the endpoint was gone by the end: it took no connection, or the last `patience` requests all failed. */
+export function endsDead(samples: Sample[], patience: number): boolean {
+  const last = samples.slice(samples.findLastIndex(({ failure }) => failure === null) + 1);
+  return last.length >= patience || last.some(({ failure }) => failure?.class === 'refused');
+}
+
 /** A level needs a wave of requests that builds its load up, one to measure, and one that holds the load meanwhile. */
 export function requestsOfLevel(batchSize: number, samples: number): number {
   return batchSize === 1 ? samples : Math.max(samples, 3 * batchSize);

@@ -1,6 +1,6 @@
 import { gpuTroubleIn } from '../model/gpu.js';
 import type { LoadFigures, ProbeTraits } from '../model/measurements.js';
-import { publicUrl, type ProbePlan, type ProfilePlan, type StressPlan } from '../model/probes.js';
+import { publicUrl, type Load, type ProbePlan, type ProfilePlan, type StressPlan } from '../model/probes.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../model/timeline.js';
 import { counted, spokenSeconds } from '../model/wording.js';
 import { percentile, tidy } from '../stats/percentiles.js';
@@ -34,9 +34,13 @@ export function checkOf(plan: StressPlan, observed: Observed, course: Course): M
   const good = healthy(samples);
   const latencies_s = good.map(({ latency_s }) => latency_s);
   const [requests, failed] = [samples.length, samples.length - good.length];
+  const span_s = Math.max(
+    duration_s,
+    scheduledSeconds(plan.load, requests, course.state === 'done' && !observed.gaveUp),
+  );
   const [figures, load] = [
     stressFigures({ count: requests, failed, latencies_s }, new Map()),
-    loadFigures(observed, good),
+    loadFigures({ ...observed, duration_s: span_s }, good),
   ];
 
   const faults = [];
@@ -67,10 +71,17 @@ export function checkOf(plan: StressPlan, observed: Observed, course: Course): M
     concurrency: plan.load.concurrency,
     rate: plan.load.rate,
     duration_s: tidy(duration_s),
-    throughput: requests === 0 ? null : tidy(good.length / duration_s),
+    throughput: requests === 0 ? null : tidy(good.length / span_s),
     failure_rate_at_most: bound,
     ...load,
   });
+}
+
+/** The last reply may come before its turn is over. Without the rest of that turn, the throughput would pass the rate. */
+function scheduledSeconds(load: Load, sent: number, isComplete: boolean): number {
+  if (load.rate === null) return 0;
+  if (!load.poisson) return sent / load.rate;
+  return isComplete && sent < load.requests ? (load.duration_s ?? 0) : 0;
 }
 
 /** `ending` is why it could not go on, if it could not. */
@@ -201,7 +212,11 @@ function caveats(
     notes.push(
       "The server reported no token counts: the prompts' length is an estimate, and there are no figures by token.",
     );
-  if (loads.reduce((sum, { requests }) => sum + requests, 0) > (prompting.texts?.length ?? Infinity))
+  if (target.template !== null && !/\{\{\s*prompt\s*\}\}/.test(JSON.stringify(target.template)))
+    notes.push(
+      'The template has no {{prompt}}, so all requests are alike, and a cache may flatter the figures.',
+    );
+  else if (loads.reduce((sum, { requests }) => sum + requests, 0) > (prompting.texts?.length ?? Infinity))
     notes.push('Prompts were used more than once, so a prefix cache may flatter the figures.');
   return notes;
 }

@@ -9,7 +9,7 @@ import type {
   StressPlan,
 } from '../model/probes.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../model/timeline.js';
-import { levelOf, type Observed } from '../probes/figures.js';
+import { endsDead, levelOf, type Observed } from '../probes/figures.js';
 import { estimatedTokens, promptsOf } from '../probes/prompts.js';
 import { checkOf, failuresInWords, profileOf, type Course } from '../probes/results.js';
 import { latestLevels, nextStep, requestsAfter } from '../probes/search.js';
@@ -150,7 +150,11 @@ class Probe {
       const level = levelOf(batchSize, observed, plan.budget_s);
       measured.push(level);
       sent += level.requests;
-      if (observed.gaveUp || level.failed === level.requests)
+      // An endpoint that dies in an earlier level is found out by the next.
+      const diedLast =
+        nextStep(plan, measured) === null &&
+        endsDead(observed.samples, Math.max(PATIENCE.profile, batchSize));
+      if (observed.gaveUp || diedLast || level.failed === level.requests)
         ending = `It ended at batch size ${batchSize}, where ${failuresInWords(level.failed, level.requests, level.failures)}`;
     }
     return resultNow('done');

@@ -185,6 +185,7 @@ describe('failures', () => {
         response.writeHead(200, { 'content-length': 99 }).write('{"cho', () => response.destroy()),
       'closed within',
     ],
+    ['too_large', answers(200, '', { long: 'a'.repeat(1e5) }), 'headers'],
     ['too_large', answers(200, { choices: [{ text: 'a'.repeat(2e6) }] }), 'over 1 MB'],
   ])('%s is told apart (%#), and the next request is healthy', async (kind, answer, reason) => {
     const server = await mock((response, { index }) => index === 0 && answer(response));
@@ -199,11 +200,13 @@ describe('failures', () => {
   test('a server that hangs up after every stream has not failed, and one that stays and then resets has', async () => {
     const reset = (response) => response.socket.destroy();
     const used = new Set();
-    const rude = await mock((response) =>
-      used.has(response.socket)
-        ? reset(response) && hang(response)
-        : used.add(response.socket) && streams(text('a'), DONE)(response),
-    );
+    const rude = await mock((response) => {
+      const { socket } = response;
+      if (used.has(socket)) return reset(response) && hang(response);
+      used.add(socket);
+      streams(text('a'), DONE)(response);
+      setTimeout(() => socket.destroy(), 20);
+    });
     expect(await probe({ url: rude.url, stream: true, requests: 12, concurrency: 3 })).toMatchObject({
       requests: 12,
       failed: 0,
@@ -213,6 +216,54 @@ describe('failures', () => {
     );
     expect(classes(await probe({ url: flaky.url, stream: true }))).toEqual([['reset', 1]]);
     expect(flaky.connections).toBe(2);
+  });
+
+  test('a reset that only looks like that habit is a failure', async () => {
+    const { url } = await mock((response, { index }) =>
+      index === 1 ? response.socket.destroy() && hang(response) : streams(text('a'), DONE)(response),
+    );
+    const check = await probe({ url, stream: true });
+    expect([check.requests, classes(check)]).toEqual([5, [['reset', 1]]]);
+  });
+
+  test.each([
+    ['{"error":{"message":"out of memory"}}\n', 'error_in_reply'],
+    ['{"error":"out of memory"}', 'error_in_reply'],
+    ['Error: out of memory\n', 'error_in_reply'],
+    ['Internal Server Error\n', 'malformed'],
+    ['x-trace: 1\n: ping\n\n', undefined],
+  ])('the line %j in a stream gives %s, wherever the stream is split', (line, kind) => {
+    const { target } = planFor({ url: 'http://127.0.0.1/v2/models/otter/generate_stream' });
+    const bytes = Buffer.from(event({ text_output: 'a' }) + line);
+    for (let at = 0; at < bytes.length; at++) {
+      const reader = new ReplyReader(dialectOf(target), true, () => undefined);
+      for (const part of [bytes.subarray(0, at), bytes.subarray(at)]) reader.push(part);
+      expect(reader.end().failure?.class).toBe(kind);
+    }
+  });
+
+  test.each([
+    ['/v1/models/otter:predict', { predictions: { error: 'out of memory' } }, 'error_in_reply'],
+    ['/v1/completions', { choices: [{ text: '' }], error: 13 }, 'error_in_reply'],
+    ['/v1/completions', { choices: [{ text: 42 }] }, 'malformed'],
+    ['/v1/chat/completions', { choices: [{ message: null }] }, 'malformed'],
+    ['/generate', { responses: [{ text: false }] }, 'malformed'],
+  ])('%s that answers %j has failed', async (path, body, kind) => {
+    const { origin } = await mock(answers(200, body));
+    expect(classes(await probe({ url: origin + path, requests: 1 }))).toEqual([[kind, 1]]);
+  });
+
+  test.each([
+    ['dies', 17, 'failed', 'connection refused'],
+    ['breaks', 10, 'failed', 'status 503'],
+    ['breaks', 19, 'succeeded', 'status 503'],
+  ])('a profile whose endpoint %s at request %d of 20 has %s', async (fate, from, state, reason) => {
+    const server = await mock((response, { index }) =>
+      index < from ? null : fate === 'dies' ? server.close() : answers(503, '')(response),
+    );
+    const result = await profile({ url: server.url, batches: [1], samples: 20 });
+    expect(result.state).toBe(state);
+    expect(result.error ?? result.notes[0]).toContain(reason);
   });
 
   test('an empty text is healthy, as after a stop word', async () => {
@@ -335,4 +386,10 @@ describe('a stress check', () => {
       failed: 0,
     });
   });
+});
+
+test('the throughput of a server that keeps up is the rate', async () => {
+  expect((await simulate(planFor({ rate: 2, duration_s: 2 }), () => 0.1)).throughput).toBe(2);
+  const random = await simulate(planFor({ rate: 2, duration_s: 10, poisson: true }), () => 1e-6);
+  expect(random.throughput).toBeCloseTo(random.requests / 10, 3);
 });

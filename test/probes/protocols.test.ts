@@ -91,6 +91,13 @@ test('a server that gives fewer choices than were asked for is pointed out', asy
   );
 });
 
+test('a template without the prompt is pointed out', async () => {
+  const { url } = await mock();
+  expect((await probe({ url, body_template: '{"prompt": "Hello"}' })).notes).toContainEqual(
+    expect.stringContaining('all requests are alike'),
+  );
+});
+
 test("KServe V2's stream needs no end marker, but must end with an event", async () => {
   const events = event({ text_output: 'a' }) + event({ text_output: 'b' });
   const { origin } = await mock((response, { index }) =>
