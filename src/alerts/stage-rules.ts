@@ -1,12 +1,9 @@
+import { blamesGpu } from '../model/gpu-errors.js';
 import type { SeenStage } from '../model/sightings.js';
 import { firstLine, spokenSeconds } from '../model/wording.js';
 import { percentileOfTallies } from '../stats/percentiles.js';
 import { succeededDurations } from '../stats/stage-statistics.js';
 import { aboutStage, nameOf, retirementOf, type Case, type Condition } from './condition.js';
-
-/** The hardware or its driver, and not a model that is too large. */
-const GPU_FAULT =
-  /\bXid\b|uncorrectable (?:ECC|NVLink)|fallen off the bus|CUDA[ _]error(?!.{0,10}out.of.memory)|no CUDA GPUs are available|Failed to initialize NVML/i;
 
 /** A stage or its job has failed, even if it is being tried again; or the submission has, with no stage to show for it. */
 export function failedStages(subject: Case): Condition[] {
@@ -124,7 +121,7 @@ export function gpuErrors(subject: Case): Condition[] {
       ...stage.quotes.map(({ text }) => text),
       ...stage.errors.flatMap(({ text, root_cause }) => [text, root_cause ?? '']),
     ];
-    const blame = texts.find((text) => GPU_FAULT.test(text));
+    const blame = texts.find(blamesGpu);
     if (blame === undefined) return [];
     return [
       {

@@ -49,7 +49,10 @@ export async function runService(
   const server = await startServer(service, settings, log);
   ownUrl = server.url;
   // Only now, so that a service that cannot listen has read nothing.
-  await service.writer?.start();
+  await service.writer?.start().catch(async (error: unknown) => {
+    await server.close();
+    throw error;
+  });
   greet(log, server.url, role, store.location, settings);
 
   await signalled;

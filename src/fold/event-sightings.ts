@@ -25,6 +25,7 @@ export function sightEvent(ledger: Ledger, origin: Origin, event: LogEvent, said
       submission_id: said.submission_id,
       failure,
       text: firstLine(event.message, LIMITS.quoteChars),
+      pod: event.pod?.name ?? null,
     });
   }
 

@@ -164,7 +164,10 @@ export class Ledger {
     event.submission = run.key;
     event.stage = stage.name === '' ? null : stage.name;
     this.state.latestStage = stage.id;
-    if (tellsOfTrouble(event, stage)) keepQuote(stage, refOf(event), event.message);
+    if (tellsOfTrouble(event, stage)) {
+      keepQuote(stage, refOf(event), event.message);
+      this.touch(run);
+    }
     if (this.keepsEvents(run, stage)) stage.events.push(refOf(event));
   }
 

@@ -1,4 +1,5 @@
 import type { EventRef, LogEvent } from '../model/events.js';
+import { blamesGpu } from '../model/gpu-errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { Kind } from '../model/statements.js';
 import { firstLine } from '../model/wording.js';
@@ -6,7 +7,8 @@ import type { StageState } from './state.js';
 
 const TROUBLE = new Set<Kind>(['retry', 'service_timeout', 'pipeline_error', 'pod_status']);
 
-export function tellsOfTrouble({ kind }: LogEvent, stage: StageState): boolean {
+export function tellsOfTrouble({ kind, message }: LogEvent, stage: StageState): boolean {
+  if (kind === 'unknown') return blamesGpu(message.slice(0, LIMITS.quoteChars));
   return TROUBLE.has(kind) || (kind === 'job_end' && stage.failure !== null);
 }
 

@@ -43,7 +43,13 @@ type Seen =
   | { type: 'header'; fields: JsonObject }
   | { type: 'labels'; submission_id: string | null; fields: JsonObject }
   | { type: 'status'; submission_id: string | null; change: StatusChange }
-  | { type: 'request_failure'; submission_id: string; failure: RequestFailure; text: string }
+  | {
+      type: 'request_failure';
+      submission_id: string;
+      failure: RequestFailure;
+      text: string;
+      pod: string | null;
+    }
   | { type: 'notice'; notice: TimelineNotice }
   /** Our own stress check or profile. Its stream has no lines, so reading logs again leaves it alone. */
   | { type: 'probe'; submission_id: string | null; result: Measurement }

@@ -60,6 +60,8 @@ interface Feed {
 
 export interface DocumentFeed extends Feed {
   push(text: string, cut: boolean): void;
+  /** The latest line had no newline, so the next may be the rest of it. */
+  expectRest(): void;
   /** The size of a JSON document that has not ended yet. Each commit writes all of it. */
   heldChars(): number;
   /** The log goes on in another file. Open stages stay open. */

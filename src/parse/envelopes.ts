@@ -39,6 +39,7 @@ const MESSAGE_KEYS = ['message', 'msg', 'entry', 'log', 'textPayload', 'event', 
 const TIME_KEYS = ['timestamp', '@timestamp', 'time', 'ts', 'asctime', 'created', 'date'];
 const LEVEL_KEYS = ['level', 'levelname', 'severity', 'log.level'];
 const TAG_KEYS = ['submission_id', 'submission', 'submissionId'];
+const DOCKER_KEYS = ['log', 'stream', 'time', 'attrs'];
 const TRACE_KEYS = ['exc_info', 'exception', 'stack_trace'];
 
 export class Envelopes {
@@ -77,9 +78,7 @@ export class Envelopes {
         time: timeOf(time) ?? timeOf(firstOf(record, TIME_KEYS)),
         pod: podOf(record) ?? line.pod,
       });
-      return this.join(line, stream, log.endsWith('\n') || 'kubernetes' in record)
-        ? fromJsonLogger(line)
-        : null;
+      return this.join(line, stream, endsItsLine(record, log)) ? fromJsonLogger(line) : null;
     }
     return fromJsonLogger(line, record);
   }
@@ -134,11 +133,18 @@ export class Envelopes {
       return time !== null || !['unknown', 'step', 'retry'].includes(statement.kind);
     };
     const rest = text.slice(match[0].length);
-    if (known.length >= LIMITS.podsPerFile || !isKnown(rest)) return NO_PREFIX;
+    if (known.length >= LIMITS.podsPerFile || rest.trim() === '' || !isKnown(rest)) return NO_PREFIX;
     if (this.grammar.parse(text).statement.kind !== 'unknown') return NO_PREFIX;
     known.push(pair);
     return match;
   }
+}
+
+/** Docker keeps a line's newline to show where it ends. Collectors drop it, and add fields of their own. */
+function endsItsLine(record: JsonObject, log: string): boolean {
+  const flag = record._p ?? record.logtag;
+  if (flag !== undefined) return flag !== 'P';
+  return log.endsWith('\n') || Object.keys(record).some((key) => !DOCKER_KEYS.includes(key));
 }
 
 function stampOf(text: string): RegExpExecArray | null {
@@ -160,6 +166,7 @@ export function fromJsonLogger(
   const message = first(MESSAGE_KEYS);
   if (typeof message !== 'string') return line;
   const trace = textOrNull(first(TRACE_KEYS));
+  if (message.trim() === '' && trace === null && saysMore(record)) return line;
   return {
     text: trace === null ? message : `${message}\n${trace}`,
     time: line.time ?? timeOf(first(TIME_KEYS)),
@@ -168,6 +175,15 @@ export function fromJsonLogger(
     pod: podOf(record) ?? line.pod,
     original: line.text,
   };
+}
+
+/** Whether a record has words in a field that is not read. */
+function saysMore(record: JsonObject): boolean {
+  const read = [...MESSAGE_KEYS, ...TIME_KEYS, ...LEVEL_KEYS, ...TAG_KEYS, ...DOCKER_KEYS];
+  return (
+    podOf(record) === undefined &&
+    Object.entries(record).some(([key, value]) => !read.includes(key) && Boolean(textOrNull(value)))
+  );
 }
 
 function firstOf(record: JsonObject, keys: string[]): Json | undefined {

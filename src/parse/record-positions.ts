@@ -11,10 +11,11 @@ const MOST_RECENT = 300;
 
 export type NumberedRecord = PushedStream['records'][number] & { ordinal: number };
 
-/** Counts the records of a request within each time. */
+/** Puts the records of a request in order of time, if all have one, and counts them within each time. */
 export function numbered(records: PushedStream['records']): NumberedRecord[] {
   const counts = new Map<bigint, number>();
-  return records.map((record) => {
+  const isTimed = records.every(({ nanos }) => nanos > 0n);
+  return (isTimed ? records.toSorted((a, b) => Number(a.nanos - b.nanos)) : records).map((record) => {
     const ordinal = counts.get(record.nanos) ?? 0;
     counts.set(record.nanos, ordinal + 1);
     return { ...record, ordinal };

@@ -4,6 +4,7 @@ import { jobOfPod } from '../model/names.js';
 import { ApiResponseFinder, type ApiResponse, type ApiResponseState } from '../parse/api-responses.js';
 import { Envelopes, type EnvelopeState } from '../parse/envelopes.js';
 import { partGluedPages } from '../parse/page-boundaries.js';
+import { joinMasked, maskSecrets } from '../parse/secrets.js';
 import { Channel, type ChannelState } from './channel.js';
 import type { Reading } from './stream-reader.js';
 
@@ -11,6 +12,7 @@ export interface DocumentState {
   responses: ApiResponseState;
   envelopes: EnvelopeState;
   channels: [name: string, state: ChannelState][];
+  unended: string | null;
 }
 
 /** Reads text as people save it: pages, API responses, and the lines of one pod or many, in any wrapping. */
@@ -19,6 +21,9 @@ export class DocumentReader {
   private readonly envelopes: Envelopes;
   private readonly channels: Map<string, Channel>;
   private latest: Channel | undefined;
+  private latestText = '';
+  /** A last line that was read without its newline, and made no sense. */
+  private unended: string | null;
 
   constructor(
     private readonly reading: Reading,
@@ -39,6 +44,7 @@ export class DocumentReader {
       saved?.channels.map(([name, state]) => [name, new Channel(salt + name, state.origin, reading, state)]),
     );
     this.latest = this.channels.get('');
+    this.unended = saved?.unended ?? null;
   }
 
   /** Valid right after `publish`. */
@@ -47,7 +53,12 @@ export class DocumentReader {
       name,
       channel.state,
     ]);
-    return { responses: this.responses.saved, envelopes: this.envelopes.saved, channels };
+    return {
+      responses: this.responses.saved,
+      envelopes: this.envelopes.saved,
+      channels,
+      unended: this.unended,
+    };
   }
 
   get heldChars(): number {
@@ -55,7 +66,21 @@ export class DocumentReader {
   }
 
   push(text: string, cut: boolean): void {
-    this.responses.push(text, cut);
+    const { unended } = this;
+    this.unended = null;
+    this.latestText = unended === null || text.trim() === '' ? text : joinMasked(unended, text);
+    this.responses.push(this.latestText, cut);
+  }
+
+  /** The latest line had no newline. If its writer was only pausing, the line is read again with its rest. */
+  expectRest(): void {
+    const text = this.latestText;
+    const isFragment =
+      text.length < LIMITS.groupChars &&
+      !text.includes('\r') &&
+      this.heldChars === 0 &&
+      this.reading.grammar.parse(text).statement.kind === 'unknown';
+    this.unended = isFragment ? maskSecrets(text) : null;
   }
 
   /** A growing file has gone quiet: nothing may wait for a next line any longer. */
@@ -64,11 +89,13 @@ export class DocumentReader {
   }
 
   nextFile(name: string): void {
+    this.unended = null;
     this.responses.release();
     for (const channel of this.channels.values()) channel.nextFile(name);
   }
 
   gap(name: string, reason: string, text: string, isSuspicion: boolean): void {
+    this.unended = null;
     this.responses.release();
     if (this.channels.size === 0 && !isSuspicion) this.channelOf(undefined);
     for (const channel of this.channels.values()) channel.gap(name, reason, text, isSuspicion);

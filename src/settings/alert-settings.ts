@@ -22,7 +22,8 @@ export const alertSettings = {
     .default({})
     .describe('More notifiers by name, each with `type`, `url` and perhaps `secret`'),
   alert_rules: ruleSettingsSchema.prefault({}).describe('[Thresholds and routing](alerts.md#rules), by rule'),
-  alert_max_age_s: seconds.default(6 * 3600).describe('Older lines record their alerts, and notify nobody'),
+  // A log without a zone may be 12 hours behind UTC, and live all the same.
+  alert_max_age_s: seconds.default(14 * 3600).describe('Older lines record their alerts, and notify nobody'),
   alert_flood_limit: wholeNumber
     .default(10)
     .describe('Notifications of one rule in a window, beyond which the rest go as one'),

@@ -31,6 +31,7 @@ function isObserved({ failure }: Failure): boolean {
 }
 
 function mayBeOneLine(a: Failure, b: Failure): boolean {
+  if (a.pod !== null && b.pod !== null && a.pod !== b.pod) return false;
   if (isObserved(a) !== isObserved(b) || a.failure.time === b.failure.time) return true;
   const apartMs = Math.abs(Date.parse(a.failure.time ?? '') - Date.parse(b.failure.time ?? ''));
   return !(apartMs > (isObserved(a) ? SAME_LINE_MS : SAME_PAGE_LINE_MS));

@@ -46,6 +46,7 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
   const standing: Standing = {
     status,
     change: statuses.findLast((change) => change.status === status),
+    lines: statusLines.filter(({ change }) => change.status === status),
     deployed: statuses.some((change) => change.status === 'deployed')
       ? 'logged'
       : status === 'deployed' || status === 'inactive'

@@ -8,6 +8,8 @@ import type { MergedRun } from './merge-runs.js';
 export interface Standing {
   status: string | null;
   change: StatusChange | undefined;
+  /** The lines that told of that status. */
+  lines: { id: string; stream: string }[];
   /** Whether it ever was deployed, by its status lines or by its header alone. */
   deployed: 'logged' | 'implied' | 'no';
 }
@@ -41,15 +43,17 @@ export function runOf(run: MergedRun, standing: Standing): Run {
 }
 
 /** A status that one stream saw ends a stage that another left running. */
-export function overtaken(stage: SeenStage, kind: RunKind, { status, change }: Standing): SeenStage {
+export function overtaken(stage: SeenStage, kind: RunKind, { status, change, lines }: Standing): SeenStage {
   const endsIt =
     status === 'torndown'
       ? kind !== 'teardown'
       : kind === 'deploy' && ['deployed', 'inactive', 'failed'].includes(status ?? '');
   if (stage.outcome !== 'running' || !endsIt) return stage;
+  const beside = lines.filter(({ stream }) => stage.id.startsWith(`${stream}:`));
+  const beganLater = beside.length > 0 && beside.every(({ id }) => id < stage.id);
   const isAfter =
     change !== undefined &&
-    (stage.time_source === 'estimated' ||
+    ((stage.time_source === 'estimated' && !beganLater) ||
       (change.time_source === 'observed' && (change.time ?? '') > (stage.start ?? '')));
   if (!isAfter) return stage;
   return {

@@ -57,6 +57,7 @@ export class JournalIntake implements Intake {
         isLive ||= batcher.isEmpty;
         return !batcher.isEmpty;
       },
+      expectRest: () => reader.expectRest(),
       heldChars: () => reader.heldChars,
       nextFile: () => reader.nextFile(name),
       gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),

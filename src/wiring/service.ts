@@ -162,7 +162,7 @@ export function writingService({
       readText: decodedBody,
       readOtlp: async (body, encoding) =>
         (await import('../sources/otlp/streams.js')).streamsInOtlp(body, encoding, naming),
-      start: () => follower.start(),
+      start: () => storage.lock().then(() => follower.start()),
       stop: () => follower.stop(),
     },
   };

@@ -9,6 +9,7 @@ import type { ElasticsearchStore } from '../stores/elasticsearch/store.js';
 import { SqliteAlertJournal } from '../stores/sqlite/alert-journal.js';
 import { openDatabase } from '../stores/sqlite/database.js';
 import { copyJournal, SqliteJournal } from '../stores/sqlite/journal.js';
+import { lockJournal } from '../stores/sqlite/lock.js';
 import { SqliteOutbox } from '../stores/sqlite/outbox.js';
 import { SqliteStore } from '../stores/sqlite/store.js';
 import { certificateIn } from './text-files.js';
@@ -22,6 +23,8 @@ export interface Storage {
   outbox: Outbox | null;
   /** Takes over the embedded store's place in every source. */
   adoptEmbeddedJournal(): void;
+  /** Refuses if another service has the journal. */
+  lock(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -60,6 +63,7 @@ export async function openStorage(settings: Settings): Promise<Storage> {
       outbox === null ? batch : batchWith({ sightings: batch.sightings, records: batch.records }),
     );
   };
+  let lock: { close(): void } | undefined;
   return {
     store: remote ?? embedded,
     local: embedded,
@@ -67,7 +71,11 @@ export async function openStorage(settings: Settings): Promise<Storage> {
     alertJournal: new SqliteAlertJournal(database, keep),
     outbox,
     adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
+    lock: async () => {
+      lock = await lockJournal(journalPath(settings));
+    },
     close: async () => {
+      lock?.close();
       await remote?.close();
       await embedded.close();
     },

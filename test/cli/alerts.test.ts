@@ -187,6 +187,10 @@ test('a failed job, a retry storm, a GPU fault, a slow check and a licence each 
   ]);
   expect(it.hook.alerts('retry_storm')).toMatchObject([{ submission: 'storm-v1' }]);
   expect(it.hook.alerts('gpu_fault')).toMatchObject([{ submission: 'gpu-v1' }]);
+
+  await push('driver', converting('driver-v1'));
+  await push('driver', 'NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n');
+  await it.hear('gpu_fault', 2);
 });
 
 test('each failure of a submission that is deployed again fires, and an earlier teardown resolves none', async () => {

@@ -7,6 +7,7 @@ import { describe, expect, test } from '@jest/globals';
 import { example, expectTimeline } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { outline } from '../support/read.js';
+import { failingCheck, NO_RESPONSE } from '../support/scripts.js';
 
 const ID = 'acme-otter-v2';
 const MESSAGES = [
@@ -185,4 +186,29 @@ test('a path that exists is no pattern', async () => {
   fs.writeFileSync(join(folder, '[a].log'), 'literal');
   fs.writeFileSync(join(folder, 'a.log'), 'matched');
   expect(await ask(['parse', join(folder, '[a].log')])).toMatchObject([{ message: 'literal' }]);
+});
+
+test('a failure is not lost to a long pause in the middle of its line, or to a restart there', async () => {
+  const { path, store } = scene();
+  const text = failingCheck(ID);
+  fs.writeFileSync(path, text.slice(0, -40));
+  const first = await serve([path, ...store]);
+  await eventually(async () => expect((await messagesOf(first)).at(-1)).toBe(NO_RESPONSE.slice(0, -39)));
+  await first.stop('SIGKILL');
+  fs.appendFileSync(path, text.slice(-40));
+  const second = await serve([path, ...store]);
+  await eventually(async () =>
+    expect((await second.timeline(ID)).stress_checks).toMatchObject([{ failed: 1 }]),
+  );
+  await second.stop();
+});
+
+test('a second service on the same folder is refused', async () => {
+  const { store } = scene();
+  const first = await serve(store);
+  expect(await stagewatch(['serve', '--port', '0', ...store])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Another service'),
+  });
+  await first.stop();
 });

@@ -307,3 +307,16 @@ describe('many submissions in one log', () => {
     expect(score.rightChecks / score.checks).toBeGreaterThanOrEqual(share);
   });
 });
+
+test('without times, a deployment that follows a failure is running', () => {
+  const failed = `${converting}\n 1 acme-otter_v1 status is now failed due to DeploymentManager action`;
+  expect(outline(timelineOf(KEY, untimed(`${failed}\n${converting}`))).join()).toMatch(
+    /MKMLizer failed.*MKMLizer running$/,
+  );
+});
+
+test('equal failures in different pods are different requests, and a copy of one is not', () => {
+  const line = timed('0 Failed to get response for submission acme-otter_v1: Read timed out.');
+  const pods = ['api-0', 'api-1', 'api-2'].map((pod) => `[pod/${pod}/main] ${line}`);
+  expect(timelineOf(KEY, ...pods, line).request_failures).toHaveLength(3);
+});

@@ -128,3 +128,29 @@ test('times print as Date prints them', () => {
     { seed: 1, numRuns: 2000 },
   );
 });
+
+test.each([
+  [['pre-flight ok', 'nvidia-smi failed', '--foo bar']],
+  [['health-check passed', 'health-check passed in 2 tries']],
+  [['{"message":"","error":"boom"}']],
+])('%j is kept whole', (lines) => {
+  expect(batchOf(lines.join('\n')).events.map(({ message }) => message)).toEqual(lines);
+});
+
+test("a collector's records need no newline, and are joined only where they say so", () => {
+  const record = (log, more) =>
+    JSON.stringify({ log, stream: 'stdout', time: '2026-03-02T10:00:00Z', ...more });
+  const lines = [
+    record('One', { _p: 'F' }),
+    record('Tw', { logtag: 'P' }),
+    record('o', { logtag: 'F' }),
+    record('Three', { date: 1 }),
+    record('Four', { date: 2 }),
+  ];
+  expect(batchOf(lines.join('\n')).events.map(({ message }) => message)).toEqual([
+    'One',
+    'Two',
+    'Three',
+    'Four',
+  ]);
+});

@@ -304,7 +304,10 @@ export class FollowedLog {
     const silenceOf = ({ mark }: Part): number => Date.now() - mark.mtimeMs;
     let isUnsaved = false;
     for (const part of this.parts) {
-      if (silenceOf(part) >= LAST_LINE_MS && part.takeLastLine()) isUnsaved = true;
+      if (silenceOf(part) >= LAST_LINE_MS && part.takeLastLine()) {
+        if (part === current) this.feed.expectRest();
+        isUnsaved = true;
+      }
       const { file } = part;
       if (file === null || Date.now() - file.stats.ctimeMs < DORMANT_MS || (mayStayOpen && part === current))
         continue;
