@@ -77,7 +77,9 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot, drawn: Drawn | null)
               (pointAt(item.datasetIndex, item.dataIndex)?.title ?? plot.x.format(item.parsed.x ?? 0))) ??
             '',
           label: ({ dataset, parsed }) =>
-            plot.series.some(({ label, shape }) => label === dataset.label && shape === 'guide')
+            plot.series.some(
+              ({ label, shape }) => label === dataset.label && (shape === 'guide' || shape === 'crosses'),
+            )
               ? (dataset.label ?? '')
               : `${dataset.label ?? ''}: ${plot.y.format(Number((parsed.y ?? 0).toPrecision(4)))}`,
         },
@@ -99,7 +101,7 @@ function datasetOf({ label, shape, points }: Series, colour: string): ChartDatas
       categoryPercentage: 1,
       maxBarThickness: 36,
     };
-  const { width, dash = [], dot = 0 } = STROKES[shape];
+  const { width, dash = [], dot = 0, isCross } = STROKES[shape];
   return {
     ...common,
     type: 'line',
@@ -107,5 +109,6 @@ function datasetOf({ label, shape, points }: Series, colour: string): ChartDatas
     borderWidth: width,
     borderDash: dash,
     pointRadius: dot,
+    ...(isCross && { pointStyle: 'crossRot', pointBorderWidth: 2, pointHoverRadius: dot }),
   };
 }

@@ -64,12 +64,16 @@ export function Chart(plot: Plot): VNode {
 }
 
 function Key({ label, shape, colour }: Series): VNode {
-  const { width, dash = [], dot = 0 } = STROKES[shape];
+  const { width, dash = [], dot = 0, isCross } = STROKES[shape];
   return (
     <li>
       <svg width="16" height="10" style={{ color: `var(--${colour})` }} aria-hidden="true">
         <path d="M0 5h16" stroke="currentColor" stroke-width={width} stroke-dasharray={dash.join(' ')} />
-        <circle cx="8" cy="5" r={dot * 1.3} fill="currentColor" />
+        {isCross ? (
+          <path d="M4 1l8 8M12 1l-8 8" stroke="currentColor" stroke-width="2" />
+        ) : (
+          <circle cx="8" cy="5" r={dot * 1.3} fill="currentColor" />
+        )}
       </svg>
       {label}
     </li>

@@ -3,9 +3,10 @@ interface Stroke {
   dash?: number[];
   /** The radius of the dot at each point. */
   dot?: number;
+  isCross?: boolean;
 }
 
-export type Shape = 'line' | 'marked' | 'dashed' | 'guide' | 'dots' | 'heavy' | 'bars';
+export type Shape = 'line' | 'marked' | 'dashed' | 'guide' | 'dots' | 'crosses' | 'heavy' | 'bars';
 
 /** Series of one plot differ in shape, and not in colour alone. The chart and its legend both draw from this. */
 export const STROKES: Record<Shape, Stroke> = {
@@ -14,6 +15,7 @@ export const STROKES: Record<Shape, Stroke> = {
   dashed: { width: 1.25, dash: [6, 3] },
   guide: { width: 1.5, dash: [2, 3] },
   dots: { width: 0, dot: 2.5 },
+  crosses: { width: 0, dot: 6, isCross: true },
   heavy: { width: 5 },
   bars: { width: 9 },
 };

@@ -1,20 +1,30 @@
 import type { VNode } from 'preact';
 import type { Alert } from '../../model/alerts.js';
 import type { Finding, Timeline } from '../../model/timeline.js';
-import { visible } from '../format.js';
+import { moment, visible } from '../format.js';
 import { AlertList } from '../parts/alert-list.js';
 import { Icon } from '../parts/icon.js';
 import { Card } from '../parts/layout.js';
 import { linkWith } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Page } from '../service/api.js';
+import { failedRequestsByStage } from './checks.js';
 
-export function Findings({ timeline: { submission, findings, runs } }: { timeline: Timeline }): VNode {
+const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/;
+
+function wordsOf({ code, text }: Finding): string {
+  return visible(code === 'expected_finish' ? text.replace(ISO_TIME, moment) : text);
+}
+
+export function Findings({ timeline }: { timeline: Timeline }): VNode {
+  const { submission, findings, runs } = timeline;
   const alerts =
     useApi<Page<Alert>>('alerts', { submission: submission.key, limit: 10 }, { on: 'alerts' }).value?.items ??
     [];
   const names = new Set(runs.flatMap(({ stages }) => stages.map(({ name }) => name)));
-  const stageIn = ({ text }: Finding): string | undefined => {
+  const [checker] = failedRequestsByStage(timeline).keys();
+  const stageIn = ({ code, text }: Finding): string | undefined => {
+    if (code === 'failed_requests') return checker?.name;
     const first = /^(?:In )?([^\s:,]+)/.exec(text)?.[1];
     return first !== undefined && names.has(first) ? first : undefined;
   };
@@ -29,7 +39,7 @@ export function Findings({ timeline: { submission, findings, runs } }: { timelin
                 <li>
                   <Icon name={finding.severity} label={finding.severity} />
                   <p>
-                    {visible(finding.text)}{' '}
+                    {wordsOf(finding)}{' '}
                     {stage !== undefined && (
                       <a href={linkWith({ stage, nth: null, event: null })}>See its lines</a>
                     )}

@@ -135,7 +135,8 @@ function Lines({
 function toneOf({ kind, data }: LogEvent): 'error' | 'warning' | null {
   const hasFailed =
     (kind === 'job_end' && data.status !== 'succeeded') ||
-    (kind === 'stress_response' && data.result !== 'healthy');
+    (kind === 'stress_response' && data.result !== 'healthy') ||
+    (kind === 'stress_summary' && data.figure === 'failed' && data.value !== 0);
   return hasFailed || FAILURES.has(kind) ? 'error' : WARNINGS.has(kind) ? 'warning' : null;
 }
 

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { counted } from '../../model/wording.js';
 import { duration, NONE, percentOf } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Badge, Spread } from '../parts/marks.js';
@@ -7,7 +8,7 @@ import { Bar, positioned, StageBar } from './bars.js';
 import { endOf, isWaiting, type PlacedStage, type PlacedStep } from './placing.js';
 
 /** What did not end has no duration, only a lower bound. */
-export function lengthWords(duration_s: number | null, length_s: number, isGrowing: boolean): string {
+function lengthWords(duration_s: number | null, length_s: number, isGrowing: boolean): string {
   if (duration_s !== null) return duration(duration_s);
   if (isGrowing) return duration(Math.floor(length_s));
   return length_s === 0 ? NONE : `≥ ${duration(length_s)}`;
@@ -18,11 +19,12 @@ interface StageProps {
   usual: Usual | undefined;
   scale_s: number;
   gaps_s: number[];
+  failedRequests: number;
 }
 
-export function StageRow({ placed, usual, scale_s, gaps_s }: StageProps): VNode {
+export function StageRow({ placed, usual, scale_s, gaps_s, failedRequests }: StageProps): VNode {
   const { stage, isGrowing, from_s, length_s } = placed;
-  const { name, outcome, duration_s, attribution, retries, implied } = stage;
+  const { name, outcome, duration_s, attribution, retries, implied, errors } = stage;
   const gaps = gaps_s.filter((at_s) => at_s >= from_s && at_s <= endOf(placed));
   const isMeasured = duration_s !== null || isGrowing;
   const slow = usual !== undefined && isMeasured && isSlow(length_s, usual);
@@ -34,6 +36,10 @@ export function StageRow({ placed, usual, scale_s, gaps_s }: StageProps): VNode 
         <span class="name" title={name}>
           {name}
         </span>
+        {failedRequests > 0 && <Badge tone="bad">{counted(failedRequests, 'request')} failed</Badge>}
+        {outcome !== 'failed' && errors.length > 0 && (
+          <Badge tone={outcome === 'succeeded' ? 'warn' : 'bad'}>{counted(errors.length, 'error')}</Badge>
+        )}
         {slow && <Badge tone="warn">slow</Badge>}
         {outcome === 'unfinished' && <Badge tone="warn">unfinished</Badge>}
         {attribution === 'doubtful' && (

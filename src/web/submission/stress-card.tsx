@@ -9,13 +9,15 @@ import { Trouble } from '../parts/loaded.js';
 import { Badge } from '../parts/marks.js';
 import { ByProbe, Caveats, Gpu } from './probe-parts.js';
 
+const MOST_CROSSES = 200;
+
 const SUMMARIES = { matches: '', differs: 'its summary differs', missing: 'no summary was printed' };
 
 export function StressCard({ check }: { check: StressCheck }): VNode {
   const { source, requests, failed, latencies_s, percentiles_s, mean_s, summary, differences, attribution } =
     check;
   const percentiles = Object.entries(percentiles_s).filter(([, seconds]) => seconds !== null);
-  const [min, max] = [0, latencies_s.length + 1];
+  const [min, max] = [0, latencies_s.length + failed + 1];
   const guide = (name: string, shape: Series['shape']): Series[] => {
     const y = percentiles_s[name];
     return y == null
@@ -30,6 +32,18 @@ export function StressCard({ check }: { check: StressCheck }): VNode {
         ];
   };
   const responses = latencies_s.map((y, at) => ({ x: at + 1, y, title: `Healthy response ${at + 1}` }));
+  // The timeline does not keep where failures fell among the responses, so they come last.
+  const crosses = Math.min(failed, MOST_CROSSES);
+  const failures: Series = {
+    label: 'Failed',
+    shape: 'crosses',
+    colour: 'bad',
+    points: Array.from({ length: crosses }, (_, at) => ({
+      x: max - 1 - (at * failed) / crosses,
+      y: 0,
+      title: '',
+    })),
+  };
   return (
     <Card
       title="Stress check"
@@ -49,23 +63,25 @@ export function StressCard({ check }: { check: StressCheck }): VNode {
       ) : (
         <>
           <Chart
-            summary={`The latencies of ${counted(responses.length, 'healthy response')}, in order`}
+            summary={`The latencies of ${counted(responses.length, 'healthy response')}, in order, and ${counted(failed, 'failure')}`}
             series={[
               {
                 label: 'Latency',
-                shape: responses.length > 60 ? 'dots' : 'bars',
+                shape: max > 60 ? 'dots' : 'bars',
                 colour: 'work',
                 points: responses,
               },
+              ...(failed > 0 ? [failures] : []),
               ...guide('p50', 'guide'),
               ...guide('p90', 'dashed'),
             ]}
             x={{
-              title: 'healthy responses, in order',
-              format: (nth) => (Number.isInteger(nth) && nth > min && nth < max ? figure(nth) : ''),
+              title: failed > 0 ? 'healthy responses in order, then failures' : 'responses, in order',
+              format: (nth) =>
+                Number.isInteger(nth) && nth > min && nth <= responses.length ? figure(nth) : '',
               min,
               max,
-              ...(responses.length < 9 && { step: 1 }),
+              ...(max < 10 && { step: 1 }),
             }}
             y={secondsAxis(0)}
           />

@@ -8,6 +8,7 @@ import { useNow } from '../service/clock.js';
 import { useUsual, type UsualOf } from '../service/usual.js';
 import { useShared } from '../shared.js';
 import { gridOf, Ruler } from './bars.js';
+import { failedRequestsByStage } from './checks.js';
 import { Lanes } from './lanes.js';
 import { place, ROOM_TO_FADE, type PlacedRun, type PlacedStage } from './placing.js';
 import { StagePanel } from './stage-panel.js';
@@ -67,12 +68,14 @@ interface RunProps {
 /** Each run has a scale of its own, so that an hour of scoring does not squash five minutes of deployment. */
 function RunChart({
   placed: { run, stages, length_s },
-  timeline: { submission },
+  timeline,
   gaps,
   usualOf,
   open,
   toggle,
 }: RunProps): VNode {
+  const { submission } = timeline;
+  const failures = failedRequestsByStage(timeline);
   const rows = stages.map((placed) => ({ placed, usual: usualOf(placed.stage.name, submission.model_size) }));
   // Room for a stage to grow into, so that it is the bar that moves and not the scale.
   const expected = rows.map(({ placed, usual }) =>
@@ -107,7 +110,10 @@ function RunChart({
         {rows.map(({ placed, usual }, at) => (
           <li key={at} class={placed === open ? 'open' : ''}>
             <button class="row stage" aria-expanded={placed === open} onClick={() => toggle(placed)}>
-              <StageRow {...{ placed, usual, scale_s, gaps_s }} />
+              <StageRow
+                {...{ placed, usual, scale_s, gaps_s }}
+                failedRequests={failures.get(placed.stage) ?? 0}
+              />
             </button>
             {placed.steps.map((step) => (
               <StepRow placed={step} scale_s={scale_s} isGrowing={placed.isGrowing} />
