@@ -24,7 +24,12 @@ const FAILURES = new Set<LogEvent['kind']>([
 ]);
 const WARNINGS = new Set<LogEvent['kind']>(['gap', 'pod_status', 'retry', 'connection_retry', 'signal']);
 
-interface LogProps {
+export interface Period {
+  since?: string | undefined;
+  until?: string | undefined;
+}
+
+interface LogProps extends Period {
   submission: string;
   stage?: string;
   search?: string | undefined;
@@ -32,16 +37,13 @@ interface LogProps {
   sought?: string | undefined;
 }
 
-export function Log({ submission, stage, search, sought }: LogProps): VNode {
+export function Log({ sought, ...filter }: LogProps): VNode {
+  const { stage, search } = filter;
   const [pages, setPages] = useState(1);
   const load = async (signal: AbortSignal): Promise<Page<LogEvent>> => {
     const all: Page<LogEvent> = { items: [], next: null };
     for (let read = 1; ; read++) {
-      const page = await get<Page<LogEvent>>(
-        'events',
-        { submission, stage, search, limit: PAGE, cursor: all.next },
-        signal,
-      );
+      const page = await get<Page<LogEvent>>('events', { ...filter, limit: PAGE, cursor: all.next }, signal);
       all.items.push(...page.items);
       all.next = page.next;
       const isSeeking =
@@ -49,7 +51,7 @@ export function Log({ submission, stage, search, sought }: LogProps): VNode {
       if (page.next === null || (read >= pages && !isSeeking)) return all;
     }
   };
-  const answer = useAnswer(JSON.stringify([submission, stage, search, sought, pages]), load, {
+  const answer = useAnswer(JSON.stringify([filter, sought, pages]), load, {
     on: 'timeline',
     everyMs: REFRESH_MS * pages,
   });
@@ -152,7 +154,7 @@ function Line({ event, isSought }: { event: LogEvent; isSought: boolean }): VNod
       aria-current={isSought}
       tabIndex={isSought ? -1 : undefined}
     >
-      <time dateTime={time ?? undefined}>{time_source === 'observed' && time?.slice(11, 19)}</time>
+      <time>{time_source === 'observed' && time?.slice(11, 19)}</time>
       <span>{tone !== null && <Icon name={tone} label={tone} />}</span>
       {isFolded ? (
         <details>

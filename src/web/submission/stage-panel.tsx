@@ -1,22 +1,34 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Submission } from '../../model/timeline.js';
+import type { Stage, Timeline } from '../../model/timeline.js';
 import { Histogram } from '../charts/histogram.js';
 import { duration, moment, visible } from '../format.js';
 import { linkTo } from '../route.js';
 import { rankOf, type Usual } from '../service/usual.js';
-import { Log } from './log.js';
+import { Log, type Period } from './log.js';
 import type { PlacedStage } from './placing.js';
 
 interface PanelProps {
   placed: PlacedStage;
   usual: Usual | undefined;
-  submission: Submission;
+  timeline: Timeline;
+}
+
+/** Lines are kept by their stage's name, so only their times tell its runs apart. Null where they cannot. */
+function periodOf(stage: Stage, namesakes: Stage[]): Period | null {
+  if (namesakes.length === 1) return {};
+  const starts = namesakes.flatMap(({ start, time_source }) => (time_source === 'observed' && start) || []);
+  if (new Set(starts).size < namesakes.length) return null;
+  const at = starts.sort().indexOf(stage.start ?? '');
+  return { since: at === 0 ? undefined : starts[at], until: starts[at + 1] };
 }
 
 /** What opens under a stage: its lines, and where it stands in its history. */
-export function StagePanel({ placed, usual, submission: { key, model_size } }: PanelProps): VNode {
+export function StagePanel({ placed, usual, timeline: { submission, runs } }: PanelProps): VNode {
+  const { key, model_size } = submission;
   const { name, start, end, duration_s, reason, resource, time_source } = placed.stage;
+  const namesakes = runs.flatMap(({ stages }) => stages).filter((stage) => stage.name === name);
+  const period = periodOf(placed.stage, namesakes);
   const own_s = duration_s ?? (placed.isGrowing ? Math.floor(placed.length_s) : undefined);
   const about = time_source === 'estimated' ? 'no sooner than ' : '';
   const facts = {
@@ -25,15 +37,19 @@ export function StagePanel({ placed, usual, submission: { key, model_size } }: P
     Took: duration_s === null ? null : `${duration_s} s`,
     Ran: resource,
     Why: reason,
+    Lines: period === null ? `of all ${namesakes.length} runs of this stage` : null,
   };
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => {
+    // After a link, the keyboard goes where the eye does.
+    if (document.activeElement instanceof HTMLAnchorElement)
+      panel.current?.parentElement?.querySelector('button')?.focus({ preventScroll: true });
     panel.current?.scrollIntoView({ block: 'nearest' });
   }, []);
 
   return (
     <div class="panel" ref={panel}>
-      <Log submission={key} stage={name} />
+      <Log submission={key} stage={name} {...period} />
       <div class="history">
         <dl class="facts">
           {Object.entries(facts).map(

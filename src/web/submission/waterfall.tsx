@@ -24,7 +24,12 @@ export function Waterfall({ timeline }: { timeline: Timeline }): VNode {
   const { stage: openName, nth } = useShared(route).parameters;
   const namesakes = (name?: string): PlacedStage[] =>
     runs.flatMap(({ stages }) => stages).filter(({ stage }) => stage.name === name);
-  const open = namesakes(openName).at(nth === undefined ? -1 : Number(nth) - 1);
+  const named = namesakes(openName);
+  // An alert or a finding names a stage and not its run, and is about the one in trouble.
+  const open =
+    nth === undefined
+      ? (named.findLast(({ stage }) => stage.outcome !== 'succeeded') ?? named.at(-1))
+      : named[Number(nth) - 1];
   const toggle = (placed: PlacedStage): void => {
     const { name } = placed.stage;
     const all = namesakes(name);
@@ -118,7 +123,7 @@ function RunChart({
             {placed.steps.map((step) => (
               <StepRow placed={step} scale_s={scale_s} isGrowing={placed.isGrowing} />
             ))}
-            {placed === open && <StagePanel {...{ placed, usual, submission }} />}
+            {placed === open && <StagePanel {...{ placed, usual, timeline }} />}
           </li>
         ))}
       </ol>

@@ -10,7 +10,6 @@ import { useApi } from '../service/answers.js';
 import { timelinePath } from '../service/api.js';
 import { Findings } from '../submission/findings.js';
 import { Log } from '../submission/log.js';
-
 import { isWaiting } from '../submission/placing.js';
 import { ProfileCard } from '../submission/profile-card.js';
 import { ProgressCard } from '../submission/progress-card.js';
@@ -90,7 +89,12 @@ function Whole({
         tools={
           <>
             <Search name="find" label="Find in its lines" />
-            {!showsLines && <button onClick={() => adjust({ lines: 'all' })}>Show all lines</button>}
+            <button
+              aria-expanded={showsLines}
+              onClick={() => adjust({ lines: showsLines ? null : 'all', event: null, find: null })}
+            >
+              {showsLines ? 'Hide the lines' : 'Show all lines'}
+            </button>
           </>
         }
       >
