@@ -18,13 +18,14 @@ import { ProbeView } from './views/probe.js';
 import { ProbesView } from './views/probes.js';
 import { StageView } from './views/stage.js';
 import { StagesView } from './views/stages.js';
+import { SubmissionListView } from './views/submission-list.js';
 import { SubmissionView } from './views/submission.js';
 import { UploadView } from './views/upload.js';
 
 /** By the route's view, with a slash where it has a subject. */
 const VIEWS = new Map<string, FunctionComponent<Route>>([
   ['', Overview],
-  ['submissions', Overview],
+  ['submissions', SubmissionListView],
   ['submissions/', SubmissionView],
   ['compare', CompareView],
   ['stages', StagesView],

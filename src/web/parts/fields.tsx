@@ -1,6 +1,6 @@
 import type { ComponentChildren, TargetedSubmitEvent, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { adjust, route } from '../route.js';
+import { adjust, linkWith, route } from '../route.js';
 import { useShared } from '../shared.js';
 
 const TYPING_MS = 200;
@@ -34,6 +34,17 @@ export function Choice({
     <select aria-label={label} onChange={({ currentTarget }) => adjust({ [name]: currentTarget.value })}>
       <Options of={Object.hasOwn(options, value) ? options : { ...options, [value]: value }} chosen={value} />
     </select>
+  );
+}
+
+/** A filter that a link brought, as a button that removes it and those named in `also`. */
+export function Narrowing({ name, also = [] }: { name: string; also?: string[] }): VNode | null {
+  const value = useShared(route).parameters[name];
+  const removed = Object.fromEntries([name, 'cursor', ...also].map((each) => [each, null]));
+  return value === undefined ? null : (
+    <a class="button" href={linkWith(removed)} title="Remove this filter">
+      {name.replace('_', ' ')} {value} ×
+    </a>
   );
 }
 

@@ -69,16 +69,19 @@ export function Running({ answer }: { answer: Answer<Page<Submission>> }): VNode
                 {
                   title: 'Submission',
                   class: 'clip',
-                  cell: ({ submission }) => <a href={submissionLink(submission.key)}>{nameOf(submission)}</a>,
+                  cell: (row) => (
+                    <>
+                      <a href={submissionLink(row.submission.key)}>{nameOf(row.submission)}</a>
+                      <p class="phone">
+                        <StageName {...row} />
+                      </p>
+                    </>
+                  ),
                 },
                 {
                   title: 'Stage',
-                  class: 'clip',
-                  cell: ({ stage, slow }) => (
-                    <>
-                      {slow && <Badge tone="warn">slow</Badge>} {stage}
-                    </>
-                  ),
+                  class: 'wide clip',
+                  cell: (row) => <StageName {...row} />,
                 },
                 { title: 'For', class: 'number', cell: ({ age_s }) => duration(age_s) },
                 { title: 'Against usual', class: 'wide grow', cell: (row) => <Meter {...row} /> },
@@ -89,6 +92,14 @@ export function Running({ answer }: { answer: Answer<Page<Submission>> }): VNode
         }
       </Loaded>
     </Card>
+  );
+}
+
+function StageName({ stage, slow }: Row): VNode {
+  return (
+    <>
+      {slow && <Badge tone="warn">slow</Badge>} {stage}
+    </>
   );
 }
 

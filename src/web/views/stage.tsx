@@ -6,12 +6,12 @@ import { calendarAxis, DAY_MS, secondsAxis } from '../charts/axes.js';
 import { Histogram } from '../charts/histogram.js';
 import { Chart, type Point } from '../charts/plot.js';
 import { duration, figure, nameOf, NONE } from '../format.js';
-import { Choice, PERIODS } from '../parts/fields.js';
+import { Choice, Narrowing, PERIODS } from '../parts/fields.js';
 import { Card, Empty, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
-import { linkWith, submissionLink, type Parameters, type Route } from '../route.js';
+import { linkTo, linkWith, submissionLink, type Parameters, type Route } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Page } from '../service/api.js';
 import { distributionColumns } from './stages.js';
@@ -48,18 +48,9 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
           </>
         }
       >
-        {Object.entries(narrowed).map(
-          ([name, value]) =>
-            value !== undefined && (
-              <a
-                class="button"
-                href={linkWith(name === 'until' ? { since: null, until: null } : { [name]: null })}
-                title="Remove this filter"
-              >
-                {name.replace('_', ' ')} {value} ×
-              </a>
-            ),
-        )}
+        {Object.keys(narrowed).map((name) => (
+          <Narrowing name={name} also={name === 'until' ? ['since'] : []} />
+        ))}
       </Heading>
       <div class="grid">
         <Card title="Distribution">
@@ -154,7 +145,13 @@ function Groups({ filter, grouping }: { filter: Parameters; grouping: string }):
 function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNode {
   const answer = useApi<Page<SlowRun>>('stages/slowest', filter);
   return (
-    <Card title="Slowest runs">
+    <Card
+      title="Slowest runs"
+      note="that succeeded"
+      tools={
+        <a href={linkTo('submissions', null, { stage, outcome: 'failed' })}>Submissions where it failed</a>
+      }
+    >
       <Loaded answer={answer}>
         {({ items }) =>
           items.length === 0 ? (
