@@ -100,10 +100,16 @@ function Compared(names: { a: string; b: string }): VNode {
   );
 }
 
-function change(a: number | null | undefined, b: number | null | undefined, format: Format): string {
-  if (a == null || b == null || a === b) return '';
+function change(a: number | null, b: number | null, format: Format): string {
+  if (a === null || b === null || a === b) return '';
   const sign = b > a ? '+' : '−';
-  return `${sign}${format(Math.abs(b - a))}${a === 0 ? '' : ` (${sign}${Math.round((100 * Math.abs(b - a)) / a)}%)`}`;
+  const percent = a === 0 ? 0 : Math.round((100 * Math.abs(b - a)) / a);
+  return `${sign}${format(Math.abs(b - a))}${percent === 0 ? '' : ` (${sign}${percent}%)`}`;
+}
+
+/** What failed early was not faster. */
+function took(side: Measured | null): number | null {
+  return side?.outcome === 'succeeded' ? side.duration_s : null;
 }
 
 function Summary({ a, b, figures }: Comparison): VNode {
@@ -124,11 +130,13 @@ function Summary({ a, b, figures }: Comparison): VNode {
       <Sides
         title="What they are"
         columns={['Trait', 'A', 'B']}
+        cellClass="text"
         rows={[['Submission', link(a), link(b)], ...traits]}
       />
       <Sides
         title="How they did"
         columns={['Figure', 'A', 'B', 'B against A']}
+        cellClass="number"
         rows={figures.map(figureRow)}
       />
     </div>
@@ -138,10 +146,12 @@ function Summary({ a, b, figures }: Comparison): VNode {
 function Sides({
   title,
   columns,
+  cellClass,
   rows,
 }: {
   title: string;
   columns: string[];
+  cellClass: string;
   rows: (VNode | string)[][];
 }): VNode {
   return (
@@ -149,7 +159,11 @@ function Sides({
       <Table
         label={title}
         rows={rows}
-        columns={columns.map((name, at) => ({ title: name, cell: (row: (VNode | string)[]) => row[at] }))}
+        columns={columns.map((name, at) => ({
+          title: name,
+          class: at === 0 ? '' : cellClass,
+          cell: (row: (VNode | string)[]) => row[at],
+        }))}
       />
     </Card>
   );
@@ -166,7 +180,10 @@ function Parts({ run, parts }: { run: string; parts: ComparedPart[] }): VNode {
       <State state={side.outcome} />
     );
   const bar = (side: Measured | null, name: string): VNode => (
-    <i class={name} style={{ width: percentOf(side?.duration_s ?? 0, longest_s) }} />
+    <i
+      class={`${name} ${side?.outcome ?? ''}`}
+      style={{ width: percentOf(side?.duration_s ?? 0, longest_s) }}
+    />
   );
   return (
     <Card title={run.charAt(0).toUpperCase() + run.slice(1)}>
@@ -181,7 +198,7 @@ function Parts({ run, parts }: { run: string; parts: ComparedPart[] }): VNode {
           {
             title: 'B against A',
             class: 'number',
-            cell: ({ a, b }) => change(a?.duration_s, b?.duration_s, duration),
+            cell: ({ a, b }) => change(took(a), took(b), duration),
           },
           {
             title: 'A above, B below',
