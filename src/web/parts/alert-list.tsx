@@ -54,7 +54,7 @@ function placeOf({ submission, stage, rule }: Alert): string {
 function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
   const { rule, state, submission, fired_at, silenced, historic, resolution } = alert;
   return (
-    <p class="line muted">
+    <p class="aside muted">
       {!brief && <Badge tone={state === 'firing' ? 'bad' : 'plain'}>{state}</Badge>}
       {silenced && <Badge>silenced</Badge>}
       <span>
@@ -75,7 +75,6 @@ function Evidence({ alert: { lines, submission } }: { alert: Alert }): VNode {
     <ol class="evidence">
       {lines.map(({ event, time, text }) => (
         <li>
-          {' '}
           <a href={submission === null ? undefined : submissionLink(submission, { event })}>
             {time !== null && <span class="muted">{time.slice(11, 19)} </span>}
             <span>{visible(text)}</span>

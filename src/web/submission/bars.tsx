@@ -13,13 +13,15 @@ export function Bar({
   scale_s,
   outcome,
   kind,
+  title,
 }: {
   span: Span;
   scale_s: number;
   outcome: Outcome;
   kind: string;
+  title: string;
 }): VNode {
-  return <i class={`bar ${outcome} ${kind}`} style={positioned(span, scale_s)} />;
+  return <i class={`bar ${outcome} ${kind}`} title={title} style={positioned(span, scale_s)} />;
 }
 
 /** A stage's bar, with its waits cut into it. */
@@ -33,11 +35,11 @@ export function StageBar({
   offset_s?: number;
 }): VNode {
   const moved = ({ from_s, length_s }: Span): Span => ({ from_s: from_s + offset_s, length_s });
-  const { outcome, attribution } = placed.stage;
+  const { name, outcome, attribution } = placed.stage;
   const doubt = attribution === 'doubtful' ? ' doubtful' : '';
   return (
     <>
-      <Bar span={moved(placed)} scale_s={scale_s} outcome={outcome} kind={`whole${doubt}`} />
+      <Bar span={moved(placed)} scale_s={scale_s} outcome={outcome} kind={`whole${doubt}`} title={name} />
       {outcome !== 'unfinished' &&
         placed.steps
           .filter(({ step }) => isWaiting(step))
@@ -47,6 +49,7 @@ export function StageBar({
               scale_s={scale_s}
               outcome={wait.step.outcome}
               kind={`whole waiting${doubt}`}
+              title={`${name}, waiting`}
             />
           ))}
     </>
@@ -54,6 +57,8 @@ export function StageBar({
 }
 
 const TICKS = 6;
+/** Beyond this share of the scale, a tick's words go before its line. */
+const LAST_LABEL = 0.92;
 
 /** The style that gives tracks a grid line at each of the ruler's ticks. */
 export function gridOf(scale_s: number): Record<string, string> {
@@ -62,11 +67,14 @@ export function gridOf(scale_s: number): Record<string, string> {
 
 export function Ruler({ scale_s }: { scale_s: number }): VNode {
   const step = timeStep(scale_s, TICKS);
-  const ticks = Array.from({ length: Math.ceil((scale_s * 0.92) / step) }, (_, at) => at * step);
+  const ticks = Array.from({ length: Math.ceil(scale_s / step) }, (_, at) => at * step);
   return (
     <span class="ruler" aria-hidden="true">
       {ticks.map((seconds) => (
-        <span style={{ left: percentOf(seconds, scale_s) }}>
+        <span
+          class={seconds > scale_s * LAST_LABEL ? 'last' : ''}
+          style={{ left: percentOf(seconds, scale_s) }}
+        >
           {seconds === 0 ? '0' : tickOf(seconds, scale_s)}
         </span>
       ))}

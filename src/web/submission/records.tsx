@@ -9,6 +9,7 @@ const MOST_FAILURES = 20;
 
 const WHEN: Column<{ time: string | null; time_source: string }> = {
   title: 'When',
+  class: 'moment',
   cell: ({ time, time_source }) =>
     time === null ? NONE : `${time_source === 'estimated' ? '≈ ' : ''}${moment(time)}`,
 };
@@ -47,7 +48,7 @@ export function Records({
               columns={[
                 { title: 'Status', cell: ({ status }) => <State state={status} /> },
                 WHEN,
-                { title: 'Due to', class: 'grow', cell: ({ reason }) => visible(reason ?? NONE) },
+                { title: 'Due to', class: 'text grow', cell: ({ reason }) => visible(reason ?? NONE) },
               ]}
             />
           </Card>

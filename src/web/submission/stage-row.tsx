@@ -102,7 +102,13 @@ export function StepRow({
       </span>
       <span class="standing" />
       <span class="track">
-        <Bar span={placed} scale_s={scale_s} outcome={step.outcome} kind={isWaiting(step) ? 'waiting' : ''} />
+        <Bar
+          span={placed}
+          scale_s={scale_s}
+          outcome={step.outcome}
+          kind={isWaiting(step) ? 'waiting' : ''}
+          title={step.name}
+        />
       </span>
     </div>
   );

@@ -10,7 +10,7 @@ import { useShared } from '../shared.js';
 import { gridOf, Ruler } from './bars.js';
 import { failedRequestsByStage } from './checks.js';
 import { Lanes } from './lanes.js';
-import { place, ROOM_TO_FADE, type PlacedRun, type PlacedStage } from './placing.js';
+import { isWaiting, place, ROOM_TO_FADE, type PlacedRun, type PlacedStage } from './placing.js';
 import { StagePanel } from './stage-panel.js';
 import { StageRow, StepRow } from './stage-row.js';
 
@@ -137,7 +137,7 @@ function Legend({ timeline: { runs }, hasGaps }: { timeline: Timeline; hasGaps: 
   const has = (outcome: string): boolean => stages.some((stage) => stage.outcome === outcome);
   const marks: [isShown: boolean, mark: string, words: string][] = [
     [true, 'bar', 'working'],
-    [true, 'bar waiting', 'waiting'],
+    [stages.some(({ steps }) => steps.some(isWaiting)), 'bar waiting', 'waiting'],
     [has('running'), 'bar usual', 'usual length'],
     [has('failed'), 'bar failed', 'failed'],
     [has('unfinished'), 'bar unfinished', 'no end seen'],
