@@ -54,7 +54,7 @@ function placeOf({ submission, stage, rule }: Alert): string {
 function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
   const { rule, state, submission, fired_at, silenced, historic, resolution } = alert;
   return (
-    <p class="aside muted">
+    <p class="about muted">
       {!brief && <Badge tone={state === 'firing' ? 'bad' : 'plain'}>{state}</Badge>}
       {silenced && <Badge>silenced</Badge>}
       <span>

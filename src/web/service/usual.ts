@@ -11,13 +11,14 @@ export interface Usual extends Distribution {
 export type UsualOf = (stage: string, modelSize: string | null) => Usual | undefined;
 
 /** A stage's history among models of one size, or among all where the size is not known. */
-export function useUsual(): UsualOf {
+export function useUsual(): { usualOf: UsualOf; isLoading: boolean } {
   const bySize = useApi<Page<Distribution>>('stages/distributions', { group_by: 'model_size' });
   const overall = useApi<Page<Distribution>>('stages/distributions');
-  return (stage, size) =>
+  const usualOf: UsualOf = (stage, size) =>
     (size === null ? overall : bySize).value?.items.find(
       (row): row is Usual => row.name === stage && (row.group ?? null) === size && row.count >= LEAST_HISTORY,
     );
+  return { usualOf, isLoading: bySize.isStale || overall.isStale };
 }
 
 /** As for findings: beyond the 90th percentile, and well above the median. */

@@ -17,7 +17,7 @@ import { StageRow, StepRow } from './stage-row.js';
 export function Waterfall({ timeline }: { timeline: Timeline }): VNode {
   const { submission, notices } = timeline;
   const now = useNow(submission.running.length > 0 ? 1000 : null);
-  const usualOf = useUsual();
+  const { usualOf, isLoading } = useUsual();
   const runs = timeline.runs.map((run) => place(run, now));
   const gaps = notices.filter(({ kind }) => kind === 'gap');
 
@@ -51,7 +51,7 @@ export function Waterfall({ timeline }: { timeline: Timeline }): VNode {
           No run of this submission has been seen. Its pipeline's log or its console page would have them.
         </Empty>
       )}
-      <div class="waterfall">
+      <div class="waterfall" aria-busy={isLoading}>
         {runs.map((placed, at) => (
           <RunChart key={at} {...{ placed, timeline, gaps, usualOf, open, toggle }} />
         ))}

@@ -60,7 +60,7 @@ export function Overview({ parameters }: Route): VNode {
           />
         }
       />
-      <div class="grid lead">
+      <div class={`grid lead${running.value?.items.length === 0 ? ' idle' : ''}`}>
         <Running answer={running} />
         <Failing answer={firing} />
         {times.value && <DeployChart times={times.value} />}

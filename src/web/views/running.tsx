@@ -27,7 +27,7 @@ interface Row {
 /** The stages that are running, with those that are slow first, and then the newest submissions'. */
 export function Running({ answer }: { answer: Answer<Page<Submission>> }): VNode {
   const now = useNow(1000);
-  const usualOf = useUsual();
+  const { usualOf } = useUsual();
   const [showsAll, setShowsAll] = useState(false);
   const rows = (answer.value?.items ?? [])
     .flatMap((submission) =>

@@ -82,15 +82,22 @@ export function SubmissionList({
                   {
                     title: 'Submission',
                     class: 'clip',
-                    cell: (row) => <a href={submissionLink(row.key, { stage })}>{nameOf(row)}</a>,
+                    cell: (row) => (
+                      <>
+                        <a href={submissionLink(row.key, { stage })}>{nameOf(row)}</a>
+                        <div class="phone">
+                          <OfNote {...row} />
+                        </div>
+                      </>
+                    ),
                   },
                   { title: 'Status', cell: (row) => <State state={row.status} /> },
-                  { title: 'Of note', class: 'grow', cell: (row) => <OfNote {...row} /> },
+                  { title: 'Of note', class: 'wide grow', cell: (row) => <OfNote {...row} /> },
                   { title: 'Model', class: 'wide clip', cell: (row) => row.model ?? NONE },
                   { title: 'Size', class: 'wide number', cell: (row) => row.model_size ?? NONE },
                   { title: 'To deploy', class: 'wide number', cell: (row) => duration(row.time_to_deploy_s) },
                   { title: 'Stress p50', class: 'wide number', cell: (row) => latency(row.stress_p50_s) },
-                  { title: 'Submitted', class: 'wide number muted', cell: (row) => <When time={row.time} /> },
+                  { title: 'Submitted', class: 'number muted', cell: (row) => <When time={row.time} /> },
                 ]}
               />
               <Pager next={next} />
