@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { groupBy } from '../../model/collections.js';
 import type { GpuFigures, LoadFigures, ProbeTraits } from '../../model/measurements.js';
 import { counted } from '../../model/wording.js';
 import { figure, visible } from '../format.js';
@@ -65,7 +66,13 @@ interface CaveatsProps {
 
 export function Caveats({ failures = [], faults = [], notes = [] }: CaveatsProps): VNode | null {
   const errors = [
-    ...failures.map(({ count, reason }) => `${counted(count, 'request')} failed: ${reason}`),
+    ...[...groupBy(failures, ({ reason }) => reason)].map(
+      ([reason, alike]) =>
+        `${counted(
+          alike.reduce((sum, { count }) => sum + count, 0),
+          'request',
+        )} failed: ${reason}`,
+    ),
     ...new Set(faults),
   ];
   return errors.length + notes.length === 0 ? null : (

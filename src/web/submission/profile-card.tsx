@@ -15,6 +15,14 @@ export function ProfileCard({ profile, isOpen = false }: { profile: Profile; isO
   const curve = (of: 'latency_mean' | 'latency_p90'): Point[] =>
     levels.map((level) => ({ x: level.batch_size, y: level[of], title: `Batch of ${level.batch_size}` }));
   const best = Math.max(...levels.map(({ throughput }) => throughput ?? 0));
+  const total = (of: 'failed' | 'requests'): number =>
+    levels.reduce((sum, level) => sum + (level[of] ?? 0), 0);
+  const failures = {
+    label: 'Failed',
+    value: figure(total('failed')),
+    note: `of ${figure(total('requests'))}`,
+    isBad: true,
+  };
   const busiest = levels.findLast(({ gpu }) => gpu);
   return (
     <Card title="Profile" note={source === 'probe' && <ByProbe {...profile} />}>
@@ -26,6 +34,7 @@ export function ProfileCard({ profile, isOpen = false }: { profile: Profile; isO
             note: throughput_at_budget === null ? 'no two levels bracket it' : 'requests/s',
           },
           { label: 'At most', value: best > 0 ? figure(best, 2) : NONE, note: 'requests/s' },
+          ...(total('failed') > 0 ? [failures] : []),
         ]}
       />
       {levels.length > 0 && (
