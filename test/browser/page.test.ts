@@ -129,6 +129,59 @@ describe('on a service with a history', () => {
     ]);
   });
 
+  test('a stage that succeeded with failed requests says so, and its finding leads the keyboard to them', async () => {
+    const ending = '2 requests\n1 failed requests\nPipeline stage StressChecker completed in 22.00s\n';
+    await service.push('lossy', stamped(failingCheck('lossy-v1') + ending, Date.now()));
+    const page = await open('submissions/lossy-v1');
+    await shows(stageRow(page, 'StressChecker'), /succeeded.*1 request failed/);
+    const finding = card(page, 'Findings').locator('li', { hasText: '1 of 2 requests failed' });
+    await finding.getByRole('link').press('Enter');
+    await shows(page.locator('.panel li.error'), new RegExp(`${NO_RESPONSE}\n.*1 failed requests`));
+    await shows(page.locator('button.stage:focus'), 'StressChecker');
+  });
+
+  test('a stage leads to its failures, and each of its runs has only its own lines', async () => {
+    const failure = "clean up pipeline due to error=DeploymentError('first try')\n";
+    await service.push(
+      'twice',
+      stamped(converted('twice-v1', 30, 'failed') + failure, Date.now() - 600_000) +
+        stamped(converted('twice-v1', 44), Date.now()),
+    );
+    const page = await open('stages/MKMLizer');
+    await page.getByRole('link', { name: 'Submissions where it failed' }).click();
+    await page.getByRole('link', { name: 'twice-v1' }).click();
+    const lines = page.getByLabel('Log lines of MKMLizer');
+    await shows(lines, 'status: failed');
+    expect(await lines.textContent()).not.toContain('status: succeeded');
+
+    await stageRow(page, 'MKMLizer').last().click();
+    await shows(lines, 'status: succeeded');
+    expect(await lines.textContent()).not.toContain('status: failed');
+  });
+
+  test('newer warnings do not push a failure off the overview', async () => {
+    await service.push('grave', stamped(failingCheck('grave-v1'), Date.now()));
+    const grave = await eventually(async () => {
+      const alerts = await service.all('alerts', { submission: 'grave-v1' });
+      expect(alerts).toMatchObject([{ severity: 'critical' }]);
+      return alerts[0];
+    });
+    const warnings = ['a', 'b', 'c'].map((id) => ({ ...grave, id, severity: 'warning', summary: 'Slow.' }));
+    const page = await open('upload');
+    await page.route('**/alerts?*', (route) =>
+      route.fulfill({ json: { items: [...warnings, grave], next: null } }),
+    );
+    await page.getByRole('link', { name: 'Overview' }).click();
+    await shows(card(page, 'Failing').locator('li').first(), grave.summary);
+  });
+
+  test('a comparison does not call what failed faster', async () => {
+    await service.push('whole', stamped(converted('whole-v1', 100), Date.now()));
+    await service.push('broken', stamped(converted('broken-v1', 10, 'failed'), Date.now()));
+    const page = await open('compare?a=whole-v1&b=broken-v1');
+    await shows(page.getByRole('row', { name: 'job' }), /100 sfailed$/);
+  });
+
   test('a pasted page and a dropped log each lead to their timeline', async () => {
     const page = await open('upload');
     await page.getByLabel('Or paste the text').fill(readFileSync('examples/healthy.txt', 'utf8'));
@@ -233,6 +286,7 @@ describe('on a service with a history', () => {
         'submissions/northwind-heron-story--731-v1',
         'submissions/umbra-otter-70b-v2?lines=all',
         `compare?a=${a}&b=${b}`,
+        'submissions?stage=MKMLizer&outcome=failed',
         ...['stages', 'stages/MKMLizer?model_size=8B', 'alerts', 'health', 'probes', 'upload'],
       ];
       const barriers = [];
