@@ -88,12 +88,18 @@ export interface Action {
 /** Something that a person sets off, and how it is going. */
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ isBusy: false, error: null });
+  // A listener may hold `run` from an earlier render, whose state is out of date.
+  const isBusy = useRef(false);
+  const report = (isWorking: boolean, error: string | null = null): void => {
+    isBusy.current = isWorking;
+    setState({ isBusy: isWorking, error });
+  };
   const run = (work: () => Promise<void>): void => {
-    if (state.isBusy) return;
-    setState({ isBusy: true, error: null });
+    if (isBusy.current) return;
+    report(true);
     work().then(
-      () => setState({ isBusy: false, error: null }),
-      (error: unknown) => setState({ isBusy: false, error: messageOf(error) }),
+      () => report(false),
+      (error: unknown) => report(false, messageOf(error)),
     );
   };
   return { ...state, run };

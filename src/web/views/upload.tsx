@@ -57,7 +57,7 @@ export function UploadView(): VNode {
     const types = ['dragover', 'dragleave', 'drop'] as const;
     for (const type of types) addEventListener(type, onDrag);
     return () => types.forEach((type) => removeEventListener(type, onDrag));
-  });
+  }, []);
 
   return (
     <div class="stack narrow">
