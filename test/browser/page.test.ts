@@ -141,7 +141,7 @@ describe('on a service with a history', () => {
   });
 
   test('a stage leads to its failures, and each of its runs has only its own lines', async () => {
-    const failure = "clean up pipeline due to error=DeploymentError('first try')\n";
+    const failure = 'twice_v1 status is now failed due to DeploymentManager action\n';
     await service.push(
       'twice',
       stamped(converted('twice-v1', 30, 'failed') + failure, Date.now() - 600_000) +
@@ -149,7 +149,7 @@ describe('on a service with a history', () => {
     );
     const page = await open('stages/MKMLizer');
     await page.getByRole('link', { name: 'Submissions where it failed' }).click();
-    await page.getByRole('link', { name: 'twice-v1' }).click();
+    await page.getByRole('link', { name: 'twice_v1' }).click();
     const lines = page.getByLabel('Log lines of MKMLizer');
     await shows(lines, 'status: failed');
     expect(await lines.textContent()).not.toContain('status: succeeded');
@@ -242,7 +242,7 @@ describe('on a service with a history', () => {
     await page.getByRole('link', { name: 'MKMLizer', exact: true }).click();
     await card(page, 'Groups').getByRole('link', { name: '8B' }).click();
     const [slowest] = (await service.get('/api/v1/stages/slowest?stage=MKMLizer&model_size=8B')).body.items;
-    const first = card(page, 'Slowest runs').getByRole('link').first();
+    const first = card(page, 'Slowest runs').getByRole('table').getByRole('link').first();
     await shows(first, slowest.submission.id);
     await first.click();
     await shows(page.locator('.panel'), /Longer than \d+% of \d+ runs of 8B models/);
@@ -304,8 +304,9 @@ describe('on a service with a history', () => {
 });
 
 test('a stress check is watched and cancelled, and a profile reaches its timeline', async () => {
+  let isHanging = true;
   const mock = await startMock((response, { index }) =>
-    index < 2 ? sleep(600) : index === 2 && hang(response),
+    index < 2 ? sleep(600) : isHanging && hang(response),
   );
   closers.push(mock.close);
   const env = { STAGEWATCH_PROBE_ALLOW: mock.url };
@@ -325,6 +326,7 @@ test('a stress check is watched and cancelled, and a profile reaches its timelin
   await shows(page.locator('main'), /[12] of 6 requests/);
   await page.getByRole('button', { name: 'Cancel' }).click();
   await shows(page.locator('.heading'), 'cancelled');
+  isHanging = false;
 
   await page.goto(`${service.url}/#/probes?submission=probed_v1`);
   await page.getByLabel('Kind').selectOption('profile');
