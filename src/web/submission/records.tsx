@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Timeline } from '../../model/timeline.js';
+import { counted } from '../../model/wording.js';
 import { moment, NONE, visible } from '../format.js';
 import { Card } from '../parts/layout.js';
 import { State } from '../parts/marks.js';
@@ -54,7 +55,7 @@ export function Records({
           </Card>
         )}
         {metadata.length > 0 && (
-          <Card title="Metadata">
+          <Card title="Metadata" note={counted(metadata.length, 'field')}>
             <dl class="facts metadata" tabIndex={0}>
               {metadata.map(([name, value]) => (
                 <div>

@@ -97,7 +97,7 @@ export function SubmissionList({
                   { title: 'Size', class: 'wide number', cell: (row) => row.model_size ?? NONE },
                   { title: 'To deploy', class: 'wide number', cell: (row) => duration(row.time_to_deploy_s) },
                   { title: 'Stress p50', class: 'wide number', cell: (row) => latency(row.stress_p50_s) },
-                  { title: 'Submitted', class: 'number muted', cell: (row) => <When time={row.time} /> },
+                  { title: 'Submitted', class: 'wide number muted', cell: (row) => <When time={row.time} /> },
                 ]}
               />
               <Pager next={next} />
