@@ -1,7 +1,9 @@
-import { LEAST_HISTORY } from '../../findings/history.js';
 import type { Distribution } from '../../model/insights.js';
 import { useApi } from './answers.js';
 import type { Page } from './api.js';
+
+/** As for findings: with fewer runs than this, nothing is claimed. */
+const LEAST_HISTORY = 10;
 
 export interface Usual extends Distribution {
   p50_s: number;
