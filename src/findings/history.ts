@@ -1,19 +1,14 @@
 import type { StageTally } from '../model/store.js';
 import { isoTime } from '../model/time.js';
 import type { Finding, Stage, Timeline } from '../model/timeline.js';
+import { isSlow, LEAST_HISTORY } from '../model/usual.js';
 import { spokenSeconds } from '../model/wording.js';
 import { percentileOfTallies, type Tally } from '../stats/percentiles.js';
 import { succeededDurations } from '../stats/stage-statistics.js';
 
-/** With fewer runs than this to compare with, nothing is claimed. */
-export const LEAST_HISTORY = 10;
-/** A stage is slow beyond the 90th percentile, if it is also this far above the median. */
-const SLOW_RATIO = 1.25;
-const SLOW_MARGIN_S = 5;
-
 interface Usual {
   runs: number;
-  median_s: number;
+  p50_s: number;
   p90_s: number;
 }
 
@@ -26,18 +21,16 @@ export function againstHistory({ submission, runs }: Timeline, history: StageTal
     .flatMap((stage): Finding[] => {
       const usual = usualFor(stage, similar);
       if (usual === null) return [];
-      const basis = `median ${spokenSeconds(usual.median_s)} of ${usual.runs} runs${size === null ? '' : ` of ${size} models`}`;
+      const basis = `median ${spokenSeconds(usual.p50_s)} of ${usual.runs} runs${size === null ? '' : ` of ${size} models`}`;
       if (stage.outcome === 'running') {
-        const finish = stage.start === null ? null : isoTime(Date.parse(stage.start) + usual.median_s * 1000);
+        const finish = stage.start === null ? null : isoTime(Date.parse(stage.start) + usual.p50_s * 1000);
         const when = finish === null ? '' : ` and is expected to finish at ${finish.slice(0, 19)}Z`;
         return [
           { code: 'expected_finish', severity: 'info', text: `${stage.name} is running${when}; ${basis}.` },
         ];
       }
       const took_s = stage.duration_s ?? 0;
-      const isSlow =
-        took_s > Math.max(usual.p90_s, usual.median_s * SLOW_RATIO, usual.median_s + SLOW_MARGIN_S);
-      return isSlow
+      return isSlow(took_s, usual)
         ? [
             {
               code: 'stage_slow',
@@ -60,6 +53,6 @@ function usualFor(stage: Stage, history: StageTally[]): Usual | null {
     },
   );
   const runs = others.reduce((sum, [, count]) => sum + count, 0);
-  const [median_s, p90_s] = [percentileOfTallies(others, 50), percentileOfTallies(others, 90)];
-  return runs < LEAST_HISTORY || median_s === null || p90_s === null ? null : { runs, median_s, p90_s };
+  const [p50_s, p90_s] = [percentileOfTallies(others, 50), percentileOfTallies(others, 90)];
+  return runs < LEAST_HISTORY || p50_s === null || p90_s === null ? null : { runs, p50_s, p90_s };
 }

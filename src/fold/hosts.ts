@@ -31,6 +31,7 @@ const COSTS = {
   secondRun: 4,
   lateName: 3,
   split: 3,
+  longSilence: 6,
 };
 /** A stage that has been silent for this long has lost the line that would have named it. */
 const NAMING_MS = 2000;
@@ -49,7 +50,8 @@ export function roleCost(stage: StageState, role: Role): number {
 export function findHost(ledger: Ledger, work: Work): Spot | null {
   const spots = ledger.lastStages;
   const known = work.resource === null ? undefined : spots.findLast(({ stage }) => doesWork(stage, work));
-  if (known !== undefined) return known;
+  if (known !== undefined && !isStartedOver(ledger, known.stage, work)) return known;
+  if (known !== undefined) ledger.close(known.run, 'it was started over');
 
   const key = ledger.tag ?? work.key;
   const kind = kindOf(work);
@@ -124,6 +126,18 @@ function doesWork(stage: StageState, work: Work): boolean {
     return false;
   // A job's output may be relayed after its stage has ended, but a new job needs a stage at work.
   return !work.opens || isRunning(stage);
+}
+
+/** Work that begins again is its stage's next attempt, unless that stage has long been silent and its like has just started. */
+function isStartedOver(ledger: Ledger, known: StageState, work: Work): boolean {
+  if (!work.opens || !ledger.isPaced || ledger.waitCost(known.last) < COSTS.longSilence) return false;
+  return ledger.lastStages.some(
+    ({ stage }) =>
+      stage.name === known.name &&
+      stage.resource === null &&
+      isRunning(stage) &&
+      ledger.waitCost(stage.last) < 1,
+  );
 }
 
 function kindOf(work: Work): RunKind {

@@ -320,3 +320,14 @@ test('equal failures in different pods are different requests, and a copy of one
   const pods = ['api-0', 'api-1', 'api-2'].map((pod) => `[pod/${pod}/main] ${line}`);
   expect(timelineOf(KEY, ...pods, line).request_failures).toHaveLength(3);
 });
+
+test.each([
+  [
+    'failed',
+    `60 Job ${JOB} completed after 59.9s with status: failed\n 60.1 clean up pipeline due to error=Boom()`,
+  ],
+  ['unfinished', ''],
+])('a stage that is started over later leaves the first %s', (outcome, ending) => {
+  const script = `${timed(`${converting}\n ${ending}`)}\n${timed(converted, START + 600_000)}`;
+  expect(outline(timelineOf(KEY, script))).toEqual([`deploy: MKMLizer ${outcome}`, 'deploy: MKMLizer 100']);
+});

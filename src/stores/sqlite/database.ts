@@ -108,7 +108,10 @@ export function translated<Result>(path: string, work: () => Result): Result {
         : 'Free some space on its disk.';
       throw new StagewatchError('unavailable', `Cannot use ${path}: ${messageOf(cause)}. ${fix}`, { cause });
     }
-    const fix = 'Choose a writable folder with --data-dir.';
+    const fix =
+      code === 'ERR_DLOPEN_FAILED'
+        ? 'After a change of Node, run `npm rebuild better-sqlite3`.'
+        : 'Choose a writable folder with --data-dir.';
     throw new StagewatchError('bad_input', `Cannot use ${path} as a store: ${messageOf(cause)}. ${fix}`, {
       cause,
     });

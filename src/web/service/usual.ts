@@ -1,9 +1,7 @@
 import type { Distribution } from '../../model/insights.js';
+import { LEAST_HISTORY } from '../../model/usual.js';
 import { useApi } from './answers.js';
 import type { Page } from './api.js';
-
-/** As for findings: with fewer runs than this, nothing is claimed. */
-const LEAST_HISTORY = 10;
 
 export interface Usual extends Distribution {
   p50_s: number;
@@ -21,11 +19,6 @@ export function useUsual(): { usualOf: UsualOf; isLoading: boolean } {
       (row): row is Usual => row.name === stage && (row.group ?? null) === size && row.count >= LEAST_HISTORY,
     );
   return { usualOf, isLoading: bySize.isStale || overall.isStale };
-}
-
-/** As for findings: beyond the 90th percentile, and well above the median. */
-export function isSlow(seconds: number, { p50_s, p90_s }: Usual): boolean {
-  return seconds > Math.max(p90_s, p50_s * 1.25, p50_s + 5);
 }
 
 /** The share of runs that were faster, in percent, rounded down to five. */

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
+import { isSlow } from '../../model/usual.js';
 import { counted } from '../../model/wording.js';
 import { duration, NONE, percentOf } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Badge, Spread } from '../parts/marks.js';
-import { isSlow, type Usual } from '../service/usual.js';
+import { type Usual } from '../service/usual.js';
 import { Bar, positioned, StageBar } from './bars.js';
 import { endOf, isWaiting, type PlacedStage, type PlacedStep } from './placing.js';
 

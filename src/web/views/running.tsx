@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Submission } from '../../model/timeline.js';
+import { isSlow } from '../../model/usual.js';
 import { duration, nameOf, NONE, percentOf } from '../format.js';
 import { Card, Empty } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
@@ -10,7 +11,7 @@ import { submissionLink } from '../route.js';
 import type { Answer } from '../service/answers.js';
 import type { Page } from '../service/api.js';
 import { useNow } from '../service/clock.js';
-import { isSlow, useUsual, type Usual } from '../service/usual.js';
+import { useUsual, type Usual } from '../service/usual.js';
 
 const FIRST_ROWS = 11;
 /** The meter's length, in medians. */
