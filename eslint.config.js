@@ -74,7 +74,7 @@ export default defineConfig(
         {
           patterns: [
             {
-              regex: `^(\\.\\./)+(${LAYERS.flat().join('|')})/(?!(wording|names|collections|errors)\\.js$)`,
+              regex: `^(\\.\\./)+(${LAYERS.flat().join('|')})/(?!(wording|names|collections|errors|usual)\\.js$)`,
               allowTypeImports: true,
               message:
                 'The page takes only types and pure helpers from the service. It asks the API for the rest.',
