@@ -26,13 +26,14 @@ export function lumped(sorted: ArrayLike<number>): Tally[] {
     at === 0 || exact.some(([first, last]) => at >= first && at <= last);
   const size = total <= MOST_UNLUMPED ? 1 : Math.ceil(total / LUMPS);
   const tallies: [number, number][] = [];
-  for (let at = 0, end = 0; at < total; at = end) {
-    end = isExact(at)
+  for (let at = 0; at < total;) {
+    const end = isExact(at)
       ? at + 1
       : Math.min(at + size, ...exact.flatMap(([first]) => (first > at ? first : [])));
     const [value, last] = [sorted[(at + end - 1) >> 1] ?? NaN, tallies.at(-1)];
     if (last?.[0] === value) last[1] += end - at;
     else tallies.push([value, end - at]);
+    at = end;
   }
   return tallies;
 }

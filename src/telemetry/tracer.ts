@@ -57,7 +57,7 @@ export function startTracer(signals: Signals, pageUrl: () => string | null, log:
 
   const exportRun = (run: FinalRun): void => {
     const { traceId } = run;
-    let traceFlags: TraceFlags = TraceFlags.SAMPLED;
+    let traceFlags: number = TraceFlags.SAMPLED;
     for (const { id, parentId, name, start, end, attributes, failure } of spansOf(run, pageUrl())) {
       const parent =
         parentId === null

@@ -9,10 +9,12 @@ import { exactPlaces, MOST_UNLUMPED } from '../../stats/lumping.js';
 type Query = estypes.QueryDslQueryContainer;
 export type Sources = Record<string, estypes.AggregationsCompositeAggregationSource>;
 
+type TallyKey = Omit<StageTally, 'count' | 'group'> & { group?: string };
+
 export interface StageIndex {
   count(query: Query): Promise<number>;
   /** Every combination of the sources' values, with its count. */
-  distinct<Key>(query: Query, sources: Sources): Promise<{ key: Key; doc_count: number }[]>;
+  distinct(query: Query, sources: Sources): Promise<{ key: TallyKey; doc_count: number }[]>;
 }
 
 const DURATION = 'stagewatch.duration_s';
@@ -31,7 +33,7 @@ export async function stageTallies(
   isOneStage: boolean,
 ): Promise<StageTally[]> {
   const tally = async (only: Query, duration_s: Sources[string]): Promise<StageTally[]> => {
-    const buckets = await index.distinct<Omit<StageTally, 'count' | 'group'> & { group?: string }>(only, {
+    const buckets = await index.distinct(only, {
       name: termsOf('stage.name'),
       outcome: termsOf('stagewatch.outcome'),
       ...(grouping !== null && {
