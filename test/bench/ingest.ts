@@ -46,9 +46,18 @@ function embeddedTable(folder) {
     const store = join(data, 'stagewatch.db');
     const inserts = bareInserts(store, join(data, 'bare.db'));
     const times = [ingest.wall, parse.wall, inserts].map(seconds);
-    return [name, megabytes(size), ...times, ratio(ingest.wall, parse.wall + inserts), megabytes(statSync(store).size / 1e6)];
+    return [
+      name,
+      megabytes(size),
+      ...times,
+      ratio(ingest.wall, parse.wall + inserts),
+      megabytes(statSync(store).size / 1e6),
+    ];
   });
-  return markdownTable([['Corpus', 'Size', '`ingest`', '`parse`', 'Bare inserts', 'Ratio to their sum', 'Store'], ...rows]);
+  return markdownTable([
+    ['Corpus', 'Size', '`ingest`', '`parse`', 'Bare inserts', 'Ratio to their sum', 'Store'],
+    ...rows,
+  ]);
 }
 
 function growthTable(folder) {
