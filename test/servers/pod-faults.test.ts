@@ -337,11 +337,12 @@ test.concurrent('restic#2706: output with no newline is cut at fixed offsets, be
   go();
   await eventually(async () => {
     const pieces = (await service.all('events')).slice(1).map(({ message, cut }) => [message.length, cut]);
-    // The first piece shares its mebibyte with the timestamp.
-    expect(pieces).toEqual([
-      [2 ** 20 - 31, true],
-      [2 ** 20, true],
-      [2 ** 20, true],
+    // A cut stays 2 KiB short of the mebibyte, to see any secret across it. The first piece shares it with the timestamp.
+    const length = 2 ** 20 - 2048;
+    expect(pieces.slice(0, 3)).toEqual([
+      [length - 31, true],
+      [length, true],
+      [length, true],
     ]);
   });
 });
@@ -429,7 +430,8 @@ test.concurrent(
     go();
 
     await eventually(async () => expect(await service.all('events', { search: 'c 3' })).toHaveLength(1));
-    const names = namesOf(await messagesOf(service));
+    // Where a rotation falls within a line, the kubelet glues the next that it serves to that line's start.
+    const names = namesOf(await messagesOf(service)).map((name) => name.replace(/ x*c 1$/, ''));
     const written = ['ready', ...lines('a', 3000), ...lines('b', 200), ...lines('c', 3)];
     const stored = new Set(names);
     const withGaps = written.map((name) => (stored.has(name) ? name : 'gap'));
