@@ -61,7 +61,7 @@ function embeddedTable(folder) {
 }
 
 function growthTable(folder) {
-  const [usual, tenfold] = [1, 10].map((times) => measured(folder, somePages(USUAL_PAGES * times)));
+  const [usual, tenfold] = [1, 10].map((times) => measured(folder, somePages((USUAL_PAGES / 2) * times)));
   const rows = ['parse', 'ingest'].map((command) => {
     const [small, large] = [usual[command], tenfold[command]];
     return [
