@@ -11,6 +11,8 @@ interface FormatRecord {
   templates: number;
 }
 
+/** The server makes templates and indices one at a time, and other writers' may be ahead in its queue. */
+const PATIENTLY = { requestTimeout: 90_000 };
 const RECORD_ID = 'format';
 /** Above the templates that Elastic's integrations install. */
 const TEMPLATE_PRIORITY = 500;
@@ -47,13 +49,16 @@ export async function install(client: Client, indices: Indices, location: string
         _meta: { format: FORMAT_VERSION },
         properties,
       };
-      await client.indices.putIndexTemplate({
-        name: templateName(pattern),
-        index_patterns: [pattern],
-        priority: TEMPLATE_PRIORITY,
-        version: TEMPLATE_VERSION,
-        template: { mappings, settings: { refresh_interval: REFRESH_INTERVAL } },
-      });
+      await client.indices.putIndexTemplate(
+        {
+          name: templateName(pattern),
+          index_patterns: [pattern],
+          priority: TEMPLATE_PRIORITY,
+          version: TEMPLATE_VERSION,
+          template: { mappings, settings: { refresh_interval: REFRESH_INTERVAL } },
+        },
+        PATIENTLY,
+      );
       // Kibana takes its fields from live indices, and a template does not touch those that exist.
       await createIndex(client, pattern.replace('*', 'undated'));
       if (record !== null) await client.indices.putMapping({ index: pattern, properties });
@@ -65,7 +70,7 @@ export async function install(client: Client, indices: Indices, location: string
 
 async function createIndex(client: Client, index: string): Promise<void> {
   try {
-    await client.indices.create({ index });
+    await client.indices.create({ index }, PATIENTLY);
   } catch (error) {
     if (statusOf(error) !== 400 || !(await client.indices.exists({ index }))) throw error;
     await onceStarted(() => client.get({ index, id: RECORD_ID }, { ignore: [404] }));
