@@ -67,7 +67,7 @@ export class LogReader {
     const dossiers = [...this.dossiers.values()].filter(
       (dossier) => hasEvidence(dossier) && !isProvisional(dossier.key),
     );
-    return dossiers.map(reconcile).map((timeline) => ({ ...timeline, findings: findingsOf(timeline, []) }));
+    return dossiers.map(reconcile).map((timeline) => ({ ...timeline, findings: findingsOf(timeline) }));
   }
 
   private take(): LogEvent[] {

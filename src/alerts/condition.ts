@@ -1,8 +1,8 @@
 import type { Alert, RuleName } from '../model/alerts.js';
-import type { StageTally } from '../model/store.js';
 import type { SubmissionTraits } from '../model/records.js';
 import { isProvisional, type Quote, type SeenStage } from '../model/sightings.js';
 import type { Submission, Timeline } from '../model/timeline.js';
+import type { StageHistory } from '../stats/stage-history.js';
 import type { Reconciled } from '../timeline/reconcile.js';
 import type { RuleSettings } from './rule-settings.js';
 
@@ -38,7 +38,7 @@ export interface Case extends Reconciled {
   dateOf: (time: string | null, isObserved: boolean) => number | null;
   /** How long a running stage is known to have run, in milliseconds. */
   ageOf: (stage: SeenStage) => number;
-  stageHistory: StageTally[];
+  stageHistory: StageHistory;
   recentSubmissions: Submission[];
 }
 

@@ -2,7 +2,6 @@ import { blamesGpu } from '../model/gpu-errors.js';
 import type { SeenStage } from '../model/sightings.js';
 import { firstLine, spokenSeconds } from '../model/wording.js';
 import { percentileOfTallies } from '../stats/percentiles.js';
-import { succeededDurations } from '../stats/stage-statistics.js';
 import { aboutStage, nameOf, retirementOf, type Case, type Condition } from './condition.js';
 
 /** A stage or its job has failed, even if it is being tried again; or the submission has, with no stage to show for it. */
@@ -81,9 +80,8 @@ export function slowStages(subject: Case): Condition[] {
           : `It ${stage.outcome}${took}.`;
       return { ...base, summary: '', resolution, isFollowUp: true };
     }
-    const named = stageHistory.filter(({ name }) => name === stage.name);
-    const durations = [named.filter(({ group }) => group === submission.model_size), named]
-      .map(succeededDurations)
+    const durations = [submission.model_size, null]
+      .map((size) => stageHistory.durationsOf(stage.name, size))
       .find((tallies) => tallies.reduce((runs, [, count]) => runs + count, 0) >= least_history);
     const [median_s = 0, p99_s = Infinity] =
       durations === undefined ? [] : [50, 99].map((rank) => percentileOfTallies(durations, rank) ?? 0);

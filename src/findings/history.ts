@@ -1,10 +1,9 @@
-import type { StageTally } from '../model/store.js';
 import { isoTime } from '../model/time.js';
 import type { Finding, Stage, Timeline } from '../model/timeline.js';
 import { isSlow, LEAST_HISTORY } from '../model/usual.js';
 import { spokenSeconds } from '../model/wording.js';
 import { percentileOfTallies, type Tally } from '../stats/percentiles.js';
-import { succeededDurations } from '../stats/stage-statistics.js';
+import type { StageHistory } from '../stats/stage-history.js';
 
 interface Usual {
   runs: number;
@@ -12,14 +11,13 @@ interface Usual {
   p90_s: number;
 }
 
-/** How stages compare with those of similar models. `history` is tallied by model size. */
-export function againstHistory({ submission, runs }: Timeline, history: StageTally[]): Finding[] {
+/** How stages compare with those of similar models. */
+export function againstHistory({ submission, runs }: Timeline, history: StageHistory): Finding[] {
   const size = submission.model_size;
-  const similar = size === null ? history : history.filter(({ group }) => group === size);
   return runs
     .flatMap((run) => run.stages)
     .flatMap((stage): Finding[] => {
-      const usual = usualFor(stage, similar);
+      const usual = usualFor(stage, history.durationsOf(stage.name, size));
       if (usual === null) return [];
       const basis = `median ${spokenSeconds(usual.p50_s)} of ${usual.runs} runs${size === null ? '' : ` of ${size} models`}`;
       if (stage.outcome === 'running') {
@@ -42,16 +40,14 @@ export function againstHistory({ submission, runs }: Timeline, history: StageTal
     });
 }
 
-function usualFor(stage: Stage, history: StageTally[]): Usual | null {
+function usualFor(stage: Stage, durations: readonly Tally[]): Usual | null {
   // A run is not its own history.
   let own = stage.outcome === 'succeeded' ? stage.duration_s : null;
-  const others = succeededDurations(history.filter(({ name }) => name === stage.name)).map(
-    ([value, count]): Tally => {
-      if (value !== own) return [value, count];
-      own = null;
-      return [value, count - 1];
-    },
-  );
+  const others = durations.map((tally): Tally => {
+    if (tally[0] !== own) return tally;
+    own = null;
+    return [tally[0], tally[1] - 1];
+  });
   const runs = others.reduce((sum, [, count]) => sum + count, 0);
   const [p50_s, p90_s] = [percentileOfTallies(others, 50), percentileOfTallies(others, 90)];
   return runs < LEAST_HISTORY || p50_s === null || p90_s === null ? null : { runs, p50_s, p90_s };

@@ -1,7 +1,8 @@
 import type { AlertRecord } from '../alerts/decide.js';
 import type { Alert, Silence } from '../model/alerts.js';
-import type { StageTally, Store } from '../model/store.js';
+import type { Store } from '../model/store.js';
 import type { Submission } from '../model/timeline.js';
+import { StageHistory } from '../stats/stage-history.js';
 import { within } from './patience.js';
 
 /** How long an alert that is fresh waits for the store. */
@@ -21,14 +22,18 @@ interface Remembered<Value> {
 export class Hindsight {
   private isAway = false;
   private isProbing = false;
-  private readonly tallies = remembered<StageTally[]>([]);
+  private readonly history = remembered(new StageHistory());
   private readonly submissions = remembered<Submission[]>([]);
   private readonly activeSilences = remembered<Silence[]>([]);
 
   constructor(private readonly store: Store) {}
 
-  stageHistory(): Promise<StageTally[]> {
-    return this.recall(this.tallies, REUSE, () => this.store.stageTallies({}, 'model_size'));
+  stageHistory(): Promise<StageHistory> {
+    return this.recall(
+      this.history,
+      REUSE,
+      async () => new StageHistory(await this.store.stageTallies({}, 'model_size')),
+    );
   }
 
   recentSubmissions(): Promise<Submission[]> {

@@ -7,10 +7,11 @@ import type { LogEvent } from '../model/events.js';
 import type { Distribution } from '../model/insights.js';
 import { keysMeantBy } from '../model/names.js';
 import { isProvisional, type Dossier } from '../model/sightings.js';
-import { sortTime, type SortKey, type StageTally, type Store } from '../model/store.js';
+import { sortTime, type SortKey, type Store } from '../model/store.js';
 import type { StageStatistics, Submission, Timeline } from '../model/timeline.js';
 import { listed } from '../model/wording.js';
 import { distributionsOf } from '../stats/distributions.js';
+import { StageHistory } from '../stats/stage-history.js';
 import { stageStatistics } from '../stats/stage-statistics.js';
 import { hasEvidence } from '../timeline/dossier.js';
 import { reconcile } from '../timeline/reconcile.js';
@@ -50,7 +51,7 @@ const LEAST_STAGES_TO_REUSE = 10_000;
 
 /** The questions that people ask, answered alike from any store. */
 export class Queries {
-  private history: { tallies: StageTally[]; until: number } | null = null;
+  private kept: { history: StageHistory; until: number } | null = null;
 
   constructor(private readonly store: Store) {}
 
@@ -58,7 +59,7 @@ export class Queries {
     const timeline = reconcile(await this.dossierOf(spelling));
     return {
       ...timeline,
-      findings: findingsOf(timeline, timeline.runs.length === 0 ? [] : await this.stageHistory()),
+      findings: findingsOf(timeline, timeline.runs.length === 0 ? undefined : await this.stageHistory()),
     };
   }
 
@@ -96,9 +97,9 @@ export class Queries {
   async distributions({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Page<Distribution>> {
     // Every timeline on the page asks for these, so they share the history behind its findings.
     const isHistory = Object.keys(filter).length === 0 && (group_by ?? 'model_size') === 'model_size';
-    const tallies = await (isHistory
-      ? this.stageHistory()
-      : this.store.stageTallies(filter, group_by ?? null));
+    const tallies = isHistory
+      ? (await this.stageHistory()).tallies
+      : await this.store.stageTallies(filter, group_by ?? null);
     const grouped = group_by === undefined ? tallies.map((tally) => ({ ...tally, group: null })) : tallies;
     return stagePage(distributionsOf(grouped), limit, cursor);
   }
@@ -138,14 +139,15 @@ export class Queries {
     );
   }
 
-  private async stageHistory(): Promise<StageTally[]> {
+  private async stageHistory(): Promise<StageHistory> {
     const began = performance.now();
-    if (this.history !== null && began < this.history.until) return this.history.tallies;
+    if (this.kept !== null && began < this.kept.until) return this.kept.history;
     const tallies = await this.store.stageTallies({}, 'model_size');
     const costMs = performance.now() - began;
     const isLarge = tallies.reduce((stages, { count }) => stages + count, 0) >= LEAST_STAGES_TO_REUSE;
-    this.history = isLarge ? { tallies, until: began + costMs * HISTORY_REUSE } : null;
-    return tallies;
+    const history = new StageHistory(tallies);
+    this.kept = isLarge ? { history, until: began + costMs * HISTORY_REUSE } : null;
+    return history;
   }
 }
 

@@ -14,6 +14,7 @@ import { groupBy } from '../model/collections.js';
 import type { Review } from '../model/journal.js';
 import type { SeenStage } from '../model/sightings.js';
 import type { Store } from '../model/store.js';
+import { StageHistory } from '../stats/stage-history.js';
 import { hasEvidence } from '../timeline/dossier.js';
 import { reconcileWithEvidence, type Reconciled } from '../timeline/reconcile.js';
 import { alertsAbout, BRIEF_MS, firingIn, type Hindsight } from './hindsight.js';
@@ -105,7 +106,7 @@ export class Reviewer {
     const { hindsight, policy, ageOf } = this.context;
     const stages = reviewed.flatMap((each) => each.stages);
     const [stageHistory, recentSubmissions] = await Promise.all([
-      stages.some(({ outcome }) => outcome === 'running') ? hindsight.stageHistory() : [],
+      stages.some(({ outcome }) => outcome === 'running') ? hindsight.stageHistory() : new StageHistory(),
       stages.some(({ checks }) => checks.some(({ summary }) => summary !== 'missing'))
         ? hindsight.recentSubmissions()
         : [],

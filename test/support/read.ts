@@ -29,10 +29,7 @@ export function timelinesIn(...batches) {
   );
   const timelines = dossiers.filter(hasEvidence).map(reconcile);
   return new Map(
-    timelines.map((timeline) => [
-      timeline.submission.key,
-      { ...timeline, findings: findingsOf(timeline, []) },
-    ]),
+    timelines.map((timeline) => [timeline.submission.key, { ...timeline, findings: findingsOf(timeline) }]),
   );
 }
 
