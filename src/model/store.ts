@@ -83,6 +83,12 @@ export interface Cutoffs {
   timelines?: number | undefined;
 }
 
+/** Takes the many batches of an import. Closing it leaves the store open. */
+export interface BulkWriter extends Pick<Store, 'write' | 'close'> {
+  /** How many writes may be under way, and still be applied in order. */
+  readonly mostAtOnce: number;
+}
+
 export interface Store {
   /** For people: where it is, without credentials. */
   readonly location: string;

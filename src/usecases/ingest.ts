@@ -2,7 +2,7 @@ import type { Policy } from '../alerts/decide.js';
 import { Suspects } from '../alerts/rules.js';
 import { isProvisional } from '../model/sightings.js';
 import type { Input } from '../model/source.js';
-import type { Refusal, Store } from '../model/store.js';
+import type { BulkWriter, Refusal, Store } from '../model/store.js';
 import { Batcher } from '../read/batcher.js';
 import type { Engine } from '../read/stream-reader.js';
 import { readInputs, type ReadObserver } from './read-inputs.js';
@@ -26,7 +26,7 @@ export async function ingest(
   store: Store,
   observer: ReadObserver,
   policy: Policy,
-  writer: Pick<Store, 'write'> = store,
+  writer: BulkWriter,
 ): Promise<IngestSummary> {
   // Before standard input is consumed.
   await store.prepare();
@@ -36,9 +36,10 @@ export async function ingest(
   const refused: IngestSummary['refused'] = [];
 
   // The next batch is read while the store works on this one.
-  let writing: Promise<Refusal[]> = Promise.resolve([]);
-  const finishWriting = async (): Promise<void> => {
-    for (const { id, reason } of await writing) refused.push({ id, reason });
+  const writing: Promise<Refusal[]>[] = [];
+  const finishAllBut = async (count: number): Promise<void> => {
+    while (writing.length > count)
+      for (const { id, reason } of (await writing.shift()) ?? []) refused.push({ id, reason });
   };
   for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer)) {
     for (const sighting of batch.sightings) {
@@ -46,11 +47,11 @@ export async function ingest(
       if (sighting.type !== 'retracted' && !isProvisional(sighting.key)) keys.add(sighting.key);
     }
 
-    await finishWriting();
-    writing = writer.write(batch);
-    writing.catch(() => undefined);
+    await finishAllBut(writer.mostAtOnce - 1);
+    writing.push(writer.write(batch));
+    writing.at(-1)?.catch(() => undefined);
   }
-  await finishWriting();
+  await finishAllBut(0);
   await store.refresh();
   await recordAlerts(store, suspects.keys, keys, policy);
   const { all, known } = batcher.totals;

@@ -2,6 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { markdownTable } from '../../scripts/markdown.js';
+import { checkpointSeldom } from '../../src/stores/sqlite/database.js';
 import { CORPUS_BYTES, firstBytes, simulatedPod, somePages, USUAL_PAGES } from './corpora.js';
 import { besideServers, inFolder, megabytes, ratio, seconds, timedCommand, written } from './measuring.js';
 
@@ -13,6 +14,7 @@ function bareInserts(store, copy) {
   const [from, to] = [new Sqlite(store), new Sqlite(copy)];
   to.pragma('journal_mode = WAL');
   to.pragma('synchronous = FULL');
+  checkpointSeldom(to);
   const schema = from.prepare("SELECT sql FROM sqlite_schema WHERE tbl_name = 'events' AND sql IS NOT NULL");
   to.exec(schema.pluck().all().join(';'));
   const select = from.prepare(`SELECT * FROM events ORDER BY rowid LIMIT ${ROWS_PER_COMMIT} OFFSET ?`).raw();
@@ -61,7 +63,7 @@ function embeddedTable(folder) {
 }
 
 function growthTable(folder) {
-  const [usual, tenfold] = [1, 10].map((times) => measured(folder, somePages((USUAL_PAGES / 2) * times)));
+  const [usual, tenfold] = [1, 10].map((times) => measured(folder, somePages(USUAL_PAGES * times)));
   const rows = ['parse', 'ingest'].map((command) => {
     const [small, large] = [usual[command], tenfold[command]];
     return [

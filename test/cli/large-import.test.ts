@@ -36,3 +36,20 @@ test('a write that fails in the second thread is reported', async () => {
   expect(stderr).toMatch(/^stagewatch: Cannot use .* no room\..*\n$/);
   expect(code).toBe(2);
 });
+
+test('no later batch overtakes one that failed, and a second import completes the store', async () => {
+  const folder = temporaryFolder();
+  const { events } = batchOf(text);
+  const database = openDatabase(join(folder, 'stagewatch.db'));
+  const count = database.prepare('SELECT count(*) FROM events').pluck();
+  database.exec(
+    `CREATE TRIGGER fault BEFORE INSERT ON events WHEN new.id = '${events[0].id}' BEGIN SELECT raise(ABORT, 'no room'); END`,
+  );
+  expect((await stagewatch(['ingest', path, '--data-dir', folder])).code).toBe(2);
+  expect(count.get()).toBe(0);
+
+  database.exec('DROP TRIGGER fault');
+  await ask(['ingest', path, '--data-dir', folder]);
+  expect(count.get()).toBe(events.length);
+  database.close();
+});

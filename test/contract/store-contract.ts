@@ -13,6 +13,7 @@ import {
   submissionsQuery,
 } from '../../src/usecases/query-inputs.js';
 import { Silences } from '../../src/usecases/silences.js';
+import { bulkWriterFor } from '../../src/wiring/bulk-writer.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { engine, outline, policy, timed } from '../support/read.js';
@@ -44,7 +45,7 @@ export function describeStore(createStore) {
       raw: store,
       alerts: list('alerts', alertsQuery),
       reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }),
-      ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy),
+      ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy, bulkWriterFor(store)),
       submissions: list('submissions', submissionsQuery),
       events: list('events', eventsQuery),
       stages: list('stages', stagesQuery),

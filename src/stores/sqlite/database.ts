@@ -82,6 +82,11 @@ export function openDatabase(path: string): Database {
   });
 }
 
+/** For an import, where every batch would otherwise copy the same pages of the indexes out of the log again. */
+export function checkpointSeldom(database: Database): void {
+  database.pragma('wal_autocheckpoint = 10000');
+}
+
 function checkFormat(database: Database, path: string): void {
   if (database.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
     throw new StagewatchError('bad_input', `${path} is not a stagewatch store. Choose another --data-dir.`);

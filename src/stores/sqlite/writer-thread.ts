@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { StagewatchError } from '../../model/errors.js';
 import type { Batch } from '../../model/sightings.js';
-import { atomically, openDatabase } from './database.js';
+import { atomically, checkpointSeldom, openDatabase } from './database.js';
 import type { Consignment, Failure } from './threaded-writer.js';
 import { SqliteWriter } from './writer.js';
 
@@ -14,11 +14,14 @@ function orFailure(work: () => void): void {
     // An error loses its class on its way to another thread.
     if (!(error instanceof StagewatchError)) throw error;
     parentPort?.postMessage({ fault: error.fault, message: error.message } satisfies Failure);
+    // The batches that wait must not overtake this one.
+    process.exit();
   }
 }
 
 orFailure(() => {
   const database = openDatabase(workerData as string);
+  checkpointSeldom(database);
   const writer = new SqliteWriter(database);
   parentPort?.on('message', ({ rows, rest }: Consignment) =>
     orFailure(() => {
