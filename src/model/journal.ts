@@ -98,6 +98,8 @@ export interface AlertJournal {
   decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void;
   /** Those that are due, oldest first. */
   deliveries(notifier: string, now: number): Delivery[];
+  /** Those that are for none of these notifiers. */
+  stranded(notifiers: string[]): Delivery[];
   undelivered(): number;
   postpone(delivery: Delivery, until: number): void;
   /** Strikes deliveries off, and puts another in their place if one is given. */

@@ -9,6 +9,7 @@ import type { Log } from '../model/source.js';
 import type { Store } from '../model/store.js';
 import { firingIn, type Hindsight } from './hindsight.js';
 import { backOffMs, Bell, pause, repeat } from './patience.js';
+import { watchStranded } from './stranded.js';
 
 export interface Dispatching {
   notifiers: Notifier[];
@@ -53,7 +54,12 @@ export class Dispatcher {
   }
 
   async run(stop: AbortSignal): Promise<void> {
-    await Promise.all(this.queues.map((queue) => queue.run(stop)));
+    const { notifiers, journal, log } = this.context;
+    const names = notifiers.map(({ name }) => name);
+    await Promise.all([
+      ...this.queues.map((queue) => queue.run(stop)),
+      watchStranded(names, journal, log, stop),
+    ]);
   }
 
   private queuesFor(alert: Alert): Queue[] {

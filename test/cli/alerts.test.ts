@@ -251,6 +251,26 @@ describe('delivery', () => {
     expect(new Set(it.hook.requests.map(({ headers }) => headers['webhook-id'])).size).toBe(1);
   });
 
+  test.each([
+    ['is sent when it is back', 0, 'Set it again', 1],
+    ['is given up after a week', 8 * 24 * HOUR_MS, 'given up', 0],
+  ])('an alert for a notifier that is no longer set %s', async (_, ageMs, fate, sent) => {
+    const it = await watch({ env: { STAGEWATCH_ALERT_MAX_AGE_S: '1000000' } });
+    it.hook.answer = () => [503];
+    await it.service.push('pipeline', stamped(failingCheck('acme-v1'), Date.now() - ageMs));
+    await eventually(() => expect(it.hook.requests).not.toHaveLength(0));
+    await it.service.stop();
+
+    it.service = await serve(it.store);
+    await eventually(() =>
+      expect(it.service.output.stderr).toMatch(new RegExp(`webhook.*which is no longer set.*${fate}`)),
+    );
+    it.hook.answer = () => [200];
+    await it.restart();
+    await it.settle();
+    expect(it.hook.alerts('failed_requests')).toHaveLength(sent);
+  });
+
   test('an alert that the receiver refuses holds up no other', async () => {
     const it = await watch();
     it.hook.answer = ({ body }) => [body.includes('poison') ? 400 : 200];

@@ -76,13 +76,14 @@ export class SqliteAlertJournal implements AlertJournal {
   }
 
   deliveries(notifier: string, now: number): Delivery[] {
-    return this.database
-      .prepare<[string, number], Omit<Delivery, 'alert'> & { alert: string }>(
-        `SELECT seq, notifier, alert, held_for AS heldFor, refusals FROM deliveries
-         WHERE notifier = ? AND due_ms <= ? ORDER BY seq LIMIT ${MOST_DELIVERIES}`,
-      )
-      .all(notifier, now)
-      .map((row) => ({ ...row, alert: JSON.parse(row.alert) as Alert }));
+    return this.deliveriesWhere('notifier = ? AND due_ms <= ?', notifier, now);
+  }
+
+  stranded(notifiers: string[]): Delivery[] {
+    return this.deliveriesWhere(
+      'notifier NOT IN (SELECT value FROM json_each(?))',
+      JSON.stringify(notifiers),
+    );
   }
 
   undelivered(): number {
@@ -106,6 +107,16 @@ export class SqliteAlertJournal implements AlertJournal {
       this.delete('deliveries', deliveries);
       if (replacement !== undefined) this.add(replacement);
     });
+  }
+
+  private deliveriesWhere(condition: string, ...values: unknown[]): Delivery[] {
+    return this.database
+      .prepare<unknown[], Omit<Delivery, 'alert'> & { alert: string }>(
+        `SELECT seq, notifier, alert, held_for AS heldFor, refusals FROM deliveries
+         WHERE ${condition} ORDER BY seq LIMIT ${MOST_DELIVERIES}`,
+      )
+      .all(...values)
+      .map((row) => ({ ...row, alert: JSON.parse(row.alert) as Alert }));
   }
 
   /** A resolution never overtakes its alert, and nobody is told of an alert that began and ended under a silence. */
