@@ -113,13 +113,16 @@ test('ingest and reprocess read the files of a rotated log as one, oldest first'
   expect(await ask(['timeline', ID, ...store])).toEqual(timeline);
 });
 
-test('a file that was replaced while the service was stopped leaves one gap on the timeline', async () => {
+test.each([
+  ['replaced', (path) => fs.rmSync(path)],
+  ['written over, as if its inode were reused,', (path) => fs.truncateSync(path)],
+])('a file that was %s while the service was stopped leaves one gap on the timeline', async (_, empty) => {
   const { path, store } = scene();
   fs.writeFileSync(path, lines(0, 3));
   const first = await serve([path, ...store]);
   await reach(first, 3);
   await first.stop();
-  fs.rmSync(path);
+  empty(path);
   fs.writeFileSync(path, lines(6));
 
   const second = await serve([path, ...store]);
@@ -132,6 +135,23 @@ test('a file that was replaced while the service was stopped leaves one gap on t
   );
   expect(await second.all('events', { kind: 'gap' })).toMatchObject([{ submission: ID }]);
   await second.stop();
+});
+
+test('a file that is truncated before its end was read leaves a gap, and its new lines are read', async () => {
+  const { path, store } = scene();
+  fs.writeFileSync(path, lines(0, 2) + lines(2, 3).repeat(1e6));
+  const service = await serve([path, ...store]);
+  await eventually(() => service.timeline(ID));
+  fs.writeFileSync(path, lines(6));
+
+  await eventually(
+    async () => expect(outline(await service.timeline(ID))).toEqual(['deploy: MKMLizer 11']),
+    60_000,
+  );
+  expect(await service.all('events', { kind: 'gap' })).toMatchObject([
+    { submission: ID, message: expect.stringContaining('truncated before its end was read') },
+  ]);
+  await service.stop();
 });
 
 test('a page is followed through a rotation, and through being replaced by a whole copy and by another page', async () => {
