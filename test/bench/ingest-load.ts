@@ -1,4 +1,4 @@
-// Usage: with-opensearch run-ts.js ingest-load.ts PAGES. Prints what rsyslog and `ingest` each take to ship them, as JSON.
+// Usage: with-opensearch run-ts.js ingest-load.ts PAGES ROUNDS. Prints what rsyslog and `ingest` each take to ship them, as JSON.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
@@ -69,12 +69,16 @@ async function shipped(ship, corpus, prefix, folder) {
 }
 
 await inFolder(async (folder) => {
-  const pages = Number(process.argv[2]);
+  const [pages, rounds] = process.argv.slice(2).map(Number);
   const warmUp = written(join(folder, 'warm-up.log'), somePages(pages / 4));
   const corpus = written(join(folder, 'corpus.log'), somePages(pages));
   await shipped(rsyslog, warmUp, 'warmpeer', folder);
   await shipped(ingest, warmUp, 'warmown', folder);
-  const peer = await shipped(rsyslog, corpus, 'peer', folder);
-  const own = await shipped(ingest, corpus, 'own', folder);
-  console.log(JSON.stringify({ peer, own }));
+  const [peer, own] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    peer.push(await shipped(rsyslog, corpus, `peer${round}`, folder));
+    own.push(await shipped(ingest, corpus, `own${round}`, folder));
+  }
+  const middle = (runs) => runs.sort((a, b) => a.wall - b.wall)[rounds >> 1];
+  console.log(JSON.stringify({ peer: middle(peer), own: middle(own) }));
 });

@@ -4,9 +4,19 @@ import Sqlite from 'better-sqlite3';
 import { markdownTable } from '../../scripts/markdown.js';
 import { checkpointSeldom } from '../../src/stores/sqlite/database.js';
 import { CORPUS_BYTES, firstBytes, simulatedPod, somePages, USUAL_PAGES } from './corpora.js';
-import { besideServers, inFolder, megabytes, ratio, seconds, timedCommand, written } from './measuring.js';
+import {
+  besideServers,
+  inFolder,
+  megabytes,
+  ratio,
+  seconds,
+  takingTurns,
+  timedCommand,
+  written,
+} from './measuring.js';
 
 const SHIPPED_PAGES = 2000;
+const ROUNDS = 3;
 const ROWS_PER_COMMIT = 10_000;
 
 /** Seconds that it takes to insert a store's events, ready made, into an empty table with the same indexes. */
@@ -30,12 +40,9 @@ function bareInserts(store, copy) {
   return ms / 1000;
 }
 
-function measured(folder, pieces) {
-  const [corpus, data] = [written(join(folder, 'corpus.log'), pieces), join(folder, 'data')];
+function timedIngest(corpus, data) {
   rmSync(data, { recursive: true, force: true });
-  const parse = timedCommand('parse', corpus);
-  const ingest = timedCommand('ingest', corpus, '--data-dir', data);
-  return { size: statSync(corpus).size / 1e6, parse, ingest, data };
+  return timedCommand('ingest', corpus, '--data-dir', data);
 }
 
 function embeddedTable(folder) {
@@ -44,15 +51,18 @@ function embeddedTable(folder) {
     ['A simulated pod', firstBytes(simulatedPod(), CORPUS_BYTES)],
   ];
   const rows = corpora.map(([name, pieces]) => {
-    const { size, parse, ingest, data } = measured(folder, pieces);
+    const [corpus, data] = [written(join(folder, 'corpus.log'), pieces), join(folder, 'data')];
     const store = join(data, 'stagewatch.db');
-    const inserts = bareInserts(store, join(data, 'bare.db'));
-    const times = [ingest.wall, parse.wall, inserts].map(seconds);
+    const [ingest, parse, inserts] = takingTurns(ROUNDS, [
+      () => timedIngest(corpus, data),
+      () => timedCommand('parse', corpus),
+      () => ({ wall: bareInserts(store, join(data, 'bare.db')) }),
+    ]).map(({ wall }) => wall);
     return [
       name,
-      megabytes(size),
-      ...times,
-      ratio(ingest.wall, parse.wall + inserts),
+      megabytes(statSync(corpus).size / 1e6),
+      ...[ingest, parse, inserts].map(seconds),
+      ratio(ingest, parse + inserts),
       megabytes(statSync(store).size / 1e6),
     ];
   });
@@ -63,7 +73,11 @@ function embeddedTable(folder) {
 }
 
 function growthTable(folder) {
-  const [usual, tenfold] = [1, 10].map((times) => measured(folder, somePages(USUAL_PAGES * times)));
+  const [usual, tenfold] = [1, 10].map((times) => {
+    const corpus = written(join(folder, 'corpus.log'), somePages(USUAL_PAGES * times));
+    const [parse, ingest] = [timedCommand('parse', corpus), timedIngest(corpus, join(folder, 'data'))];
+    return { size: statSync(corpus).size / 1e6, parse, ingest };
+  });
   const rows = ['parse', 'ingest'].map((command) => {
     const [small, large] = [usual[command], tenfold[command]];
     return [
@@ -79,7 +93,12 @@ function growthTable(folder) {
 }
 
 function shippersTable() {
-  const { peer, own } = besideServers('with-opensearch', 'ingest-load.ts', String(SHIPPED_PAGES));
+  const { peer, own } = besideServers(
+    'with-opensearch',
+    'ingest-load.ts',
+    String(SHIPPED_PAGES),
+    String(ROUNDS),
+  );
   return markdownTable([
     ['Shipper', 'Time', 'Ratio', 'Documents', 'Indices'],
     ...[
@@ -100,7 +119,7 @@ export async function ingestSection() {
 
 ### Into the embedded store
 
-Whole processes, one run each. The bare inserts are the same events, ready made, into the same table and indexes, with a commit every ${ROWS_PER_COMMIT.toLocaleString('en')}.
+Whole processes, taking turns; the median of ${ROUNDS} rounds. The bare inserts are the same events, ready made, into the same table and indexes, with a commit every ${ROWS_PER_COMMIT.toLocaleString('en')}.
 \`ingest\` also reconciles and stores each submission's timeline. One thread reads while another writes.
 
 ${await inFolder(embeddedTable)}
@@ -110,7 +129,7 @@ between two threads, and it also draws up each run's sightings and each event's 
 
 ### Into OpenSearch
 
-${SHIPPED_PAGES.toLocaleString('en')} pages, until all can be searched, after each shipper has warmed the server with a quarter as many. The server shares the same cores.
+${SHIPPED_PAGES.toLocaleString('en')} pages, into new indices, until all can be searched; the median of ${ROUNDS} rounds in turn, after each shipper has warmed the server with a quarter as many. The server shares the same cores.
 The peer is rsyslog with mmnormalize and \`test/rigs/rsyslog.conf\`, which stores a document for each line. \`ingest\` stores events, timelines and the dashboards' facts.
 Sizes are taken after a merge to one segment.
 

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { writeDoc } from '../../scripts/markdown.js';
+import { alertsSection } from './alerts.js';
 import { attributionSection } from './attribution.js';
 import { followingSection } from './following.js';
 import { growthSection, ingestSection } from './ingest.js';
@@ -18,6 +19,7 @@ const SECTIONS = {
   growth: growthSection,
   queries: queriesSection,
   following: followingSection,
+  alerts: alertsSection,
   page: pageSection,
   probes: probesSection,
   limits: limitsSection,
