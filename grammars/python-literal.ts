@@ -4,6 +4,7 @@ import type { Rules } from './kit/form.js';
 import { DIGITS, Spaces, token } from './kit/tokens.js';
 
 const MAX_DEPTH = 32;
+const MOST_TOKENS = 50_000;
 
 export class NestingError extends Error {}
 
@@ -20,8 +21,14 @@ const Constant = token('Constant', /True|False|None|nan|-?inf|-?\d+(?:\.\d*)?(?:
   startsWith: `TFNni-${DIGITS}`,
 });
 
+/** No rule takes it. The lexer runs ahead of the parser, and a megabyte of brackets would be 100 MB of tokens. */
+const Excess = token('Excess', (line, offset, tokens) =>
+  tokens.length < MOST_TOKENS ? null : [line.slice(offset)],
+);
+
 export const PYTHON_MODE = 'python';
 export const PYTHON_TOKENS: TokenType[] = [
+  Excess,
   Spaces,
   Text,
   Constant,

@@ -13,3 +13,10 @@ test.each(hostileTexts(3))('$name: all its text is kept, and the line after it i
   expect(visible(kept) === visible(text)).toBe(true);
   expect(JSON.stringify([batch, [...timelinesIn(batch)]])).toContain('Afterwards');
 });
+
+test('a Python literal is read up to its limit, and kept as text beyond it', () => {
+  const formatterOf = (count) =>
+    batchOf(`submission_id: acme_v1\nformatter: [${'1,'.repeat(count)}]\n`).events[0].data.formatter;
+  expect(formatterOf(20_000)).toHaveLength(20_000);
+  expect(formatterOf(30_000)).toBe(`[${'1,'.repeat(30_000)}]`);
+});

@@ -30,6 +30,10 @@ export function hostileTexts(longLineMegabytes) {
         `{"submission_id": "acme-otter_v2", "extra": ${CLOSED}, "logs": [${CLOSED}]}`,
         '[\n'.repeat(200_000),
       ].map((line) => `${line}\n`),
+    'Five Python lists of 500,000 numbers': () =>
+      [1, 2, 3, 4, 5].map(
+        (version) => `submission_id: acme-otter_v${version}\nformatter: [${'1,'.repeat(500_000)}]\n`,
+      ),
     [`${shortLines.toLocaleString('en')} lines of one letter`]: () => ['a\n'.repeat(shortLines)],
     'A megabyte each of five near misses of a bar': () =>
       [FRAME.slice(0, -1), ' 1%|', '1%| | 1/2 [0:00<', ' 1 [0:00, ', `${FRAME}INFO:root:`].flatMap(
