@@ -5,7 +5,7 @@ const LF = 0x0a;
 const CR = 0x0d;
 
 /** A megabyte of very short lines would be a gigabyte of events. */
-export const MOST_LINES_AT_ONCE = 16_384;
+export const MOST_LINES_AT_ONCE = 8192;
 
 export type LineHandler = (text: string, cut: boolean) => void;
 
