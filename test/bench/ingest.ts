@@ -75,7 +75,10 @@ function embeddedTable(folder) {
 function growthTable(folder) {
   const [usual, tenfold] = [1, 10].map((times) => {
     const corpus = written(join(folder, 'corpus.log'), somePages(USUAL_PAGES * times));
-    const [parse, ingest] = [timedCommand('parse', corpus), timedIngest(corpus, join(folder, 'data'))];
+    const [parse, ingest] = takingTurns(times === 1 ? ROUNDS : 1, [
+      () => timedCommand('parse', corpus),
+      () => timedIngest(corpus, join(folder, 'data')),
+    ]);
     return { size: statSync(corpus).size / 1e6, parse, ingest };
   });
   const rows = ['parse', 'ingest'].map((command) => {
@@ -124,8 +127,8 @@ Whole processes, taking turns; the median of ${ROUNDS} rounds. The bare inserts 
 
 ${await inFolder(embeddedTable)}
 
-The aim is a ratio of 1.3. The reading thread sets the pace, with two thirds of the work: it reads every page, where \`parse\` shares them
-between two threads, and it also draws up each run's sightings and each event's row.
+The aim is a ratio of 1.3, and pages miss it: \`parse\` already fills both cores there, and \`ingest\` has work that neither peer has. Timelines take
+a quarter of the writing thread; making rows and handing them over take an eighth of the reading thread, and the collector another eighth.
 
 ### Into OpenSearch
 
@@ -135,7 +138,7 @@ Sizes are taken after a merge to one segment.
 
 ${shippersTable()}
 
-The aim is a ratio below 1, on the way to 0.5. Over half of the processor's time is the server's, where a document of ours costs more than one of rsyslog's: it has
+The aim is a ratio below 1, on the way to 0.5, and \`ingest\` misses it. Making its 17 indices takes 2 s. Over half of the processor's time is the server's, where a document of ours costs more than one of rsyslog's: it has
 more fields, and its id is looked up so that a second import changes nothing.
 `;
 }
@@ -143,8 +146,10 @@ more fields, and its id is looked up so that a second import changes nothing.
 export async function growthSection() {
   return `## Ten times the corpus
 
-Whole processes, one run each, on the embedded store. The aims are at most 11 times the time, and 1.2 times the memory.
+Whole processes on the embedded store: the median of ${ROUNDS} runs, and one run of the larger. The aims are at most 11 times the time, and 1.2 times the memory.
 
 ${await inFolder(growthTable)}
+
+As the indexes grow, a commit touches more of their pages: \`ingest\` writes 3.5 bytes for each that it stores at first, and 5 to 6 from then on.
 `;
 }

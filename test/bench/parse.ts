@@ -58,7 +58,7 @@ ${markdownTable(await inFolder(parseTable))}
 
 A second thread takes whole pages out of a large input. A pod's log is one stream, and has one thread.
 
-The aim is 1.5 times liblognorm on pages, and \`parse\` does not reach it. Its profile is flat, with no function above 6%. Chevrotain's lexer and
+The aim is 1.5 times liblognorm on pages, and \`parse\` does not reach it. Its profile is flat, with no function above 8%. Chevrotain's lexer and
 parser take about a quarter of the time, which alone is more than liblognorm takes for everything. The fold takes 15% on pages and 28% on a pod, where it
 weighs each line against some 90 runs. Writing JSON takes about 15%; the rest is decoding, masking, ids, the collector and the compiler.
 `;
