@@ -19,7 +19,7 @@ async function ask(method, path) {
 }
 
 async function statsOf(prefix) {
-  return (await ask('GET', `${prefix}-*/_stats/indexing,docs,store`))._all.primaries;
+  return (await ask('GET', `${prefix}-*/_stats/indexing,docs`))._all.primaries;
 }
 
 /** rsyslog follows its file for ever, so it is done when the server has every line. */
@@ -64,8 +64,10 @@ async function shipped(ship, corpus, prefix, folder) {
   const wall = await ship(corpus, prefix, folder);
   for (const step of ['_forcemerge?max_num_segments=1', '_flush', '_refresh'])
     await ask('POST', `${prefix}-*/${step}`);
-  const { docs, store } = await statsOf(prefix);
-  return { wall, documents: docs.count, bytes: store.size_in_bytes };
+  // The size in the statistics lags behind a merge.
+  const segments = await ask('GET', `_cat/segments/${prefix}-*?format=json&bytes=b`);
+  const bytes = segments.reduce((sum, { size }) => sum + Number(size), 0);
+  return { wall, documents: (await statsOf(prefix)).docs.count, bytes };
 }
 
 await inFolder(async (folder) => {
