@@ -13,7 +13,6 @@ import {
   submissionsQuery,
 } from '../../src/usecases/query-inputs.js';
 import { Silences } from '../../src/usecases/silences.js';
-import { bulkWriterFor } from '../../src/wiring/bulk-writer.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { engine, outline, policy, timed } from '../support/read.js';
@@ -31,6 +30,7 @@ export function describeStore(createStore) {
       (name, schema) =>
       async (query = {}) =>
         (await queries[name](schema.parse({ limit: 1000, ...query }))).items;
+    const writer = { mostAtOnce: 1, write: (batch) => store.write(batch) };
     const observer = { onFault: (error) => expect(error).toBeUndefined(), onWarning: () => {} };
     // Each piece is a batch of its own, as when it comes down a pipe.
     const input = (pieces) => ({
@@ -45,7 +45,7 @@ export function describeStore(createStore) {
       raw: store,
       alerts: list('alerts', alertsQuery),
       reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }),
-      ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy, bulkWriterFor(store)),
+      ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy, writer),
       submissions: list('submissions', submissionsQuery),
       events: list('events', eventsQuery),
       stages: list('stages', stagesQuery),
