@@ -1,5 +1,5 @@
 import { markdownTable } from '../../scripts/markdown.js';
-import { besideServers } from './measuring.js';
+import { besideServers, milliseconds } from './measuring.js';
 
 const FAILURES = 25;
 
@@ -7,11 +7,11 @@ export function alertsSection() {
   const rows = besideServers('with-opensearch', 'alerts-load.ts', String(FAILURES));
   const table = markdownTable([
     ['Store', 'Median', 'Slowest', '`tail`, median', '`tail`, slowest'],
-    ...rows.map(({ store, times }) => [store, ...times.map((ms) => `${ms.toFixed(0)} ms`)]),
+    ...rows.map(({ store, times }) => [store, ...times.map(milliseconds)]),
   ]);
   return `## Alerts
 
-From writing a failed request to a followed file until a webhook has its alert, ${FAILURES} times, starting with a new service and store.
+From writing a whole stress check with a failed request to a followed file until a webhook has its alert, ${FAILURES} times, starting with a new service and store.
 The aim is 2 s. The peer is \`tail -F\`, which only prints the line.
 
 ${table}

@@ -1,9 +1,8 @@
 import { markdownTable } from '../../scripts/markdown.js';
-import { besideServers } from './measuring.js';
+import { besideServers, milliseconds } from './measuring.js';
 
 export function followingSection() {
   const { streams, seconds, rows } = besideServers('with-servers', 'following-load.ts');
-  const ms = (value) => `${value.toFixed(0)} ms`;
   const table = markdownTable([
     [
       'Store',
@@ -18,7 +17,7 @@ export function followingSection() {
     ...rows.map(({ store, count, own, peer }) => [
       store,
       count,
-      ...[own.p50, own.p99, peer.p50, peer.p99].map(ms),
+      ...[own.p50, own.p99, peer.p50, peer.p99].map(milliseconds),
       ...[own, peer].map(({ megabytes }) => `${megabytes.toFixed(0)} MB`),
     ]),
   ]);

@@ -7,6 +7,7 @@ import { percentile } from '../../src/stats/percentiles.js';
 export const RULEBASE = 'test/rigs/pipeline.rulebase';
 
 export const seconds = (value) => `${value.toFixed(1)} s`;
+export const milliseconds = (value) => `${value.toFixed(0)} ms`;
 export const megabytes = (value) => `${value.toFixed(0)} MB`;
 export const ratio = (value, base) => `${(value / base).toFixed(2)}×`;
 

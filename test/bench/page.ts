@@ -7,7 +7,7 @@ import { asPage, simulate } from '../../src/simulator/pipeline.js';
 import { percentile } from '../../src/stats/percentiles.js';
 import { launchChromium } from '../browser/chromium.js';
 import { startService } from '../support/service.js';
-import { written } from './measuring.js';
+import { milliseconds, written } from './measuring.js';
 
 const [SUBMISSIONS, VISITS] = [6500, 15];
 /** When each of these is first on the screen. */
@@ -76,12 +76,13 @@ export async function pageSection() {
 
   const row = (name, mark) => [
     name,
-    ...[50, 100].map(
-      (percent) =>
-        `${percentile(
+    ...[50, 100].map((percent) =>
+      milliseconds(
+        percentile(
           visits.map((each) => each[mark]),
           percent,
-        ).toFixed(0)} ms`,
+        ),
+      ),
     ),
   ];
   const kilobytes = (pattern) => {
