@@ -1,4 +1,4 @@
-import { LATENCY_BUDGET_S } from '../src/stats/throughput.js';
+import { LATENCY_BUDGET_S } from '../src/core/stats/throughput.js';
 import { distinct, each, most, percentile, top } from './kit/columns.js';
 import type { Dashboard } from './kit/dashboard.js';
 import { indexOf } from './kit/data-views.js';

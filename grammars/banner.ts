@@ -1,6 +1,6 @@
 import { Lexer } from 'chevrotain';
-import type { Said } from '../src/model/statements.js';
-import { isoTime, parseTimestamp } from '../src/model/time.js';
+import type { Said } from '../src/core/model/statements.js';
+import { isoTime, parseTimestamp } from '../src/core/model/time.js';
 import type { Form } from './kit/form.js';
 import { Rest, token } from './kit/tokens.js';
 

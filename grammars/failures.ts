@@ -1,4 +1,4 @@
-import type { TracebackPart } from '../src/model/statements.js';
+import type { TracebackPart } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 import { END_MODE, guarded, Rest, token } from './kit/tokens.js';

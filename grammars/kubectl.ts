@@ -1,6 +1,6 @@
 import { Lexer } from 'chevrotain';
-import type { Json, JsonObject } from '../src/model/json.js';
-import type { Statement } from '../src/model/statements.js';
+import type { Json, JsonObject } from '../src/core/model/json.js';
+import type { Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { token } from './kit/tokens.js';
 

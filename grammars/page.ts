@@ -1,4 +1,4 @@
-import type { Json } from '../src/model/json.js';
+import type { Json } from '../src/core/model/json.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 import { END_MODE, LOWER_CASE, DIGITS, Rest, token } from './kit/tokens.js';

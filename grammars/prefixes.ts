@@ -1,4 +1,4 @@
-import { parseTimestamp } from '../src/model/time.js';
+import { parseTimestamp } from '../src/core/model/time.js';
 import type { Prefix } from './kit/form.js';
 import { DIGITS, guarded, LOWER_CASE, token } from './kit/tokens.js';
 

@@ -4,7 +4,7 @@ import {
   type CustomPatternMatcherReturn,
   type IToken,
 } from 'chevrotain';
-import type { Frame, Statement } from '../src/model/statements.js';
+import type { Frame, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { Rest, token } from './kit/tokens.js';
 

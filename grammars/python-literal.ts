@@ -1,5 +1,5 @@
 import type { IOrAlt, ParserMethod, TokenType } from 'chevrotain';
-import type { Json } from '../src/model/json.js';
+import type { Json } from '../src/core/model/json.js';
 import type { Rules } from './kit/form.js';
 import { DIGITS, Spaces, token } from './kit/tokens.js';
 

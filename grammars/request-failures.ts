@@ -1,5 +1,5 @@
-import type { Json } from '../src/model/json.js';
-import type { Statement } from '../src/model/statements.js';
+import type { Json } from '../src/core/model/json.js';
+import type { Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 import { token } from './kit/tokens.js';

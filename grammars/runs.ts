@@ -1,4 +1,4 @@
-import { looksLikeSubmission } from '../src/model/names.js';
+import { looksLikeSubmission } from '../src/core/model/names.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 

@@ -1,4 +1,4 @@
-import type { Statement } from '../src/model/statements.js';
+import type { Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 

@@ -1,4 +1,4 @@
-import type { Said, Statement } from '../src/model/statements.js';
+import type { Said, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 import { Rest, token } from './kit/tokens.js';

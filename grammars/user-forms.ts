@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonObject } from '../src/model/json.js';
-import type { Kind, Statement } from '../src/model/statements.js';
+import type { JsonObject } from '../src/core/model/json.js';
+import type { Kind, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import type { Grammar } from './kit/grammar.js';
 import { phrase } from './kit/phrase.js';

@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 
 const FOLDER = 'dist/page';
 
-/** Leaves the web page in dist/page, gzipped, as src/server/page.controller.ts serves it. */
+/** Leaves the web page in dist/page, gzipped, as src/app/web.controller.ts serves it. */
 export async function buildPage() {
   const { outputFiles, metafile } = await build({
     entryPoints: ['src/web/main.tsx', 'src/web/styles/page.css', 'src/web/icon.svg'],

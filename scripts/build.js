@@ -12,8 +12,8 @@ await build({
   entryPoints: {
     main: 'src/cli/main.ts',
     'parse-thread': 'src/cli/parse-thread.ts',
-    'writer-thread': 'src/stores/sqlite/writer-thread.ts',
-    'probe-thread': 'src/wiring/probe-thread.ts',
+    'writer-thread': 'src/storage/sqlite/writer-thread.ts',
+    'probe-thread': 'src/probing/probe-thread.ts',
   },
   outdir: 'dist',
   bundle: true,

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { builtInForms } from '../grammars/index.js';
 import { USER_KINDS } from '../grammars/user-forms.js';
-import { settingsSchema } from '../src/settings/schema.js';
+import { settingsSchema } from '../src/app/settings/schema.js';
 import { formatted, markdownTable, writeDoc } from './markdown.js';
 
 const code = (text: string): string => `\`${text}\``;

@@ -1,27 +1,27 @@
 // The parser and the fold as a library. It does no I/O, and loads no store and no server.
 import { createGrammar } from '../grammars/index.js';
-import { findingsOf } from './findings/findings.js';
-import { DEFAULT_FOLD_SETTINGS, type FoldSettings } from './fold/state.js';
-import type { LogEvent } from './model/events.js';
-import { isProvisional, type Dossier } from './model/sightings.js';
-import type { ParsedLine } from './model/statements.js';
-import type { Timeline } from './model/timeline.js';
-import type { LineGrammar } from './parse/entries.js';
-import { LineSplitter } from './parse/line-splitter.js';
-import { Batcher } from './read/batcher.js';
-import { DocumentReader } from './read/document-reader.js';
+import { findingsOf } from './core/timeline/findings/findings.js';
+import { DEFAULT_FOLD_SETTINGS, type FoldSettings } from './core/fold/state.js';
+import type { LogEvent } from './core/model/events.js';
+import { isProvisional, type Dossier } from './core/model/observations.js';
+import type { ParsedLine } from './core/model/statements.js';
+import type { Timeline } from './core/model/timeline.js';
+import type { LineGrammar } from './core/parse/entries.js';
+import { LineSplitter } from './core/unwrap/line-splitter.js';
+import { Batcher } from './core/read/batcher.js';
+import { DocumentReader } from './core/read/document-reader.js';
 import {
   emptyDossier,
   groupByKey,
   hasEvidence,
   withoutOldIncidents,
   withSightings,
-} from './timeline/dossier.js';
-import { reconcile } from './timeline/reconcile.js';
+} from './core/timeline/submission-record.js';
+import { reconcile } from './core/timeline/reconcile.js';
 
 export type { FoldSettings, LogEvent, ParsedLine, Timeline };
-export type { Kind, Statement } from './model/statements.js';
-export type { Run, Stage, Step, StressCheck, Submission } from './model/timeline.js';
+export type { Kind, Statement } from './core/model/statements.js';
+export type { Run, Stage, Step, StressCheck, Submission } from './core/model/timeline.js';
 
 let builtIn: LineGrammar | undefined;
 

@@ -1,7 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { Reference, SavedObject } from '../../src/kibana/objects.js';
-import { FACT_KINDS, type FactKind } from '../../src/model/facts.js';
-import { Indices } from '../../src/stores/elasticsearch/indices.js';
+import { FACT_KINDS, type FactKind } from '../../src/core/model/facts.js';
+import { Indices } from '../../src/storage/elasticsearch/indices.js';
 import { dashboardLink, idOf, savedObject, type Site } from './site.js';
 
 /** One for each kind of document, so that no aggregation can add a stage to its own steps. */

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import type { ParsedLine } from '../../src/model/statements.js';
+import type { ParsedLine } from '../../src/core/model/statements.js';
 import type { Form } from './form.js';
 import type { Grammar } from './grammar.js';
 import { isSlot, parseTemplate, sourceOf, type Part } from './template.js';

@@ -1,6 +1,6 @@
 import type { EmbeddedActionsParser, ParserMethod, TokenType } from 'chevrotain';
-import type { Json } from '../../src/model/json.js';
-import type { Prefixes, Statement } from '../../src/model/statements.js';
+import type { Json } from '../../src/core/model/json.js';
+import type { Prefixes, Statement } from '../../src/core/model/statements.js';
 
 /** Chevrotain's rule language, which the parser hands to each form. */
 export interface Rules {

@@ -6,7 +6,7 @@ import {
   type IOrAlt,
   type TokenType,
 } from 'chevrotain';
-import type { ParsedLine, Statement } from '../../src/model/statements.js';
+import type { ParsedLine, Statement } from '../../src/core/model/statements.js';
 import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
 import type { Form, Precedence, Prefix, Rules, SharedRules } from './form.js';
 import { END_MODE, END_TOKENS, Rest, Spaces } from './tokens.js';

@@ -1,5 +1,5 @@
 import type { TokenType } from 'chevrotain';
-import type { Statement } from '../../src/model/statements.js';
+import type { Statement } from '../../src/core/model/statements.js';
 import type { Form, Precedence } from './form.js';
 import {
   isSlot,

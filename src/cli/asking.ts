@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { StagewatchError } from '../model/errors.js';
-import { loadSettings } from '../settings/load.js';
-import { Queries, type Page } from '../usecases/queries.js';
-import { MOST_PER_PAGE } from '../usecases/query-inputs.js';
-import { openStore } from '../wiring/storage.js';
+import { StagewatchError } from '../core/model/errors.js';
+import { loadSettings } from '../app/settings/load.js';
+import { Queries, type Page } from '../query/queries.js';
+import { MOST_PER_PAGE } from '../query/inputs.js';
+import { openStore } from '../storage/open.js';
 import type { Flags } from './flags.js';
 import { tell } from './output.js';
 

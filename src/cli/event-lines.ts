@@ -1,5 +1,5 @@
-import type { LogEvent } from '../model/events.js';
-import { lastPageStartIn } from '../parse/page-boundaries.js';
+import type { LogEvent } from '../core/model/events.js';
+import { lastPageStartIn } from '../core/unwrap/page-boundaries.js';
 import { printableJson } from './terminal/text.js';
 
 const MORSEL_BYTES = 32 * 1024;

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { codeOf, messageOf, StagewatchError } from '../model/errors.js';
+import { codeOf, messageOf, StagewatchError } from '../core/model/errors.js';
 import { EXIT_CODES, reportFault } from './output.js';
 import { createProgram } from './program.js';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { StagewatchError, type Fault } from '../model/errors.js';
-import { counted } from '../model/wording.js';
+import { StagewatchError, type Fault } from '../core/model/errors.js';
+import { counted } from '../core/model/wording.js';
 import { printable, printableJson } from './terminal/text.js';
 
 export const EXIT_CODES: Record<Fault, number> = {

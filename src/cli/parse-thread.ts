@@ -1,9 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { LineSplitter } from '../parse/line-splitter.js';
-import { Batcher } from '../read/batcher.js';
-import { DocumentReader } from '../read/document-reader.js';
-import type { Settings } from '../settings/schema.js';
-import { createEngine } from '../wiring/engine.js';
+import { LineSplitter } from '../core/unwrap/line-splitter.js';
+import { Batcher } from '../core/read/batcher.js';
+import { DocumentReader } from '../core/read/document-reader.js';
+import type { Settings } from '../app/settings/schema.js';
+import { createEngine } from '../ingest/engine.js';
 import { eventLines, morsels } from './event-lines.js';
 
 // The second thread of `parse`: whole pages in, their JSON lines out.

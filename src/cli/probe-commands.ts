@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { PROTOCOLS } from '../model/measurements.js';
+import { PROTOCOLS } from '../core/model/measurements.js';
 import { withJson, withStore } from './flags.js';
 
 export type ProbeFlags = Record<string, string | string[] | boolean | undefined>;

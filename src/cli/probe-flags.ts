@@ -1,18 +1,18 @@
-import { StagewatchError } from '../model/errors.js';
-import { isJsonObject, tryParseJson } from '../model/json.js';
-import type { ProbeKind } from '../model/probes.js';
-import type { ProbePolicy } from '../probes/plan.js';
+import { StagewatchError } from '../core/model/errors.js';
+import { isJsonObject, tryParseJson } from '../core/model/json.js';
+import type { ProbeKind } from '../probing/probes.js';
+import type { ProbePolicy } from '../probing/plan.js';
 import {
   MOST_CONCURRENCY,
   MOST_REQUESTS,
   profileRequest,
   stressRequest,
   type ProbeRequest,
-} from '../probes/requests.js';
-import type { LoadedSettings } from '../settings/load.js';
-import { gpuSource } from '../settings/probe-settings.js';
-import { probePolicy } from '../wiring/prober.js';
-import { textIn } from '../wiring/text-files.js';
+} from '../probing/requests.js';
+import type { LoadedSettings } from '../app/settings/load.js';
+import { gpuSource } from '../probing/settings.js';
+import { probePolicy } from '../probing/prober.js';
+import { textIn } from '../runtime/text-files.js';
 import type { ProbeFlags } from './probe-commands.js';
 
 // Turns flags into the request that a route would have been sent.

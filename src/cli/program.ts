@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
-import { GROUPINGS } from '../model/store.js';
-import { VERSION } from '../model/version.js';
+import { GROUPINGS } from '../storage/store.js';
+import { VERSION } from '../core/model/version.js';
 import { addAlertCommands } from './alert-commands.js';
 import {
   withAddress,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { StagewatchError } from '../model/errors.js';
-import { isJsonObject, type JsonObject } from '../model/json.js';
+import { StagewatchError } from '../core/model/errors.js';
+import { isJsonObject, type JsonObject } from '../core/model/json.js';
 import type { KibanaClient } from './client.js';
 import { asNdjson, DEFAULT_SPACE, type Rule, type SavedObject } from './objects.js';
 

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../model/json.js';
-import type { Level } from '../model/timeline.js';
-import { LATENCY_BUDGET_S, throughputAt } from '../stats/throughput.js';
+import type { JsonObject } from '../core/model/json.js';
+import type { Level } from '../core/model/timeline.js';
+import { LATENCY_BUDGET_S, throughputAt } from '../core/stats/throughput.js';
 import type { Random } from './random.js';
 
 /** An invented submission. */

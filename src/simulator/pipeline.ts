@@ -1,4 +1,4 @@
-import type { Json } from '../model/json.js';
+import type { Json } from '../core/model/json.js';
 import { headerOf, inventModel } from './models.js';
 import { Random } from './random.js';
 import { live, type Life, type SideRunStart } from './submission.js';

@@ -1,4 +1,4 @@
-import { mean, percentile } from '../stats/percentiles.js';
+import { mean, percentile } from '../core/stats/percentiles.js';
 import type { Model } from './models.js';
 import type { Random } from './random.js';
 import type { Thread } from './thread.js';

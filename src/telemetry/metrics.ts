@@ -1,8 +1,8 @@
 import { metrics as sdk, type Attributes, type Meter } from '@opentelemetry/api';
 import { PrometheusExporter, PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
-import type { Status } from '../model/status.js';
-import type { Metrics } from '../model/telemetry.js';
+import type { Status } from '../health/status.js';
+import type { Metrics } from '../runtime/tracing.js';
 
 type Reading = number | null | [Attributes, number][];
 

@@ -1,6 +1,6 @@
-import type { FinalRun, SpanAttributes } from '../model/telemetry.js';
-import type { Outcome, Stage } from '../model/timeline.js';
-import { spanIdOf } from '../timeline/trace-ids.js';
+import type { FinalRun, SpanAttributes } from '../runtime/tracing.js';
+import type { Outcome, Stage } from '../core/model/timeline.js';
+import { spanIdOf } from '../core/timeline/trace-ids.js';
 
 export interface RunSpan {
   id: string;

@@ -10,10 +10,10 @@ import {
   type Span,
 } from '@opentelemetry/api';
 import { core, NodeSDK, resources } from '@opentelemetry/sdk-node';
-import { messageOf } from '../model/errors.js';
-import type { Log } from '../model/source.js';
-import type { FinalRun, Tracer } from '../model/telemetry.js';
-import { VERSION } from '../model/version.js';
+import { messageOf } from '../core/model/errors.js';
+import type { Log } from '../ingest/sources/source.js';
+import type { FinalRun, Tracer } from '../runtime/tracing.js';
+import { VERSION } from '../core/model/version.js';
 import { spansOf } from './run-spans.js';
 
 export interface Signals {

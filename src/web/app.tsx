@@ -1,6 +1,6 @@
 import type { FunctionComponent, VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../core/model/errors.js';
 import { Icon } from './parts/icon.js';
 import { Empty, Heading } from './parts/layout.js';
 import { Trouble } from './parts/loaded.js';

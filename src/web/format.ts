@@ -1,5 +1,5 @@
-import type { Submission } from '../model/timeline.js';
-import { spokenSeconds } from '../model/wording.js';
+import type { Submission } from '../core/model/timeline.js';
+import { spokenSeconds } from '../core/model/wording.js';
 
 export const NONE = '–';
 

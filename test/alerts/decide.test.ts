@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { decide, match } from '../../src/alerts/decide.js';
+import { decide, match } from '../../src/alerting/decide.js';
 import { policy } from '../support/read.js';
 
 const [NOW, HOUR_MS] = [Date.parse('2026-03-02T10:00:00Z'), 3600_000];

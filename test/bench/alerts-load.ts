@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Random } from '../../src/simulator/random.js';
-import { percentile } from '../../src/stats/percentiles.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
 import { failingCheck } from '../support/scripts.js';
 import { launch, startService } from '../support/service.js';
 import { inFolder } from './measuring.js';

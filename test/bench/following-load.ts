@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { percentile } from '../../src/stats/percentiles.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
 import { kubectl, namespace, NAP, SEARCH_URL, uniqueName } from '../support/rig.js';
 import { launch, startService, until } from '../support/service.js';
 

@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { markdownTable } from '../../scripts/markdown.js';
-import { checkpointSeldom } from '../../src/stores/sqlite/database.js';
+import { checkpointSeldom } from '../../src/storage/sqlite/database.js';
 import { CORPUS_BYTES, firstBytes, simulatedPod, somePages, USUAL_PAGES } from './corpora.js';
 import {
   besideServers,

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { markdownTable } from '../../scripts/markdown.js';
 import { asPage, simulate } from '../../src/simulator/pipeline.js';
-import { percentile } from '../../src/stats/percentiles.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
 import { launchChromium } from '../browser/chromium.js';
 import { startService } from '../support/service.js';
 import { milliseconds, written } from './measuring.js';

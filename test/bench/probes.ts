@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { markdownTable } from '../../scripts/markdown.js';
-import { percentile } from '../../src/stats/percentiles.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
 import { startMock } from '../probes/mock-server.js';
 import { CURVES, planFor, simulate, trueThroughput } from '../probes/simulated-server.js';
 

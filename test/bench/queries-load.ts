@@ -2,17 +2,17 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { batchWith } from '../../src/model/sightings.js';
+import { batchWith } from '../../src/core/model/observations.js';
 import { asPage, simulate } from '../../src/simulator/pipeline.js';
 import { Random } from '../../src/simulator/random.js';
-import { percentile } from '../../src/stats/percentiles.js';
-import { factDocument } from '../../src/stores/elasticsearch/documents.js';
-import { ElasticsearchStore } from '../../src/stores/elasticsearch/store.js';
-import { openDatabase } from '../../src/stores/sqlite/database.js';
-import { SqliteStore } from '../../src/stores/sqlite/store.js';
-import { emptyDossier, withSightings } from '../../src/timeline/dossier.js';
-import { factsOf } from '../../src/timeline/facts.js';
-import { reconcile } from '../../src/timeline/reconcile.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
+import { factDocument } from '../../src/storage/elasticsearch/documents.js';
+import { ElasticsearchStore } from '../../src/storage/elasticsearch/store.js';
+import { openDatabase } from '../../src/storage/sqlite/database.js';
+import { SqliteStore } from '../../src/storage/sqlite/store.js';
+import { emptyDossier, withSightings } from '../../src/core/timeline/submission-record.js';
+import { factsOf } from '../../src/core/timeline/facts.js';
+import { reconcile } from '../../src/core/timeline/reconcile.js';
 import { batchOf } from '../support/read.js';
 import { startService } from '../support/service.js';
 

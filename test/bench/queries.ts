@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { markdownTable } from '../../scripts/markdown.js';
-import { percentile } from '../../src/stats/percentiles.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
 import { besideServers } from './measuring.js';
 
 const ROUNDS = 21;

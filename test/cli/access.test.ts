@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { describe, expect, test } from '@jest/globals';
-import { checkAccess } from '../../src/server/access.js';
+import { checkAccess } from '../../src/app/access.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { startReceiver } from '../support/receiver.js';
 import { failingCheck } from '../support/scripts.js';

@@ -3,7 +3,7 @@ import { appendFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
-import { alertSchema } from '../../src/model/alerts.js';
+import { alertSchema } from '../../src/core/model/alerts.js';
 import { example } from '../support/expected.js';
 import { ask, eventually, stagewatch, temporaryFolder } from '../support/processes.js';
 import {

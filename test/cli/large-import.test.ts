@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
-import { openDatabase } from '../../src/stores/sqlite/database.js';
+import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { ask, stagewatch, temporaryFolder } from '../support/processes.js';
 import { batchOf, outline, START, timelinesIn } from '../support/read.js';
 

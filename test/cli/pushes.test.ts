@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { OTLPLogExporter as JsonExporter } from '@opentelemetry/exporter-logs-otlp-http';
 import { OTLPLogExporter as ProtobufExporter } from '@opentelemetry/exporter-logs-otlp-proto';
 import { logs, resources } from '@opentelemetry/sdk-node';
-import { submissionKey } from '../../src/model/names.js';
+import { submissionKey } from '../../src/core/model/names.js';
 import { adapted, example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { eventually, serve, temporaryFolder } from '../support/processes.js';
 import { outline } from '../support/read.js';

@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { timelineSchema } from '../../src/model/timeline.js';
+import { timelineSchema } from '../../src/core/model/timeline.js';
 import { example, EXAMPLES, expectTimeline } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { batchOf, outline } from '../support/read.js';

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { batchWith } from '../../src/model/sightings.js';
+import { batchWith } from '../../src/core/model/observations.js';
 import { Random } from '../../src/simulator/random.js';
-import { percentile, tidy } from '../../src/stats/percentiles.js';
-import { slowestRuns } from '../../src/usecases/insights.js';
-import { Queries } from '../../src/usecases/queries.js';
-import { stagesQuery } from '../../src/usecases/query-inputs.js';
+import { percentile, tidy } from '../../src/core/stats/percentiles.js';
+import { slowestRuns } from '../../src/query/insights.js';
+import { Queries } from '../../src/query/queries.js';
+import { stagesQuery } from '../../src/query/inputs.js';
 import { batchOf } from '../support/read.js';
 import { converted } from '../support/scripts.js';
 

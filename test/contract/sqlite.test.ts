@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { openDatabase } from '../../src/stores/sqlite/database.js';
-import { SqliteStore } from '../../src/stores/sqlite/store.js';
+import { openDatabase } from '../../src/storage/sqlite/database.js';
+import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { temporaryFolder } from '../support/processes.js';
 import { describeLongHistory } from './long-history.js';
 import { describeStore } from './store-contract.js';

@@ -1,18 +1,18 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { createGrammar } from '../../grammars/index.js';
-import { reprocess } from '../../src/usecases/reprocess.js';
-import { ingest } from '../../src/usecases/ingest.js';
-import { slowestRuns } from '../../src/usecases/insights.js';
-import { Queries } from '../../src/usecases/queries.js';
+import { reprocess } from '../../src/ingest/reprocess.js';
+import { ingest } from '../../src/ingest/import.js';
+import { slowestRuns } from '../../src/query/insights.js';
+import { Queries } from '../../src/query/queries.js';
 import {
   alertsQuery,
   eventsQuery,
   slowestQuery,
   stagesQuery,
   submissionsQuery,
-} from '../../src/usecases/query-inputs.js';
-import { Silences } from '../../src/usecases/silences.js';
+} from '../../src/query/inputs.js';
+import { Silences } from '../../src/alerting/silences.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { engine, outline, policy, timed } from '../support/read.js';

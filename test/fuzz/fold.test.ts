@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { LIMITS } from '../../src/model/limits.js';
-import { timelineSchema } from '../../src/model/timeline.js';
-import { Batcher } from '../../src/read/batcher.js';
-import { DocumentReader } from '../../src/read/document-reader.js';
+import { LIMITS } from '../../src/core/model/limits.js';
+import { timelineSchema } from '../../src/core/model/timeline.js';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { DocumentReader } from '../../src/core/read/document-reader.js';
 import { batchOf, engine, START, timelinesIn } from '../support/read.js';
 import { effort, mangledLine, mangledLog, PATIENCE_MS } from './fuzzing.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { LineSplitter } from '../../src/parse/line-splitter.js';
-import { maskSecrets } from '../../src/parse/secrets.js';
+import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
+import { maskSecrets } from '../../src/core/parse/secrets.js';
 import { batchOf } from '../support/read.js';
 import { effort, mangledLog, PATIENCE_MS } from './fuzzing.js';
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { createGrammar } from '../../grammars/index.js';
 import { eventLines } from '../../src/cli/event-lines.js';
 import { printableJson } from '../../src/cli/terminal/text.js';
-import { RecurringLines } from '../../src/parse/recurring-lines.js';
+import { RecurringLines } from '../../src/core/parse/recurring-lines.js';
 import { batchOf } from '../support/read.js';
 import { effort, mangledLine, PATIENCE_MS } from './fuzzing.js';
 

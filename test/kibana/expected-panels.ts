@@ -1,5 +1,5 @@
-import { groupBy } from '../../src/model/collections.js';
-import { mean } from '../../src/stats/percentiles.js';
+import { groupBy } from '../../src/core/model/collections.js';
+import { mean } from '../../src/core/stats/percentiles.js';
 
 // What each panel should show, worked out from timelines and alerts without the facts or the server.
 

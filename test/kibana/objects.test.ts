@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { savedObjectsFor, shippedFiles } from '../../dashboards/index.js';
-import { Indices } from '../../src/stores/elasticsearch/indices.js';
+import { Indices } from '../../src/storage/elasticsearch/indices.js';
 import { clausesOf } from './replay.js';
 import {
   controlsOf,

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { LIMITS } from '../../src/model/limits.js';
-import { isoTime } from '../../src/model/time.js';
-import { LineSplitter } from '../../src/parse/line-splitter.js';
-import { Batcher } from '../../src/read/batcher.js';
-import { DocumentReader } from '../../src/read/document-reader.js';
+import { LIMITS } from '../../src/core/model/limits.js';
+import { isoTime } from '../../src/core/model/time.js';
+import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { DocumentReader } from '../../src/core/read/document-reader.js';
 import { batchOf, engine } from '../support/read.js';
 
 const kindsIn = (text) => batchOf(text).events.map(({ kind }) => kind);

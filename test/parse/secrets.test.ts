@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { LIMITS } from '../../src/model/limits.js';
-import { maskSecrets } from '../../src/parse/secrets.js';
-import { Batcher } from '../../src/read/batcher.js';
-import { DocumentReader } from '../../src/read/document-reader.js';
+import { LIMITS } from '../../src/core/model/limits.js';
+import { maskSecrets } from '../../src/core/parse/secrets.js';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { DocumentReader } from '../../src/core/read/document-reader.js';
 import { eventually, serve, temporaryFolder } from '../support/processes.js';
 import { batchOf, engine } from '../support/read.js';
 

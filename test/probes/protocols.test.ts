@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { isAllowed, isUrlPattern } from '../../src/probes/allow-list.js';
-import { stressRequest } from '../../src/probes/requests.js';
+import { isAllowed, isUrlPattern } from '../../src/probing/allow-list.js';
+import { stressRequest } from '../../src/probing/requests.js';
 import { event, SSE } from './mock-server.js';
 import { mock, probe, profile } from './probing.js';
 import { planFor } from './simulated-server.js';

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
-import { responseLine, summaryLines } from '../../src/probes/pipeline-words.js';
-import { openDatabase } from '../../src/stores/sqlite/database.js';
-import { SqliteStore } from '../../src/stores/sqlite/store.js';
-import { batchOfRun, finished, prepareProbe } from '../../src/usecases/probe-runs.js';
-import { Queries } from '../../src/usecases/queries.js';
-import { recordAlerts } from '../../src/usecases/record-alerts.js';
-import { reprocess } from '../../src/usecases/reprocess.js';
+import { responseLine, summaryLines } from '../../src/probing/pipeline-words.js';
+import { openDatabase } from '../../src/storage/sqlite/database.js';
+import { SqliteStore } from '../../src/storage/sqlite/store.js';
+import { batchOfRun, finished, prepareProbe } from '../../src/probing/runs.js';
+import { Queries } from '../../src/query/queries.js';
+import { recordAlerts } from '../../src/alerting/imported-alerts.js';
+import { reprocess } from '../../src/ingest/reprocess.js';
 import { batchOf, engine, policy } from '../support/read.js';
 import { POLICY, simulate } from './simulated-server.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { submissionKey } from '../../src/model/names.js';
+import { submissionKey } from '../../src/core/model/names.js';
 import { adapted, expectTimeline, goldenCases } from '../support/expected.js';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
 import { timelineOf } from '../support/read.js';

@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
-import { ElasticsearchStore } from '../../src/stores/elasticsearch/store.js';
+import { ElasticsearchStore } from '../../src/storage/elasticsearch/store.js';
 import { describeLongHistory } from '../contract/long-history.js';
 import { describeStore } from '../contract/store-contract.js';
 import { selfSigned } from '../support/certificate.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
-import { PodSource } from '../../src/sources/kubernetes/pod-source.js';
+import { PodSource } from '../../src/ingest/sources/kubernetes/pod-source.js';
 import { relayLines, startApiProxy, TOKEN, writeKubeconfig } from '../support/api-proxy.js';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
 import {

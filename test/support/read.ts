@@ -1,12 +1,12 @@
 import { createGrammar } from '../../grammars/index.js';
-import { ruleSettingsSchema } from '../../src/alerts/rule-settings.js';
-import { findingsOf } from '../../src/findings/findings.js';
-import { DEFAULT_FOLD_SETTINGS } from '../../src/fold/state.js';
-import { LineSplitter } from '../../src/parse/line-splitter.js';
-import { Batcher } from '../../src/read/batcher.js';
-import { DocumentReader } from '../../src/read/document-reader.js';
-import { emptyDossier, groupByKey, hasEvidence, withSightings } from '../../src/timeline/dossier.js';
-import { reconcile } from '../../src/timeline/reconcile.js';
+import { ruleSettingsSchema } from '../../src/alerting/rule-settings.js';
+import { findingsOf } from '../../src/core/timeline/findings/findings.js';
+import { DEFAULT_FOLD_SETTINGS } from '../../src/core/fold/state.js';
+import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { DocumentReader } from '../../src/core/read/document-reader.js';
+import { emptyDossier, groupByKey, hasEvidence, withSightings } from '../../src/core/timeline/submission-record.js';
+import { reconcile } from '../../src/core/timeline/reconcile.js';
 
 export const engine = { grammar: createGrammar(), settings: DEFAULT_FOLD_SETTINGS };
 export const policy = { rules: ruleSettingsSchema.parse({}), maxAgeMs: 6 * 3600_000, pageUrl: () => null };

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import type { Alert, Silence } from '../../model/alerts.js';
-import { messageOf, StagewatchError } from '../../model/errors.js';
-import { loadSettings } from '../../settings/load.js';
-import { alertsQuery } from '../../usecases/query-inputs.js';
-import { silenceRequest, Silences } from '../../usecases/silences.js';
-import { alertPolicy, createNotifiers } from '../../wiring/alerts.js';
-import { openStore } from '../../wiring/storage.js';
+import type { Alert, Silence } from '../../core/model/alerts.js';
+import { messageOf, StagewatchError } from '../../core/model/errors.js';
+import { loadSettings } from '../../app/settings/load.js';
+import { alertsQuery } from '../../query/inputs.js';
+import { silenceRequest, Silences } from '../../alerting/silences.js';
+import { alertPolicy, createNotifiers } from '../../alerting/notifiers/configured.js';
+import { openStore } from '../../storage/open.js';
 import { checked, collect, pagesOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, reportFault, tell, tellNothingFound } from '../output.js';

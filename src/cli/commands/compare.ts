@@ -1,4 +1,4 @@
-import type { Comparison, Measured } from '../../findings/comparison.js';
+import type { Comparison, Measured } from '../../core/timeline/findings/comparison.js';
 import { withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson } from '../output.js';

@@ -1,5 +1,5 @@
-import type { LogEvent } from '../../model/events.js';
-import { eventsQuery } from '../../usecases/query-inputs.js';
+import type { LogEvent } from '../../core/model/events.js';
+import { eventsQuery } from '../../query/inputs.js';
 import { pagesOf, withQueries } from '../asking.js';
 import { eventLines } from '../event-lines.js';
 import type { Flags } from '../flags.js';

@@ -1,6 +1,6 @@
-import { counted, listed } from '../../model/wording.js';
-import { loadSettings } from '../../settings/load.js';
-import { importFile, installInKibana, type Receipt } from '../../wiring/kibana.js';
+import { counted, listed } from '../../core/model/wording.js';
+import { loadSettings } from '../../app/settings/load.js';
+import { importFile, installInKibana, type Receipt } from '../../kibana/install.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printBytes, printJson, tell, warn } from '../output.js';
 import { printable } from '../terminal/text.js';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { StagewatchError } from '../../model/errors.js';
-import { counted } from '../../model/wording.js';
-import { loadSettings } from '../../settings/load.js';
-import { migrate, type Migration } from '../../usecases/migrate.js';
-import { embeddedPath, isRemote, openStorage, openStore } from '../../wiring/storage.js';
+import { StagewatchError } from '../../core/model/errors.js';
+import { counted } from '../../core/model/wording.js';
+import { loadSettings } from '../../app/settings/load.js';
+import { migrate, type Migration } from '../../storage/copy.js';
+import { embeddedPath, isRemote, openStorage, openStore } from '../../storage/open.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, reportRefusals } from '../output.js';
 

@@ -1,17 +1,17 @@
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
-import type { Input } from '../../model/source.js';
-import { wholePagesIn } from '../../parse/page-boundaries.js';
-import { Batcher } from '../../read/batcher.js';
-import { loadSettings } from '../../settings/load.js';
-import type { Settings } from '../../settings/schema.js';
-import { readInputs } from '../../usecases/read-inputs.js';
-import { createEngine } from '../../wiring/engine.js';
-import { inputsAt } from '../../wiring/inputs.js';
+import type { Input } from '../../ingest/sources/source.js';
+import { wholePagesIn } from '../../core/unwrap/page-boundaries.js';
+import { Batcher } from '../../core/read/batcher.js';
+import { loadSettings } from '../../app/settings/load.js';
+import type { Settings } from '../../app/settings/schema.js';
+import { readInputs } from '../../ingest/read-inputs.js';
+import { createEngine } from '../../ingest/engine.js';
+import { inputsAt } from '../../ingest/sources/files/inputs.js';
 import { eventLines, morsels } from '../event-lines.js';
 import type { Flags } from '../flags.js';
-import { keepHeapSmall } from '../heap.js';
+import { keepHeapSmall } from '../../runtime/heap.js';
 import { printBytes, reportFault, warn } from '../output.js';
 
 /** A second thread pays for its start only on inputs larger than this. */

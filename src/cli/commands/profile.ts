@@ -1,6 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
-import { messageOf, StagewatchError } from '../../model/errors.js';
-import type { MeasuredLevel, MeasuredProfile } from '../../model/timeline.js';
+import { messageOf, StagewatchError } from '../../core/model/errors.js';
+import type { MeasuredLevel, MeasuredProfile } from '../../core/model/timeline.js';
 import { print, printJson, reportFault, tell } from '../output.js';
 import type { ProbeFlags } from '../probe-commands.js';
 import { runProbe } from '../probing.js';

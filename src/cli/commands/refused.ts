@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { StagewatchError } from '../../model/errors.js';
-import type { Outbox } from '../../model/journal.js';
-import type { Store } from '../../model/store.js';
-import { counted } from '../../model/wording.js';
-import { loadSettings } from '../../settings/load.js';
-import { replayRefused } from '../../usecases/replay.js';
-import { isRemote, journalPath, openStorage } from '../../wiring/storage.js';
+import { StagewatchError } from '../../core/model/errors.js';
+import type { Outbox } from '../../storage/journal.js';
+import type { Store } from '../../storage/store.js';
+import { counted } from '../../core/model/wording.js';
+import { loadSettings } from '../../app/settings/load.js';
+import { replayRefused } from '../../storage/replay.js';
+import { isRemote, journalPath, openStorage } from '../../storage/open.js';
 import { limitOf } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printJson, tell } from '../output.js';

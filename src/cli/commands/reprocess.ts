@@ -1,8 +1,8 @@
-import { counted } from '../../model/wording.js';
-import { loadSettings } from '../../settings/load.js';
-import { reprocess } from '../../usecases/reprocess.js';
-import { createEngine } from '../../wiring/engine.js';
-import { openStore } from '../../wiring/storage.js';
+import { counted } from '../../core/model/wording.js';
+import { loadSettings } from '../../app/settings/load.js';
+import { reprocess } from '../../ingest/reprocess.js';
+import { createEngine } from '../../ingest/engine.js';
+import { openStore } from '../../storage/open.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, warn } from '../output.js';
 

@@ -1,5 +1,5 @@
-import type { StageStatistics } from '../../model/timeline.js';
-import { stagesQuery } from '../../usecases/query-inputs.js';
+import type { StageStatistics } from '../../core/model/timeline.js';
+import { stagesQuery } from '../../query/inputs.js';
 import { collect, pagesOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, tellNothingFound } from '../output.js';

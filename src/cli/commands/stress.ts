@@ -1,5 +1,5 @@
-import type { MeasuredCheck } from '../../model/timeline.js';
-import { responseLine, summaryLines } from '../../probes/pipeline-words.js';
+import type { MeasuredCheck } from '../../core/model/timeline.js';
+import { responseLine, summaryLines } from '../../probing/pipeline-words.js';
 import { print, printJson, tell } from '../output.js';
 import type { ProbeFlags } from '../probe-commands.js';
 import { runProbe } from '../probing.js';

@@ -1,5 +1,5 @@
-import type { Submission } from '../../model/timeline.js';
-import { submissionsQuery } from '../../usecases/query-inputs.js';
+import type { Submission } from '../../core/model/timeline.js';
+import { submissionsQuery } from '../../query/inputs.js';
 import { collect, pagesOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, tellNothingFound } from '../output.js';

@@ -1,7 +1,7 @@
-import type { GpuFigures } from '../../model/measurements.js';
-import type { Progress } from '../../model/probes.js';
-import type { MeasuredCheck, MeasuredLevel, MeasuredProfile } from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+import type { GpuFigures } from '../../core/model/measurements.js';
+import type { Progress } from '../../probing/probes.js';
+import type { MeasuredCheck, MeasuredLevel, MeasuredProfile } from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { table, type Column } from './table.js';
 import type { Screen } from './text.js';
 

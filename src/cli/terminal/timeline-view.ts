@@ -6,8 +6,8 @@ import type {
   StressCheck,
   Submission,
   Timeline,
-} from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+} from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { clipped, duration, moment, printable, wrapped, type Screen, type Style } from './text.js';
 import { waterfall } from './waterfall.js';
 

@@ -1,4 +1,4 @@
-import type { Outcome, Run, Stage, Step } from '../../model/timeline.js';
+import type { Outcome, Run, Stage, Step } from '../../core/model/timeline.js';
 import { clipped, duration, moment, printable, type Screen, type Style } from './text.js';
 
 /** One line of the chart. Offsets are seconds from the start of its run. */

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Alert } from '../../model/alerts.js';
-import { counted } from '../../model/wording.js';
+import type { Alert } from '../../core/model/alerts.js';
+import { counted } from '../../core/model/wording.js';
 import { visible } from '../format.js';
 import { linkTo, submissionLink } from '../route.js';
 import { Icon, type IconName } from './icon.js';

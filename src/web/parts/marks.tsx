@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Distribution } from '../../model/insights.js';
+import type { Distribution } from '../../query/insight-schemas.js';
 import { duration, moment, NONE, percentOf, relative } from '../format.js';
 import { useNow } from '../service/clock.js';
 

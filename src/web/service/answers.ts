@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../model/errors.js';
-import type { Topic } from '../../model/insights.js';
+import { messageOf } from '../../core/model/errors.js';
+import type { Topic } from '../../query/insight-schemas.js';
 import { queryOf, type Parameters } from '../route.js';
 import { ApiError, get } from './api.js';
 import { news } from './live.js';

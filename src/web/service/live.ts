@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { useEffect } from 'preact/hooks';
-import type { Topic } from '../../model/insights.js';
+import type { Topic } from '../../query/insight-schemas.js';
 import { queryOf } from '../route.js';
 import { Shared } from '../shared.js';
 import { request } from './api.js';

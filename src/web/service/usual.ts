@@ -1,5 +1,5 @@
-import type { Distribution } from '../../model/insights.js';
-import { LEAST_HISTORY } from '../../model/usual.js';
+import type { Distribution } from '../../query/insight-schemas.js';
+import { LEAST_HISTORY } from '../../core/model/usual.js';
 import { useApi } from './answers.js';
 import type { Page } from './api.js';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Outcome } from '../../model/timeline.js';
+import type { Outcome } from '../../core/model/timeline.js';
 import { tickOf, timeStep } from '../charts/axes.js';
 import { percentOf } from '../format.js';
 import { isWaiting, type PlacedStage, type Span } from './placing.js';

@@ -1,4 +1,4 @@
-import type { Stage, Timeline } from '../../model/timeline.js';
+import type { Stage, Timeline } from '../../core/model/timeline.js';
 
 /** How many requests failed in each stage's stress checks. A pipeline may call such a stage a success. */
 export function failedRequestsByStage({ runs, stress_checks }: Timeline): Map<Stage, number> {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Alert } from '../../model/alerts.js';
-import type { Finding, Timeline } from '../../model/timeline.js';
+import type { Alert } from '../../core/model/alerts.js';
+import type { Finding, Timeline } from '../../core/model/timeline.js';
 import { moment, visible } from '../format.js';
 import { AlertList } from '../parts/alert-list.js';
 import { Icon } from '../parts/icon.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { groupBy } from '../../model/collections.js';
-import type { TimelineNotice } from '../../model/timeline.js';
+import { groupBy } from '../../core/model/collections.js';
+import type { TimelineNotice } from '../../core/model/timeline.js';
 import { duration, percentOf } from '../format.js';
 import { gridOf, Ruler, StageBar } from './bars.js';
 import { ROOM_TO_FADE, type PlacedRun } from './placing.js';

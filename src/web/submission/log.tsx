@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { LogEvent } from '../../model/events.js';
+import type { LogEvent } from '../../core/model/events.js';
 import { visible } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Empty } from '../parts/layout.js';

@@ -1,4 +1,4 @@
-import type { Outcome, Run, Stage, Step } from '../../model/timeline.js';
+import type { Outcome, Run, Stage, Step } from '../../core/model/timeline.js';
 
 /** Where something is drawn, in seconds from the start of its run. */
 export interface Span {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { groupBy } from '../../model/collections.js';
-import type { GpuFigures, LoadFigures, ProbeTraits } from '../../model/measurements.js';
-import { counted } from '../../model/wording.js';
+import { groupBy } from '../../core/model/collections.js';
+import type { GpuFigures, LoadFigures, ProbeTraits } from '../../core/model/measurements.js';
+import { counted } from '../../core/model/wording.js';
 import { figure, visible } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { State, When } from '../parts/marks.js';

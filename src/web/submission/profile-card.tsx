@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Level, Profile } from '../../model/timeline.js';
+import type { Level, Profile } from '../../core/model/timeline.js';
 import { countAxis, secondsAxis } from '../charts/axes.js';
 import { Chart, type Point } from '../charts/plot.js';
 import { figure, latency, NONE } from '../format.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Bar } from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+import type { Bar } from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { secondsAxis } from '../charts/axes.js';
 import { Chart, type Point, type Series } from '../charts/plot.js';
 import { duration } from '../format.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Timeline } from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+import type { Timeline } from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { moment, NONE, visible } from '../format.js';
 import { Card } from '../parts/layout.js';
 import { State } from '../parts/marks.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Stage, Timeline } from '../../model/timeline.js';
+import type { Stage, Timeline } from '../../core/model/timeline.js';
 import { Histogram } from '../charts/histogram.js';
 import { duration, moment, visible } from '../format.js';
 import { linkTo } from '../route.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { isSlow } from '../../model/usual.js';
-import { counted } from '../../model/wording.js';
+import { isSlow } from '../../core/model/usual.js';
+import { counted } from '../../core/model/wording.js';
 import { duration, NONE, percentOf } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Badge, Spread } from '../parts/marks.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { StressCheck } from '../../model/timeline.js';
-import { counted, listed } from '../../model/wording.js';
+import type { StressCheck } from '../../core/model/timeline.js';
+import { counted, listed } from '../../core/model/wording.js';
 import { secondsAxis } from '../charts/axes.js';
 import { Chart, type Series } from '../charts/plot.js';
 import { figure, latency } from '../format.js';

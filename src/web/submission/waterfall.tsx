@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Timeline, TimelineNotice } from '../../model/timeline.js';
+import type { Timeline, TimelineNotice } from '../../core/model/timeline.js';
 import { moment } from '../format.js';
 import { Card, Empty } from '../parts/layout.js';
 import { Badge, State } from '../parts/marks.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Alert, RuleName, Silence } from '../../model/alerts.js';
+import type { Alert, RuleName, Silence } from '../../core/model/alerts.js';
 import { AlertList } from '../parts/alert-list.js';
 import { Choice, Field, Options, PERIODS, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';

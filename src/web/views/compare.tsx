@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { ComparedFigure, ComparedPart, Comparison, Measured } from '../../findings/comparison.js';
-import { groupBy } from '../../model/collections.js';
-import type { Submission } from '../../model/timeline.js';
+import type { ComparedFigure, ComparedPart, Comparison, Measured } from '../../core/timeline/findings/comparison.js';
+import { groupBy } from '../../core/model/collections.js';
+import type { Submission } from '../../core/model/timeline.js';
 import { duration, figure, latency, nameOf, NONE, percentOf } from '../format.js';
 import { Field, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';

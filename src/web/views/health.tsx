@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import type { LogEvent } from '../../model/events.js';
-import type { UnknownLines } from '../../model/insights.js';
-import type { Status } from '../../model/status.js';
-import { counted, spokenBytes } from '../../model/wording.js';
+import type { LogEvent } from '../../core/model/events.js';
+import type { UnknownLines } from '../../query/insight-schemas.js';
+import type { Status } from '../../health/status.js';
+import { counted, spokenBytes } from '../../core/model/wording.js';
 import { duration, figure, NONE, visible } from '../format.js';
 import { Choice, PERIODS } from '../parts/fields.js';
 import { Icon } from '../parts/icon.js';

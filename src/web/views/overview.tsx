@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import type { Alert } from '../../model/alerts.js';
-import type { DeployTimes } from '../../model/insights.js';
-import type { Submission } from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+import type { Alert } from '../../core/model/alerts.js';
+import type { DeployTimes } from '../../query/insight-schemas.js';
+import type { Submission } from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { calendarAxis, secondsAxis } from '../charts/axes.js';
 import { Chart } from '../charts/plot.js';
 import { duration, figure, nameOf, NONE } from '../format.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { ProbeRun } from '../../model/probes.js';
+import type { ProbeRun } from '../../probing/probes.js';
 import { figure, visible } from '../format.js';
 import { Heading } from '../parts/layout.js';
 import { Loaded, Trouble } from '../parts/loaded.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ProbeKind, ProbeRun, Protocol } from '../../model/probes.js';
+import type { ProbeKind, ProbeRun, Protocol } from '../../probing/probes.js';
 import { figure, NONE } from '../format.js';
 import { Field, Options, submitted, type Filled } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Submission } from '../../model/timeline.js';
-import { isSlow } from '../../model/usual.js';
+import type { Submission } from '../../core/model/timeline.js';
+import { isSlow } from '../../core/model/usual.js';
 import { duration, nameOf, NONE, percentOf } from '../format.js';
 import { Card, Empty } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { Distribution, SlowRun } from '../../model/insights.js';
-import type { StageStatistics } from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+import type { Distribution, SlowRun } from '../../query/insight-schemas.js';
+import type { StageStatistics } from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { calendarAxis, DAY_MS, secondsAxis } from '../charts/axes.js';
 import { Histogram } from '../charts/histogram.js';
 import { Chart, type Point } from '../charts/plot.js';

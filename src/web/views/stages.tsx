@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Distribution } from '../../model/insights.js';
+import type { Distribution } from '../../query/insight-schemas.js';
 import { duration, figure } from '../format.js';
 import { Choice, PERIODS } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';

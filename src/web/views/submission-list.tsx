@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Submission } from '../../model/timeline.js';
-import { counted } from '../../model/wording.js';
+import type { Submission } from '../../core/model/timeline.js';
+import { counted } from '../../core/model/wording.js';
 import { duration, latency, nameOf, NONE } from '../format.js';
 import { Choice, Narrowing, PERIODS, Search } from '../parts/fields.js';
 import { Icon } from '../parts/icon.js';

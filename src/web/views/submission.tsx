@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Timeline } from '../../model/timeline.js';
+import type { Timeline } from '../../core/model/timeline.js';
 import { duration, figure, latency, moment, nameOf } from '../format.js';
 import { Search } from '../parts/fields.js';
 import { Card, Empty, Figures, Heading, type Figure } from '../parts/layout.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { counted } from '../../model/wording.js';
+import { counted } from '../../core/model/wording.js';
 import { Field, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
 import { Trouble } from '../parts/loaded.js';

@@ -1,0 +1,191 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Alert } from '../core/model/alerts.js';
+import { digestOf } from '../core/model/digest.js';
+import { recordVersion, traitsOf, type StoredRecord } from '../core/model/records.js';
+import { isProvisional } from '../core/model/observations.js';
+import type { Condition } from './rules/rule.js';
+import type { RuleSettings } from './rule-settings.js';
+
+export type AlertRecord = StoredRecord<Alert>;
+
+export interface Policy {
+  rules: RuleSettings;
+  /** Lines older than this tell nobody. Below 0, none do. */
+  maxAgeMs: number;
+  /** The address of the page, for links. */
+  pageUrl: () => string | null;
+}
+
+/** An alert to store, and the notifications that it calls for, in order. */
+export interface Change {
+  record: AlertRecord;
+  news: Alert[];
+}
+
+export function alertId({ rule, evidence }: Pick<Condition, 'rule' | 'evidence'>): string {
+  return digestOf(`${rule}\n${evidence}`, 20);
+}
+
+/**
+ * Pairs conditions with the alerts that already tell of them: first by evidence, which follows a line to another
+ * submission, and then by subject, which recognises the same trouble in another stream.
+ */
+export function match(
+  conditions: Condition[],
+  known: AlertRecord[],
+): Map<Condition, AlertRecord | undefined> {
+  const unclaimed = new Map(known.map((record) => [record.id, record]));
+  const pairs = new Map<Condition, AlertRecord | undefined>();
+  const ids = new Set<string>();
+  for (const condition of conditions) {
+    const id = alertId(condition);
+    if (ids.has(id)) continue;
+    ids.add(id);
+    pairs.set(condition, unclaimed.get(id));
+    unclaimed.delete(id);
+  }
+  const place = (rule: string, key: string | null, subject: string): string => `${rule}\n${key}\n${subject}`;
+  const bySubject = new Map(
+    [...unclaimed.values()].map((record) => [
+      place(record.name, record.body.submission, record.body.subject),
+      record,
+    ]),
+  );
+  for (const [condition, record] of pairs) {
+    const key = keyOf(condition);
+    const twin =
+      record === undefined && key !== null
+        ? bySubject.get(place(condition.rule, key, condition.subject))
+        : undefined;
+    // What began after that alert was over is another trouble, such as a second deployment's.
+    const isLater = (condition.firstAt ?? 0) > Date.parse(twin?.body.resolved_at ?? '');
+    if (twin !== undefined && !isLater) pairs.set(condition, twin);
+  }
+  return pairs;
+}
+
+/** What a condition changes, if anything. A resolved alert never fires again. */
+export function decide(
+  condition: Condition,
+  known: AlertRecord | undefined,
+  policy: Policy,
+  now: number,
+): Change | null {
+  const before = known?.body;
+  if (before === undefined && (condition.isFollowUp === true || !policy.rules[condition.rule].enabled))
+    return null;
+  const isRecent = policy.maxAgeMs >= 0 && now - (condition.lastAt ?? now) <= policy.maxAgeMs;
+  const firing =
+    before === undefined
+      ? opened(condition, !isRecent, policy, now)
+      : updated(before, condition, policy, now);
+  // History goes on, and its new lines are news.
+  const isRevived =
+    before?.historic === true &&
+    before.state === 'firing' &&
+    isRecent &&
+    (condition.lastAt ?? 0) > Date.parse(before.last_at);
+  if (isRevived) Object.assign(firing, { historic: false, last_at: iso(condition.lastAt ?? now) });
+
+  const resolution = firing.state === 'resolved' ? null : (condition.resolution ?? lapseOf(firing, now));
+  const alert = resolution === null ? firing : resolved(firing, resolution, now);
+  const submission = condition.submission && traitsOf(condition.submission);
+  if (isDeepStrictEqual(alert, before) && isDeepStrictEqual(submission, known?.submission)) return null;
+  const news = [
+    ...(before === undefined || isRevived ? [firing] : []),
+    ...(resolution === null ? [] : [alert]),
+  ];
+  return { record: recordOf(alert, submission, known, now), news: alert.historic ? [] : news };
+}
+
+export function resolve(known: AlertRecord, resolution: string, now: number): Change {
+  const alert = resolved(known.body, resolution, now);
+  return { record: recordOf(alert, known.submission, known, now), news: alert.historic ? [] : [alert] };
+}
+
+export function lapseOf({ expires_at }: Alert, now: number): string | null {
+  return expires_at !== null && Date.parse(expires_at) <= now ? 'Nothing more was seen of it.' : null;
+}
+
+function opened(condition: Condition, historic: boolean, policy: Policy, now: number): Alert {
+  const { rule, subject, stage, summary, lines, firstAt, lastAt } = condition;
+  const [id, key, { severity }] = [alertId(condition), keyOf(condition), policy.rules[rule]];
+  return {
+    id,
+    rule,
+    state: 'firing',
+    severity,
+    submission: key,
+    stage,
+    subject,
+    summary,
+    lines,
+    url: linkTo(key, policy),
+    fired_at: iso(firstAt ?? now),
+    last_at: iso(lastAt ?? now),
+    expires_at: expiryOf(condition, lastAt ?? now),
+    resolved_at: null,
+    resolution: null,
+    historic,
+    labels: {
+      alertname: rule,
+      alert_id: id,
+      severity,
+      ...(key !== null && { submission: key }),
+      ...(stage !== null && { stage }),
+    },
+  };
+}
+
+function updated(before: Alert, condition: Condition, policy: Policy, now: number): Alert {
+  const { subject, stage, summary, lines } = condition;
+  const key = keyOf(condition);
+  const moved = {
+    ...before,
+    subject,
+    submission: key,
+    url: key === before.submission ? before.url : linkTo(key, policy),
+  };
+  const isSame = summary === before.summary && isDeepStrictEqual(lines, before.lines);
+  if (summary === '' || isSame) return moved;
+  const lastAt = Math.max(Date.parse(before.last_at), condition.lastAt ?? now);
+  const timing = before.state === 'firing' && {
+    last_at: iso(lastAt),
+    expires_at: expiryOf(condition, lastAt),
+  };
+  return { ...moved, stage, summary, lines, ...timing };
+}
+
+function resolved(alert: Alert, resolution: string, now: number): Alert {
+  const at = Math.min(now, Date.parse(alert.expires_at ?? '') || now);
+  return { ...alert, state: 'resolved', resolved_at: iso(at), resolution };
+}
+
+function recordOf(
+  alert: Alert,
+  submission: AlertRecord['submission'],
+  known: AlertRecord | undefined,
+  now: number,
+): AlertRecord {
+  const { id, rule, state, fired_at, summary } = alert;
+  const version = Math.max(recordVersion(state === 'resolved', now), (known?.version ?? 0) + 1);
+  return { kind: 'alert', id, version, time: fired_at, name: rule, state, submission, summary, body: alert };
+}
+
+function keyOf({ submission }: Condition): string | null {
+  return submission === null || isProvisional(submission.key) ? null : submission.key;
+}
+
+function expiryOf({ expiry }: Condition, lastAt: number): string | null {
+  return expiry && iso('at' in expiry ? expiry.at : lastAt + expiry.afterMs);
+}
+
+function linkTo(key: string | null, { pageUrl }: Policy): string | null {
+  const page = pageUrl();
+  return page && `${page}/#/${key === null ? 'alerts' : `submissions/${encodeURIComponent(key)}`}`;
+}
+
+/** A wild time in a log must not stop its alert. */
+function iso(epochMs: number): string {
+  return new Date(Math.max(0, Math.min(epochMs, 253_402_300_799_000))).toISOString();
+}

@@ -1,0 +1,123 @@
+import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { messageOf } from '../core/model/errors.js';
+import type { Check } from '../health/status.js';
+import { counted, listed, spokenBytes } from '../core/model/wording.js';
+import type { LoadedSettings } from './settings/load.js';
+import { createNotifiers } from '../alerting/notifiers/configured.js';
+import { isRemote, journalPath, openStorage, openStore, remoteStore } from '../storage/open.js';
+
+/** With less than the first, nothing can be stored for long. */
+const [LEAST_FREE_BYTES, LOW_FREE_BYTES] = [50e6, 1e9];
+
+/** Looks at everything that the service depends on, and changes none of it. */
+export async function examine(settings: LoadedSettings): Promise<Check[]> {
+  const examinations: Record<string, (settings: LoadedSettings) => Promise<Check[]> | Check[]> = {
+    cluster,
+    store,
+    journal,
+    disk,
+    alerts,
+  };
+  const results = Object.entries(examinations).map(async ([name, run]): Promise<Check[]> => {
+    try {
+      return await run(settings);
+    } catch (error) {
+      return [{ name, state: 'failed', text: messageOf(error) }];
+    }
+  });
+  return (await Promise.all(results)).flat();
+}
+
+async function cluster({ namespace, selector }: LoadedSettings): Promise<Check[]> {
+  if ((namespace ?? selector) === undefined)
+    return [{ name: 'cluster', state: 'ok', text: 'Not checked: give --namespace to follow pods.' }];
+  const { Cluster } = await import('../ingest/sources/kubernetes/cluster.js');
+  const { checkCluster } = await import('../ingest/sources/kubernetes/permissions.js');
+  return checkCluster(new Cluster(namespace), selector);
+}
+
+async function store(settings: LoadedSettings): Promise<Check[]> {
+  const remote = await remoteStore(settings);
+  const opened = remote ?? (await openStore(settings, 'existing'));
+  try {
+    await opened.submissions({}, { limit: 1 });
+    const text =
+      opened.location === ':memory:'
+        ? `There is none yet in ${settings.data_dir}. The first write makes it.`
+        : `${opened.location} answers queries.`;
+    const answers: Check = { name: 'store', state: 'ok', text };
+    return remote === null ? [answers] : [answers, ...(await remote.checkSetUp())];
+  } finally {
+    await opened.close();
+  }
+}
+
+async function journal(settings: LoadedSettings): Promise<Check[]> {
+  if (!existsSync(journalPath(settings))) return [];
+  const storage = await openStorage(settings);
+  const { outbox, alertJournal } = storage;
+  const [bytes, refused, undelivered] = [
+    outbox?.backlog().bytes ?? 0,
+    outbox?.refusedCount() ?? 0,
+    alertJournal.undelivered(),
+  ];
+  await storage.close();
+  const share = bytes / (settings.journal_limit_mb * 1e6);
+  const waiting = `${spokenBytes(bytes)} wait for the store, ${Math.round(share * 100)}% of journal_limit_mb.`;
+  const checks: (Check | false)[] = [
+    isRemote(settings) && {
+      name: 'backlog',
+      state: share >= 1 ? 'failed' : bytes > 0 ? 'warning' : 'ok',
+      text:
+        bytes === 0
+          ? 'Nothing waits for the store.'
+          : `${waiting} \`stagewatch serve\` sends them once the store takes writes.`,
+    },
+    refused > 0 && {
+      name: 'refused',
+      state: 'failed',
+      text: `The store has refused ${counted(refused, 'record')}. See why with \`stagewatch refused\`, mend that, and run \`stagewatch refused replay\`.`,
+    },
+    undelivered > 0 && {
+      name: 'alerts',
+      state: 'warning',
+      text: `${counted(undelivered, 'notification is', 'notifications are')} undelivered. Try \`stagewatch alerts test\`.`,
+    },
+  ];
+  return checks.filter((check) => check !== false);
+}
+
+function disk(settings: LoadedSettings): Check[] {
+  let folder = resolve(settings.data_dir);
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(folder, constants.W_OK);
+  } catch {
+    return [
+      { name: 'disk', state: 'failed', text: `${folder} cannot be written to. Choose another --data-dir.` },
+    ];
+  }
+  const { bavail, bsize } = statfsSync(folder);
+  const free = bavail * bsize;
+  const wanted = isRemote(settings) ? settings.journal_limit_mb * 1e6 : LOW_FREE_BYTES;
+  const text = `${spokenBytes(free)} are free in ${folder}.`;
+  if (free >= Math.max(wanted, LEAST_FREE_BYTES)) return [{ name: 'disk', state: 'ok', text }];
+  const fix = isRemote(settings)
+    ? 'Free some space, or lower journal_limit_mb.'
+    : 'Free some space, or set retention_events_days.';
+  return [{ name: 'disk', state: free < LEAST_FREE_BYTES ? 'failed' : 'warning', text: `${text} ${fix}` }];
+}
+
+function alerts(settings: LoadedSettings): Check[] {
+  const names = createNotifiers(settings).map(({ name }) => name);
+  return [
+    names.length === 0
+      ? {
+          name: 'notifiers',
+          state: 'warning',
+          text: 'Alerts are recorded, and nobody is told. Set alert_webhook, alert_slack or alert_alertmanager.',
+        }
+      : { name: 'notifiers', state: 'ok', text: `Alerts go to ${listed(names)}.` },
+  ];
+}

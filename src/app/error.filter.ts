@@ -1,0 +1,66 @@
+import {
+  Catch,
+  HttpException,
+  type ArgumentsHost,
+  type ExceptionFilter,
+  type HttpServer,
+} from '@nestjs/common';
+import { codeOf, messageOf, StagewatchError, type Fault } from '../core/model/errors.js';
+import { LIMITS } from '../core/model/limits.js';
+import type { Log } from '../ingest/sources/source.js';
+import { UnknownSubmission } from '../query/queries.js';
+import { inMebibytes } from '../http/bodies.js';
+
+const STATUSES: Record<Fault, number> = {
+  bad_input: 400,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  unavailable: 503,
+};
+
+const HEADERS: Record<number, [name: string, value: string]> = {
+  401: ['WWW-Authenticate', 'Bearer'],
+  503: ['Retry-After', '5'],
+};
+
+/** The one place where errors become HTTP. */
+@Catch()
+export class ErrorFilter implements ExceptionFilter {
+  constructor(
+    private readonly http: HttpServer,
+    private readonly log: Log,
+  ) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const [statusCode, body] = this.answerTo(error);
+    const response = host.switchToHttp().getResponse<{ removeHeader(name: string): void }>();
+    // Closing while the sender still writes would show it a broken pipe, and not the reason.
+    if (statusCode === 413) response.removeHeader('connection');
+    this.http.setHeader(response, 'Content-Type', 'application/json; charset=utf-8');
+    const header = HEADERS[statusCode];
+    if (header !== undefined) this.http.setHeader(response, ...header);
+    this.http.reply(response, { statusCode, ...body }, statusCode);
+  }
+
+  private answerTo(error: unknown): [status: number, body: object] {
+    if (error instanceof UnknownSubmission)
+      return [404, { message: error.message, near_matches: error.nearMatches }];
+    if (error instanceof StagewatchError) return [STATUSES[error.fault], { message: error.message }];
+    if (
+      codeOf(error) === 'FST_ERR_CTP_BODY_TOO_LARGE' ||
+      (error instanceof HttpException && error.getStatus() === 413)
+    )
+      return [413, { message: `The body is over ${inMebibytes(LIMITS.requestBytes)}. Send it in parts.` }];
+    if (error instanceof HttpException) {
+      const response = error.getResponse();
+      return [error.getStatus(), typeof response === 'string' ? { message: response } : response];
+    }
+    // Fastify's own refusals, such as a malformed URL.
+    const { statusCode } = error as { statusCode?: unknown };
+    if (typeof statusCode === 'number' && statusCode < 500)
+      return [statusCode, { message: messageOf(error) }];
+    this.log.error({ err: error }, 'A request failed.');
+    return [500, { message: "Something went wrong. The service's log has the details." }];
+  }
+}

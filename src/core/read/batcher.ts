@@ -1,0 +1,69 @@
+import type { FoldOutput } from '../fold/ledger.js';
+import type { Correction, LogEvent } from '../model/events.js';
+import type { Batch, Sighting } from '../model/observations.js';
+
+/** Gathers what readers give, until it is taken as one batch. */
+export class Batcher implements FoldOutput {
+  readonly sight: ((sighting: Sighting) => void) | undefined;
+  /** The complete events so far, and those of them that some form knew. */
+  readonly totals = { all: 0, known: 0 };
+  private events: LogEvent[] = [];
+  private corrections = new Map<string, Correction>();
+  private sightings: Sighting[] = [];
+
+  constructor(keeps: 'everything' | 'events' = 'everything') {
+    this.sight = keeps === 'events' ? undefined : (sighting) => this.sightings.push(sighting);
+  }
+
+  get isEmpty(): boolean {
+    return this.events.length + this.corrections.size + this.sightings.length === 0;
+  }
+
+  get size(): number {
+    return this.events.length;
+  }
+
+  has(kind: LogEvent['kind']): boolean {
+    return this.events.some((event) => event.kind === kind);
+  }
+
+  /** The totals since they were last taken. */
+  takeTotals(): { all: number; known: number } {
+    const totals = { ...this.totals };
+    Object.assign(this.totals, { all: 0, known: 0 });
+    return totals;
+  }
+
+  add(event: LogEvent): void {
+    this.events.push(event);
+    this.totals.all++;
+    if (event.kind !== 'unknown') this.totals.known++;
+  }
+
+  /** An event that may still grow, and will then be added again. */
+  addDraft(event: LogEvent): void {
+    this.events.push({ ...event, data: { ...event.data } });
+  }
+
+  correct(correction: Correction): void {
+    this.corrections.set(correction.event[0], correction);
+  }
+
+  take(): Batch {
+    const { events, corrections, sightings } = this;
+    this.events = [];
+    this.corrections = new Map();
+    this.sightings = [];
+    for (const event of corrections.size === 0 ? [] : events) {
+      const correction = corrections.get(event.id);
+      if (correction === undefined) continue;
+      // An event that gains a submission outranks any stored reading of itself. Other changes have to be told.
+      if (event.submission === null && !GROWING_KINDS.has(event.kind)) corrections.delete(event.id);
+      event.submission = correction.submission;
+      event.stage = correction.stage;
+    }
+    return { events, corrections: [...corrections.values()], sightings };
+  }
+}
+
+const GROWING_KINDS = new Set(['progress', 'banner', 'traceback', 'noise']);

@@ -1,0 +1,147 @@
+import type { PodIdentity } from '../model/events.js';
+import { LIMITS } from '../model/limits.js';
+import { jobOfPod } from '../model/names.js';
+import { ApiResponseFinder, type ApiResponse, type ApiResponseState } from '../unwrap/api-responses.js';
+import { Envelopes, type EnvelopeState } from '../unwrap/envelopes.js';
+import { partGluedPages } from '../unwrap/page-boundaries.js';
+import { joinMasked, maskSecrets } from '../parse/secrets.js';
+import { Channel, type ChannelState } from './channel.js';
+import type { Reading } from './stream-reader.js';
+
+export interface DocumentState {
+  responses: ApiResponseState;
+  envelopes: EnvelopeState;
+  channels: [name: string, state: ChannelState][];
+  unended: string | null;
+}
+
+/** Reads text as people save it: pages, API responses, and the lines of one pod or many, in any wrapping. */
+export class DocumentReader {
+  private readonly responses: ApiResponseFinder;
+  private readonly envelopes: Envelopes;
+  private readonly channels: Map<string, Channel>;
+  private latest: Channel | undefined;
+  private latestText = '';
+  /** A last line that was read without its newline, and made no sense. */
+  private unended: string | null;
+
+  constructor(
+    private readonly reading: Reading,
+    saved?: DocumentState,
+    /** The writer of the lines that name no pod themselves. */
+    private readonly ownPod?: PodIdentity,
+    private readonly salt: string = '',
+  ) {
+    this.envelopes = new Envelopes(reading.grammar, saved?.envelopes);
+    this.responses = new ApiResponseFinder(
+      {
+        onResponse: (response) => this.readResponse(response),
+        onText: (text, cut) => this.readText(text, cut),
+      },
+      saved?.responses,
+    );
+    this.channels = new Map(
+      saved?.channels.map(([name, state]) => [name, new Channel(salt + name, state.origin, reading, state)]),
+    );
+    this.latest = this.channels.get('');
+    this.unended = saved?.unended ?? null;
+  }
+
+  /** Valid right after `publish`. */
+  get state(): DocumentState {
+    const channels = [...this.channels].map(([name, channel]): [string, ChannelState] => [
+      name,
+      channel.state,
+    ]);
+    return {
+      responses: this.responses.saved,
+      envelopes: this.envelopes.saved,
+      channels,
+      unended: this.unended,
+    };
+  }
+
+  get heldChars(): number {
+    return this.responses.heldChars;
+  }
+
+  push(text: string, cut: boolean): void {
+    const { unended } = this;
+    this.unended = null;
+    this.latestText = unended === null || text.trim() === '' ? text : joinMasked(unended, text);
+    this.responses.push(this.latestText, cut);
+  }
+
+  /** The latest line had no newline. If its writer was only pausing, the line is read again with its rest. */
+  expectRest(): void {
+    const text = this.latestText;
+    const isFragment =
+      text.length < LIMITS.groupChars &&
+      !text.includes('\r') &&
+      this.heldChars === 0 &&
+      this.reading.grammar.parse(text).statement.kind === 'unknown';
+    this.unended = isFragment ? maskSecrets(text) : null;
+  }
+
+  /** A growing file has gone quiet: nothing may wait for a next line any longer. */
+  idle(name: string, silentMs: number): void {
+    for (const channel of this.channels.values()) channel.idle(name, silentMs);
+  }
+
+  nextFile(name: string): void {
+    this.unended = null;
+    this.responses.release();
+    for (const channel of this.channels.values()) channel.nextFile(name);
+  }
+
+  gap(name: string, reason: string, text: string, isSuspicion: boolean): void {
+    this.unended = null;
+    this.responses.release();
+    if (this.channels.size === 0 && !isSuspicion) this.channelOf(undefined);
+    for (const channel of this.channels.values()) channel.gap(name, reason, text, isSuspicion);
+  }
+
+  publish(): void {
+    for (const channel of this.channels.values()) channel.publish();
+  }
+
+  end(now: number): void {
+    this.responses.release();
+    for (const line of this.envelopes.end()) this.channelOf(undefined).push(line);
+    for (const channel of this.channels.values()) channel.end(now);
+  }
+
+  private readText(text: string, cut: boolean): void {
+    if (this.latest?.takesAsRedraw(text) === true) return;
+    const parts = partGluedPages(text);
+    if (parts !== null) {
+      for (const part of parts) this.readText(part, cut);
+      return;
+    }
+    const line = this.envelopes.unwrap(text, cut);
+    if (line === null) return;
+    this.latest = this.channelOf(line.pod);
+    this.latest.push(line);
+  }
+
+  private readResponse(response: ApiResponse): void {
+    const channel = new Channel('', {}, this.reading);
+    channel.pushResponse(response);
+    channel.end(0);
+  }
+
+  private channelOf(pod: PodIdentity | undefined): Channel {
+    const name = pod === undefined ? '' : `${pod.namespace ?? ''}/${pod.name}/${pod.container ?? ''}`;
+    const known = this.channels.get(name);
+    if (known !== undefined) return known;
+    if (this.channels.size > LIMITS.podsPerFile && pod !== undefined) return this.channelOf(undefined);
+    const writer = pod ?? this.ownPod;
+    const channel = new Channel(
+      this.salt + name,
+      writer === undefined ? {} : { pod: writer, job: jobOfPod(writer.name) ?? undefined },
+      this.reading,
+    );
+    this.channels.set(name, channel);
+    return channel;
+  }
+}

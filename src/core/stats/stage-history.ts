@@ -1,0 +1,27 @@
+import { groupBy } from '../model/collections.js';
+import type { StageTally } from '../../storage/store.js';
+import type { Tally } from './percentiles.js';
+import { succeededDurations } from './stage-statistics.js';
+
+/** How long stages have taken. It is asked about every stage of every timeline, so each answer is sorted only once. */
+export class StageHistory {
+  private readonly byName: Map<string, StageTally[]>;
+  private readonly answers = new Map<string, readonly Tally[]>();
+
+  /** `tallies` are by model size. */
+  constructor(readonly tallies: StageTally[] = []) {
+    this.byName = groupBy(tallies, ({ name }) => name);
+  }
+
+  /** Those of the stage's runs that succeeded, in order. With no size, for models of any. */
+  durationsOf(name: string, size: string | null): readonly Tally[] {
+    const named = this.byName.get(name);
+    if (named === undefined) return [];
+    const question = `${name}\n${size ?? ''}`;
+    const answer =
+      this.answers.get(question) ??
+      succeededDurations(named.filter(({ group }) => size === null || group === size));
+    this.answers.set(question, answer);
+    return answer;
+  }
+}

@@ -1,0 +1,94 @@
+import type { Finding, Stage, Timeline } from '../../model/timeline.js';
+import { listed, spokenSeconds } from '../../model/wording.js';
+import { LATENCY_BUDGET_S } from '../../stats/throughput.js';
+
+// Answers to what people ask of a submission that has nothing wrong with it.
+
+/** Parts of the time to deploy that are smaller than this share go unmentioned. */
+const NOTABLE_SHARE = 0.03;
+
+export function explanationsOf(timeline: Timeline): Finding[] {
+  return [...whereTimeWent(timeline), ...leftRunning(timeline), ...missingThroughput(timeline)];
+}
+
+function whereTimeWent({ time_to_deploy_s: total, runs }: Timeline): Finding[] {
+  const deploy = runs.findLast(({ kind, outcome }) => kind === 'deploy' && outcome === 'succeeded');
+  if (total === null || total === 0 || deploy === undefined) return [];
+  const parts = deploy.stages
+    .flatMap(partsOf)
+    .filter(([, seconds]) => seconds / total >= NOTABLE_SHARE)
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, 5)
+    .map(([what, seconds]) => `${spokenSeconds(seconds)} ${what}`);
+  return [
+    {
+      code: 'time_to_deploy',
+      severity: 'info',
+      text: `Deployed in ${spokenSeconds(total)}: ${listed(parts)}.`,
+    },
+  ];
+}
+
+const ACTIVITIES: Record<string, string> = {
+  download: 'downloading',
+  quantize: 'quantizing',
+  ready: 'waiting for the service',
+};
+
+/** Steps nest, so only the innermost are counted, and what they leave of the stage. */
+function partsOf({ name, duration_s, steps }: Stage): [what: string, seconds: number][] {
+  const parts = steps.flatMap((step): [string, number][] => {
+    const activity = Object.hasOwn(ACTIVITIES, step.name) ? ACTIVITIES[step.name] : undefined;
+    return activity === undefined || step.duration_s === null ? [] : [[activity, step.duration_s]];
+  });
+  const rest = (duration_s ?? 0) - parts.reduce((sum, [, seconds]) => sum + seconds, 0);
+  return [...parts, [parts.length === 0 ? `in ${name}` : `elsewhere in ${name}`, rest]];
+}
+
+function leftRunning({ submission, runs }: Timeline): Finding[] {
+  const findings: Finding[] = [];
+  const created = (kind: string): Stage | undefined =>
+    runs
+      .filter((run) => run.kind === kind)
+      .flatMap((run) => run.stages)
+      .findLast((stage) => stage.steps.some((step) => step.name === 'ready'));
+  const isOver = submission.status === 'inactive' || submission.status === 'failed';
+  const service = created('deploy')?.resource;
+  if (isOver && service != null && !runs.some((run) => run.kind === 'teardown')) {
+    const text = `Its status is ${submission.status}, but no teardown of the inference service ${service} was seen.`;
+    findings.push({ code: 'not_torn_down', severity: 'info', text });
+  }
+  const profiler = created('profile');
+  const profile = runs.findLast((run) => profiler !== undefined && run.stages.includes(profiler));
+  if (
+    profiler?.resource != null &&
+    profile?.outcome !== 'running' &&
+    profile?.stages.at(-1)?.name.includes('Deleter') === false
+  ) {
+    const text = `No teardown of the profiler's inference service ${profiler.resource} was seen.`;
+    findings.push({ code: 'not_torn_down', severity: 'info', text });
+  }
+  return findings;
+}
+
+function missingThroughput({ profiles, runs, time_to_deploy_s }: Timeline): Finding[] {
+  if (
+    profiles.some((profile) => (profile.throughput_3p7s ?? profile.throughput_at_budget) !== null) ||
+    (profiles.length === 0 && time_to_deploy_s === null)
+  )
+    return [];
+  const { levels = [], budget_s = LATENCY_BUDGET_S } = profiles.at(-1) ?? {};
+  const latencies = levels.flatMap((level) => level.latency_mean ?? []);
+  const run = runs.findLast(({ kind }) => kind === 'profile');
+  const last = run?.stages.at(-1);
+  let why = "the profiler's results are only in a page's header, and none that has them was read";
+  if (latencies.length > 0)
+    why = `every level's mean latency is ${Math.min(...latencies) > budget_s ? 'above' : 'below'} ${budget_s} s`;
+  else if (profiles.length > 0) why = 'no level of the profile had a healthy reply';
+  else if (last === undefined) why = 'no profile run was seen';
+  else if (last.outcome === 'running') why = 'the profile run is still going';
+  else if (last.outcome !== 'succeeded') why = `the profile run got no further than ${last.name}`;
+  return [
+    { code: 'no_throughput', severity: 'info', text: `There is no throughput figure, because ${why}.` },
+  ];
+}

@@ -1,0 +1,17 @@
+import type { Finding, Timeline } from '../../model/timeline.js';
+import { StageHistory } from '../../stats/stage-history.js';
+import { explanationsOf } from './explanations.js';
+import { againstHistory } from './history.js';
+import { troubleIn } from './trouble.js';
+
+const SEVERITIES: Finding['severity'][] = ['error', 'warning', 'info'];
+
+/** What matters in a timeline, the worst first. */
+export function findingsOf(timeline: Timeline, history: StageHistory = new StageHistory()): Finding[] {
+  const findings = [
+    ...explanationsOf(timeline),
+    ...againstHistory(timeline, history),
+    ...troubleIn(timeline),
+  ];
+  return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}

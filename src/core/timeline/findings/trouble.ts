@@ -1,0 +1,132 @@
+import { gpuTroubleIn } from '../../../probing/gpu/readings.js';
+import type { Finding, StageError, StressCheck, Timeline } from '../../model/timeline.js';
+import { counted, firstLine, listed, spokenSeconds } from '../../model/wording.js';
+
+// What went wrong, going by the timeline alone.
+
+const CUDA_OUT_OF_MEMORY = /CUDA.{0,20}out of memory|OutOfMemoryError/i;
+
+export function troubleIn(timeline: Timeline): Finding[] {
+  return [
+    ...stageTrouble(timeline),
+    ...timeline.errors.map((error) => errorFinding('Outside any stage', error, 'error')),
+    ...timeline.stress_checks.flatMap(stressTrouble),
+    ...probeTrouble(timeline),
+    ...requestTrouble(timeline),
+    ...noticeTrouble(timeline),
+    ...stalls(timeline),
+    ...doubts(timeline),
+  ];
+}
+
+function stageTrouble({ runs }: Timeline): Finding[] {
+  const findings: Finding[] = [];
+  for (const { name, outcome, reason, errors, retries, implied, steps } of runs.flatMap(
+    (run) => run.stages,
+  )) {
+    const because = reason === null ? '' : `: ${firstLine(reason).replace(/\.$/, '')}`;
+    if (outcome === 'failed')
+      findings.push({ code: 'stage_failed', severity: 'error', text: `${name} failed${because}.` });
+    if (outcome === 'unfinished') {
+      const text = implied
+        ? `Only the work of ${name} was seen, not its end${because}.`
+        : `${name} has no end in the log${because}. That is not a failure by itself.`;
+      findings.push({ code: 'stage_unfinished', severity: 'warning', text });
+    }
+    const severity = outcome === 'succeeded' ? 'warning' : 'error';
+    findings.push(...errors.slice(-3).map((error) => errorFinding(`In ${name}`, error, severity)));
+    const failedTries = outcome === 'failed' ? 0 : steps.filter((step) => step.outcome === 'failed').length;
+    if (retries + failedTries > 0) {
+      const tries =
+        retries > 0
+          ? `retried ${retries === 1 ? 'once' : `${retries} times`}`
+          : `had ${counted(failedTries, 'failed attempt')}`;
+      findings.push({ code: 'retries', severity: 'warning', text: `${name} ${tries}.` });
+    }
+  }
+  return findings;
+}
+
+function errorFinding(
+  where: string,
+  { type, text, root_cause }: StageError,
+  severity: Finding['severity'],
+): Finding {
+  const raised = text === '' ? type : `${type}: ${text}`;
+  const cause = root_cause === null || root_cause === raised ? '' : `, caused by ${firstLine(root_cause)}`;
+  const isOutOfMemory = CUDA_OUT_OF_MEMORY.test(`${raised}\n${root_cause ?? ''}`);
+  return {
+    code: isOutOfMemory ? 'cuda_out_of_memory' : 'exception',
+    severity,
+    text: `${where}${isOutOfMemory ? ', the GPU ran out of memory' : ''}: ${firstLine(raised)}${cause}`,
+  };
+}
+
+function stressTrouble({ requests, failed, summary, differences, failures = [] }: StressCheck): Finding[] {
+  const findings: Finding[] = [];
+  if (failed > 0) {
+    const unreported = summary === 'missing' ? ' The pipeline printed no summary of it.' : '';
+    const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${failures[0] === undefined ? '' : `: ${failures[0].reason}`}.${unreported}`;
+    findings.push({ code: 'failed_requests', severity: 'error', text });
+  }
+  if (summary === 'differs') {
+    const more = differences.length > 1 ? ` (and ${counted(differences.length - 1, 'more figure')})` : '';
+    const text = `The stress check's summary disagrees with its requests: ${differences[0] ?? ''}${more}.`;
+    findings.push({ code: 'summary_differs', severity: 'warning', text });
+  }
+  return findings;
+}
+
+function probeTrouble({ stress_checks, profiles }: Timeline): Finding[] {
+  return [...stress_checks, ...profiles].flatMap((result): Finding[] => {
+    const [what, isTold] = 'levels' in result ? ['profile', false] : ['stress check', result.failed > 0];
+    const [error, gpu] = [isTold ? null : (result.error ?? null), gpuTroubleIn(result)];
+    const findings: Finding[] = [];
+    if (error !== null)
+      findings.push({ code: 'probe_failed', severity: 'error', text: `A ${what} failed. ${error}` });
+    if (gpu !== null)
+      findings.push({ code: 'gpu_fault', severity: 'error', text: `During a ${what}, the GPU ${gpu}.` });
+    return findings;
+  });
+}
+
+function requestTrouble({ request_failures }: Timeline): Finding[] {
+  const reason = request_failures.findLast(
+    (failure) => failure.reason !== null && failure.reason !== '',
+  )?.reason;
+  const latest = reason == null ? '' : ` The latest reason: ${firstLine(reason)}`;
+  const text = `${counted(request_failures.length, 'request')} to its service got no response.${latest}`;
+  return request_failures.length === 0 ? [] : [{ code: 'request_failures', severity: 'error', text }];
+}
+
+function noticeTrouble({ notices, runs }: Timeline): Finding[] {
+  const told = new Set(runs.flatMap((run) => run.stages.map((stage) => stage.reason)));
+  return notices
+    .filter(({ text }) => !told.has(text))
+    .slice(-5)
+    .map(({ kind, text }) => ({ code: kind, severity: 'warning', text: firstLine(text, 400) }));
+}
+
+function stalls({ progress }: Timeline): Finding[] {
+  return progress.flatMap(({ label, total, stalls: own }): Finding[] => {
+    const each = own
+      .slice(0, 4)
+      .map(
+        ({ duration_s, done }) =>
+          `${spokenSeconds(duration_s)} at ${done}${total === null ? '' : `/${total}`}`,
+      );
+    const text = `The bar${label === null ? '' : ` "${label}"`} stalled for ${listed(own.length > 4 ? [...each, 'more'] : each)}.`;
+    return own.length === 0 ? [] : [{ code: 'stall', severity: 'info', text }];
+  });
+}
+
+function doubts({ runs, stress_checks }: Timeline): Finding[] {
+  const names = runs
+    .flatMap((run) => run.stages)
+    .filter((stage) => stage.attribution === 'doubtful')
+    .map((stage) => stage.name);
+  if (names.length === 0 && stress_checks.some((check) => check.attribution === 'doubtful'))
+    names.push('Some stress responses');
+  const text = `${listed(names)} may be another submission's: several were at the same point at once, and the log names none.`;
+  return names.length === 0 ? [] : [{ code: 'doubtful', severity: 'warning', text }];
+}

@@ -1,0 +1,38 @@
+import { compareText, groupBy } from '../model/collections.js';
+import type { SightingOf } from '../model/observations.js';
+
+type Failure = SightingOf<'request_failure'>;
+
+const SAME_LINE_MS = 1000;
+/** Pages whose estimated times are this near may both show one line of the shared log. */
+const SAME_PAGE_LINE_MS = 3600_000;
+
+/** Each failed request once. Identical lines in one stream are separate failures; across streams they may be one. */
+export function mergeFailures(sightings: Failure[]): Failure[] {
+  const merged: Failure[] = [];
+  for (const alike of groupBy(sightings, ({ failure }) => `${failure.url}\n${failure.reason}`).values()) {
+    const kept: { first: Failure; streams: Set<string> }[] = [];
+    for (const sighting of alike.sort((a, b) => Number(isObserved(b)) - Number(isObserved(a)))) {
+      const twin = kept.find(
+        ({ first, streams }) => !streams.has(sighting.stream) && mayBeOneLine(first, sighting),
+      );
+      if (twin === undefined) kept.push({ first: sighting, streams: new Set([sighting.stream]) });
+      else twin.streams.add(sighting.stream);
+    }
+    merged.push(...kept.map(({ first }) => first));
+  }
+  return merged.sort(
+    (a, b) => compareText(a.failure.time ?? '', b.failure.time ?? '') || compareText(a.id, b.id),
+  );
+}
+
+function isObserved({ failure }: Failure): boolean {
+  return failure.time_source === 'observed';
+}
+
+function mayBeOneLine(a: Failure, b: Failure): boolean {
+  if (a.pod !== null && b.pod !== null && a.pod !== b.pod) return false;
+  if (isObserved(a) !== isObserved(b) || a.failure.time === b.failure.time) return true;
+  const apartMs = Math.abs(Date.parse(a.failure.time ?? '') - Date.parse(b.failure.time ?? ''));
+  return !(apartMs > (isObserved(a) ? SAME_LINE_MS : SAME_PAGE_LINE_MS));
+}

@@ -1,0 +1,59 @@
+import { compareText } from '../model/collections.js';
+import type { SeenCheck, SeenStage, SightingOf } from '../model/observations.js';
+import type { MeasuredCheck, Measurement, StressCheck } from '../model/timeline.js';
+
+export interface Probed {
+  result: Measurement;
+  /** The same check as it was read from the log that it was printed to. */
+  printed: SeenCheck | null;
+}
+
+const LATENCIES_COMPARED = 20;
+/** How far a line's time may be from ours: clocks differ, and an estimate is rough. */
+const SLACK_MS = { observed: 5000, estimated: 3_600_000 };
+
+/** The logs' checks and our own, of which one that is both appears once. */
+export function mergeChecks(
+  stages: SeenStage[],
+  sightings: SightingOf<'probe'>[],
+): { checks: StressCheck[]; probes: Probed[] } {
+  let logged = stages.flatMap((stage) => stage.checks.map((check) => ({ check, stage })));
+  const probes = sightings
+    .map(({ result }) => result)
+    .sort((a, b) => compareText(a.time, b.time))
+    .map((result): Probed => {
+      const copy =
+        'levels' in result ? undefined : logged.find(({ check, stage }) => isCopy(check, stage, result));
+      logged = logged.filter((each) => each !== copy);
+      return { result, printed: copy?.check ?? null };
+    });
+  const checks = interleaved<StressCheck>(
+    logged.map(({ check: { quotes, ...check } }) => check),
+    probes.flatMap(({ result }) => ('levels' in result ? [] : [result])),
+  );
+  return { checks, probes };
+}
+
+/** The log may not have been read to its end. Latencies are a fingerprint; without any, only the time is. */
+function isCopy(logged: SeenCheck, { time_source }: SeenStage, own: MeasuredCheck): boolean {
+  if (logged.requests > own.requests || logged.failed > own.failed) return false;
+  const isWhole = logged.requests === own.requests && logged.failed === own.failed;
+  if (logged.summary === 'matches' && !isWhole) return false;
+  if (logged.latencies_s.length > 0)
+    return logged.latencies_s
+      .slice(0, LATENCIES_COMPARED)
+      .every((latency) => own.latencies_s.includes(latency));
+  if (time_source === 'estimated' && logged.summary !== 'matches') return false;
+  const at = Date.parse(logged.time ?? own.time);
+  return (
+    at >= Date.parse(own.time) - SLACK_MS[time_source] && at <= Date.parse(own.end) + SLACK_MS[time_source]
+  );
+}
+
+/** What logs gave keeps its order, whatever its times. Ours go among it by theirs. */
+export function interleaved<Item extends { time: string | null }>(logged: Item[], own: Item[]): Item[] {
+  const items = [...logged];
+  for (const item of own)
+    items.splice(items.findLastIndex(({ time }) => (time ?? '') <= (item.time ?? '')) + 1, 0, item);
+  return items;
+}

@@ -1,0 +1,139 @@
+import { compareText } from '../model/collections.js';
+import { textOrNull, type JsonObject } from '../model/json.js';
+import type { Dossier, SeenStage, SightingOf } from '../model/observations.js';
+import { lifeCycleRank } from '../model/life-cycle.js';
+import { isoTime, parseTimestamp } from '../model/time.js';
+import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
+import { sightingsOf } from './submission-record.js';
+import { mergeFailures } from './merge-failures.js';
+import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
+import { mergeRuns } from './merge-runs.js';
+import { latestStatus, mergeStatuses } from './merge-statuses.js';
+import { profilesOf, slicesOf } from './metadata.js';
+import { inOrder, overtaken, runOf, timeToDeploy, type Standing } from './runs.js';
+
+/** A submission's timeline, without its findings, from all that any stream has seen of it. */
+export function reconcile(dossier: Dossier): Timeline {
+  return reconcileWithEvidence(dossier).timeline;
+}
+
+/** A timeline, and the sightings behind it, which know their lines. */
+export interface Reconciled {
+  timeline: Timeline;
+  stages: SeenStage[];
+  failures: SightingOf<'request_failure'>[];
+  probes: Probed[];
+}
+
+export function reconcileWithEvidence(dossier: Dossier): Reconciled {
+  const merged = inOrder(mergeRuns(sightingsOf(dossier, 'run')));
+  const headers = sightingsOf(dossier, 'header').sort(
+    (a, b) => statusRank(a) - statusRank(b) || a.revision - b.revision,
+  );
+  const header = combined(headers.map(({ fields }) => fields));
+  const labels = sightingsOf(dossier, 'labels');
+  const statusLines = sightingsOf(dossier, 'status');
+  const failures = mergeFailures(sightingsOf(dossier, 'request_failure'));
+  const notices = sightingsOf(dossier, 'notice').map(({ notice }) => notice);
+
+  const statuses = mergeStatuses(statusLines, merged);
+  const status = latestStatus(
+    textOrNull(header.status),
+    headers.at(-1)?.stream ?? null,
+    statusLines,
+    statuses,
+  );
+  const standing: Standing = {
+    status,
+    change: statuses.findLast((change) => change.status === status),
+    lines: statusLines.filter(({ change }) => change.status === status),
+    deployed: statuses.some((change) => change.status === 'deployed')
+      ? 'logged'
+      : status === 'deployed' || status === 'inactive'
+        ? 'implied'
+        : 'no',
+  };
+  const stages = merged.flatMap((run) => run.stages.map((stage) => overtaken(stage, run.kind, standing)));
+  const measured = sightingsOf(dossier, 'probe');
+  const { checks, probes } = mergeChecks(stages, measured);
+  const runs = merged.filter((run) => run.stages[0]?.name !== '').map((run) => runOf(run, standing));
+  const time_to_deploy_s = timeToDeploy(merged, standing);
+
+  const { submission_id, status: _status, latencies: _latencies, ...described } = header;
+  const metadata = combined([
+    ...stages.map((stage) => stage.metadata),
+    ...labels.map(({ fields }) => fields),
+    described,
+  ]);
+  const spellings = [...statusLines, ...failures, ...labels, ...measured].flatMap(
+    (sighting) => sighting.submission_id ?? [],
+  );
+  const seenAt = [
+    ...runs.map((run) => run.start),
+    ...probes.map(({ result }) => result.time),
+    ...[...statuses, ...notices, ...failures.map(({ failure }) => failure)].map(({ time }) => time),
+  ];
+  const profilerFlags = stages
+    .flatMap((stage) => stage.commands)
+    .findLast((command) => 'batches' in command.flags)?.flags;
+
+  const timeline: Timeline = {
+    submission: {
+      id: textOrNull(submission_id) ?? spellings.find((id) => id.includes('_')) ?? spellings[0] ?? null,
+      key: dossier.key,
+      status,
+      time:
+        isoTime(parseTimestamp(textOrNull(header.timestamp) ?? '')) ??
+        seenAt.flatMap((time) => time ?? []).sort()[0] ??
+        null,
+      time_to_deploy_s,
+      ...slicesOf(metadata),
+      ...healthOf(runs, checks, failures.length),
+      metadata,
+    },
+    time_to_deploy_s,
+    findings: [],
+    runs,
+    statuses,
+    progress: stages.flatMap((stage) => stage.bars),
+    stress_checks: checks,
+    profiles: interleaved(
+      profilesOf(header, profilerFlags ?? {}, runs.findLast(({ kind }) => kind === 'profile')?.start ?? null),
+      probes.flatMap(({ result }) => ('levels' in result ? [result] : [])),
+    ),
+    request_failures: failures.map(({ failure }) => failure),
+    errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors : [])),
+    notices: notices.sort((a, b) => compareText(a.time ?? '', b.time ?? '')),
+  };
+  return { timeline, stages, failures, probes };
+}
+
+/** What a list of submissions shows of each one's state. */
+function healthOf(
+  runs: Run[],
+  checks: StressCheck[],
+  requestFailures: number,
+): Pick<Submission, 'running' | 'failed_stages' | 'failed_requests' | 'stress_p50_s'> {
+  const stages = runs.flatMap((run) => run.stages);
+  return {
+    running: stages
+      .filter(({ outcome }) => outcome === 'running')
+      .map(({ name, start }) => ({ stage: name, since: start })),
+    failed_stages: stages.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name),
+    failed_requests: checks.reduce((sum, { failed }) => sum + failed, requestFailures),
+    stress_p50_s: checks.at(-1)?.percentiles_s.p50 ?? null,
+  };
+}
+
+function statusRank({ fields }: SightingOf<'header'>): number {
+  return lifeCycleRank(textOrNull(fields.status));
+}
+
+/** Later ones win, but not with a null. */
+function combined(sources: JsonObject[]): JsonObject {
+  const fields = new Map<string, JsonObject[string]>();
+  for (const [name, value] of sources.flatMap((source) => Object.entries(source))) {
+    if (value !== null || !fields.has(name)) fields.set(name, value);
+  }
+  return Object.fromEntries(fields);
+}

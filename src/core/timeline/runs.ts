@@ -1,0 +1,105 @@
+import { compareText } from '../model/collections.js';
+import type { SeenStage } from '../model/observations.js';
+import type { Outcome, Run, RunKind, Stage, StatusChange, Step } from '../model/timeline.js';
+import { tidy } from '../stats/percentiles.js';
+import type { MergedRun } from './merge-runs.js';
+
+/** Where a submission stands, and the change that brought it there if one was logged. */
+export interface Standing {
+  status: string | null;
+  change: StatusChange | undefined;
+  /** The lines that told of that status. */
+  lines: { id: string; stream: string }[];
+  /** Whether it ever was deployed, by its status lines or by its header alone. */
+  deployed: 'logged' | 'implied' | 'no';
+}
+
+const KIND_ORDER: RunKind[] = ['deploy', 'profile', 'score', 'other', 'teardown'];
+
+/** In order of time where one clock covers them all, and else in the order of a submission's life. */
+export function inOrder(runs: MergedRun[]): MergedRun[] {
+  const firsts = runs.map((run) => run.stages[0]);
+  const isOneClock = firsts.every(
+    (stage) => stage?.start != null && stage.time_source === firsts[0]?.time_source,
+  );
+  const byTime = (a: MergedRun, b: MergedRun): number =>
+    compareText(a.stages[0]?.start ?? '', b.stages[0]?.start ?? '');
+  const byKind = (a: MergedRun, b: MergedRun): number =>
+    KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind);
+  return runs.toSorted((a, b) => (isOneClock ? byTime(a, b) || byKind(a, b) : byKind(a, b) || byTime(a, b)));
+}
+
+export function runOf(run: MergedRun, standing: Standing): Run {
+  const stages = run.stages.map((stage) => stageOf(overtaken(stage, run.kind, standing)));
+  const outcomes = stages.map((stage) => stage.outcome);
+  const worst = (['failed', 'running'] as const).find((outcome) => outcomes.includes(outcome));
+  const isCutShort = run.kind === 'deploy' && !run.ended && standing.deployed !== 'logged';
+  const cutShort: Outcome =
+    standing.status === null || standing.status === 'pending' ? 'running' : 'unfinished';
+  const outcome =
+    worst ?? (outcomes.at(-1) === 'unfinished' ? 'unfinished' : isCutShort ? cutShort : 'succeeded');
+  const end = outcome === 'running' ? null : (stages.at(-1)?.end ?? null);
+  return { kind: run.kind, outcome, start: stages[0]?.start ?? null, end, stages };
+}
+
+/** A status that one stream saw ends a stage that another left running. */
+export function overtaken(stage: SeenStage, kind: RunKind, { status, change, lines }: Standing): SeenStage {
+  const endsIt =
+    status === 'torndown'
+      ? kind !== 'teardown'
+      : kind === 'deploy' && ['deployed', 'inactive', 'failed'].includes(status ?? '');
+  if (stage.outcome !== 'running' || !endsIt) return stage;
+  const beside = lines.filter(({ stream }) => stage.id.startsWith(`${stream}:`));
+  const beganLater = beside.length > 0 && beside.every(({ id }) => id < stage.id);
+  const isAfter =
+    change !== undefined &&
+    ((stage.time_source === 'estimated' && !beganLater) ||
+      (change.time_source === 'observed' && (change.time ?? '') > (stage.start ?? '')));
+  if (!isAfter) return stage;
+  return {
+    ...stage,
+    outcome: status === 'failed' ? 'failed' : 'unfinished',
+    reason: `the submission became ${status}`,
+  };
+}
+
+function stageOf(seen: SeenStage): Stage {
+  const { id, quotes, joined, bars, checks, metadata, ...stage } = seen;
+  const stillOpen: Outcome = stage.outcome === 'succeeded' ? 'unfinished' : stage.outcome;
+  const steps = nested(stage.steps).map((step) =>
+    step.outcome === 'running' ? { ...step, outcome: stillOpen } : step,
+  );
+  return { ...stage, steps };
+}
+
+/** Download and quantize make up process, which is part of the job. Each step comes right before its parts. */
+function nested(steps: Step[]): Step[] {
+  const has = (name: string): boolean => steps.some((step) => step.name === name);
+  const parentOf = ({ name }: Step): string | null => {
+    if ((name === 'download' || name === 'quantize') && has('process')) return 'process';
+    return name !== 'job' && name !== 'ready' && has('job') ? 'job' : null;
+  };
+  const all = steps.map((step) => ({ ...step, parent: parentOf(step) }));
+  const partsOf = (parent: string | null): Step[] => {
+    const parts = all.filter((step) => step.parent === parent);
+    return parts.flatMap((step) => [
+      step,
+      ...(parts.findLast(({ name }) => name === step.name) === step ? partsOf(step.name) : []),
+    ]);
+  };
+  return partsOf(null);
+}
+
+/**
+ * The stages of the run that deployed it, added up. Null rather than too small: a run whose beginning or
+ * whose end was not seen gives no figure.
+ */
+export function timeToDeploy(runs: MergedRun[], standing: Standing): number | null {
+  const stages =
+    runs.findLast((run) => run.kind === 'deploy' && runOf(run, standing).outcome === 'succeeded')?.stages ??
+    [];
+  const isWhole = stages[0]?.joined === false && stages.every((stage) => stage.duration_s !== null);
+  return standing.deployed === 'no' || !isWhole
+    ? null
+    : tidy(stages.reduce((sum, stage) => sum + (stage.duration_s ?? 0), 0));
+}

@@ -1,0 +1,91 @@
+import { LIMITS } from '../model/limits.js';
+import { CUT_WINDOW, cutBetweenSecrets } from '../parse/secrets.js';
+
+const LF = 0x0a;
+const CR = 0x0d;
+
+/** A megabyte of very short lines would be a gigabyte of events. */
+export const MOST_LINES_AT_ONCE = 8192;
+
+export type LineHandler = (text: string, cut: boolean) => void;
+
+/**
+ * Splits bytes on LF and only then decodes, so that a chunk may end inside a character and a lone CR stays
+ * in its line. A line that is too long is handed over in pieces, which do not depend on the chunks.
+ */
+export class LineSplitter {
+  private pending: Buffer[] = [];
+  private pendingLength = 0;
+
+  constructor(private readonly onLine: LineHandler) {}
+
+  /** Bytes that wait for the end of their line. */
+  get held(): number {
+    return this.pendingLength;
+  }
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
+      if (this.pendingLength === 0 && end - start <= LIMITS.lineBytes) {
+        this.onLine(chunk.toString('utf8', start, end), false);
+      } else {
+        this.hold(chunk.subarray(start, end));
+        this.release();
+      }
+      start = end + 1;
+    }
+    if (start < chunk.length) this.hold(chunk.subarray(start));
+  }
+
+  /** Hands over a last line that has no newline. */
+  end(): void {
+    if (this.pendingLength > 0) this.release();
+  }
+
+  private hold(bytes: Buffer): void {
+    this.pending.push(bytes);
+    this.pendingLength += bytes.length;
+    if (this.pendingLength <= LIMITS.lineBytes) return;
+
+    let rest = Buffer.concat(this.pending);
+    while (rest.length > LIMITS.lineBytes) {
+      const at = cutOffset(rest);
+      this.onLine(rest.toString('utf8', 0, at), true);
+      rest = rest.subarray(at);
+    }
+    this.pending = [rest];
+    this.pendingLength = rest.length;
+  }
+
+  private release(): void {
+    const text = Buffer.concat(this.pending).toString('utf8');
+    this.pending = [];
+    this.pendingLength = 0;
+    this.onLine(text, false);
+  }
+}
+
+/** The same bytes, in pieces that are safe to read at one go. */
+export function* withFewLines(bytes: Buffer): Generator<Buffer> {
+  let [start, lines] = [0, 0];
+  for (
+    let end = -1;
+    bytes.length - start > 2 * MOST_LINES_AT_ONCE && (end = bytes.indexOf(LF, end + 1)) !== -1;
+  ) {
+    if (++lines % MOST_LINES_AT_ONCE === 0) yield bytes.subarray(start, (start = end + 1));
+  }
+  if (start < bytes.length) yield bytes.subarray(start);
+}
+
+/** Between two frames of a bar if possible, and otherwise between two characters and outside any secret. */
+function cutOffset(bytes: Buffer): number {
+  const redraw = bytes.lastIndexOf(CR, LIMITS.lineBytes);
+  if (redraw > LIMITS.lineBytes / 2) return redraw;
+  // As Latin-1, so that offsets in the text are offsets in the bytes.
+  const from = LIMITS.lineBytes - CUT_WINDOW;
+  const latest = from + cutBetweenSecrets(bytes.toString('latin1', from, LIMITS.lineBytes));
+  let at = latest;
+  while (at > latest - 3 && ((bytes[at] ?? 0) & 0xc0) === 0x80) at--;
+  return at;
+}

@@ -1,0 +1,145 @@
+import { StagewatchError } from '../core/model/errors.js';
+import type { PodIdentity } from '../core/model/events.js';
+import type { Arrived, Commit, Journal } from '../storage/journal.js';
+import type { Json } from '../core/model/json.js';
+import type { Origin } from '../core/model/lines.js';
+import { batchWith, isProvisional } from '../core/model/observations.js';
+import type { CommitNotes, DocumentFeed, Intake, Log, StreamFeed } from './sources/source.js';
+import { Batcher } from '../core/read/batcher.js';
+import { DocumentReader, type DocumentState } from '../core/read/document-reader.js';
+import { PodReader, type PodState } from '../core/read/pod-reader.js';
+import type { Engine } from '../core/read/stream-reader.js';
+import { backOffMs, pause } from '../runtime/waiting.js';
+import type { Vitals } from './counters.js';
+
+interface Saved<State> {
+  cursor: Json;
+  reader: State;
+}
+
+interface Reader {
+  readonly state: unknown;
+  publish(): void;
+}
+
+export interface IntakeContext {
+  engine: Engine;
+  journal: Journal;
+  log: Log;
+  vitals: Vitals;
+  /** While the journal is full, a commit waits until this. Null for those who would rather hear at once. */
+  patience: AbortSignal | null;
+}
+
+/** Takes sources' lines through their readers into the journal. */
+export class JournalIntake implements Intake {
+  constructor(private readonly context: IntakeContext) {}
+
+  cursor(name: string): Json | undefined {
+    return this.saved(name)?.cursor;
+  }
+
+  names(prefix: string): string[] {
+    return this.context.journal.sources(prefix);
+  }
+
+  document(name: string, afresh: boolean, pod?: PodIdentity, salt?: string): DocumentFeed {
+    const batcher = new Batcher();
+    const saved = afresh ? undefined : this.saved<DocumentState>(name)?.reader;
+    const reader = new DocumentReader({ ...this.context.engine, batcher }, saved, pod, salt);
+    // What was there at the first look may be history. What comes after it is news, unless it is a saved page.
+    let isLive = saved !== undefined;
+    return {
+      push: (text, cut) => reader.push(text, cut),
+      idle: (silentMs) => {
+        reader.idle(name, silentMs);
+        reader.publish();
+        isLive ||= batcher.isEmpty;
+        return !batcher.isEmpty;
+      },
+      expectRest: () => reader.expectRest(),
+      heldChars: () => reader.heldChars,
+      nextFile: () => reader.nextFile(name),
+      gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),
+      end: () => reader.end(Date.now()),
+      commit: (cursor, notes) => {
+        reader.publish();
+        isLive &&= !batcher.has('header');
+        return this.commit(name, reader, batcher, cursor, { ...notes, isLive });
+      },
+    };
+  }
+
+  stream(name: string, origin?: Origin): StreamFeed {
+    const batcher = new Batcher();
+    const saved = this.saved<PodState>(name)?.reader;
+    const reader = new PodReader(
+      name,
+      origin ?? saved?.origin ?? {},
+      { ...this.context.engine, batcher },
+      saved,
+    );
+    return {
+      push: (line, position) => reader.push(line, position),
+      notice: (notice, text, time, position) => reader.notice(notice, text, time, position),
+      idle: (silentMs) => {
+        reader.tick(silentMs);
+        reader.publish();
+        return !batcher.isEmpty;
+      },
+      end: (isClean) => reader.end(isClean),
+      commit: (cursor, notes) => this.commit(name, reader, batcher, cursor, { ...notes, isLive: true }),
+    };
+  }
+
+  forget(name: string): Promise<void> {
+    return this.commitPatiently(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
+  }
+
+  private saved<State>(name: string): Saved<State> | undefined {
+    const json = this.context.journal.checkpoint(name);
+    return json === null ? undefined : (JSON.parse(json) as Saved<State>);
+  }
+
+  private async commit(
+    name: string,
+    reader: Reader,
+    batcher: Batcher,
+    cursor: Json,
+    { receipts, keys, isLive, writtenBy = Date.now() }: CommitNotes & { isLive: boolean },
+  ): Promise<void> {
+    reader.publish();
+    const saved: Saved<unknown> = { cursor, reader: reader.state };
+    const { all, known } = batcher.takeTotals();
+    const batch = batcher.take();
+    for (const sighting of batch.sightings) {
+      if (sighting.type === 'request_failure' && sighting.failure.time === null)
+        Object.assign(sighting, { arrived_ms: writtenBy } satisfies Arrived);
+    }
+    const checkpoint = { source: name, state: JSON.stringify(saved) };
+    await this.commitPatiently(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
+    for (const { key, type } of batch.sightings)
+      if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
+    this.context.vitals.count(name, batch.events, { lines: all, unknown: all - known }, Date.now());
+  }
+
+  /** A batch that is never committed is read again after a restart, since its cursor was not either. */
+  private async commitPatiently(source: string, commit: Commit): Promise<void> {
+    const { journal, log, vitals, patience } = this.context;
+    for (let failures = 0; ; failures++) {
+      try {
+        // Whoever does not wait is about to tell a sender that its lines are safe.
+        journal.commit({ ...commit, isRepeatable: patience !== null });
+        if (commit.batch.events.length > 0) vitals.noteJournal(null, Date.now());
+        return;
+      } catch (error) {
+        if (!(error instanceof StagewatchError && error.isRetryable)) throw error;
+        if (vitals.journalTrouble(Date.now()) === null)
+          log.error({ source }, `${error.message} Reading waits meanwhile.`);
+        vitals.noteJournal(error.message, Date.now());
+        if (patience === null || patience.aborted) throw error;
+        await pause(backOffMs(failures, 2000), patience);
+      }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Controller, HttpCode, HttpException, Post, Query, Req, StreamableFile } from '@nestjs/common';
+import { ApiBody, ApiConsumes, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { StagewatchError } from '../core/model/errors.js';
+import { LIMITS } from '../core/model/limits.js';
+import type { Service } from '../app/parts.js';
+import { decompressed } from '../http/bodies.js';
+import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
+import { errorSchema } from '../query/schemas.js';
+import { writerOf } from '../app/writer.js';
+
+interface Push {
+  body: Buffer | undefined;
+  headers: IncomingHttpHeaders;
+}
+
+const NAME = 'expected a name of up to 200 characters, such as pipeline or models/pipeline-0';
+const pushQuery = z.strictObject({
+  stream: z
+    .string(NAME)
+    .regex(/^[^\p{Cc}]{1,200}$/u, NAME)
+    .describe('Pushes of one name are one log, read in the order that they arrive'),
+});
+const pushResult = z.object({
+  stream: z.string(),
+  duplicate: z.boolean().describe('It had been stored before, and was not stored again'),
+  submissions: z.array(z.string()).describe('The keys of the first 100 that it said something of'),
+});
+
+@ApiTags('pushes')
+@ApiFaults()
+@ApiResponse({ status: 413, description: 'The body is too large', standardSchema: errorSchema })
+@ApiHeader({
+  name: 'Idempotency-Key',
+  required: false,
+  description: 'The same key and body again store nothing more',
+})
+@Controller()
+export class LogsController {
+  constructor(@InjectService() private readonly service: Service) {}
+
+  @Post('api/v1/logs')
+  @HttpCode(200)
+  @Parameters(2)
+  @ApiOperation({ summary: 'Takes log text, plain or gzipped, and answers once it is on disk' })
+  @ApiConsumes('text/plain', 'application/x-ndjson', 'application/json')
+  @ApiBody({ schema: { type: 'string' } })
+  @ApiResponse({ status: 200, description: 'It is on disk', standardSchema: pushResult })
+  @ApiResponse({ status: 409, description: 'The key was used for another body', standardSchema: errorSchema })
+  async pushText(
+    @Query({ schema: pushQuery }) { stream }: z.infer<typeof pushQuery>,
+    @Req() { body, headers }: Push,
+  ): Promise<z.infer<typeof pushResult>> {
+    const writer = writerOf(this.service);
+    const text = await writer.readText(
+      await decompressed(body, headers['content-encoding'], LIMITS.decompressedBytes),
+    );
+    return { stream, ...(await writer.pushes.text(stream, text, keyIn(headers))) };
+  }
+
+  @Post('v1/logs')
+  @HttpCode(200)
+  @Parameters(1)
+  @ApiOperation({ summary: 'Takes OTLP logs, and answers once they are on disk' })
+  @ApiConsumes('application/x-protobuf', 'application/json')
+  @ApiBody({ schema: { type: 'object' }, description: 'An ExportLogsServiceRequest' })
+  @ApiResponse({ status: 200, description: 'An empty ExportLogsServiceResponse' })
+  async pushOtlp(@Req() { body, headers }: Push): Promise<StreamableFile> {
+    const type = /^application\/(?:json|(?:x-)?protobuf)/i
+      .exec(headers['content-type'] ?? '')?.[0]
+      .toLowerCase();
+    if (type === undefined)
+      throw new HttpException('Content-Type: expected application/x-protobuf or application/json.', 415);
+    const encoding = type.endsWith('json') ? 'json' : 'protobuf';
+    const writer = writerOf(this.service);
+    const bytes = await decompressed(body, headers['content-encoding'], LIMITS.requestBytes);
+    await writer.pushes.records(await writer.readOtlp(bytes, encoding), bytes, keyIn(headers));
+    return new StreamableFile(Buffer.from(encoding === 'json' ? '{}' : ''), { type });
+  }
+}
+
+function keyIn({ 'idempotency-key': key }: IncomingHttpHeaders): string | undefined {
+  if (key === '' || Array.isArray(key))
+    throw new StagewatchError('bad_input', 'Idempotency-Key: expected one value.');
+  return key;
+}

@@ -1,0 +1,241 @@
+import { randomUUID } from 'node:crypto';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { digestOf } from '../core/model/digest.js';
+import { StagewatchError } from '../core/model/errors.js';
+import type { Journal } from '../storage/journal.js';
+import type { JsonObject } from '../core/model/json.js';
+import { LIMITS } from '../core/model/limits.js';
+import type { Intake, Log, PushedStream, StreamFeed } from './sources/source.js';
+import { counted } from '../core/model/wording.js';
+import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
+import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../core/parse/record-positions.js';
+import { pause, repeat } from '../runtime/waiting.js';
+
+export interface PushResult {
+  /** It had been stored before, and was not stored again. */
+  duplicate: boolean;
+}
+
+/** How much of a request one stream has taken. */
+interface Progress {
+  digest: string;
+  pieces: number;
+}
+
+/** What tells a request that is sent again from a new one that says the same. */
+interface Identity {
+  digest: string;
+  key: string | undefined;
+  /** Without a key, whether the same bytes can only be the same lines. */
+  isUnique: boolean;
+}
+
+type CommitPiece = (
+  feed: Pick<StreamFeed, 'commit'>,
+  cursor: JsonObject,
+  keys?: Set<string>,
+) => Promise<void>;
+
+/** A stream's latest receipts are in its cursor too, since that outlives a lost journal. */
+type Receipted = { receipts?: Record<string, string> };
+const RECEIPTS_IN_CURSOR = 16;
+const DIGEST_CHARS = 32;
+
+const [TEXT, RECORDS] = ['push:', 'otlp:'];
+const RECORDS_PER_PIECE = 2000;
+const MOST_NAMED = 100;
+const FIRST_TICK_MS = 1000;
+const LONGEST_TICK_MS = 600_000;
+/** By now a stream's stages have been closed, and can no longer be corrected. */
+const FORGET_MS = 3 * 86_400_000;
+
+/**
+ * Takes lines that are sent to us. A push is stored in pieces, each with a receipt in the same transaction, so one that
+ * is sent again goes on where it stopped. Readers live in the journal only, so a failed commit leaves nothing behind.
+ */
+export class Pushes {
+  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly streams = new Map<string, { pushedAt: number; tickAt: number }>();
+  private bytesInHand = 0;
+
+  constructor(
+    private readonly intake: Intake,
+    private readonly journal: Pick<Journal, 'receipt'>,
+    private readonly log: Log,
+  ) {}
+
+  async text(
+    stream: string,
+    body: Buffer,
+    key: string | undefined,
+  ): Promise<PushResult & { submissions: string[] }> {
+    const name = TEXT + stream;
+    const identity = { digest: digestOf(body, DIGEST_CHARS), key, isUnique: startsWithInstant(body) };
+    const keys = new Set<string>();
+    const result = await this.holding(body.length, [name], () =>
+      this.store(name, identity, piecesOf(body), () => {
+        // Two streams that say the same are two logs.
+        const salt =
+          (this.intake.cursor(name) as { salt: string } | undefined)?.salt ??
+          `${name}\n${key ?? randomUUID()}\n`;
+        const feed = this.intake.document(name, false, undefined, salt);
+        return (piece, isLast, commit) => {
+          splitLines(piece, (text, cut) => feed.push(text, cut));
+          if (isLast) feed.idle(0);
+          return commit(feed, { salt, at: Date.now() }, keys);
+        };
+      }),
+    );
+    return { ...result, submissions: [...keys].slice(0, MOST_NAMED) };
+  }
+
+  records(streams: PushedStream[], body: Buffer, key: string | undefined): Promise<PushResult> {
+    const digest = digestOf(body, DIGEST_CHARS);
+    return this.holding(
+      body.length,
+      streams.map(({ name }) => RECORDS + name),
+      async () => {
+        let duplicate = streams.length > 0;
+        for (const { name: own, origin, records: given } of streams) {
+          const [name, records] = [RECORDS + own, numbered(given)];
+          const pieces = Array.from({ length: Math.ceil(records.length / RECORDS_PER_PIECE) }, (_, at) =>
+            records.slice(at * RECORDS_PER_PIECE, (at + 1) * RECORDS_PER_PIECE),
+          );
+          const result = await this.store(
+            name,
+            { digest, key, isUnique: areDistinctive(records) },
+            pieces,
+            () => {
+              const feed = this.intake.stream(name, origin);
+              return (piece, _, commit) => {
+                const before = this.intake.cursor(name) as RecordCursor | undefined;
+                const cursor = placeRecords(piece, before, Date.now(), (line, position) =>
+                  feed.push(line, position),
+                );
+                return commit(feed, cursor);
+              };
+            },
+          );
+          duplicate &&= result.duplicate;
+        }
+        return { duplicate };
+      },
+    );
+  }
+
+  /** Lets time pass for streams that have gone quiet, so that their stages do not run for ever. */
+  run(stop: AbortSignal): Promise<void> {
+    for (const name of [TEXT, RECORDS].flatMap((prefix) => this.intake.names(prefix))) {
+      this.streams.set(name, { pushedAt: (this.intake.cursor(name) as { at: number }).at, tickAt: 0 });
+    }
+    const round = async (): Promise<void> => {
+      for (const [name, { tickAt }] of this.streams)
+        if (Date.now() >= tickAt && !stop.aborted) await this.inTurn(name, () => this.tick(name));
+    };
+    return repeat(round, () => pause(FIRST_TICK_MS / 2, stop), {
+      what: 'close quiet streams',
+      log: this.log,
+      stop,
+    });
+  }
+
+  private async tick(name: string): Promise<void> {
+    const { intake, streams } = this;
+    const [stream, cursor] = [streams.get(name), intake.cursor(name)];
+    const silentMs = Date.now() - (stream?.pushedAt ?? 0);
+    if (stream !== undefined && cursor !== undefined) {
+      const feed = name.startsWith(TEXT)
+        ? intake.document(name, false, undefined, (cursor as { salt: string }).salt)
+        : intake.stream(name);
+      if (feed.idle(silentMs)) await feed.commit(cursor);
+      stream.tickAt = Date.now() + Math.min(LONGEST_TICK_MS, Math.max(FIRST_TICK_MS, silentMs));
+    }
+    if (cursor === undefined || silentMs > FORGET_MS) {
+      await intake.forget(name);
+      streams.delete(name);
+    }
+    await yieldTurn();
+  }
+
+  private store<Piece>(
+    name: string,
+    { digest, key, isUnique }: Identity,
+    pieces: Piece[],
+    open: () => (piece: Piece, isLast: boolean, commit: CommitPiece) => Promise<void>,
+  ): Promise<PushResult> {
+    return this.inTurn(name, async () => {
+      const id = digestOf(
+        key === undefined ? `${name}\nbody\n${digest}` : `${name}\nkey\n${key}`,
+        DIGEST_CHARS,
+      );
+      const { [id]: kept, ...others } = (this.intake.cursor(name) as Receipted | undefined)?.receipts ?? {};
+      const done = JSON.parse(this.journal.receipt(id) ?? kept ?? 'null') as Progress | null;
+      if (done !== null && done.digest !== digest) {
+        throw new StagewatchError(
+          'conflict',
+          'This Idempotency-Key was used for another body. Give each request a key of its own.',
+        );
+      }
+      const from = done?.pieces ?? 0;
+      if (from >= pieces.length) return { duplicate: done !== null };
+
+      const take = open();
+      for (const [at, piece] of [...pieces.entries()].slice(from)) {
+        const isLast = at === pieces.length - 1;
+        const note =
+          isLast && key === undefined && !isUnique
+            ? null
+            : JSON.stringify({ digest, pieces: at + 1 } satisfies Progress);
+        const latest = [...Object.entries(others), ...(note === null ? [] : [[id, note] as const])].slice(
+          -RECEIPTS_IN_CURSOR,
+        );
+        await take(piece, isLast, (feed, cursor, keys) =>
+          feed.commit(
+            { ...cursor, receipts: Object.fromEntries(latest) },
+            { receipts: [{ id, note }], keys },
+          ),
+        );
+        this.streams.set(name, { pushedAt: Date.now(), tickAt: Date.now() + FIRST_TICK_MS });
+        if (!isLast) await yieldTurn();
+      }
+      return { duplicate: false };
+    });
+  }
+
+  private async holding(
+    bytes: number,
+    names: string[],
+    work: () => Promise<PushResult>,
+  ): Promise<PushResult> {
+    if (this.bytesInHand + bytes > LIMITS.pushBytesInHand)
+      throw new StagewatchError('unavailable', 'Too many pushes are being stored at once. Try again.');
+    const added = names.filter((name) => !this.streams.has(name)).length;
+    if (added > 0 && this.streams.size + added > LIMITS.pushedStreams) await this.makeRoom(added);
+    this.bytesInHand += bytes;
+    return work().finally(() => (this.bytesInHand -= bytes));
+  }
+
+  /** The streams that have been quiet longest are ended. */
+  private async makeRoom(added: number): Promise<void> {
+    if (added > LIMITS.pushedStreams)
+      throw new StagewatchError(
+        'too_large',
+        `A request may have ${counted(LIMITS.pushedStreams, 'stream')}.`,
+      );
+    const quietest = [...this.streams].sort(([, a], [, b]) => a.pushedAt - b.pushedAt);
+    for (const [, stream] of quietest.slice(0, this.streams.size + added - LIMITS.pushedStreams))
+      stream.pushedAt = 0;
+    for (const [name, { pushedAt }] of quietest)
+      if (pushedAt === 0) await this.inTurn(name, () => this.tick(name));
+  }
+
+  /** One stream's pushes are read one after another. */
+  private inTurn<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
+    const result = (this.turns.get(name) ?? Promise.resolve()).then(work);
+    const turn: Promise<unknown> = result
+      .catch(() => undefined)
+      .then(() => this.turns.get(name) === turn && this.turns.delete(name));
+    this.turns.set(name, turn);
+    return result;
+  }
+}

@@ -1,0 +1,62 @@
+import { StagewatchError } from '../core/model/errors.js';
+import type { Batch } from '../core/model/observations.js';
+import type { Input } from './sources/source.js';
+import { LineSplitter, MOST_LINES_AT_ONCE, withFewLines } from '../core/unwrap/line-splitter.js';
+import { DocumentReader } from '../core/read/document-reader.js';
+import type { Reading } from '../core/read/stream-reader.js';
+
+export interface ReadObserver {
+  onBytes?: (count: number) => void;
+  /** An input could not be read, or not to its end. The others still are. */
+  onFault: (error: StagewatchError) => void;
+  onWarning: (text: string) => void;
+}
+
+/** Reads inputs to their ends, one after another, and gives a batch for every `batchBytes` of them. */
+export async function* readInputs(
+  inputs: Input[],
+  reading: Reading,
+  batchBytes: number,
+  observer: ReadObserver,
+): AsyncGenerator<Batch> {
+  const { batcher } = reading;
+  let unsent = 0;
+  let unended: DocumentReader | null = null;
+  for (const [index, input] of inputs.entries()) {
+    const reader: DocumentReader = unended ?? new DocumentReader(reading, undefined, input.pod);
+    const splitter = new LineSplitter((text, cut) => reader.push(text, cut));
+    const before = { ...batcher.totals };
+    let isWhole = true;
+    try {
+      for await (const chunk of input.read(observer.onBytes ?? (() => undefined))) {
+        // What comes down a pipe may be all there is for a while.
+        const mayPause = input.bytes === null && chunk.length < 65_536;
+        for (const piece of withFewLines(chunk)) {
+          splitter.push(piece);
+          if ((unsent += piece.length) < batchBytes && batcher.size < MOST_LINES_AT_ONCE && !mayPause)
+            continue;
+          unsent = 0;
+          if (batcher.sight !== undefined) reader.publish();
+          yield batcher.take();
+        }
+      }
+    } catch (error) {
+      if (!(error instanceof StagewatchError)) throw error;
+      if (error.fault === 'bad_input') observer.onFault(error);
+      else observer.onWarning(error.message);
+      isWhole = false;
+    }
+    splitter.end();
+    unended = inputs[index + 1]?.continues === true ? reader : null;
+    if (unended === null) reader.end(Date.now());
+    else reader.nextFile('');
+    if (isWhole && batcher.totals.known === before.known) {
+      observer.onWarning(
+        batcher.totals.all === before.all
+          ? `${input.name} is empty.`
+          : `Nothing in ${input.name} is recognisable as a pipeline's log; its lines are kept as unknown events.`,
+      );
+    }
+  }
+  yield batcher.take();
+}

@@ -1,0 +1,141 @@
+import { isDeepStrictEqual } from 'node:util';
+import { POD_ENDED, type Ending } from '../core/fold/fold.js';
+import type { LogEvent } from '../core/model/events.js';
+import { provisionalKey, type Batch, type Sighting } from '../core/model/observations.js';
+import type { Store } from '../storage/store.js';
+import { Batcher } from '../core/read/batcher.js';
+import { Rereader } from '../core/read/rereader.js';
+import type { Engine } from '../core/read/stream-reader.js';
+import { sightingsOf } from '../core/timeline/submission-record.js';
+import { storedLogs, type StoredLog } from './stored-logs.js';
+
+export interface ReprocessSummary {
+  streams: number;
+  events: number;
+  /** Events whose kind or fields have changed. */
+  changed: number;
+  unknown: number;
+  /** Streams that were left as they are, because two files that begin alike share them, or their first lines have expired. */
+  skipped: string[];
+}
+
+const PAGE = 2000;
+
+/** Rebuilds all facts from the stored events. Their ids and their text stay as they are. */
+export async function reprocess(store: Store, engine: Engine): Promise<ReprocessSummary> {
+  await store.prepare();
+  await store.refresh();
+  const summary: ReprocessSummary = { streams: 0, events: 0, changed: 0, unknown: 0, skipped: [] };
+  let pending = nothing();
+  for await (const events of storedLogs(store)) {
+    summary.streams++;
+    summary.events += events.length;
+    const reading = hasTwoLinesInOnePlace(events) ? null : await reread(events, store, engine);
+    if (reading === null) {
+      summary.skipped.push(events[0].stream);
+      continue;
+    }
+    const { amended, sightings, changed } = reading;
+    summary.changed += changed;
+    summary.unknown += amended.filter(({ kind }) => kind === 'unknown').length;
+    pending.amendments = pending.amendments.concat(
+      amended.filter((event, at) => !isDeepStrictEqual(event, events[at])),
+    );
+    pending.sightings = pending.sightings.concat(sightings);
+    if (pending.amendments.length + pending.sightings.length < PAGE) continue;
+    await store.write(pending);
+    pending = nothing();
+  }
+  await store.write(pending);
+  await store.refresh();
+  return summary;
+}
+
+function nothing(): Batch & { amendments: LogEvent[] } {
+  return { events: [], corrections: [], sightings: [], amendments: [] };
+}
+
+function hasTwoLinesInOnePlace(events: LogEvent[]): boolean {
+  const ordinalOf = (event: LogEvent | undefined): string | undefined =>
+    /^file:.*(?=\.)/.exec(event?.id ?? '')?.[0];
+  return events.some(
+    (event, at) => ordinalOf(event) !== undefined && ordinalOf(event) === ordinalOf(events[at - 1]),
+  );
+}
+
+async function reread(
+  events: StoredLog,
+  store: Store,
+  engine: Engine,
+): Promise<{ amended: LogEvent[]; sightings: Sighting[]; changed: number } | null> {
+  const [{ stream }] = events;
+  // A run that has no submission is kept under the id of its first event.
+  const formerKeys = new Set(
+    events.flatMap(
+      ({ id, submission, kind }) =>
+        submission ?? (kind === 'unknown' || kind === 'noise' ? [] : provisionalKey(id)),
+    ),
+  );
+  const batcher = new Batcher();
+  const reader = new Rereader(events[0], { ...engine, batcher });
+  for (const event of events) reader.push(event);
+  reader.end(await endingOf(stream, formerKeys, store));
+
+  const batch = batcher.take();
+  const readings = new Map(batch.events.map((event) => [event.id, event]));
+  const amended = events.map((stored) => {
+    const { kind, data, submission, stage, time, time_source } = readings.get(stored.id) ?? stored;
+    return { ...stored, kind, data, submission, stage, time, time_source };
+  });
+  const keys = new Set([...formerKeys, ...batch.sightings.map(({ key }) => key)]);
+  const streamsByKey = new Map([...keys].map((key) => [key, new Set([stream])]));
+  // A later file may once have been read alone.
+  for (const event of events)
+    streamsByKey.get(event.submission ?? provisionalKey(event.id))?.add(event.stream);
+  if (await hasExpiredInPart(events[0], formerKeys, store)) return null;
+  return {
+    amended,
+    sightings: [
+      ...[...streamsByKey].flatMap(([key, streams]) =>
+        [...streams].map((each): Sighting => ({ type: 'reset', id: each, stream: each, key, revision: 0 })),
+      ),
+      ...batch.sightings.filter(({ type }) => type !== 'header' && type !== 'labels'),
+    ],
+    changed: amended.filter(
+      ({ kind, data }, at) => kind !== events[at]?.kind || !isDeepStrictEqual(data, events[at].data),
+    ).length,
+  };
+}
+
+/** Whether a timeline rests on lines before the first that is still stored, and so cannot be rebuilt. */
+async function hasExpiredInPart(
+  { id: firstId, stream, after }: LogEvent,
+  keys: Set<string>,
+  store: Store,
+): Promise<boolean> {
+  if (after !== undefined) return true;
+  for (const key of keys) {
+    const dossier = await store.dossier(key);
+    if (
+      dossier !== null &&
+      sightingsOf(dossier, 'run').some(
+        (run) => run.stream === stream && run.id.startsWith(`${stream}:`) && run.id < firstId,
+      )
+    )
+      return true;
+  }
+  return false;
+}
+
+/** A pod's clean end is no event, but the stages that it closed remember it. */
+async function endingOf(stream: string, keys: Set<string>, store: Store): Promise<Ending> {
+  for (const key of stream.startsWith('pod:') ? keys : []) {
+    const dossier = await store.dossier(key);
+    const stages = (dossier === null ? [] : sightingsOf(dossier, 'run')).flatMap((run) =>
+      run.stream === stream ? run.stages : [],
+    );
+    const clean = stages.some(({ implied, outcome }) => implied && outcome === 'succeeded');
+    if (clean || stages.some(({ reason }) => reason === POD_ENDED)) return { type: 'exit', clean };
+  }
+  return { type: 'end_of_copy', now: Date.now() };
+}

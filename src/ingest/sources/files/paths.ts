@@ -1,0 +1,73 @@
+import { existsSync, readdirSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { globSync, isDynamicPattern } from 'tinyglobby';
+import { codeOf, messageOf, StagewatchError } from '../../../core/model/errors.js';
+import { BinaryFileError } from './decoding.js';
+
+export const STANDARD_INPUT = '-';
+
+export interface FoundFile {
+  path: string;
+  stats: Stats;
+  /** Found in a folder or by a pattern, and not asked for by name. */
+  isIncidental: boolean;
+}
+
+/** The files at paths and patterns, folders included to any depth, in order of name. Hidden ones count only if named. */
+export function findFiles(paths: string[], onFault: (error: StagewatchError) => void): FoundFile[] {
+  const found = new Map<string, FoundFile>();
+  const folders = new Set<string>();
+  const visit = (path: string, isIncidental: boolean): void => {
+    try {
+      const stats = statSync(path);
+      if (!stats.isDirectory()) {
+        if (stats.isFile() || !isIncidental) found.set(path, { path, stats, isIncidental });
+        return;
+      }
+      // Links can lead in a circle.
+      const real = realpathSync(path);
+      if (folders.has(real)) return;
+      folders.add(real);
+      for (const name of readdirSync(path).sort()) if (!name.startsWith('.')) visit(join(path, name), true);
+    } catch (error) {
+      // Rotation can take a file away between the listing and the look at it.
+      if (!isIncidental || codeOf(error) !== 'ENOENT') onFault(unreadable(path, error));
+    }
+  };
+  for (const path of paths) {
+    if (existsSync(path) || !isDynamicPattern(path)) {
+      visit(path, false);
+      continue;
+    }
+    const matches = globSync(path, {
+      absolute: isAbsolute(path),
+      onlyFiles: false,
+      expandDirectories: false,
+    });
+    if (matches.length === 0)
+      onFault(new StagewatchError('bad_input', `No file matches ${path}. Check the pattern.`));
+    for (const match of matches.sort()) visit(match, true);
+  }
+  return [...found.values()];
+}
+
+/** What a file is known by, whatever its name. The number may be given to another file once this one is gone. */
+export function inodeOf({ dev, ino }: Stats): string {
+  return `${dev}:${ino}`;
+}
+
+/** Differs once the file has been written to. */
+export function shapeOf(stats: Stats): string {
+  return `${inodeOf(stats)}:${stats.size}:${stats.mtimeMs}`;
+}
+
+export function unreadable(path: string, cause: unknown): StagewatchError {
+  const code = codeOf(cause) ?? '';
+  let why = `${messageOf(cause)}. Check the file.`;
+  if (cause instanceof BinaryFileError) why = 'it is not text. Give a log, plain or gzipped.';
+  else if (code === 'ENOENT' || code === 'ENOTDIR') why = 'there is no such file or folder. Check the path.';
+  else if (code === 'EACCES' || code === 'EPERM')
+    why = 'permission denied. Make it readable, or run as a user who can read it.';
+  else if (code.startsWith('Z_')) why = `its gzip data is damaged (${messageOf(cause)}). Copy it again.`;
+  return new StagewatchError('bad_input', `Cannot read ${path}: ${why}`, { cause });
+}

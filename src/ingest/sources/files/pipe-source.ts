@@ -1,0 +1,44 @@
+import { addAbortSignal, type Readable } from 'node:stream';
+import type { Intake, Source } from '../source.js';
+import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
+import { decoded } from './decoding.js';
+
+const QUIET_MS = 700;
+
+/** Follows standard input or a named pipe. Neither can be read again, so nothing is taken up after a restart. */
+export class PipeSource implements Source {
+  constructor(
+    private readonly name: string,
+    private readonly pipe: Readable,
+  ) {}
+
+  async follow(intake: Intake, stop: AbortSignal): Promise<void> {
+    const name = `pipe:${this.name}:${Date.now()}`;
+    const feed = intake.document(name, true);
+    const splitter = new LineSplitter((text, cut) => feed.push(text, cut));
+    let lastReadAt = Date.now();
+    let committing = Promise.resolve();
+    const commit = (): Promise<void> => (committing = committing.then(() => feed.commit(null)));
+    const timer = setInterval(() => {
+      const silentMs = Date.now() - lastReadAt;
+      // A failure here is met again by the next commit, which waits for this one.
+      if (silentMs >= QUIET_MS && feed.idle(silentMs)) commit().catch(() => undefined);
+    }, QUIET_MS);
+
+    try {
+      for await (const chunk of decoded(addAbortSignal(stop, this.pipe))) {
+        splitter.push(chunk);
+        await commit();
+        lastReadAt = Date.now();
+      }
+    } catch (error) {
+      if (!stop.aborted) throw error;
+    } finally {
+      clearInterval(timer);
+    }
+    splitter.end();
+    feed.end();
+    await commit();
+    await intake.forget(name);
+  }
+}

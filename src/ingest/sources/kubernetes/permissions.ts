@@ -1,0 +1,56 @@
+import { messageOf } from '../../../core/model/errors.js';
+import type { Check } from '../../../health/status.js';
+import { counted } from '../../../core/model/wording.js';
+import { ClusterError, type Cluster } from './cluster.js';
+
+const TIMEOUT_MS = 10_000;
+/** Permission is checked before existence, so a 404 for this name is a yes. */
+const NO_POD = 'stagewatch-doctor-absent';
+
+/** Makes each kind of request that following makes. */
+export async function checkCluster(cluster: Cluster, labelSelector: string | undefined): Promise<Check[]> {
+  const stop = (): AbortSignal => AbortSignal.timeout(TIMEOUT_MS);
+  const name = 'cluster';
+  const requests: [verb: string, path: string, query: Record<string, string>][] = [
+    ['list pods', '', { limit: '1' }],
+    ['watch pods', '', { watch: 'true', timeoutSeconds: '1' }],
+    ['get pods', `/${NO_POD}`, {}],
+    ['get pods/log', `/${NO_POD}/log`, {}],
+  ];
+  const denied: string[] = [];
+  try {
+    for (const [verb, path, query] of requests) {
+      await cluster.open(path, query, stop(), TIMEOUT_MS).then(
+        (body) => body.destroy(),
+        (error: unknown) => {
+          const status = error instanceof ClusterError ? error.status : null;
+          if (status === 403) denied.push(verb);
+          else if (status !== 404) throw error;
+        },
+      );
+    }
+    if (denied.length > 0)
+      return denied.map((verb) => ({
+        name,
+        state: 'failed',
+        text: `May not ${verb} in ${cluster.namespace}. Grant that in a Role, and bind it to these credentials.`,
+      }));
+    const { items } = await cluster.listPods({ labelSelector }, stop());
+    const allowed: Check = {
+      name,
+      state: 'ok',
+      text: `May list, watch and get pods, and read their logs, in ${cluster.namespace}.`,
+    };
+    return items.length === 0
+      ? [
+          allowed,
+          { name: 'pods', state: 'warning', text: 'No pod matches. Check --namespace and --selector.' },
+        ]
+      : [
+          allowed,
+          { name: 'pods', state: 'ok', text: `${counted(items.length, 'pod matches', 'pods match')}.` },
+        ];
+  } catch (error) {
+    return [{ name, state: 'failed', text: messageOf(error) }];
+  }
+}

@@ -1,0 +1,230 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import { messageOf, StagewatchError } from '../../../core/model/errors.js';
+import type { Intake, Log, Source, SourceState } from '../source.js';
+import { spokenSeconds } from '../../../core/model/wording.js';
+import { pause } from '../../../runtime/waiting.js';
+import { Cluster, ClusterError } from './cluster.js';
+import {
+  ContainerLog,
+  recordGap,
+  streamName,
+  type InstanceCursor,
+  type PodContext,
+} from './container-log.js';
+import { watchPods } from './pod-watch.js';
+import { containerStatuses, failureOf, originOf, pendingReasonOf, timeOf, type PodNaming } from './pods.js';
+
+export interface PodOptions extends PodNaming {
+  namespace: string | undefined;
+  selector: string | undefined;
+  maxStreams: number;
+  /** How long a pod may be pending before its timeline says so. */
+  pendingLimitMs: number;
+}
+
+/** Follows every container of the pods that match: those that are there, and those that come. */
+export class PodSource implements Source {
+  private readonly cluster: Cluster;
+  private pods: FollowedPods | null = null;
+
+  constructor(
+    private readonly options: PodOptions,
+    private readonly log: Log,
+  ) {
+    this.cluster = new Cluster(options.namespace);
+  }
+
+  get description(): string {
+    const { selector } = this.options;
+    return `the pods in ${this.cluster.namespace}${selector === undefined ? '' : ` that match ${selector}`}`;
+  }
+
+  get state(): SourceState {
+    return { description: this.description, matched: null, streams: 0, trouble: null, ...this.pods?.state };
+  }
+
+  /** Refuses a selector that the cluster will never accept. A cluster that is down is waited for. */
+  async check(): Promise<void> {
+    try {
+      await this.cluster.listPods(
+        { labelSelector: this.options.selector, limit: '1' },
+        AbortSignal.timeout(3000),
+      );
+    } catch (error) {
+      if (!(error instanceof ClusterError) || error.status !== 400) return;
+      throw new StagewatchError('bad_input', `${error.message} Check --selector and --namespace.`, {
+        cause: error,
+      });
+    }
+  }
+
+  async follow(intake: Intake, stop: AbortSignal): Promise<void> {
+    const { cluster, options, log } = this;
+    const pods = new FollowedPods(
+      { cluster, intake, naming: options, log, stop, streams: { free: options.maxStreams } },
+      options.pendingLimitMs,
+    );
+    this.pods = pods;
+    const watching = watchPods(cluster, options.selector, pods, log, stop);
+    while (!stop.aborted) {
+      pods.review();
+      await pause(1000, stop);
+    }
+    await watching;
+    await pods.settled();
+  }
+}
+
+/** Decides which logs to read, as the watch reports pods. */
+class FollowedPods {
+  private readonly pods = new Map<string, V1Pod>();
+  /** By stream name. Null once a log has been read to its end. */
+  private readonly logs = new Map<string, ContainerLog | null>();
+  private readonly tasks = new Map<string, Promise<void>>();
+  private hasListed = false;
+  private watchTrouble: string | null = null;
+
+  constructor(
+    private readonly context: PodContext,
+    private readonly pendingLimitMs: number,
+  ) {}
+
+  get state(): Omit<SourceState, 'description'> {
+    const reading = [...this.logs.values()].filter((log) => log !== null);
+    return {
+      matched: this.hasListed ? this.pods.size : null,
+      streams: reading.length,
+      trouble: this.watchTrouble ?? reading.find(({ trouble }) => trouble !== null)?.trouble ?? null,
+    };
+  }
+
+  onTrouble(trouble: string | null): void {
+    this.watchTrouble = trouble;
+  }
+
+  onList(pods: V1Pod[]): void {
+    const before = [...this.pods];
+    this.pods.clear();
+    this.hasListed = true;
+    for (const pod of pods) this.onChange(pod, false);
+    // No watch told of these pods' end, so they may have started, written and gone.
+    for (const [uid, pod] of before) if (!this.pods.has(uid)) this.onVanished(pod);
+    for (const name of this.context.intake.names('pod:')) {
+      if (!this.pods.has(name.split(':')[1] ?? '') && !this.tasks.has(name))
+        this.start(name, () => this.retire(name));
+    }
+  }
+
+  onChange(pod: V1Pod, isGone: boolean): void {
+    if (isGone) this.pods.delete(pod.metadata?.uid ?? '');
+    else this.pods.set(pod.metadata?.uid ?? '', pod);
+    // At the first container id, in any phase: a quick job never shows as running.
+    for (const { name: container, containerID, restartCount, lastState } of containerStatuses(pod)) {
+      if (!containerID && lastState?.terminated === undefined) continue;
+      for (const instance of this.instancesToRead(pod, container, restartCount))
+        this.read(pod, container, instance, isGone);
+    }
+  }
+
+  /** Reports what only a pod's status knows, of pods that have printed nothing. */
+  review(): void {
+    for (const pod of this.pods.values()) {
+      if (containerStatuses(pod).some(({ containerID }) => containerID)) continue;
+      const failure = failureOf(pod, null, null);
+      const createdAt = timeOf(pod.metadata?.creationTimestamp) ?? Date.now();
+      if (failure !== null) this.report(pod, 'failed', failure.reason, failure.text, createdAt);
+      else if (pod.status?.phase === 'Pending' && Date.now() - createdAt > this.pendingLimitMs) {
+        const { reason, message } = pendingReasonOf(pod);
+        const text = `Pod ${pod.metadata?.name ?? ''} was pending for over ${spokenSeconds(this.pendingLimitMs / 1000)}: ${reason}. ${message}`;
+        this.report(pod, 'pending', reason, text.trim(), createdAt + this.pendingLimitMs);
+      }
+    }
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.tasks.values());
+  }
+
+  private onVanished(pod: V1Pod): void {
+    this.onChange(pod, true);
+    if (pod.status?.phase !== 'Pending') return;
+    const unread = pod.spec?.containers.find(({ name }) => !this.logs.has(streamName(pod, name, 0)));
+    if (unread !== undefined) this.read(pod, unread.name, 0, true);
+  }
+
+  /** The current one and the one before, which the node still has; and any since the last that we knew, which get a gap. */
+  private instancesToRead(pod: V1Pod, container: string, restartCount: number): number[] {
+    const prefix = streamName(pod, container, 0).slice(0, -1);
+    const isNew = restartCount > 1 && !this.logs.has(streamName(pod, container, restartCount));
+    const known = isNew
+      ? this.context.intake.names(prefix).map((name) => Number(name.slice(prefix.length)))
+      : [];
+    const newestKnown = known.length === 0 ? restartCount - 2 : Math.max(...known);
+    const firstMissed = newestKnown + 1 < restartCount - 1 ? [newestKnown + 1] : [];
+    return [...new Set([...known, ...firstMissed, restartCount - 1, restartCount])].filter(
+      (instance) => instance >= 0,
+    );
+  }
+
+  private read(pod: V1Pod, container: string, instance: number, isGone: boolean): void {
+    const name = streamName(pod, container, instance);
+    this.logs.get(name)?.update(pod, isGone);
+    if (this.logs.has(name) || this.tasks.has(name)) return;
+    const isDone = (this.context.intake.cursor(name) as InstanceCursor | undefined)?.isDone === true;
+    const log = isDone ? null : new ContainerLog(pod, container, instance, this.context);
+    this.logs.set(name, log);
+    if (log === null) return;
+    if (isGone) log.update(pod, isGone);
+    this.start(name, async () => {
+      await log.run();
+      this.logs.set(name, null);
+    });
+  }
+
+  private report(pod: V1Pod, state: 'failed' | 'pending', reason: string, text: string, time: number): void {
+    const name = `pod:${pod.metadata?.uid ?? ''}:status:${state}-${reason.replace(/\W/g, '').slice(0, 60)}`;
+    if (this.logs.has(name)) return;
+    this.logs.set(name, null);
+    const { intake, naming } = this.context;
+    if (intake.cursor(name) !== undefined) return;
+    const feed = intake.stream(name, originOf(pod, null, naming));
+    feed.notice({ kind: 'pod_status', state, reason, exit_code: null }, text, time, 'status');
+    feed.end(false);
+    this.start(name, () =>
+      feed.commit({ read: null, isDone: true, pod: pod.metadata?.name ?? '' } satisfies InstanceCursor),
+    );
+  }
+
+  /** A log that we were reading belongs to a pod that the list no longer has. */
+  private async retire(name: string): Promise<void> {
+    const { intake } = this.context;
+    const cursor = intake.cursor(name) as InstanceCursor;
+    if (!cursor.isDone) {
+      const feed = intake.stream(name);
+      recordGap(
+        feed,
+        cursor.pod,
+        'the pod was deleted, or stopped matching, while it was not followed',
+        cursor.read?.newest,
+        null,
+      );
+      feed.end(false);
+      await feed.commit({ ...cursor, isDone: true });
+    }
+    await intake.forget(name);
+    this.logs.delete(name);
+  }
+
+  private start(name: string, task: () => Promise<void>): void {
+    const { log, stop } = this.context;
+    const running = task().catch((error: unknown) => {
+      // The next listing starts it again, from its last commit.
+      this.logs.delete(name);
+      if (!stop.aborted) log.error({ stream: name, err: error }, `Reading a log failed: ${messageOf(error)}`);
+    });
+    this.tasks.set(
+      name,
+      running.finally(() => this.tasks.delete(name)),
+    );
+  }
+}

@@ -1,0 +1,106 @@
+import type { V1ContainerStateTerminated, V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
+import type { JsonObject } from '../../../core/model/json.js';
+import type { Origin } from '../../../core/model/lines.js';
+import { asTag, jobOfPod } from '../../../core/model/names.js';
+import { parseTimestamp } from '../../../core/model/time.js';
+
+// What a pod's object says. Its times are strings here, since the JSON is read as it comes.
+
+export interface PodNaming {
+  /** The label or annotation whose value names a pod's submission. */
+  submissionLabel: string;
+  /** Metadata fields, and the label or annotation that supplies each. */
+  metadataLabels: Record<string, string>;
+}
+
+export function originOf(
+  pod: V1Pod,
+  container: string | null,
+  { submissionLabel, metadataLabels }: PodNaming,
+): Origin {
+  const { name = '', namespace = null, labels = {}, annotations = {} } = pod.metadata ?? {};
+  const valueOf = (key: string): string | undefined =>
+    [annotations[key], labels[key]].find((value) => typeof value === 'string' && value !== '');
+  const metadata: JsonObject = {};
+  for (const [field, key] of Object.entries(metadataLabels)) {
+    const value = valueOf(key);
+    if (value !== undefined) metadata[field] = value;
+  }
+  // A pod's own name may be cut short, and its job's is not.
+  const job = jobOfPod(labels['batch.kubernetes.io/job-name'] ?? labels['job-name'] ?? '') ?? jobOfPod(name);
+  return {
+    pod: { namespace, name, container },
+    job: job ?? undefined,
+    submission: asTag(valueOf(submissionLabel)?.trim()),
+    metadata: Object.keys(metadata).length === 0 ? undefined : metadata,
+  };
+}
+
+export function containerStatuses({ status }: V1Pod): V1ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+/** One run of a container. Each restart is another, with a log of its own. */
+export interface Instance {
+  /** How to ask for its log: as the current one, as the previous one, or not at all any more. */
+  place: 'current' | 'previous' | 'lost';
+  ended: V1ContainerStateTerminated | null;
+  isOver: boolean;
+}
+
+export function instanceOf(pod: V1Pod, container: string, restartCount: number): Instance {
+  const status = containerStatuses(pod).find(({ name }) => name === container);
+  const restarts = (status?.restartCount ?? 0) - restartCount;
+  const last = status?.lastState?.terminated ?? null;
+  if (restarts > 1) return { place: 'lost', ended: null, isOver: true };
+  if (restarts === 1) {
+    // While the next instance waits for a restart of its own, it is the one that "previous" serves.
+    return status?.state?.waiting === undefined
+      ? { place: 'previous', ended: last, isOver: true }
+      : { place: 'lost', ended: null, isOver: true };
+  }
+  const ended = status?.state?.terminated ?? (status?.state?.waiting === undefined ? null : last);
+  return { place: 'current', ended, isOver: ended !== null || pod.status?.phase === 'Failed' };
+}
+
+export function timeOf(value: unknown): number | null {
+  return typeof value === 'string' ? parseTimestamp(value) : null;
+}
+
+/** Why an instance ended badly, in words; null if it did not. */
+export function failureOf(
+  pod: V1Pod,
+  container: string | null,
+  ended: V1ContainerStateTerminated | null,
+): { reason: string; text: string } | null {
+  const { reason: podReason, message = '', phase } = pod.status ?? {};
+  const name = pod.metadata?.name ?? '';
+  if (phase === 'Failed' && podReason !== undefined) {
+    return { reason: podReason, text: `Pod ${name} failed: ${podReason}. ${message}`.trim() };
+  }
+  if (ended === null || (ended.exitCode === 0 && ended.reason !== 'OOMKilled')) return null;
+  // A pod that is being deleted has its containers killed.
+  if (
+    pod.metadata?.deletionTimestamp !== undefined &&
+    ended.reason !== 'OOMKilled' &&
+    [137, 143].includes(ended.exitCode)
+  )
+    return null;
+  const reason = ended.reason ?? 'Error';
+  return {
+    reason,
+    text: `Container ${container ?? ''} of pod ${name} ended with exit code ${ended.exitCode} (${reason}).`,
+  };
+}
+
+/** What a pending pod waits for. */
+export function pendingReasonOf(pod: V1Pod): { reason: string; message: string } {
+  const waiting = containerStatuses(pod)
+    .map(({ state }) => state?.waiting)
+    .find((state) => state?.reason !== undefined && state.reason !== 'PodInitializing');
+  const unmet = pod.status?.conditions?.find(
+    ({ status, reason }) => status === 'False' && reason !== undefined,
+  );
+  const { reason = 'NotScheduled', message = '' } = waiting ?? unmet ?? {};
+  return { reason, message };
+}

@@ -1,0 +1,96 @@
+import type { PodIdentity } from '../../core/model/events.js';
+import type { Receipt } from '../../storage/journal.js';
+import type { Json } from '../../core/model/json.js';
+import type { Line, Origin } from '../../core/model/lines.js';
+import type { Notice } from '../../core/model/statements.js';
+
+/** A text with an end: a file, or standard input. Its chunks are UTF-8. */
+export interface Input {
+  name: string;
+  /** On disk; null where it is not known. */
+  bytes: number | null;
+  /** It is the next file of the rotated log that the input before it is part of. */
+  continues?: boolean;
+  /** The pod that its path names. */
+  pod?: PodIdentity | undefined;
+  read(onRawBytes: (count: number) => void): AsyncIterable<Buffer>;
+}
+
+/** Something that goes on giving lines until it is stopped. */
+export interface Source {
+  follow(intake: Intake, stop: AbortSignal): Promise<void>;
+  /** Given by the sources that look for their streams, and so can come up empty. */
+  readonly state?: SourceState;
+}
+
+export interface SourceState {
+  description: string;
+  /** How many pods or files match; null until that is known. */
+  matched: number | null;
+  /** Logs that are being read. */
+  streams: number;
+  /** Why it cannot look or read at present. */
+  trouble: string | null;
+}
+
+/** Where sources hand in their lines. Each name is one reader, whose state is saved with the source's cursor. */
+export interface Intake {
+  /** The cursor that was last committed under a name. */
+  cursor(name: string): Json | undefined;
+  names(prefix: string): string[];
+  /** For text whose events are identified by its content. `afresh` discards what was saved; `salt` sets it apart from equal text. */
+  document(name: string, afresh: boolean, pod?: PodIdentity, salt?: string): DocumentFeed;
+  /** For lines that come with positions of their own. */
+  stream(name: string, origin?: Origin): StreamFeed;
+  forget(name: string): Promise<void>;
+}
+
+export interface CommitNotes {
+  receipts?: Receipt[] | undefined;
+  /** Gains the keys of the submissions that the lines said something of. */
+  keys?: Set<string> | undefined;
+  /** The lines were written no later than this, as a file's modification time says. */
+  writtenBy?: number | undefined;
+}
+
+interface Feed {
+  /** Resolves once all that was pushed is in the journal together with the cursor. Waits while the disk will not take it. */
+  commit(cursor: Json, notes?: CommitNotes): Promise<void>;
+}
+
+export interface DocumentFeed extends Feed {
+  push(text: string, cut: boolean): void;
+  /** The latest line had no newline, so the next may be the rest of it. */
+  expectRest(): void;
+  /** The size of a JSON document that has not ended yet. Each commit writes all of it. */
+  heldChars(): number;
+  /** The log goes on in another file. Open stages stay open. */
+  nextFile(): void;
+  /** Lines may be missing here. A mere suspicion is not recorded for a saved page, which nothing writes to. */
+  gap(reason: string, text: string, isSuspicion: boolean): void;
+  /** Returns whether there is anything to commit. */
+  idle(silentMs: number): boolean;
+  end(): void;
+}
+
+export interface StreamFeed extends Feed {
+  push(line: Line, position: string): void;
+  notice(notice: Notice, text: string, time: number | null, position: string): void;
+  /** Returns whether there is anything to commit. */
+  idle(silentMs: number): boolean;
+  end(isClean: boolean): void;
+}
+
+/** The lines of one writer in a push, each with a time of its own. */
+export interface PushedStream {
+  name: string;
+  origin: Origin;
+  /** `nanos` is the epoch time, or 0 where the record has none. */
+  records: { text: string; nanos: bigint; level?: string | undefined; tag?: string | undefined }[];
+}
+
+export interface Log {
+  info(fields: object, message: string): void;
+  warn(fields: object, message: string): void;
+  error(fields: object, message: string): void;
+}

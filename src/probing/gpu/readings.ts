@@ -1,0 +1,40 @@
+import type { ProbeTraits } from '../../core/model/measurements.js';
+import type { Profile, StressCheck } from '../../core/model/timeline.js';
+import { listed } from '../../core/model/wording.js';
+
+/** One GPU at one moment. Whatever its source did not give as a number is null. */
+export interface GpuReading {
+  id: string;
+  name: string | null;
+  /** What it can be picked by, such as `gpu`, `UUID` and `pod`. */
+  labels: Record<string, string>;
+  utilization_percent: number | null;
+  memory_used_mib: number | null;
+  memory_total_mib: number | null;
+  power_w: number | null;
+  temperature_c: number | null;
+  sm_clock_mhz: number | null;
+  throttle_mask: number | null;
+  /** The code of the latest error. It stays set. */
+  xid: number | null;
+  /** Since the driver was loaded. */
+  uncorrected_ecc_errors: number | null;
+  /** What is wrong with it now, to follow "the GPU". */
+  faults: string[];
+}
+
+export interface GpuSource {
+  name: Exclude<ProbeTraits['gpu_source'], 'none'>;
+  read(): Promise<GpuReading[]>;
+}
+
+/** What went wrong with the GPU during a check or a profile, to follow "the GPU"; null if nothing did. */
+export function gpuTroubleIn(result: StressCheck | Profile): string | null {
+  const figures = ('levels' in result ? result.levels : [result]).flatMap(({ gpu }) => gpu ?? []);
+  const troubles = figures.flatMap(({ throttled, xid_errors, faults }) => [
+    ...faults,
+    ...xid_errors.map((xid) => `reported XID ${xid}`),
+    ...(throttled === true ? ['was throttled'] : []),
+  ]);
+  return troubles.length === 0 ? null : listed([...new Set(troubles)]);
+}

@@ -1,0 +1,14 @@
+import { dcgmExporter } from './gpu/dcgm.js';
+import { nvidiaSmi } from './gpu/nvidia-smi.js';
+import { HttpEndpoint } from './protocols/endpoint.js';
+import type { ProbePlan } from './probes.js';
+import type { Instruments } from './measure.js';
+import { pause } from '../runtime/waiting.js';
+
+export function instrumentsFor({ target, gpu }: ProbePlan): Instruments {
+  return {
+    endpoint: new HttpEndpoint(target),
+    gpu: gpu && (gpu.source === 'nvidia-smi' ? nvidiaSmi() : dcgmExporter(gpu.source, target.ca)),
+    clock: { now: () => performance.now(), pause },
+  };
+}

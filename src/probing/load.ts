@@ -1,0 +1,74 @@
+import { setMaxListeners } from 'node:events';
+import type { Endpoint, Load, Sample } from './probes.js';
+import { tidy } from '../core/stats/percentiles.js';
+
+export interface Clock {
+  /** Milliseconds. */
+  now(): number;
+  pause(ms: number, stop: AbortSignal): Promise<void>;
+}
+
+export interface Driving {
+  endpoint: Endpoint;
+  clock: Clock;
+  nextPrompt: () => string;
+  /** This many requests in a row without an answer end the load. */
+  patience: number;
+  onSample?: (sample: Sample) => void;
+  stop: AbortSignal;
+}
+
+/** Sends a load's requests. Those that `stop` cuts short are no samples. Gives whether the endpoint stopped answering. */
+export async function applyLoad(
+  load: Load,
+  { endpoint, clock, nextPrompt, patience, onSample, stop }: Driving,
+): Promise<boolean> {
+  const { requests, concurrency, rate, poisson, duration_s } = load;
+  const givingUp = new AbortController();
+  const halt = AbortSignal.any([stop, givingUp.signal]);
+  setMaxListeners(0, halt);
+  const isHalted = (): boolean => halt.aborted;
+  const began = clock.now();
+  const deadline = began + (duration_s ?? Infinity) * 1000;
+  let [taken, unanswered, offset] = [0, 0, 0];
+
+  const nextDue = (): number | null => {
+    if (rate === null) return null;
+    const due = began + (poisson ? offset : taken) * (1000 / rate);
+    offset -= Math.log(1 - Math.random());
+    return due;
+  };
+
+  const fillSlot = async (): Promise<void> => {
+    for (let freeAt = clock.now(); taken < requests;) {
+      const due = nextDue();
+      if ((due ?? freeAt) >= deadline) return;
+      const index = taken++;
+      while (due !== null && clock.now() < due && !isHalted())
+        await clock.pause(Math.min(due - clock.now(), 60_000), halt);
+      if (isHalted()) return;
+
+      const prompt = nextPrompt();
+      // At a fixed rate, the wait for a slot is part of what a user would see.
+      const start = due ?? clock.now();
+      const firstText: { at?: number } = {};
+      const reply = await endpoint.send(prompt, () => (firstText.at ??= clock.now()));
+      const end = clock.now();
+      if (stop.aborted) return;
+
+      const ttft_s = firstText.at === undefined ? null : tidy((firstText.at - start) / 1000);
+      onSample?.({
+        ...reply,
+        index,
+        latency_s: tidy((end - start) / 1000),
+        slot_s: (end - freeAt) / 1000,
+        ttft_s,
+      });
+      freeAt = end;
+      unanswered = reply.status === null || reply.failure?.class === 'timeout' ? unanswered + 1 : 0;
+      if (unanswered >= patience) givingUp.abort();
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(concurrency, requests) }, fillSlot));
+  return givingUp.signal.aborted;
+}

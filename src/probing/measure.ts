@@ -1,0 +1,207 @@
+import type { GpuSource } from './gpu/readings.js';
+import type {
+  Endpoint,
+  Load,
+  ProbeObserver,
+  ProbePlan,
+  ProfilePlan,
+  Sample,
+  StressPlan,
+} from './probes.js';
+import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../core/model/timeline.js';
+import { endsDead, levelOf, type Observed } from './figures.js';
+import { estimatedTokens, promptsOf } from './prompts.js';
+import { checkOf, failuresInWords, profileOf, type Course } from './results.js';
+import { latestLevels, nextStep, requestsAfter } from './search.js';
+import { GpuWatch } from './gpu/sampler.js';
+import { applyLoad, type Clock, type Driving } from './load.js';
+import { watchLoop } from './loop-lag.js';
+
+export interface Instruments {
+  endpoint: Endpoint;
+  gpu: GpuSource | null;
+  clock: Clock;
+}
+
+const MOST_REHEARSING = 200;
+const REHEARSALS_PER_SLOT = 15;
+const READY_POLL_MS = 1000;
+const PROGRESS_MS = 250;
+/** Working out a partial result delays replies, so the next waits this many times as long as it took. */
+const PROGRESS_REST = 500;
+/** Requests in a row without an answer after which an endpoint counts as dead, if its concurrency is no higher. */
+const PATIENCE = { stress_check: 50, profile: 8 };
+
+/** Carries out a stress check or a profile. After `stop`, it gives what it has. */
+export async function measure(
+  plan: ProbePlan,
+  instruments: Instruments,
+  observer: ProbeObserver,
+  stop: AbortSignal,
+): Promise<Measurement> {
+  const close = (): void => instruments.endpoint.close();
+  stop.addEventListener('abort', close);
+  try {
+    const probe = new Probe(plan, instruments, observer, stop);
+    await probe.prepare();
+    return await (plan.kind === 'profile' ? probe.profile(plan) : probe.stress(plan));
+  } finally {
+    stop.removeEventListener('abort', close);
+    close();
+  }
+}
+
+/** Code that has yet to be compiled is slow, which would show in the first latencies. So it first runs against a stand-in. */
+export async function rehearse(plan: ProbePlan, standIn: Instruments, stop: AbortSignal): Promise<void> {
+  const { concurrency, requests } =
+    plan.kind === 'profile' ? { concurrency: plan.batches.at(-1) ?? 1, requests: Infinity } : plan.load;
+  const slots = Math.min(concurrency, requests, MOST_REHEARSING);
+  const driving = { ...standIn, nextPrompt: promptsOf(plan.prompting), patience: 1, stop };
+  await applyLoad(closedLoop(slots * REHEARSALS_PER_SLOT, slots), driving);
+  standIn.endpoint.close();
+}
+
+function closedLoop(requests: number, concurrency: number): Load {
+  return { requests, concurrency, rate: null, poisson: false, duration_s: null };
+}
+
+class Probe {
+  private readonly gpu: GpuWatch;
+  private readonly nextPrompt: () => string;
+  private readonly notes: string[] = [];
+  private time = new Date().toISOString();
+
+  constructor(
+    private readonly plan: ProbePlan,
+    private readonly instruments: Instruments,
+    private readonly observer: ProbeObserver,
+    private readonly stop: AbortSignal,
+  ) {
+    this.gpu = new GpuWatch(instruments.gpu, plan.gpu?.match ?? {});
+    this.nextPrompt = promptsOf(plan.prompting);
+  }
+
+  /** Ready means that a real request is answered. One that never is gets measured all the same, and fails with its reason. */
+  async prepare(): Promise<void> {
+    const { plan, stop } = this;
+    const { clock, endpoint } = this.instruments;
+    const deadline = clock.now() + plan.wait_s * 1000;
+    while (
+      plan.wait_s > 0 &&
+      !stop.aborted &&
+      (await endpoint.send(this.nextPrompt(), () => undefined)).failure !== null
+    ) {
+      if (clock.now() >= deadline) {
+        this.notes.push(`The endpoint was not ready within ${plan.wait_s} s.`);
+        break;
+      }
+      await clock.pause(Math.min(READY_POLL_MS, deadline - clock.now()), stop);
+    }
+    const warmUp = closedLoop(
+      plan.warmup,
+      plan.kind === 'profile' ? (plan.batches[0] ?? 1) : plan.load.rate === null ? plan.load.concurrency : 1,
+    );
+    await applyLoad(warmUp, this.driving(warmUp));
+    this.time = new Date().toISOString();
+  }
+
+  async stress(plan: StressPlan): Promise<MeasuredCheck> {
+    const { requests, rate, duration_s } = plan.load;
+    const observed = await this.observe(plan.load, (soFar) => {
+      const done = soFar.samples.length;
+      const expected =
+        duration_s === null ? requests : Math.ceil(duration_s * (rate ?? done / soFar.duration_s));
+      this.observer.onProgress?.(
+        { done, total: Math.max(done, Math.min(requests, expected)) },
+        checkOf(plan, soFar, this.course('running')),
+      );
+    });
+    if (duration_s !== null && observed.samples.length === requests && observed.duration_s < duration_s)
+      this.notes.push(`It ended early, at its limit of ${requests} requests.`);
+    return checkOf(plan, observed, this.course('done'));
+  }
+
+  async profile(plan: ProfilePlan): Promise<MeasuredProfile> {
+    const measured: MeasuredLevel[] = [];
+    let [sent, ending] = [0, null as string | null];
+    const resultNow = (state: Course['state']): MeasuredProfile =>
+      profileOf(plan, latestLevels(measured), ending, this.course(state));
+
+    for (
+      let step = nextStep(plan, measured);
+      step !== null && ending === null;
+      step = nextStep(plan, measured)
+    ) {
+      const { batchSize, requests } = step;
+      if (sent + requests > plan.most_requests) {
+        this.notes.push(`The search ended early, at its limit of ${plan.most_requests} requests.`);
+        break;
+      }
+      const [total, before] = [
+        sent + requests + requestsAfter(plan, measured.length + 1),
+        resultNow('running'),
+      ];
+      this.observer.onProgress?.({ done: sent, total }, before);
+      const observed = await this.observe(closedLoop(requests, batchSize), ({ samples }) =>
+        this.observer.onProgress?.({ done: sent + samples.length, total }, before),
+      );
+      if (this.stop.aborted && observed.samples.length < requests) break;
+
+      const level = levelOf(batchSize, observed, plan.budget_s);
+      measured.push(level);
+      sent += level.requests;
+      // An endpoint that dies in an earlier level is found out by the next.
+      const diedLast =
+        nextStep(plan, measured) === null &&
+        endsDead(observed.samples, Math.max(PATIENCE.profile, batchSize));
+      if (observed.gaveUp || diedLast || level.failed === level.requests)
+        ending = `It ended at batch size ${batchSize}, where ${failuresInWords(level.failed, level.requests, level.failures)}`;
+    }
+    return resultNow('done');
+  }
+
+  private async observe(load: Load, onProgress: (soFar: Observed) => void): Promise<Observed> {
+    const { clock } = this.instruments;
+    const [samples, input_tokens] = [[] as Sample[], estimatedTokens(this.plan.prompting)];
+    const [observed, gpu] = await this.gpu.during(async () => {
+      const [began, loop] = [clock.now(), watchLoop()];
+      const soFar = (): Observed => ({
+        samples,
+        duration_s: (clock.now() - began) / 1000,
+        client_lag_s: loop.lag(),
+        gpu: null,
+        input_tokens,
+        gaveUp: false,
+      });
+      let progressAt = began + PROGRESS_MS;
+      const onSample = (sample: Sample): void => {
+        samples.push(sample);
+        this.observer.onSample?.(sample);
+        const now = clock.now();
+        if (now < progressAt || this.observer.onProgress === undefined) return;
+        onProgress(soFar());
+        progressAt =
+          now +
+          Math.max(PROGRESS_MS, Math.min(clock.now() - now, (now - began) / PROGRESS_REST) * PROGRESS_REST);
+      };
+      const gaveUp = await applyLoad(load, { ...this.driving(load), onSample }).finally(loop.end);
+      return { ...soFar(), gaveUp };
+    });
+    return { ...observed, gpu };
+  }
+
+  private driving({ concurrency, rate }: Load): Driving {
+    const patience = Math.max(PATIENCE[this.plan.kind], rate === null ? concurrency : 0);
+    return { ...this.instruments, nextPrompt: this.nextPrompt, patience, stop: this.stop };
+  }
+
+  private course(state: Course['state']): Course {
+    return {
+      time: this.time,
+      end: new Date().toISOString(),
+      state: state === 'done' && this.stop.aborted ? 'cancelled' : state,
+      gpu_source: this.instruments.gpu?.name ?? 'none',
+      notes: this.gpu.trouble === null ? this.notes : [...this.notes, this.gpu.trouble],
+    };
+  }
+}

@@ -1,0 +1,31 @@
+import type { Journal } from '../storage/journal.js';
+import type { Log } from '../ingest/sources/source.js';
+import type { Store } from '../storage/store.js';
+import type { LoadedSettings } from '../app/settings/load.js';
+import { AutoProbes } from './auto-probes.js';
+import type { Changes } from '../runtime/changes.js';
+import { ProbeQueue } from './queue.js';
+import type { Vitals } from '../ingest/counters.js';
+import { probeInThread, probePolicy } from './prober.js';
+
+export interface ProbeQueueParts {
+  settings: LoadedSettings;
+  store: Store;
+  /** The journal's own copy of the records and dossiers that this process wrote. */
+  local: Store;
+  journal: Journal;
+  changes: Changes;
+  vitals: Vitals;
+  log: Log;
+}
+
+export function createProbeQueue({ settings, changes, ...parts }: ProbeQueueParts): ProbeQueue {
+  const policy = probePolicy(settings);
+  const queue = new ProbeQueue({ ...parts, prober: probeInThread, policy, allowed: settings.probe_allow });
+  const { probe_auto_url: url, probe_auto_check: check, probe_auto_profile: profile = null } = settings;
+  if (url !== undefined) {
+    const automatic = new AutoProbes({ ...parts, url, check, profile, queue, policy });
+    changes.on('timelines', (timelines) => automatic.consider(timelines));
+  }
+  return queue;
+}

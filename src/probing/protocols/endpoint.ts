@@ -1,0 +1,154 @@
+import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js';
+import { codeOf, messageOf } from '../../core/model/errors.js';
+import { tryParseJson } from '../../core/model/json.js';
+import type { FailureClass } from '../../core/model/measurements.js';
+import type { Endpoint, Reply, Target } from '../probes.js';
+import { VERSION } from '../../core/model/version.js';
+import { firstLine, spokenBytes } from '../../core/model/wording.js';
+import { MASK, maskSecrets } from '../../core/parse/secrets.js';
+import { Connections, type Connection, type Connector } from './connections.js';
+import { exchange, type Body } from './exchange.js';
+import { dialectOf, errorIn, type Dialect } from './protocols.js';
+import { ReplyReader } from './reply-reader.js';
+
+const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH'];
+const WAS_RESET = 'the connection was reset before any reply';
+const MOST_QUOTED_CHARS = 16_384;
+const SHORTEST_SECRET = 4;
+const PLAIN_HEADERS = /^(?:accept|content-type|host|user-agent)$/;
+
+/** An inference server. No redirect is followed, and no request that it has failed is sent again. */
+export class HttpEndpoint implements Endpoint {
+  private readonly url: URL;
+  private readonly dialect: Dialect;
+  private readonly headers: Record<string, string>;
+  private readonly secrets: string[];
+  private readonly connections: Connections;
+
+  constructor(
+    private readonly target: Target,
+    connector?: Connector,
+  ) {
+    this.url = new URL(target.url);
+    this.dialect = dialectOf(target);
+    this.connections = new Connections(target, connector);
+    const credentials = credentialsFor(this.url);
+    this.headers = {
+      'content-type': 'application/json',
+      'user-agent': `stagewatch/${VERSION}`,
+      ...basicAuthorization(credentials),
+      ...target.headers,
+    };
+    const given = Object.entries(this.headers).flatMap(([name, value]) =>
+      PLAIN_HEADERS.test(name) ? [] : [value, value.replace(/^\S+ +/, '')],
+    );
+    const query = [...this.url.searchParams.values()].flatMap((value) => [value, encodeURIComponent(value)]);
+    this.secrets = [...given, ...query, credentials?.password || (credentials?.username ?? '')].filter(
+      ({ length }) => length >= SHORTEST_SECRET,
+    );
+  }
+
+  send(prompt: string, onText: () => void): Promise<Reply> {
+    return this.sendOn(this.connections.take(), prompt, onText, false);
+  }
+
+  close(): void {
+    this.connections.close();
+  }
+
+  /** A second try follows a reset, which stands unless the server is then seen to hang up after a stream. */
+  private async sendOn(
+    connection: Connection,
+    prompt: string,
+    onText: () => void,
+    isSecondTry: boolean,
+  ): Promise<Reply> {
+    const { connections } = this;
+    const { timeout_s } = this.target;
+    const timer = setTimeout(() => connections.drop(connection), timeout_s * 1000);
+    const head: { status: number | null; isStream: boolean } = { status: null, isStream: false };
+    const request = {
+      path: this.url.pathname + this.url.search,
+      headers: this.headers,
+      body: JSON.stringify(this.dialect.body(prompt)),
+    };
+    try {
+      const reply = await exchange(connection.client, request, (status, type) => {
+        Object.assign(head, { status, isStream: type.includes('event-stream') });
+        return status < 300 ? this.replyBody(status, head.isStream, onText) : this.refusalBody(status);
+      });
+      clearTimeout(timer);
+      const wasReset = isSecondTry && reply.failure === null && !(await connections.hangsUp(connection));
+      connections.release(connection, head.isStream);
+      return wasReset ? this.failed(null, 'reset', WAS_RESET) : reply;
+    } catch (error) {
+      const { status } = head;
+      if (!connections.isOpen(connection))
+        return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
+      connections.drop(connection);
+      const [kind, reason] = this.classOf(error, status);
+      if (kind === 'reset' && connections.mayHaveHungUp(connection))
+        return await this.sendOn(connections.connect(), prompt, onText, true);
+      return this.failed(status, kind, reason);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private replyBody(status: number, isStream: boolean, onText: () => void): Body<Reply> {
+    const reader = new ReplyReader(this.dialect, isStream || this.target.stream, onText);
+    return {
+      push: (chunk) => {
+        reader.push(chunk);
+        return reader.failure === null;
+      },
+      end: () => {
+        const reply = reader.end();
+        return reply.failure === null
+          ? { ...reply, status }
+          : this.failed(status, reply.failure.class, reply.failure.reason);
+      },
+    };
+  }
+
+  private refusalBody(status: number): Body<Reply> {
+    const chunks: Buffer[] = [];
+    return {
+      push: (chunk) => chunks.push(chunk) > 0,
+      end: () => {
+        const text = Buffer.concat(chunks).toString();
+        const detail =
+          status < 400 ? 'redirects are not followed' : (errorIn(tryParseJson(text)) ?? text.trim());
+        return this.failed(status, 'status', `status ${status}${detail && `: ${detail}`}`);
+      },
+    };
+  }
+
+  private classOf(error: unknown, status: number | null): [FailureClass, string] {
+    const code = codeOf(error) ?? '';
+    if (status !== null && status >= 300) return ['status', `status ${status}`];
+    if (code === 'UND_ERR_RES_EXCEEDED_MAX_SIZE')
+      return ['too_large', `the reply is over ${spokenBytes(this.target.most_reply_bytes)}`];
+    if (code === 'UND_ERR_HEADERS_OVERFLOW') return ['too_large', "the reply's headers are too long"];
+    if (status !== null) return ['cut', 'the connection closed within the reply'];
+    if (code === 'ECONNREFUSED') return ['refused', `connection refused by ${this.url.host}`];
+    if (RESETS.includes(code)) return ['reset', WAS_RESET];
+    if ((error as Error).name === 'HTTPParserError') return ['malformed', 'the reply is not HTTP'];
+    return ['unreachable', `cannot reach ${this.url.host}: ${messageOf(error)}`];
+  }
+
+  /** A server may echo what it was sent, credentials included. */
+  private failed(status: number | null, kind: FailureClass, said: string): Reply {
+    const clean = this.secrets
+      .reduce((text, secret) => text.replaceAll(secret, MASK), said)
+      .slice(0, MOST_QUOTED_CHARS);
+    const reason = firstLine(maskSecrets(clean).replace(/\s+/g, ' ')).replace(/\.$/, '');
+    return {
+      failure: { class: kind, reason },
+      status,
+      input_tokens: null,
+      output_tokens: null,
+      choices: null,
+    };
+  }
+}

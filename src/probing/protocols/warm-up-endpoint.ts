@@ -1,0 +1,30 @@
+import type { Socket } from 'node:net';
+import { Duplex } from 'node:stream';
+import type { Endpoint, Target } from '../probes.js';
+import { HttpEndpoint } from './endpoint.js';
+
+/** Healthy in every protocol. */
+const REPLY = JSON.stringify({
+  choices: [{ index: 0, text: 'a' }],
+  predictions: ['a'],
+  responses: [{ text: 'a' }],
+  text_output: 'a',
+  usage: { prompt_tokens: 1, completion_tokens: 1 },
+});
+const RESPONSE = `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: ${REPLY.length}\r\n\r\n${REPLY}`;
+
+/** The same endpoint on wires that lead nowhere and answer at once. */
+export function understudyOf(target: Target): Endpoint {
+  return new HttpEndpoint(target, (_, done) => setImmediate(done, null, answeringWire() as Socket));
+}
+
+function answeringWire(): Duplex {
+  return new Duplex({
+    read: () => undefined,
+    // A request is written all at once.
+    writev(_chunks, done): void {
+      setImmediate(() => this.push(RESPONSE));
+      done();
+    },
+  });
+}

@@ -1,0 +1,201 @@
+import { messageOf, StagewatchError } from '../core/model/errors.js';
+import type { Journal, Receipt } from '../storage/journal.js';
+import { isOver, publicUrl, type Prober, type ProbeRun } from './probes.js';
+import type { Log } from '../ingest/sources/source.js';
+import type { Store } from '../storage/store.js';
+import { isAllowed } from './allow-list.js';
+import { addressOf, type ProbePolicy } from './plan.js';
+import type { ProbeRequest } from './requests.js';
+import { Bell, repeat, within } from '../runtime/waiting.js';
+import { notePresence, PRESENCE_MS } from '../storage/service-heartbeat.js';
+import { batchOfRun, findRun, finished, interrupted, prepareProbe, type Prepared } from './runs.js';
+import type { Vitals } from '../ingest/counters.js';
+
+export interface Probing {
+  store: Store;
+  /** The journal's own copy of the records that this process wrote. */
+  local: Store;
+  journal: Journal;
+  prober: Prober;
+  policy: ProbePolicy;
+  allowed: string[];
+  vitals: Vitals;
+  log: Log;
+}
+
+export class NotAllowed extends StagewatchError {
+  constructor(message: string) {
+    super('bad_input', message);
+  }
+}
+
+interface Job extends Prepared {
+  cancelling: AbortController;
+  work: Promise<void> | null;
+  /** The journal has yet to hear of a change. */
+  isUnsaved: boolean;
+  onEnd: (run: ProbeRun) => void;
+}
+
+const MOST_WAITING = 100;
+const MOST_AT_ONCE = 4;
+const SAVE_MS = 1000;
+const STORE_MS = 5000;
+
+/** The service's probes. They run in turn for each server, since two at once would measure each other. */
+export class ProbeQueue {
+  private readonly jobs = new Map<string, Job>();
+  private readonly bell = new Bell();
+  private isStopping = false;
+
+  constructor(private readonly context: Probing) {}
+
+  get allowed(): string[] {
+    return this.context.allowed;
+  }
+
+  async submit(request: ProbeRequest): Promise<ProbeRun> {
+    const { store, policy } = this.context;
+    this.refuseUnlisted(addressOf(request, policy).url);
+    // Behind an ingress, it would choose another server than the one that is allowed.
+    if (Object.keys(request.headers ?? {}).some((name) => /^(?:x-forwarded-)?host$/i.test(name)))
+      throw new NotAllowed('headers: only the setting probe_defaults may give a Host.');
+    return this.enqueue(await within(STORE_MS, prepareProbe(store, request, policy)));
+  }
+
+  /** `receipts` are committed with its first record. */
+  enqueue(prepared: Prepared, receipts: Receipt[] = [], onEnd: Job['onEnd'] = () => undefined): ProbeRun {
+    const { plan, run, submission } = prepared;
+    this.refuseUnlisted(new URL(plan.target.url));
+    if (this.isStopping) throw new StagewatchError('unavailable', 'The service is stopping.');
+    if (this.jobs.size >= MOST_WAITING)
+      throw new StagewatchError(
+        'unavailable',
+        `${MOST_WAITING} probes are waiting already. Try again later.`,
+      );
+    this.context.journal.commit({ batch: batchOfRun(run, submission), receipts });
+    const job = { ...prepared, cancelling: new AbortController(), work: null, isUnsaved: false, onEnd };
+    this.jobs.set(run.id, job);
+    this.startWaiting();
+    return job.run;
+  }
+
+  /** Knows this process's runs sooner than a remote store does. */
+  async find(id: string): Promise<ProbeRun | null> {
+    return this.jobs.get(id)?.run ?? (await findRun(this.context.local, id));
+  }
+
+  /** Gives the run once it has stopped; null if it is not waiting or running here. */
+  async cancel(id: string): Promise<ProbeRun | null> {
+    const job = this.jobs.get(id);
+    if (job === undefined) return null;
+    job.cancelling.abort();
+    if (job.run.state === 'queued') this.end(job, { ...job.run, state: 'cancelled' });
+    await job.work;
+    return job.run;
+  }
+
+  async run(stop: AbortSignal): Promise<void> {
+    const { journal, log } = this.context;
+    let refreshAt = 0;
+    const round = async (): Promise<void> => {
+      const isRefresh = Date.now() >= refreshAt;
+      for (const job of this.jobs.values()) if (job.isUnsaved || isRefresh) this.save(job);
+      if (!isRefresh) return;
+      if (refreshAt === 0) await this.markInterrupted();
+      notePresence(journal, true);
+      refreshAt = Date.now() + PRESENCE_MS;
+    };
+    await repeat(round, () => this.bell.wait(SAVE_MS, stop), {
+      what: 'store the state of probes',
+      log,
+      stop,
+    });
+
+    this.isStopping = true;
+    for (const job of this.jobs.values()) {
+      job.cancelling.abort();
+      this.end(job, isOver(job.run) ? job.run : interrupted(job.run));
+    }
+    try {
+      notePresence(journal, false);
+    } catch {
+      // The note lapses by itself.
+    }
+  }
+
+  private refuseUnlisted(url: URL): void {
+    if (!isAllowed(url, this.allowed))
+      throw new NotAllowed(
+        `This service may not call ${publicUrl(url.href)}. Add it to the setting probe_allow.`,
+      );
+  }
+
+  /** What an earlier process left unfinished. */
+  private async markInterrupted(): Promise<void> {
+    const { local, journal } = this.context;
+    for (const state of ['queued', 'running']) {
+      for (const { id, body, submission } of await local.records<ProbeRun>(
+        'probe',
+        { state },
+        { limit: MOST_WAITING * 10 },
+      ))
+        if (!this.jobs.has(id)) journal.commit({ batch: batchOfRun(interrupted(body), submission) });
+    }
+  }
+
+  private startWaiting(): void {
+    const serverOf = ({ run }: Job): string => new URL(run.url).origin;
+    const jobs = [...this.jobs.values()];
+    const busy = new Set(jobs.filter(({ run }) => run.state === 'running').map(serverOf));
+    for (const job of this.isStopping ? [] : jobs) {
+      if (job.run.state !== 'queued' || busy.has(serverOf(job)) || busy.size >= MOST_AT_ONCE) continue;
+      busy.add(serverOf(job));
+      job.work = this.perform(job);
+    }
+  }
+
+  private async perform(job: Job): Promise<void> {
+    const update = (change: Partial<ProbeRun>): void => {
+      if (!isOver(job.run)) Object.assign(job, { run: { ...job.run, ...change }, isUnsaved: true });
+    };
+    update({ state: 'running' });
+    this.bell.ring();
+    let run: ProbeRun;
+    try {
+      const result = await this.context.prober(
+        job.plan,
+        { onProgress: (progress, result) => update({ progress, result }) },
+        job.cancelling.signal,
+      );
+      run = finished(job.run, result);
+    } catch (error) {
+      const ending = { state: 'failed', error: `The measuring broke down: ${messageOf(error)}` } as const;
+      run = { ...job.run, ...ending, result: job.run.result && { ...job.run.result, ...ending } };
+    }
+    if (!isOver(job.run)) this.end(job, run);
+  }
+
+  private end(job: Job, run: ProbeRun): void {
+    const { id, url, state, error } = run;
+    Object.assign(job, { run, isUnsaved: true });
+    if (run.result !== null) this.context.vitals.countProbe(run.result);
+    this.context.log.info(
+      { id, url },
+      `The ${run.kind.replace('_', ' ')} of ${url}: ${state}. ${error ?? ''}`.trim(),
+    );
+    try {
+      this.save(job);
+    } catch {
+      // It stays in memory, and the next round tries again and says why.
+    }
+    if (!this.isStopping) job.onEnd(run);
+    this.startWaiting();
+  }
+
+  private save(job: Job): void {
+    this.context.journal.commit({ batch: batchOfRun(job.run, job.submission) });
+    job.isUnsaved = false;
+    if (isOver(job.run)) this.jobs.delete(job.run.id);
+  }
+}

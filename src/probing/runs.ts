@@ -1,0 +1,186 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { StagewatchError } from '../core/model/errors.js';
+import { keysMeantBy, submissionKey } from '../core/model/names.js';
+import { isOver, PROBE_KINDS, publicUrl, type ProbePlan, type ProbeRun } from './probes.js';
+import { recordVersion, traitsOf, type StoredRecord, type SubmissionTraits } from '../core/model/records.js';
+import { batchWith, provisionalKey, type Batch, type Sighting } from '../core/model/observations.js';
+import { sortTime, type Store } from '../storage/store.js';
+import type { Level, Measurement, Submission, Timeline } from '../core/model/timeline.js';
+import { planOf, type ProbePolicy } from './plan.js';
+import type { ProbeRequest } from './requests.js';
+import { requestsAfter } from './search.js';
+import { reconcile } from '../core/timeline/reconcile.js';
+import { findDossier, pageOf, type Page } from '../query/queries.js';
+import { alertsQuery } from '../query/inputs.js';
+
+// A probe's run, from its request to what is stored of it.
+
+export const probesQuery = alertsQuery
+  .pick({ since: true, until: true, submission: true, limit: true, cursor: true })
+  .extend({ kind: z.enum(PROBE_KINDS).optional() });
+export type ProbesQuery = z.infer<typeof probesQuery>;
+
+export interface Prepared {
+  plan: ProbePlan;
+  run: ProbeRun;
+  submission: SubmissionTraits | null;
+}
+
+/** The figures are those of all requests, but a dossier has to stay small. */
+const MOST_STORED_LATENCIES = 10_000;
+/** A writer stores its unfinished runs again and again. One that is older than this has lost its writer. */
+const ABANDONED_MS = 600_000;
+const INTERRUPTED = 'The service stopped before it was done.';
+
+function newProbeId(): string {
+  return randomBytes(8).toString('hex');
+}
+
+/** Looks up what the request names, and refuses it if it cannot work. */
+export async function prepareProbe(
+  store: Store,
+  request: ProbeRequest,
+  policy: ProbePolicy,
+): Promise<Prepared> {
+  const spelling = request.submission ?? null;
+  const known = spelling === null ? null : ((await timelineOf(store, spelling))?.submission ?? null);
+  const baseline =
+    request.kind === 'profile' && request.baseline !== undefined
+      ? await baselineOf(store, request.baseline, policy)
+      : null;
+  return prepared(newProbeId(), request, known, baseline, policy);
+}
+
+export function prepared(
+  id: string,
+  request: ProbeRequest,
+  known: Submission | null,
+  baseline: Level[] | null,
+  policy: ProbePolicy,
+): Prepared {
+  const plan = planOf(id, request, { metadata: known?.metadata ?? {}, baseline }, policy);
+  const spelling = request.submission ?? null;
+  const submission = known === null ? (spelling === null ? null : stranger(spelling)) : traitsOf(known);
+  const run: ProbeRun = {
+    id,
+    kind: plan.kind,
+    state: 'queued',
+    url: publicUrl(plan.target.url),
+    submission: submission?.key ?? null,
+    created_at: new Date().toISOString(),
+    progress: { done: 0, total: plan.kind === 'profile' ? requestsAfter(plan, 0) : plan.load.requests },
+    result: null,
+    error: null,
+  };
+  return { plan, run, submission };
+}
+
+function stranger(id: string): SubmissionTraits {
+  return {
+    key: submissionKey(id),
+    id,
+    status: null,
+    developer: null,
+    model: null,
+    model_size: null,
+    gpu: null,
+    mkmlizer_version: null,
+  };
+}
+
+async function timelineOf(store: Store, spelling: string): Promise<Timeline | null> {
+  const dossier = await findDossier(store, spelling);
+  return dossier && reconcile(dossier);
+}
+
+/** A submission stands for its latest profile that ran to its end and did not fail. */
+async function baselineOf(store: Store, name: string, { spell }: ProbePolicy): Promise<Level[]> {
+  const result = (await findRun(store, name))?.result ?? null;
+  const profile =
+    result !== null && 'levels' in result
+      ? result
+      : (await timelineOf(store, name))?.profiles.findLast(
+          ({ state = 'succeeded' }) => state === 'succeeded',
+        );
+  const levels = (profile?.levels ?? []).filter(({ latency_mean }) => latency_mean !== null);
+  if (levels.length > 0) return levels;
+  throw new StagewatchError(
+    'bad_input',
+    `${spell('baseline')}: ${name} is neither a profile's id nor a submission with a profile.`,
+  );
+}
+
+export function finished(run: ProbeRun, result: Measurement): ProbeRun {
+  const done =
+    'levels' in result ? result.levels.reduce((sum, level) => sum + level.requests, 0) : result.requests;
+  const total = result.state === 'succeeded' ? done : Math.max(done, run.progress.total);
+  return { ...run, state: result.state, progress: { done, total }, result, error: result.error };
+}
+
+/** The run's record and, once it is over, its result for the timeline. One with no submission has a timeline of its own, for alerts. */
+export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null): Batch {
+  const result =
+    whole.result &&
+    ('levels' in whole.result
+      ? whole.result
+      : { ...whole.result, latencies_s: whole.result.latencies_s.slice(0, MOST_STORED_LATENCIES) });
+  const run = { ...whole, result };
+  const { id, kind, state, url, error } = run;
+  const record: StoredRecord<ProbeRun> = {
+    kind: 'probe',
+    id,
+    version: recordVersion(isOver(run), Date.now()),
+    time: run.created_at,
+    name: kind,
+    state,
+    submission,
+    summary: `The ${kind.replace('_', ' ')} of ${url}: ${state}.${error === null ? '' : ` ${error}`}`,
+    body: run,
+  };
+  const isEmpty =
+    result === null ||
+    (result.state !== 'failed' && ('levels' in result ? result.levels.length : result.requests) === 0);
+  if (isEmpty || !isOver(run)) return batchWith({ records: [record] });
+  const stream = `probe:${id}`;
+  const sighting: Sighting = {
+    type: 'probe',
+    id: stream,
+    stream,
+    key: submission?.key ?? provisionalKey(stream),
+    revision: 1,
+    submission_id: submission?.id ?? null,
+    result,
+  };
+  return batchWith({ records: [record], sightings: [sighting] });
+}
+
+export function interrupted(run: ProbeRun): ProbeRun {
+  const ending = { state: 'interrupted', error: INTERRUPTED } as const;
+  return { ...run, ...ending, result: run.result && { ...run.result, ...ending, error: null } };
+}
+
+function runIn({ body, version }: StoredRecord<ProbeRun>): ProbeRun {
+  return !isOver(body) && recordVersion(false, Date.now()) - version > ABANDONED_MS
+    ? interrupted(body)
+    : body;
+}
+
+export async function findRun(store: Store, id: string): Promise<ProbeRun | null> {
+  const [record] = await store.recordsById<ProbeRun>('probe', [id]);
+  return record === undefined ? null : runIn(record);
+}
+
+export async function listRuns(
+  store: Store,
+  { limit, cursor, submission, kind, ...period }: ProbesQuery,
+): Promise<Page<ProbeRun>> {
+  const filter = {
+    ...period,
+    name: kind,
+    submissions: submission === undefined ? undefined : keysMeantBy(submission),
+  };
+  const found = await store.records<ProbeRun>('probe', filter, { limit: limit + 1, after: cursor });
+  const { items, next } = pageOf(found, limit, ({ time, id }) => [sortTime(time), id]);
+  return { items: items.map(runIn), next };
+}

@@ -1,0 +1,143 @@
+import { z } from 'zod';
+import { RULE_NAMES } from '../core/model/alerts.js';
+import { EVENT_KINDS } from '../core/model/events.js';
+import { tryParseJson } from '../core/model/json.js';
+import { GROUPINGS, type SortKey } from '../storage/store.js';
+import { parseTimestamp } from '../core/model/time.js';
+
+// What a person may ask, as text. Flags and query strings both pass through these.
+
+export const MOST_PER_PAGE = 1000;
+const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+
+/** Milliseconds in 90s, 30m, 12h, 7d or 2w. */
+export function spanOf(text: string): number | null {
+  const [, amount, unit = ''] = /^(\d{1,4})([smhdw])$/.exec(text) ?? [];
+  return amount === undefined ? null : Number(amount) * (UNIT_MS[unit] ?? 0);
+}
+
+function momentOf(text: string): number | null {
+  const age = spanOf(text);
+  if (age !== null) return Date.now() - age;
+  // A query string turns the plus of a zone into a space.
+  const time = parseTimestamp(
+    /^\d{4}-\d\d-\d\d$/.test(text)
+      ? `${text}T00:00`
+      : text.replace(/ (?=\d\d:?\d\d$)(?<=:\d\d(?:\.\d+)? )/, '+'),
+  );
+  return time === null ? null : Math.floor(time);
+}
+
+function parsed<Value>(
+  parse: (text: string) => Value | null,
+  expected: string,
+): z.ZodOptional<z.ZodType<Value, string>> {
+  return z
+    .string()
+    .transform((text, context) => {
+      const value = parse(text);
+      if (value === null) context.addIssue(`expected ${expected}`);
+      return value ?? z.NEVER;
+    })
+    .optional();
+}
+
+export function cursorOf(key: SortKey): string {
+  return Buffer.from(JSON.stringify(key)).toString('base64url');
+}
+
+function sortKeyOf(cursor: string): SortKey | null {
+  const key = tryParseJson(Buffer.from(cursor, 'base64url').toString());
+  return z.tuple([z.int(), z.string()]).safeParse(key).data ?? null;
+}
+
+const MOMENT = 'a date (2025-06-02), a time (2025-06-02T09:15:00Z) or an age (90m, 12h, 7d)';
+const name = z.string().min(1).max(500).optional();
+
+const filters = {
+  since: parsed(momentOf, MOMENT).describe(`From: ${MOMENT}`),
+  until: parsed(momentOf, MOMENT).describe('Up to, and not including'),
+  developer: name.describe("The developer's whole name, in any case"),
+  model: name.describe("Any part of the model's repository, in any case"),
+  status: z.string().min(1).max(500).toLowerCase().optional().describe("The submission's latest status"),
+  stage: name.describe("A stage's name"),
+};
+
+const paging = {
+  limit: z.coerce.number('expected a number').int().min(1).max(MOST_PER_PAGE).default(100),
+  cursor: parsed(sortKeyOf, 'the `next` of an earlier answer').describe('The `next` of the page before'),
+};
+
+const limitOf = (usual: number): z.ZodDefault<z.ZodCoercedNumber> => paging.limit.unwrap().default(usual);
+
+const traits = {
+  model_size: name.describe('Such as 13B, or unknown'),
+  gpu: name.describe("The GPU's whole name, or unknown"),
+  mkmlizer_version: name.describe('Such as 0.12.1, or unknown'),
+};
+
+export const submissionName = z.string().min(1).max(500).describe('By any spelling of its name');
+
+export const submissionsQuery = z.strictObject({
+  ...filters,
+  search: name.describe("Any part of its name, its developer's or its model's"),
+  outcome: z
+    .enum(['succeeded', 'failed', 'running', 'unfinished'])
+    .optional()
+    .describe('Of any of its stages, or of `stage`'),
+  ...paging,
+});
+
+export const deployTimesQuery = z.strictObject({ ...filters, limit: limitOf(200) });
+
+export const comparisonQuery = z.strictObject({ a: submissionName, b: submissionName });
+
+export const changesQuery = z.strictObject({ submission: submissionName.optional() });
+
+export const unknownLinesQuery = z.strictObject({
+  since: filters.since,
+  until: filters.until,
+  limit: limitOf(20),
+});
+
+export const eventsQuery = z.strictObject({
+  ...filters,
+  submission: submissionName.optional(),
+  kind: z.enum(EVENT_KINDS).optional(),
+  search: name.describe('Plain text in the message'),
+  ...paging,
+});
+
+export const stagesQuery = z.strictObject({
+  ...filters,
+  ...traits,
+  group_by: z.enum(GROUPINGS).optional(),
+  ...paging,
+  limit: limitOf(MOST_PER_PAGE),
+});
+
+export const slowestQuery = z.strictObject({
+  ...filters,
+  ...traits,
+  stage: filters.stage.unwrap().describe("A stage's name"),
+  limit: paging.limit.unwrap().max(100).default(10),
+});
+
+export const alertsQuery = z.strictObject({
+  since: filters.since,
+  until: filters.until,
+  submission: submissionName.optional(),
+  rule: z.enum(RULE_NAMES).optional(),
+  state: z.enum(['firing', 'resolved']).optional(),
+  ...paging,
+});
+
+export type AlertsQuery = z.infer<typeof alertsQuery>;
+export type SubmissionsQuery = z.infer<typeof submissionsQuery>;
+export type DeployTimesQuery = z.infer<typeof deployTimesQuery>;
+export type ComparisonQuery = z.infer<typeof comparisonQuery>;
+export type ChangesQuery = z.infer<typeof changesQuery>;
+export type UnknownLinesQuery = z.infer<typeof unknownLinesQuery>;
+export type SlowestQuery = z.infer<typeof slowestQuery>;
+export type EventsQuery = z.infer<typeof eventsQuery>;
+export type StagesQuery = z.infer<typeof stagesQuery>;

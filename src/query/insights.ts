@@ -1,0 +1,101 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import type { DeployTimes, SlowRun, UnknownLines } from './insight-schemas.js';
+import { sortTime, type SortKey, type Store } from '../storage/store.js';
+import type { Submission } from '../core/model/timeline.js';
+import { percentile, tidy } from '../core/stats/percentiles.js';
+import { succeededDurations } from '../core/stats/stage-statistics.js';
+import { TemplateMiner } from '../core/stats/templates.js';
+import { reconcile } from '../core/timeline/reconcile.js';
+import {
+  MOST_PER_PAGE,
+  type DeployTimesQuery,
+  type SlowestQuery,
+  type UnknownLinesQuery,
+} from './inputs.js';
+
+// Questions about many submissions at once.
+
+const MOST_UNKNOWN_LINES = 20_000;
+
+function named({ id, key, model_size, gpu }: Submission): SlowRun['submission'] {
+  return { id, key, model_size, gpu };
+}
+
+export async function deployTimes(
+  store: Store,
+  { limit, ...filter }: DeployTimesQuery,
+): Promise<DeployTimes> {
+  const submissions = await store.submissions(filter, { limit });
+  const deployed = submissions.flatMap((submission) => {
+    const { time, time_to_deploy_s } = submission;
+    return time_to_deploy_s === null ? [] : [{ ...named(submission), time, time_to_deploy_s }];
+  });
+  const at = (percent: number): number | null => {
+    const value = percentile(
+      deployed.map((each) => each.time_to_deploy_s),
+      percent,
+    );
+    return value === null ? null : tidy(value);
+  };
+  const failed = submissions.filter((each) => each.failed_stages.length + each.failed_requests > 0).length;
+  return { submissions: submissions.length, failed, p50_s: at(50), p90_s: at(90), deployed };
+}
+
+/** The tallies say how slow the slowest are, and the store then says whose they are. */
+export async function slowestRuns(store: Store, { limit, ...filter }: SlowestQuery): Promise<SlowRun[]> {
+  let passed = 0;
+  const slowest = succeededDurations(await store.stageTallies(filter, null))
+    .reverse()
+    .filter(([, count]) => (passed += count) - count < limit);
+  // Any number of runs may tie for the last place, and must not crowd out those above it.
+  const found = await Promise.all(
+    slowest
+      .slice(-2)
+      .map(([least_s]) =>
+        store.submissions({ having: { ...filter, outcome: 'succeeded', least_s } }, { limit }),
+      ),
+  );
+  const dossiers = await Promise.all(
+    [...new Set(found.flat().map(({ key }) => key))].map((key) => store.dossier(key)),
+  );
+
+  const { since, until } = filter;
+  const isInPeriod = (time: string | null): boolean =>
+    time === null
+      ? (since ?? until) === undefined
+      : sortTime(time) >= (since ?? -Infinity) && sortTime(time) < (until ?? Infinity);
+  return dossiers
+    .flatMap((dossier) => (dossier === null ? [] : reconcile(dossier)))
+    .flatMap(({ submission, runs }) =>
+      runs
+        .flatMap((run) => run.stages)
+        .filter(
+          ({ name, outcome, start }) =>
+            name === filter.stage && outcome === 'succeeded' && isInPeriod(start ?? submission.time),
+        )
+        .flatMap(({ start, duration_s }) =>
+          duration_s === null ? [] : { submission: named(submission), start, duration_s },
+        ),
+    )
+    .sort((a, b) => b.duration_s - a.duration_s)
+    .slice(0, limit);
+}
+
+export async function unknownLines(
+  store: Store,
+  { limit, ...period }: UnknownLinesQuery,
+): Promise<UnknownLines> {
+  const miner = new TemplateMiner();
+  let lines = 0;
+  let after: SortKey | undefined;
+  do {
+    const events = await store.events({ ...period, kind: 'unknown' }, { limit: MOST_PER_PAGE + 1, after });
+    const page = events.slice(0, MOST_PER_PAGE);
+    for (const { message } of page) miner.add(message);
+    lines += page.length;
+    const last = events.length > MOST_PER_PAGE ? page.at(-1) : undefined;
+    after = last && [sortTime(last.time), last.id];
+    await yieldTurn();
+  } while (after !== undefined && lines < MOST_UNKNOWN_LINES);
+  return { lines, complete: after === undefined, templates: miner.templates.slice(0, limit) };
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { Comparison } from '../core/timeline/findings/comparison.js';
+import { EVENT_KINDS } from '../core/model/events.js';
+import { submissionSchema, timelineSchema } from '../core/model/timeline.js';
+
+const text = z.string().nullable();
+
+export const eventSchema: z.ZodType = z.object({
+  id: z.string(),
+  kind: z.enum(EVENT_KINDS),
+  time: z.iso.datetime().nullable(),
+  time_source: z.enum(['observed', 'estimated']).nullable(),
+  submission: text.describe("The submission's key"),
+  stage: text,
+  job: text,
+  level: text,
+  message: z.string(),
+  data: z.record(z.string(), z.unknown()).describe('What the line says; the fields depend on the kind'),
+  stream: z.string(),
+  pod: z.object({ namespace: text, name: z.string(), container: text }).optional(),
+  tag: z.string().optional(),
+  original: z.string().optional(),
+  cut: z.literal(true).optional(),
+  after: z.string().optional().describe('The stream of the rotated file that this one goes on from'),
+});
+
+const figure = z.number().nullable();
+const { kind, outcome } = timelineSchema.shape.runs.element.shape;
+const measured = z
+  .object({ outcome, duration_s: figure })
+  .nullable()
+  .describe('Null where it has no such part');
+
+export const comparisonSchema: z.ZodType<Comparison> = z.object({
+  a: submissionSchema,
+  b: submissionSchema,
+  figures: z.array(z.object({ name: z.string(), a: figure, b: figure })),
+  parts: z.array(
+    z.object({
+      run: kind,
+      stage: z.string(),
+      step: text,
+      a: measured,
+      b: measured,
+      difference_s: figure.describe('`b` less `a`'),
+    }),
+  ),
+});
+
+export const errorSchema: z.ZodType = z.object({
+  statusCode: z.number(),
+  message: z.string(),
+  near_matches: z.array(z.string()).optional(),
+});
+
+export function pageOf(item: z.ZodType): z.ZodType {
+  return z.object({
+    items: z.array(item),
+    next: text.describe('Pass it back as `cursor`; null on the last page'),
+  });
+}

@@ -1,0 +1,39 @@
+import type { RuleName } from '../core/model/alerts.js';
+import type { Batch } from '../core/model/observations.js';
+import type { Run, RunKind, Submission } from '../core/model/timeline.js';
+
+export type SpanAttributes = Record<string, string | number | boolean | undefined>;
+
+export function sizeOf({ events, sightings }: Batch): SpanAttributes {
+  return { 'stagewatch.batch.events': events.length, 'stagewatch.batch.sightings': sightings.length };
+}
+
+/** A run that will not change any more. */
+export interface FinalRun {
+  traceId: string;
+  run: Run;
+  submission: Submission;
+  /** Above 0, the run and this many of its stages have been exported before. */
+  fromStage: number;
+}
+
+/** None of it throws, and none of it waits for a collector but `flush` and `close`. */
+export interface Tracer {
+  exportRun(run: FinalRun): void;
+  /** Starts a span of the service's own work, and gives the way to end it. */
+  begin(name: string, attributes: SpanAttributes): (error?: unknown) => void;
+  /** Calls `handle` inside a span of the request, which its argument ends. */
+  serve(
+    request: { method: string; route: string | undefined; headers: object },
+    handle: (end: (status: number) => void) => void,
+  ): void;
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Metrics {
+  stageEnded(stage: string, run: RunKind, duration_s: number): void;
+  alertFired(rule: RuleName | 'test'): void;
+  /** In Prometheus's text format. */
+  text(): Promise<string>;
+}

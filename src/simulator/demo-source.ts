@@ -1,0 +1,97 @@
+import type { Intake, Source, StreamFeed } from '../ingest/sources/source.js';
+import { inventModel } from './models.js';
+import { asPage, simulate, USUAL_DEPLOY_S } from './pipeline.js';
+import { Random } from './random.js';
+import { live, type Life } from './submission.js';
+import type { SimulatedLine } from './thread.js';
+import { pause } from '../runtime/waiting.js';
+
+const HISTORY = 'demo:history';
+const HISTORY_DAYS = 30;
+const HISTORY_SUBMISSIONS = 600;
+const LIVE_EVERY_MS = 60_000;
+/** Live runs begin this long ago, so that some are in every stage from the start. */
+const HEAD_START_MS = 8 * 60_000;
+const ORIGIN = { pod: { namespace: 'simulated', name: 'simulated-pipeline', container: null } };
+
+/** A simulated pipeline: a month of history, once, and then runs that go on in real time. */
+export class DemoSource implements Source {
+  private written = 0;
+
+  async follow(intake: Intake, stop: AbortSignal): Promise<void> {
+    const began = Date.now();
+    if (intake.cursor(HISTORY) !== true) await this.fillHistory(intake, began);
+
+    const random = new Random(began % 2 ** 31);
+    const name = `demo:${began}`;
+    const feed = intake.stream(name, ORIGIN);
+    let lives: Life[] = [];
+    let [nextArrival, printedUntil] = [began - HEAD_START_MS, 0];
+    while (!stop.aborted) {
+      const now = Date.now();
+      for (; nextArrival <= now; nextArrival += random.wait(LIVE_EVERY_MS)) {
+        lives.push(
+          live(
+            inventModel(random, Math.floor(nextArrival / 100) % 1e8),
+            nextArrival,
+            random,
+            'after_deployment',
+          ),
+        );
+      }
+      const isDue = ({ time }: SimulatedLine): boolean => time > printedUntil && time <= now;
+      const moving = lives.filter(({ lines }) => lines.some(isDue));
+      this.print(
+        feed,
+        moving.flatMap(({ lines }) => lines.filter(isDue)).sort((a, b) => a.time - b.time),
+      );
+      if (moving.length > 0) await feed.commit(null);
+      await this.showHeaders(
+        intake,
+        moving.filter(({ lines }) =>
+          lines.some((line, at) => isDue(line) && (at === 0 || line.text.includes(' status is now '))),
+        ),
+        now,
+      );
+      printedUntil = now;
+      lives = lives.filter(({ lines }) => lines.some(({ time }) => time > now));
+      await pause(250, stop);
+    }
+    feed.end(false);
+    await feed.commit(null);
+    await intake.forget(name);
+  }
+
+  private async fillHistory(intake: Intake, now: number): Promise<void> {
+    const span_s = HISTORY_DAYS * 86_400;
+    const atOnce = (HISTORY_SUBMISSIONS * USUAL_DEPLOY_S) / span_s;
+    const { lives } = simulate({
+      seed: 1,
+      submissions: 2 * HISTORY_SUBMISSIONS,
+      atOnce,
+      start: now - span_s * 1000,
+    });
+    const over = lives.filter(({ lines }) => lines.every(({ time }) => time < now));
+    const feed = intake.stream(HISTORY, ORIGIN);
+    this.print(
+      feed,
+      over.flatMap(({ lines }) => lines).sort((a, b) => a.time - b.time),
+    );
+    feed.end(false);
+    await feed.commit(true);
+    await this.showHeaders(intake, over, now);
+  }
+
+  private print(feed: StreamFeed, lines: SimulatedLine[]): void {
+    for (const line of lines) feed.push(line, String(this.written++).padStart(9, '0'));
+  }
+
+  /** A pod's log says nothing of the model. Its page does. */
+  private async showHeaders(intake: Intake, lives: Life[], now: number): Promise<void> {
+    if (lives.length === 0) return;
+    const feed = intake.document('demo:pages', true);
+    for (const line of lives.flatMap((life) => asPage(life, now, false).split('\n'))) feed.push(line, false);
+    feed.end();
+    await feed.commit(null);
+  }
+}

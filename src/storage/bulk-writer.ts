@@ -1,0 +1,9 @@
+import type { BulkWriter, Store } from './store.js';
+import { SqliteStore } from './sqlite/store.js';
+import { ThreadedWriter } from './sqlite/threaded-writer.js';
+
+/** A way to write to the store that leaves this thread free. Elasticsearch's own way does. */
+export function bulkWriterFor(store: Store): BulkWriter {
+  if (store instanceof SqliteStore) return new ThreadedWriter(store);
+  return { mostAtOnce: 1, write: (batch) => store.write(batch), close: () => Promise.resolve() };
+}

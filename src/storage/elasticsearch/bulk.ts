@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, estypes } from '@elastic/elasticsearch';
+import { StagewatchError } from '../../core/model/errors.js';
+import { batchWith, type Batch } from '../../core/model/observations.js';
+import type { Refusal } from '../store.js';
+import { statusOf } from './connection.js';
+
+export interface Operation {
+  id: string;
+  /** Its one or two lines of NDJSON. */
+  lines: string;
+  /** What it was made from, and is offered again if it is refused. */
+  source: Partial<Batch>;
+}
+
+export function operation(
+  source: Partial<Batch>,
+  action: estypes.BulkOperationContainer,
+  document?: object,
+): Operation {
+  const id = (action.index ?? action.create ?? action.update ?? action.delete)?._id ?? '';
+  return {
+    id,
+    source,
+    lines:
+      document === undefined
+        ? JSON.stringify(action)
+        : `${JSON.stringify(action)}\n${JSON.stringify(document)}`,
+  };
+}
+
+export interface Settled {
+  /** Ids of which the store has another version. */
+  conflicts: Set<string>;
+  refusals: Refusal[];
+}
+
+const REQUEST_CHARS = 4 * 1024 * 1024;
+const RETRY_DELAYS_MS = [100, 400, 1500, 4000];
+
+/** Sends operations and settles each one: the client's own bulk helper drops failed items silently. */
+export async function sendBulk(client: Client, operations: Operation[]): Promise<Settled> {
+  const settled: Settled = { conflicts: new Set(), refusals: [] };
+  let request: Operation[] = [];
+  let chars = 0;
+  for (const [index, each] of operations.entries()) {
+    request.push(each);
+    if ((chars += each.lines.length) < REQUEST_CHARS && index < operations.length - 1) continue;
+    await sendUntilSettled(client, request, settled, 0);
+    [request, chars] = [[], 0];
+  }
+  return settled;
+}
+
+async function sendUntilSettled(
+  client: Client,
+  operations: Operation[],
+  settled: Settled,
+  attempt: number,
+): Promise<void> {
+  const refuse = ({ id, source }: Operation, reason: string): number =>
+    settled.refusals.push({ id, reason, batch: batchWith(source) });
+  let items: Pick<estypes.BulkResponseItem, 'status' | 'error'>[];
+  try {
+    items = await send(client, operations);
+  } catch (error) {
+    const [only] = operations;
+    if (statusOf(error) === 429) items = operations.map(() => ({ status: 429 }));
+    else if (statusOf(error) !== 413 || only === undefined) throw error;
+    else {
+      const half = Math.floor(operations.length / 2);
+      if (half === 0) refuse(only, 'it is larger than the server accepts');
+      else
+        for (const part of [operations.slice(0, half), operations.slice(half)])
+          await sendUntilSettled(client, part, settled, attempt);
+      return;
+    }
+  }
+
+  const again: Operation[] = [];
+  let trouble = '';
+  for (const [index, each] of operations.entries()) {
+    const { status, error } = items[index] ?? { status: 500 };
+    const reason = `${status} ${error?.reason ?? error?.type ?? ''}`.trim();
+    // A missing or closed index says nothing against the record.
+    const isAboutRecord = !(error?.type ?? '').includes('index');
+    if (status < 300 || (status === 404 && isAboutRecord)) continue;
+    if (status === 409) settled.conflicts.add(each.id);
+    else if (status === 400 && isAboutRecord) refuse(each, reason);
+    else {
+      again.push(each);
+      trouble = reason;
+    }
+  }
+  if (again.length === 0) return;
+
+  const delayMs = RETRY_DELAYS_MS[attempt];
+  if (delayMs === undefined) {
+    throw new StagewatchError(
+      'unavailable',
+      `Elasticsearch keeps refusing writes (${trouble}). Check its health, disk and our privileges.`,
+    );
+  }
+  await sleep(delayMs);
+  await sendUntilSettled(client, again, settled, attempt + 1);
+}
+
+async function send(client: Client, operations: Operation[]): Promise<estypes.BulkResponseItem[]> {
+  const response = await client.transport.request<estypes.BulkResponse>({
+    method: 'POST',
+    path: '/_bulk',
+    querystring: { filter_path: 'items.*.status,items.*.error' },
+    bulkBody: bodyOf(operations),
+  });
+  return response.items.flatMap((item) => Object.values(item));
+}
+
+/** Encoded one by one: the client would join them, and one character past Latin-1 then widens them all. */
+function bodyOf(operations: Operation[]): Buffer {
+  const body = Buffer.alloc(
+    operations.reduce((bytes, { lines }) => bytes + Buffer.byteLength(lines) + 1, 0),
+    '\n',
+  );
+  let at = 0;
+  for (const { lines } of operations) at += body.write(lines, at) + 1;
+  return body;
+}

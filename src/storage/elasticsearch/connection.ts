@@ -1,0 +1,99 @@
+import { Client, errors, Transport, type ClientOptions } from '@elastic/elasticsearch';
+import { credentialsFor } from '../../runtime/credentials.js';
+import { messageOf, StagewatchError } from '../../core/model/errors.js';
+
+export interface ElasticsearchOptions {
+  url: string;
+  indexPrefix: string;
+  apiKey?: string | undefined;
+  username?: string | undefined;
+  password?: string | undefined;
+  /** PEM text. */
+  ca?: string | undefined;
+}
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const GREETING_TIMEOUT_MS = 5000;
+
+/** The official client refuses a server without Elastic's product header, and sends media types that only Elastic knows. */
+class PlainTransport extends Transport {
+  constructor(options: ConstructorParameters<typeof Transport>[0]) {
+    const vendoredHeaders = {
+      jsonContentType: 'application/json',
+      ndjsonContentType: 'application/x-ndjson',
+      accept: 'application/json,text/plain',
+    };
+    super({ ...options, productCheck: undefined, vendoredHeaders });
+  }
+}
+
+/** The address without its credentials. */
+export function locationOf(url: string): string {
+  const { origin, pathname } = new URL(url);
+  return origin + pathname.replace(/\/$/, '');
+}
+
+/** A client for whichever of Elasticsearch and OpenSearch answers at the address. */
+export async function connect({
+  url,
+  apiKey,
+  username,
+  password,
+  ca,
+}: ElasticsearchOptions): Promise<Client> {
+  const options: ClientOptions = {
+    node: locationOf(url),
+    auth: apiKey === undefined ? credentialsFor(url, { username, password }) : { apiKey },
+    tls: ca === undefined ? undefined : { ca },
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    // Writes are retried from the journal, and a person would rather hear at once.
+    maxRetries: 0,
+  };
+
+  const plain = new Client({ ...options, Transport: PlainTransport });
+  try {
+    const { version } = (await plain.info({}, { requestTimeout: GREETING_TIMEOUT_MS })) as {
+      version?: { distribution?: string };
+    };
+    if (version === undefined) {
+      throw new StagewatchError(
+        'unavailable',
+        `${locationOf(url)} answers, but not as Elasticsearch does. Check --elasticsearch.`,
+      );
+    }
+    if (version.distribution === 'opensearch') return plain;
+  } catch (error) {
+    await plain.close();
+    throw error;
+  }
+  await plain.close();
+  return new Client(options);
+}
+
+export function statusOf(error: unknown): number | null {
+  return error instanceof errors.ResponseError ? (error.statusCode ?? null) : null;
+}
+
+/** The client's error, as one that names the cause and the fix. */
+export function explained(cause: unknown, location: string): unknown {
+  if (!(cause instanceof errors.ElasticsearchClientError)) return cause;
+  const status = statusOf(cause);
+  const detail = messageOf(cause).slice(0, 300);
+  const unavailable = (text: string): StagewatchError => new StagewatchError('unavailable', text, { cause });
+  if (status === 401) {
+    const fix = 'Set STAGEWATCH_ELASTICSEARCH_API_KEY, or STAGEWATCH_ELASTICSEARCH_USERNAME and _PASSWORD.';
+    return unavailable(`Elasticsearch at ${location} refused the credentials (401). ${fix}`);
+  }
+  if (status === 403)
+    return unavailable(
+      `Elasticsearch at ${location} denied access (403): ${detail}. Grant the privileges in docs/elasticsearch.md.`,
+    );
+  if (status !== null)
+    return unavailable(
+      `Elasticsearch at ${location} answered ${status}: ${detail}. Check its health and --elasticsearch.`,
+    );
+  const fix = /certificate|self.signed/i.test(detail)
+    ? 'Name its CA with --elasticsearch-ca-file.'
+    : 'Check that it is running, and check --elasticsearch.';
+  return unavailable(`Cannot reach Elasticsearch at ${location}: ${detail}. ${fix}`);
+}

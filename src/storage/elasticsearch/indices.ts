@@ -1,0 +1,168 @@
+import type { estypes } from '@elastic/elasticsearch';
+import type { EventRef } from '../../core/model/events.js';
+import { FACT_KINDS, LEVEL_FIGURES, type FactKind } from '../../core/model/facts.js';
+import { RECORD_KINDS, type RecordKind } from '../../core/model/records.js';
+
+type Properties = Record<string, estypes.MappingProperty>;
+
+/** Raise it whenever a mapping below gains a field: existing indices are then given the field too. */
+export const TEMPLATE_VERSION = 1;
+
+const FACT_INDICES: Record<FactKind, string> = {
+  submission: 'submissions',
+  run: 'runs',
+  stage: 'stages',
+  step: 'steps',
+  progress: 'progress',
+  stress_check: 'checks',
+  stress_request: 'requests',
+  profile_level: 'levels',
+  status: 'statuses',
+  request_failure: 'failures',
+};
+
+/** The names of our indices. Only events are partitioned, by a time that never changes. */
+export class Indices {
+  readonly meta: string;
+  readonly dossiers: string;
+  readonly allEvents: string;
+
+  constructor(readonly prefix: string) {
+    this.meta = `${prefix}-meta`;
+    this.dossiers = `${prefix}-dossiers`;
+    this.allEvents = `${prefix}-events-*`;
+  }
+
+  ofEvent([, observedAt]: EventRef): string {
+    return `${this.prefix}-events-${observedAt?.slice(0, 7).replace('-', '.') ?? 'undated'}`;
+  }
+
+  ofFact(kind: FactKind): string {
+    return `${this.prefix}-${FACT_INDICES[kind]}`;
+  }
+
+  ofRecord(kind: RecordKind): string {
+    return `${this.prefix}-${kind}s`;
+  }
+
+  get allFacts(): string[] {
+    return FACT_KINDS.map((kind) => this.ofFact(kind));
+  }
+
+  get allRecords(): string[] {
+    return RECORD_KINDS.map((kind) => this.ofRecord(kind));
+  }
+
+  /** Each template's index pattern and mapping. */
+  get templates(): [pattern: string, properties: Properties][] {
+    return [
+      [this.meta, {}],
+      [this.dossiers, { key: keyword, active: long, running: boolean, dossier: stored }],
+      [this.allEvents, EVENT],
+      ...FACT_KINDS.map((kind): [string, Properties] => [this.ofFact(kind), factMapping(kind)]),
+      ...this.allRecords.map((index): [string, Properties] => [index, RECORD]),
+    ];
+  }
+}
+
+const keyword: estypes.MappingProperty = { type: 'keyword', ignore_above: 1024 };
+const boolean: estypes.MappingProperty = { type: 'boolean' };
+const prose: estypes.MappingProperty = { type: 'text', norms: false };
+const date: estypes.MappingProperty = { type: 'date' };
+const long: estypes.MappingProperty = { type: 'long', ignore_malformed: true };
+const double: estypes.MappingProperty = { type: 'double' };
+/** Free-form data is kept and not indexed, so no log can add a field or make two clash. */
+const stored: estypes.MappingProperty = { type: 'object', enabled: false };
+
+function object(properties: Properties): estypes.MappingProperty {
+  return { properties };
+}
+
+function all(type: estypes.MappingProperty, ...names: string[]): Properties {
+  return Object.fromEntries(names.map((name) => [name, type]));
+}
+
+const EVENT: Properties = {
+  '@timestamp': date,
+  message: prose,
+  event: object({ id: keyword, action: keyword, ingested: date }),
+  log: object({ level: keyword }),
+  kubernetes: object({
+    namespace: keyword,
+    pod: object({ name: keyword }),
+    container: object({ name: keyword }),
+  }),
+  submission: object({ key: keyword }),
+  stage: object({ name: keyword }),
+  stagewatch: object({ sort_time: long, ...all(keyword, 'stream', 'time_source', 'job'), data: stored }),
+};
+
+const SUBMISSION = object(
+  all(keyword, 'key', 'id', 'status', 'developer', 'model', 'model_size', 'gpu', 'mkmlizer_version'),
+);
+
+const RECORD: Properties = {
+  '@timestamp': date,
+  message: prose,
+  event: object({ id: keyword, action: keyword, ingested: date }),
+  submission: SUBMISSION,
+  stagewatch: object({ sort_time: long, ...all(keyword, 'name', 'state'), record: stored }),
+};
+
+const DETAILS: Record<FactKind, Properties> = {
+  submission: {
+    stages: keyword,
+    ...all(double, 'download_s', 'quantize_s', 'waiting_s', 'other_s'),
+    record: stored,
+  },
+  run: { row: long, stages: keyword },
+  stage: {
+    ...all(long, 'row', 'retries'),
+    ...all(keyword, 'time_source', 'attribution', 'reason'),
+    implied: boolean,
+    last_seen: date,
+  },
+  step: { ...all(long, 'row', 'depth'), parent: keyword, last_seen: date },
+  progress: { ...all(double, 'done', 'total', 'stalled_s'), ...all(long, 'frames', 'stalls') },
+  stress_check: {
+    ...all(long, 'requests', 'failed'),
+    ...all(double, 'mean_s', 'p50_s', 'p90_s', 'p99_s'),
+    ...all(keyword, 'source', 'summary', 'attribution'),
+  },
+  stress_request: { source: keyword, stands_for: double },
+  profile_level: {
+    source: keyword,
+    ...all(double, 'throughput_3p7s', ...LEVEL_FIGURES),
+    gpu: object({
+      ...all(keyword, 'name', 'faults'),
+      ...all(long, 'count', 'samples', 'xid_errors'),
+      ...all(double, 'utilization_percent', 'memory_used_mib', 'memory_total_mib'),
+      ...all(double, 'power_w', 'temperature_c', 'sm_clock_mhz'),
+      ...all(boolean, 'throttled', 'power_capped'),
+    }),
+  },
+  status: all(keyword, 'reason', 'time_source'),
+  request_failure: { failed: long, ...all(keyword, 'source', 'url', 'time_source') },
+};
+
+function factMapping(kind: FactKind): Properties {
+  return {
+    '@timestamp': date,
+    event: object({
+      ...all(keyword, 'id', 'action', 'outcome'),
+      ...all(date, 'start', 'end', 'ingested'),
+      duration: long,
+    }),
+    error: object({ type: keyword, message: prose }),
+    trace: object({ id: keyword }),
+    submission: SUBMISSION,
+    run: object({ kind: keyword }),
+    stage: object({ name: keyword }),
+    stagewatch: object({
+      sort_time: long,
+      ...all(keyword, 'name', 'outcome', 'day'),
+      duration_s: double,
+      ...DETAILS[kind],
+    }),
+  };
+}

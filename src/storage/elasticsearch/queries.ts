@@ -1,0 +1,101 @@
+import type { estypes } from '@elastic/elasticsearch';
+import { submissionKey } from '../../core/model/names.js';
+import type { RecordFilter } from '../../core/model/records.js';
+import { UNKNOWN, type EventFilter, type Filter, type StageFilter } from '../store.js';
+
+type Query = estypes.QueryDslQueryContainer;
+
+export const SORT_TIME = 'stagewatch.sort_time';
+/** Below the limit on the terms of one query. */
+const TERMS_PER_QUERY = 50_000;
+const MOST_SEARCH_WORDS = 8;
+
+function allOf(...queries: (Query | false)[]): Query {
+  return { bool: { filter: queries.filter((query) => query !== false) } };
+}
+
+function term(field: string, value: string | undefined): Query | false {
+  return value !== undefined && { term: { [field]: value } };
+}
+
+function containing(field: string, text: string): Query {
+  return { wildcard: { [field]: { value: `*${text.replace(/[\\*?]/g, '\\$&')}*`, case_insensitive: true } } };
+}
+
+function inPeriod({ since, until }: Filter): Query | false {
+  return (
+    (since ?? until) !== undefined && {
+      range: { '@timestamp': { gte: since, lt: until, format: 'epoch_millis' } },
+    }
+  );
+}
+
+function ofSubmissions(keys: string[] | undefined): Query | false {
+  if (keys === undefined) return false;
+  const parts = Array.from({ length: Math.ceil(keys.length / TERMS_PER_QUERY) || 1 }, (_, part) => ({
+    terms: { 'submission.key': keys.slice(part * TERMS_PER_QUERY, (part + 1) * TERMS_PER_QUERY) },
+  }));
+  return { bool: { should: parts } };
+}
+
+/** What is not known is stored as a word, which a search must not find. */
+function found(search: string): Query {
+  const known = (field: string, text: string): Query => ({
+    bool: { filter: containing(field, text), must_not: { term: { [field]: UNKNOWN } } },
+  });
+  const should = [
+    known('submission.key', submissionKey(search)),
+    known('submission.developer', search),
+    known('submission.model', search),
+  ];
+  return { bool: { should } };
+}
+
+/** `stageField` holds the stage's name, or the names of a submission's stages. */
+export function factQuery(filter: StageFilter, stageField: string, keys?: string[]): Query {
+  const { developer, model, status, stage, search, outcome, least_s } = filter;
+  return allOf(
+    inPeriod(filter),
+    developer !== undefined && {
+      term: { 'submission.developer': { value: developer, case_insensitive: true } },
+    },
+    model !== undefined && containing('submission.model', model),
+    term('submission.status', status),
+    term(stageField, stage),
+    search !== undefined && found(search),
+    ofSubmissions(keys),
+    term('stagewatch.outcome', outcome),
+    least_s !== undefined && { range: { 'stagewatch.duration_s': { gte: least_s } } },
+    term('submission.model_size', filter.model_size),
+    term('submission.gpu', filter.gpu),
+    term('submission.mkmlizer_version', filter.mkmlizer_version),
+  );
+}
+
+export function recordQuery(filter: RecordFilter): Query {
+  const { submissions, name, state } = filter;
+  return allOf(
+    inPeriod(filter),
+    submissions !== undefined && { terms: { 'submission.key': submissions } },
+    term('stagewatch.name', name),
+    term('stagewatch.state', state),
+  );
+}
+
+/** Finds every event that may match. The index knows words, not text, so `holdsText` has the last word. */
+export function eventQuery(filter: EventFilter): Query {
+  const { submissions, kind, stage, search = '' } = filter;
+  const words = search.match(/[a-z0-9]{1,40}/gi) ?? [];
+  return allOf(
+    inPeriod(filter),
+    ofSubmissions(submissions),
+    term('event.action', kind),
+    term('stage.name', stage),
+    ...words.slice(0, MOST_SEARCH_WORDS).map((word) => containing('message', word.toLowerCase())),
+  );
+}
+
+export function holdsText(message: string, search: string | undefined): boolean {
+  const folded = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  return search === undefined || folded(message).includes(folded(search));
+}

@@ -1,0 +1,61 @@
+import type { Client, estypes } from '@elastic/elasticsearch';
+import type { Cutoffs } from '../store.js';
+import type { Indices } from './indices.js';
+import { SORT_TIME } from './queries.js';
+
+type Query = estypes.QueryDslQueryContainer;
+
+const KEYS_PER_ROUND = 200;
+const EVENTS_PER_ROUND = 50_000;
+const DELETE_TIMEOUT_MS = 600_000;
+
+/** Deletes by query, since OpenSearch has no ILM and a month's index holds events of different ages. */
+export async function expire(
+  client: Client,
+  indices: Indices,
+  { events, timelines }: Cutoffs,
+): Promise<void> {
+  const remove = async (index: string | string[], query: Query, max_docs?: number): Promise<number> => {
+    const request = {
+      index,
+      query,
+      max_docs,
+      conflicts: 'proceed',
+      refresh: true,
+      ignore_unavailable: true,
+    } as const;
+    return (await client.deleteByQuery(request, { requestTimeout: DELETE_TIMEOUT_MS })).deleted ?? 0;
+  };
+
+  if (events !== undefined) {
+    const undated = { bool: { filter: [{ term: { [SORT_TIME]: 0 } }, before('event.ingested', events)] } };
+    const old = { bool: { should: [before('@timestamp', events), undated] } };
+    while ((await remove(indices.allEvents, old, EVENTS_PER_ROUND)) === EVENTS_PER_ROUND);
+  }
+  if (timelines === undefined) return;
+
+  const isIdle = { range: { active: { lt: timelines } } };
+  await client.indices.refresh({ index: indices.dossiers, ignore_unavailable: true });
+  for (let isMore = true; isMore;) {
+    const { hits } = await client.search({
+      index: indices.dossiers,
+      query: isIdle,
+      size: KEYS_PER_ROUND,
+      _source: false,
+      ignore_unavailable: true,
+    });
+    const keys = hits.hits.flatMap((hit) => hit._id ?? []);
+    if (keys.length === 0) break;
+    // Facts first, so that a round that is cut short is found again.
+    await remove(indices.allFacts, {
+      bool: { should: keys.map((key) => ({ prefix: { 'event.id': `${key}/` } })) },
+    });
+    isMore = (await remove(indices.dossiers, { bool: { filter: [{ ids: { values: keys } }, isIdle] } })) > 0;
+  }
+  const inForce = { terms: { 'stagewatch.state': ['firing', 'active'] } };
+  await remove(indices.allRecords, { bool: { filter: before('@timestamp', timelines), must_not: inForce } });
+}
+
+function before(field: string, epochMs: number): Query {
+  return { range: { [field]: { lt: Math.floor(epochMs), format: 'epoch_millis' } } };
+}

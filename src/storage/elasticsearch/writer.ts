@@ -1,0 +1,215 @@
+import type { Client } from '@elastic/elasticsearch';
+import { StagewatchError } from '../../core/model/errors.js';
+import { refOf, versionOf, type LogEvent } from '../../core/model/events.js';
+import { FACT_KINDS, type Fact, type FactKind } from '../../core/model/facts.js';
+import { GONE } from '../../core/model/records.js';
+import { isProvisional, type Batch, type Dossier, type Sighting } from '../../core/model/observations.js';
+import type { Refusal } from '../store.js';
+import {
+  emptyDossier,
+  groupByKey,
+  hasEvidence,
+  withoutOldIncidents,
+  withSightings,
+} from '../../core/timeline/submission-record.js';
+import { factsOf, lastActivityOf } from '../../core/timeline/facts.js';
+import { reconcile } from '../../core/timeline/reconcile.js';
+import { operation, sendBulk, type Operation } from './bulk.js';
+import { eventDocument, factDocument, recordDocument } from './documents.js';
+import type { Indices } from './indices.js';
+import { onceStarted } from './starting-shards.js';
+
+export interface DossierDocument {
+  key: string;
+  /** When anything last happened to its submission, in epoch milliseconds. */
+  active: number;
+  running: boolean;
+  dossier: Dossier;
+}
+
+/** A dossier as it was read, and what must still hold for it to be replaced. */
+interface Held {
+  dossier: Dossier;
+  unchanged: { if_seq_no: number; if_primary_term: number } | null;
+}
+
+/** The writes that bring one submission up to date, in the order that they are sent. */
+interface Update {
+  dossier: Operation[];
+  facts: Operation[];
+  cleanUp: Operation[];
+}
+
+const MOST_RACES = 10;
+const MOST_RETIRED = 200;
+
+/** Every write is safe to repeat, and safe beside other writers. */
+export class ElasticsearchWriter {
+  constructor(
+    private readonly client: Client,
+    private readonly indices: Indices,
+  ) {}
+
+  async write(batch: Batch): Promise<Refusal[]> {
+    const now = new Date().toISOString();
+    // Side by side, since the server gives a request one thread for each shard. Neither may outlive the other's failure.
+    const writes = [
+      this.addEventsAndRecords(batch, now),
+      this.addSightings(groupByKey(batch.sightings), now),
+    ];
+    await Promise.allSettled(writes);
+    return (await Promise.all(writes)).flat();
+  }
+
+  private async addEventsAndRecords(batch: Batch, now: string): Promise<Refusal[]> {
+    const { events, corrections, amendments = [], records = [] } = batch;
+    const { client, indices } = this;
+    const put = (event: LogEvent, source: Partial<Batch>, condition: object): Operation =>
+      operation(
+        source,
+        { index: { _index: indices.ofEvent(refOf(event)), _id: event.id, ...condition } },
+        eventDocument(event, now),
+      );
+    const stored = await sendBulk(client, [
+      ...events.map((event) =>
+        put(event, { events: [event] }, { version: versionOf(event), version_type: 'external' }),
+      ),
+      ...amendments.map((event) => put(event, { amendments: [event] }, {})),
+      ...records.map((record) => {
+        const target = {
+          _index: indices.ofRecord(record.kind),
+          _id: record.id,
+          version: record.version,
+          version_type: 'external_gte',
+        } as const;
+        return record.state === GONE
+          ? operation({ records: [record] }, { delete: target })
+          : operation({ records: [record] }, { index: target }, recordDocument(record, now));
+      }),
+    ]);
+    const latest = new Map(corrections.map((correction) => [correction.event[0], correction]));
+    const corrected = await sendBulk(
+      client,
+      [...latest.values()].map(({ event, submission, stage }) =>
+        operation(
+          { corrections: [{ event, submission, stage }] },
+          { update: { _index: indices.ofEvent(event), _id: event[0], retry_on_conflict: 3 } },
+          { doc: { submission: { key: submission }, stage: { name: stage } } },
+        ),
+      ),
+    );
+    return [...stored.refusals, ...corrected.refusals];
+  }
+
+  private async addSightings(arrivals: Map<string, Sighting[]>, now: string): Promise<Refusal[]> {
+    const refusals: Refusal[] = [];
+    for (let race = 0; arrivals.size > 0; race++) {
+      if (race === MOST_RACES) {
+        throw new StagewatchError(
+          'unavailable',
+          `Other writers keep changing ${[...arrivals.keys()].join(', ')}. Try again.`,
+        );
+      }
+      const updates = (await onceStarted(() => this.read([...arrivals.keys()]))).map((held) => {
+        const { key } = held.dossier;
+        return { key, ...this.updateOf(held, arrivals.get(key) ?? [], now) };
+      });
+      const written = await sendBulk(
+        this.client,
+        updates.flatMap((update) => update.dossier),
+      );
+      const won = updates.filter(({ key }) => !written.conflicts.has(key));
+      const facts = await sendBulk(
+        this.client,
+        won.flatMap((update) => update.facts),
+      );
+      await sendBulk(
+        this.client,
+        won.flatMap((update) => update.cleanUp),
+      );
+      refusals.push(...written.refusals, ...facts.refusals);
+      for (const { key } of won) arrivals.delete(key);
+    }
+    return refusals;
+  }
+
+  private async read(keys: string[]): Promise<Held[]> {
+    const { docs } = await this.client.mget<DossierDocument>({ index: this.indices.dossiers, ids: keys });
+    return docs.map((doc) => {
+      if ('error' in doc) {
+        if (doc.error.type === 'index_not_found_exception')
+          return { dossier: emptyDossier(doc._id), unchanged: null };
+        throw new StagewatchError(
+          'unavailable',
+          `Elasticsearch cannot read ${doc._index}: ${doc.error.reason ?? doc.error.type}. Check its health.`,
+        );
+      }
+      const { _source, _seq_no: if_seq_no = 0, _primary_term: if_primary_term = 0 } = doc;
+      return {
+        dossier: _source?.dossier ?? emptyDossier(doc._id),
+        unchanged: _source ? { if_seq_no, if_primary_term } : null,
+      };
+    });
+  }
+
+  /** Facts are sent even when the dossier is as it was, since a crash may have come between the two. */
+  private updateOf({ dossier: before, unchanged }: Held, arrivals: Sighting[], now: string): Update {
+    const { key } = before;
+    const target = { _index: this.indices.dossiers, _id: key };
+    const after = withSightings(before, arrivals);
+    const isSpent = isProvisional(key) && !hasEvidence(after);
+    if (isSpent && unchanged === null) return { dossier: [], facts: [], cleanUp: [] };
+
+    const timeline = reconcile(after);
+    const facts = hasEvidence(after) ? FACT_KINDS.flatMap((kind) => factsOf(timeline, kind)) : [];
+    const current = new Set(facts.map(({ id }) => id));
+    const former = after === before ? [] : allFacts(before).map(({ id }) => id);
+    const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former])].filter(
+      (id) => !current.has(id),
+    );
+    const document: DossierDocument = {
+      key,
+      active: lastActivityOf(timeline) ?? Date.parse(now),
+      running: timeline.submission.running.length > 0,
+      dossier: { ...withoutOldIncidents(after), retired },
+    };
+    const source = { sightings: arrivals };
+
+    // A fact's version is its dossier's, so a writer that fell behind cannot undo a newer one.
+    const versioned = (kind: FactKind, _id: string) =>
+      ({ _index: this.indices.ofFact(kind), _id, version: after.version, version_type: 'external' }) as const;
+    return {
+      dossier:
+        after === before
+          ? []
+          : [
+              operation(
+                source,
+                unchanged === null ? { create: target } : { index: { ...target, ...unchanged } },
+                document,
+              ),
+            ],
+      facts: [
+        ...facts.map((fact) =>
+          operation(
+            source,
+            { index: versioned(fact.kind, fact.id) },
+            factDocument(fact, timeline.submission, now),
+          ),
+        ),
+        ...retired.map((id) => operation(source, { delete: versioned(kindOfFact(id, key), id) })),
+      ],
+      cleanUp: isSpent ? [operation(source, { delete: target })] : [],
+    };
+  }
+}
+
+function allFacts(dossier: Dossier): Fact[] {
+  if (!hasEvidence(dossier)) return [];
+  const timeline = reconcile(dossier);
+  return FACT_KINDS.flatMap((kind) => factsOf(timeline, kind));
+}
+
+function kindOfFact(id: string, key: string): FactKind {
+  return id.slice(key.length + 1).split('/', 1)[0] as FactKind;
+}

@@ -1,0 +1,107 @@
+import type { Alert } from '../core/model/alerts.js';
+import type { StoredRecord } from '../core/model/records.js';
+import type { Batch, Quote } from '../core/model/observations.js';
+import type { Refusal } from './store.js';
+
+// The service's local record: how far it has read, and what it has yet to do.
+
+/** Where a source has got to, and the state of its reader at that point. */
+export interface Checkpoint {
+  source: string;
+  /** Null once the source is gone for good. */
+  state: string | null;
+}
+
+/** A short note that something was done, so that it is not done twice. */
+export interface Receipt {
+  id: string;
+  /** Null withdraws it. */
+  note: string | null;
+  /** How long it is kept; 3 unless it says. */
+  days?: number;
+}
+
+/** What is known of the age of lines that carry no time of their own. */
+export interface Arrival {
+  /** They were seen to arrive, so they are new whatever time a page's header suggests. */
+  isLive: boolean;
+  /** They were written no later than this, in epoch milliseconds. */
+  writtenBy: number;
+}
+
+/** What the service adds to the sighting of a failed request that has no time, so that its rate can be told. */
+export interface Arrived {
+  arrived_ms?: number;
+}
+
+export interface Commit {
+  batch: Batch;
+  checkpoint?: Checkpoint | undefined;
+  receipts?: Receipt[] | undefined;
+  arrival?: Arrival | undefined;
+  /** If a power cut undid it, its lines would be read again. So it need not wait for the disk. */
+  isRepeatable?: boolean | undefined;
+}
+
+export interface Journal {
+  checkpoint(source: string): string | null;
+  sources(prefix: string): string[];
+  receipt(id: string): string | null;
+  receiptIds(prefix: string): string[];
+  /** One transaction. Throws a retryable error while the journal or its disk is full. */
+  commit(commit: Commit): void;
+  /** Drops receipts that have served their time. */
+  tidy(now: number): void;
+}
+
+export interface Backlog {
+  batches: number;
+  bytes: number;
+}
+
+/** Batches in the journal that a remote store does not have yet, oldest first, and what it has refused. */
+export interface Outbox {
+  /** `isAll`: nothing else waits behind it. */
+  peek(): { upTo: number; batch: Batch; isAll: boolean } | null;
+  settle(upTo: number, refusals: Refusal[]): void;
+  backlog(): Backlog;
+  refused(afterSeq: number, limit: number): (Refusal & { seq: number })[];
+  refusedCount(): number;
+  /** Forgets refusals that were offered again, and keeps those that came of it. */
+  replaceRefused(seqs: number[], refusals: Refusal[]): void;
+}
+
+/** A submission that has changed since the alert rules last saw it, or a gap that they have not seen. */
+export interface Review extends Arrival {
+  seq: number;
+  key: string;
+  gap: Quote | null;
+}
+
+/** An alert that a notifier has yet to take. */
+export interface Delivery {
+  seq: number;
+  notifier: string;
+  alert: Alert;
+  /** Why it has been put off, if it has. */
+  heldFor: 'silence' | 'flood' | 'refusal' | null;
+  refusals: number;
+}
+
+export type NewDelivery = Pick<Delivery, 'notifier' | 'alert'>;
+
+export interface AlertJournal {
+  reviews(limit: number): Review[];
+  /** How a submission's lines last arrived; null if that was not lately through this journal, as in an import. */
+  arrivalOf(key: string): Arrival | null;
+  /** One transaction stores what the reviews led to, and strikes them off. */
+  decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void;
+  /** Those that are due, oldest first. */
+  deliveries(notifier: string, now: number): Delivery[];
+  /** Those that are for none of these notifiers. */
+  stranded(notifiers: string[]): Delivery[];
+  undelivered(): number;
+  postpone(delivery: Delivery, until: number): void;
+  /** Strikes deliveries off, and puts another in their place if one is given. */
+  strike(deliveries: Delivery[], replacement?: NewDelivery): void;
+}

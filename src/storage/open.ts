@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { StagewatchError } from '../core/model/errors.js';
+import type { AlertJournal, Journal, Outbox } from './journal.js';
+import { batchWith, type Batch } from '../core/model/observations.js';
+import type { Store } from './store.js';
+import type { Settings } from '../app/settings/schema.js';
+import type { ElasticsearchStore } from './elasticsearch/store.js';
+import { SqliteAlertJournal } from './sqlite/alert-journal.js';
+import { openDatabase } from './sqlite/database.js';
+import { copyJournal, SqliteJournal } from './sqlite/journal.js';
+import { lockJournal } from './sqlite/lock.js';
+import { SqliteOutbox } from './sqlite/outbox.js';
+import { SqliteStore } from './sqlite/store.js';
+import { certificateIn } from '../runtime/text-files.js';
+
+export interface Storage {
+  store: Store;
+  /** The store itself where that is embedded. Otherwise the journal's working copies of recent dossiers and alerts. */
+  local: Store;
+  journal: Journal;
+  alertJournal: AlertJournal;
+  outbox: Outbox | null;
+  /** Takes over the embedded store's place in every source. */
+  adoptEmbeddedJournal(): void;
+  /** Refuses if another service has the journal. */
+  lock(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function embeddedPath({ data_dir }: Settings): string {
+  return join(data_dir, 'stagewatch.db');
+}
+
+export function isRemote({ elasticsearch, elasticsearch_cloud_id }: Settings): boolean {
+  return (elasticsearch ?? elasticsearch_cloud_id) !== undefined;
+}
+
+/** Each destination has a journal of its own, since each has been sent different lines. */
+export function journalPath(settings: Settings): string {
+  return isRemote(settings)
+    ? join(settings.data_dir, `journal-${settings.index_prefix}.db`)
+    : embeddedPath(settings);
+}
+
+/** For a one-off command. Where there is no `existing` store, an empty one stands in and nothing is created. */
+export async function openStore(settings: Settings, which: 'existing' | 'create'): Promise<Store> {
+  const remote = await remoteStore(settings);
+  if (remote !== null) return remote;
+  const path = embeddedPath(settings);
+  return new SqliteStore(openDatabase(which === 'existing' && !existsSync(path) ? ':memory:' : path));
+}
+
+/** For the service, and for the commands that look after its journal. */
+export async function openStorage(settings: Settings): Promise<Storage> {
+  const remote = await remoteStore(settings);
+  const database = openDatabase(journalPath(settings));
+  const embedded = new SqliteStore(database);
+  const outbox = remote === null ? null : new SqliteOutbox(database, settings.journal_limit_mb * 1e6);
+  const keep = (batch: Batch): void => {
+    outbox?.append(batch);
+    embedded.writer.apply(
+      outbox === null ? batch : batchWith({ sightings: batch.sightings, records: batch.records }),
+    );
+  };
+  let lock: { close(): void } | undefined;
+  return {
+    store: remote ?? embedded,
+    local: embedded,
+    journal: new SqliteJournal(database, keep),
+    alertJournal: new SqliteAlertJournal(database, keep),
+    outbox,
+    adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
+    lock: async () => {
+      lock = await lockJournal(journalPath(settings));
+    },
+    close: async () => {
+      lock?.close();
+      await remote?.close();
+      await embedded.close();
+    },
+  };
+}
+
+export async function remoteStore(settings: Settings): Promise<ElasticsearchStore | null> {
+  const { elasticsearch_cloud_id: cloudId, elasticsearch_ca_file: caFile } = settings;
+  const url = settings.elasticsearch ?? (cloudId === undefined ? undefined : addressOfCloud(cloudId));
+  if (url === undefined) return null;
+  // The client takes longer to load than a query on the embedded store takes to answer.
+  const { ElasticsearchStore } = await import('./elasticsearch/store.js');
+  return new ElasticsearchStore({
+    url,
+    indexPrefix: settings.index_prefix,
+    apiKey: settings.elasticsearch_api_key,
+    username: settings.elasticsearch_username,
+    password: settings.elasticsearch_password,
+    ca: certificateIn(caFile),
+  });
+}
+
+/** A Cloud id is `name:base64(host$elasticsearch$kibana)`. */
+function addressOfCloud(id: string): string {
+  const [host = '', deployment = ''] = Buffer.from(id.slice(id.indexOf(':') + 1), 'base64')
+    .toString()
+    .split('$');
+  const url = `https://${deployment}.${host}`;
+  if (deployment !== '' && URL.canParse(url)) return url;
+  throw new StagewatchError(
+    'bad_input',
+    "elasticsearch_cloud_id is not a Cloud id. Copy it from the deployment's page.",
+  );
+}

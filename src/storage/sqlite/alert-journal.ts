@@ -1,0 +1,144 @@
+import type { Database } from 'better-sqlite3';
+import type { Alert } from '../../core/model/alerts.js';
+import type { AlertJournal, Arrival, Delivery, NewDelivery, Review } from '../journal.js';
+import { quoted } from '../../core/model/limits.js';
+import type { StoredRecord } from '../../core/model/records.js';
+import { batchWith, type Batch, type Quote } from '../../core/model/observations.js';
+import { atomically } from './database.js';
+import { atomicallyUnsynced } from './unsynced.js';
+
+const MOST_DELIVERIES = 500;
+const ARRIVAL_LIFE_MS = 3 * 86_400_000;
+
+/** Notes what a batch gives the alert rules to look at. The caller holds the transaction. */
+export function askForReviews(
+  database: Database,
+  { events, sightings }: Batch,
+  { isLive, writtenBy }: Arrival,
+): void {
+  // Replacing gives a row a new number, so a review that is under way does not strike it off.
+  const ask = database.prepare(
+    'INSERT OR REPLACE INTO reviews (key, is_live, written_by, gap) VALUES (?, ?, round(?), ?)',
+  );
+  for (const key of new Set(sightings.map((sighting) => sighting.key)))
+    ask.run(key, Number(isLive), writtenBy, 'null');
+  for (const { kind, id, time, message, submission } of events) {
+    if (kind === 'gap')
+      ask.run(
+        submission ?? '',
+        1,
+        Date.now(),
+        JSON.stringify({ event: id, time, text: quoted(message) } satisfies Quote),
+      );
+  }
+}
+
+export class SqliteAlertJournal implements AlertJournal {
+  constructor(
+    private readonly database: Database,
+    private readonly keep: (batch: Batch) => void,
+  ) {}
+
+  reviews(limit: number): Review[] {
+    // Live ones first, so that reading history does not delay an alert. All of a key's rows come together.
+    return this.database
+      .prepare<[number], { seq: number; key: string; is_live: number; written_by: number; gap: string }>(
+        'SELECT * FROM reviews WHERE key IN (SELECT key FROM reviews ORDER BY is_live DESC, seq LIMIT ?) ORDER BY seq',
+      )
+      .all(limit)
+      .map(({ seq, key, is_live, written_by, gap }) => ({
+        seq,
+        key,
+        isLive: is_live === 1,
+        writtenBy: written_by,
+        gap: JSON.parse(gap) as Quote | null,
+      }));
+  }
+
+  arrivalOf(key: string): Arrival | null {
+    const note = this.database
+      .prepare('SELECT note FROM receipts WHERE id = ?')
+      .pluck()
+      .get(`arrival:${key}`);
+    return JSON.parse((note as string | undefined) ?? 'null') as Arrival | null;
+  }
+
+  decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void {
+    if (reviews.length + records.length === 0) return;
+    (records.length === 0 ? atomicallyUnsynced : atomically)(this.database, () => {
+      if (records.length > 0) this.keep(batchWith({ records }));
+      for (const delivery of deliveries) this.add(delivery);
+      this.delete('reviews', reviews);
+      const remember = this.database.prepare('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)');
+      for (const { key, isLive, writtenBy } of reviews)
+        remember.run(`arrival:${key}`, Date.now() + ARRIVAL_LIFE_MS, JSON.stringify({ isLive, writtenBy }));
+    });
+  }
+
+  deliveries(notifier: string, now: number): Delivery[] {
+    return this.deliveriesWhere('notifier = ? AND due_ms <= ?', notifier, now);
+  }
+
+  stranded(notifiers: string[]): Delivery[] {
+    return this.deliveriesWhere(
+      'notifier NOT IN (SELECT value FROM json_each(?))',
+      JSON.stringify(notifiers),
+    );
+  }
+
+  undelivered(): number {
+    return this.database
+      .prepare("SELECT count(*) FROM deliveries WHERE held_for IS NOT 'silence'")
+      .pluck()
+      .get() as number;
+  }
+
+  postpone({ seq, heldFor, refusals }: Delivery, until: number): void {
+    const { database } = this;
+    atomically(database, () =>
+      database
+        .prepare('UPDATE deliveries SET due_ms = ?, held_for = ?, refusals = ? WHERE seq = ?')
+        .run(until, heldFor, refusals, seq),
+    );
+  }
+
+  strike(deliveries: Delivery[], replacement?: NewDelivery): void {
+    atomically(this.database, () => {
+      this.delete('deliveries', deliveries);
+      if (replacement !== undefined) this.add(replacement);
+    });
+  }
+
+  private deliveriesWhere(condition: string, ...values: unknown[]): Delivery[] {
+    return this.database
+      .prepare<unknown[], Omit<Delivery, 'alert'> & { alert: string }>(
+        `SELECT seq, notifier, alert, held_for AS heldFor, refusals FROM deliveries
+         WHERE ${condition} ORDER BY seq LIMIT ${MOST_DELIVERIES}`,
+      )
+      .all(...values)
+      .map((row) => ({ ...row, alert: JSON.parse(row.alert) as Alert }));
+  }
+
+  /** A resolution never overtakes its alert, and nobody is told of an alert that began and ended under a silence. */
+  private add({ notifier, alert }: NewDelivery): void {
+    const { database } = this;
+    const waiting = database
+      .prepare<[string, string], { seq: number; due_ms: number; held_for: string | null }>(
+        'SELECT seq, due_ms, held_for FROM deliveries WHERE notifier = ? AND alert_id = ?',
+      )
+      .get(notifier, alert.id);
+    if (waiting?.held_for === 'silence') this.delete('deliveries', [waiting]);
+    else {
+      database
+        .prepare(
+          'INSERT INTO deliveries (notifier, alert_id, due_ms, held_for, refusals, alert) VALUES (?, ?, ?, ?, 0, ?)',
+        )
+        .run(notifier, alert.id, waiting?.due_ms ?? 0, waiting?.held_for ?? null, JSON.stringify(alert));
+    }
+  }
+
+  private delete(table: 'reviews' | 'deliveries', rows: { seq: number }[]): void {
+    const remove = this.database.prepare(`DELETE FROM ${table} WHERE seq = ?`);
+    for (const { seq } of rows) remove.run(seq);
+  }
+}

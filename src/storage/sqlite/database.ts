@@ -1,0 +1,129 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Sqlite, { type Database } from 'better-sqlite3';
+import { codeOf, messageOf, StagewatchError } from '../../core/model/errors.js';
+import { FORMAT_VERSION } from '../store.js';
+
+/** "SWCH", so that another program's file is never taken for ours. */
+const APPLICATION_ID = 0x53574348;
+const BUSY_TIMEOUT_MS = 15_000;
+
+const SCHEMA = `
+  CREATE TABLE events (
+    id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, time_ms INTEGER NOT NULL,
+    kind TEXT NOT NULL, submission TEXT, stage TEXT, message TEXT NOT NULL, rest TEXT NOT NULL,
+    undated_since_ms INTEGER
+  ) STRICT;
+  CREATE INDEX events_by_time ON events (time_ms);
+  CREATE INDEX events_by_submission ON events (submission, time_ms);
+
+  CREATE TABLE dossiers (key TEXT PRIMARY KEY, active_ms INTEGER NOT NULL, dossier TEXT NOT NULL) STRICT;
+
+  CREATE TABLE submissions (
+    key TEXT PRIMARY KEY, time_ms INTEGER NOT NULL, developer TEXT, model TEXT, status TEXT, submission TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX submissions_by_time ON submissions (time_ms, key);
+
+  CREATE TABLE stages (
+    key TEXT NOT NULL, id TEXT NOT NULL, name TEXT NOT NULL, time_ms INTEGER NOT NULL, outcome TEXT NOT NULL,
+    duration_s REAL, developer TEXT, model TEXT, status TEXT, model_size TEXT, gpu TEXT, mkmlizer_version TEXT,
+    PRIMARY KEY (key, id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX stages_by_name ON stages (name, outcome, model_size, time_ms, duration_s);
+  CREATE INDEX running_stages ON stages (key) WHERE outcome = 'running';
+
+  CREATE TABLE records (
+    kind TEXT NOT NULL, id TEXT NOT NULL, version INTEGER NOT NULL, time_ms INTEGER NOT NULL,
+    name TEXT NOT NULL, state TEXT NOT NULL, submission TEXT, record TEXT NOT NULL,
+    PRIMARY KEY (kind, id)
+  ) STRICT;
+  CREATE INDEX records_by_time ON records (kind, time_ms, id);
+  CREATE INDEX records_by_state ON records (kind, state, time_ms, id);
+  CREATE INDEX records_by_submission ON records (kind, submission, time_ms, id);
+
+  CREATE TABLE checkpoints (source TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
+  CREATE TABLE receipts (id TEXT PRIMARY KEY, until_ms INTEGER NOT NULL, note TEXT NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE outbox (seq INTEGER PRIMARY KEY AUTOINCREMENT, bytes INTEGER NOT NULL, batch TEXT NOT NULL) STRICT;
+  CREATE TABLE refused (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, reason TEXT NOT NULL, batch TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX refused_by_id ON refused (id);
+  CREATE TABLE reviews (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, is_live INTEGER NOT NULL, written_by INTEGER NOT NULL,
+    gap TEXT NOT NULL, UNIQUE (key, is_live, gap)
+  ) STRICT;
+  CREATE TABLE deliveries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, notifier TEXT NOT NULL, alert_id TEXT NOT NULL, due_ms INTEGER NOT NULL,
+    held_for TEXT, refusals INTEGER NOT NULL, alert TEXT NOT NULL
+  ) STRICT;
+
+  PRAGMA application_id = ${APPLICATION_ID};
+  PRAGMA user_version = ${FORMAT_VERSION};
+`;
+
+/** Opens the file, or creates it. Other processes may read and write it meanwhile. */
+export function openDatabase(path: string): Database {
+  return translated(path, () => {
+    if (path !== ':memory:') mkdirSync(dirname(path), { recursive: true });
+    const database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
+    try {
+      const isNew = (): boolean => database.prepare('SELECT 1 FROM sqlite_schema').get() === undefined;
+      if (isNew()) {
+        database.pragma('journal_mode = WAL');
+        database.transaction(() => isNew() && database.exec(SCHEMA)).immediate();
+      }
+      checkFormat(database, path);
+      database.pragma('synchronous = FULL');
+      return database;
+    } catch (error) {
+      database.close();
+      throw error;
+    }
+  });
+}
+
+/** For an import, where every batch would otherwise copy the same pages of the indexes out of the log again. */
+export function checkpointSeldom(database: Database): void {
+  database.pragma('wal_autocheckpoint = 10000');
+}
+
+function checkFormat(database: Database, path: string): void {
+  if (database.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
+    throw new StagewatchError('bad_input', `${path} is not a stagewatch store. Choose another --data-dir.`);
+  }
+  const format = database.pragma('user_version', { simple: true }) as number;
+  if (format !== FORMAT_VERSION) {
+    throw new StagewatchError(
+      'bad_input',
+      `${path} has store format ${format}, and this stagewatch reads format ${FORMAT_VERSION}. Upgrade stagewatch, or choose another --data-dir.`,
+    );
+  }
+}
+
+/** Runs `work`, and turns what SQLite or the file system throws into an error that says what to do. */
+export function translated<Result>(path: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (cause) {
+    const code = codeOf(cause);
+    if (code === null) throw cause;
+    if (/^SQLITE_(?:BUSY|FULL|IOERR)|^ENOSPC/.test(code)) {
+      const fix = code.includes('BUSY')
+        ? 'Wait for the process that is writing to it.'
+        : 'Free some space on its disk.';
+      throw new StagewatchError('unavailable', `Cannot use ${path}: ${messageOf(cause)}. ${fix}`, { cause });
+    }
+    const fix =
+      code === 'ERR_DLOPEN_FAILED'
+        ? 'After a change of Node, run `npm rebuild better-sqlite3`.'
+        : 'Choose a writable folder with --data-dir.';
+    throw new StagewatchError('bad_input', `Cannot use ${path} as a store: ${messageOf(cause)}. ${fix}`, {
+      cause,
+    });
+  }
+}
+
+/** One transaction, which takes the write lock at once. */
+export function atomically(database: Database, work: () => void): void {
+  translated(database.name, () => database.transaction(work).immediate());
+}

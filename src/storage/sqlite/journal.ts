@@ -1,0 +1,83 @@
+import type { Database } from 'better-sqlite3';
+import type { Commit, Journal } from '../journal.js';
+import { isEmpty, type Batch } from '../../core/model/observations.js';
+import { askForReviews } from './alert-journal.js';
+import { atomically } from './database.js';
+import { atomicallyUnsynced } from './unsynced.js';
+
+const DAY_MS = 86_400_000;
+
+export class SqliteJournal implements Journal {
+  /** `keep` puts a batch in the same database: in the embedded store, or in the outbox. */
+  constructor(
+    private readonly database: Database,
+    private readonly keep: (batch: Batch) => void,
+  ) {}
+
+  checkpoint(source: string): string | null {
+    return this.one('SELECT state FROM checkpoints WHERE source = ?', source);
+  }
+
+  sources(prefix: string): string[] {
+    return this.startingWith('checkpoints', 'source', prefix);
+  }
+
+  receipt(id: string): string | null {
+    return this.one('SELECT note FROM receipts WHERE id = ?', id);
+  }
+
+  receiptIds(prefix: string): string[] {
+    return this.startingWith('receipts', 'id', prefix);
+  }
+
+  commit({
+    batch,
+    checkpoint,
+    receipts = [],
+    isRepeatable = false,
+    arrival = { isLive: false, writtenBy: Date.now() },
+  }: Commit): void {
+    const { database } = this;
+    const run = (sql: string, ...values: unknown[]): unknown => database.prepare(sql).run(...values);
+    (isRepeatable ? atomicallyUnsynced : atomically)(database, () => {
+      if (!isEmpty(batch)) this.keep(batch);
+      askForReviews(database, batch, arrival);
+      if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);
+      else if (checkpoint)
+        run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', checkpoint.source, checkpoint.state);
+      for (const { id, note, days = 3 } of receipts) {
+        if (note === null) run('DELETE FROM receipts WHERE id = ?', id);
+        else run('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)', id, Date.now() + days * DAY_MS, note);
+      }
+    });
+  }
+
+  tidy(now: number): void {
+    const { database } = this;
+    atomically(database, () => database.prepare('DELETE FROM receipts WHERE until_ms < ?').run(now));
+  }
+
+  private startingWith(table: string, column: string, prefix: string): string[] {
+    const sql = `SELECT ${column} FROM ${table} WHERE ${column} >= ? AND ${column} < ?`;
+    return this.database.prepare(sql).pluck().all(prefix, `${prefix}\u{10ffff}`) as string[];
+  }
+
+  private one(sql: string, value: string): string | null {
+    return (this.database.prepare(sql).pluck().get(value) as string | undefined) ?? null;
+  }
+}
+
+/** Gives a new journal another's place in every source, and its unfinished work. What it already has stays. */
+export function copyJournal(fromPath: string, to: Database): void {
+  to.prepare('ATTACH ? AS former').run(fromPath);
+  atomically(to, () =>
+    to.exec(`
+      INSERT OR IGNORE INTO checkpoints SELECT * FROM former.checkpoints;
+      INSERT OR IGNORE INTO receipts SELECT * FROM former.receipts;
+      INSERT OR IGNORE INTO records SELECT * FROM former.records WHERE state = 'firing';
+      INSERT OR IGNORE INTO reviews SELECT * FROM former.reviews;
+      INSERT OR IGNORE INTO deliveries SELECT * FROM former.deliveries;
+    `),
+  );
+  to.exec('DETACH former');
+}

@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
+import { codeOf, StagewatchError } from '../../core/model/errors.js';
+import { translated } from './database.js';
+
+/** A service that was told to stop may take this long over it. */
+const PATIENCE_MS = 8000;
+
+/** Keeps other services off a journal, since each would send its alerts. The system lets go when the process ends, however it does. */
+export async function lockJournal(path: string): Promise<{ close(): void }> {
+  const lock = translated(path, () => new Sqlite(`${path}.lock`, { timeout: 0 }));
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline) {
+    try {
+      lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+      return lock;
+    } catch (error) {
+      if (codeOf(error) !== 'SQLITE_BUSY') throw error;
+    }
+    await sleep(200);
+  }
+  lock.close();
+  throw new StagewatchError(
+    'conflict',
+    `Another service is writing to ${path}. Stop it, choose another --data-dir, or give --read-only.`,
+  );
+}

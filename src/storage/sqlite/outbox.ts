@@ -1,0 +1,124 @@
+import type { Database } from 'better-sqlite3';
+import { StagewatchError } from '../../core/model/errors.js';
+import type { Backlog, Outbox } from '../journal.js';
+import { batchWith, joinBatches, type Batch } from '../../core/model/observations.js';
+import type { Refusal } from '../store.js';
+import { spokenBytes } from '../../core/model/wording.js';
+import { atomically } from './database.js';
+import { atomicallyUnsynced } from './unsynced.js';
+
+/** Small batches are sent together, up to about this size. */
+const SHIPMENT_BYTES = 2 * 1024 * 1024;
+
+export class SqliteOutbox implements Outbox {
+  /** Counted as it changes, since adding it up takes long in an outage. A rolled-back batch leaves it too high until the outbox drains. */
+  private size: Backlog;
+
+  constructor(
+    private readonly database: Database,
+    private readonly limitBytes: number,
+  ) {
+    this.size = this.measure('');
+  }
+
+  /** The caller holds the transaction. Alerts and probe results are small, and are taken even when it is full. */
+  append(batch: Batch): void {
+    if ((batch.records ?? []).length === 0 && this.size.bytes >= this.limitBytes) {
+      throw new StagewatchError(
+        'unavailable',
+        `The journal is full: ${spokenBytes(this.size.bytes)} wait for the store. Bring the store back, or raise journal_limit_mb.`,
+      );
+    }
+    const json = JSON.stringify(batch);
+    const bytes = Buffer.byteLength(json);
+    this.database.prepare('INSERT INTO outbox (bytes, batch) VALUES (?, ?)').run(bytes, json);
+    this.size = { batches: this.size.batches + 1, bytes: this.size.bytes + bytes };
+  }
+
+  peek(): { upTo: number; batch: Batch; isAll: boolean } | null {
+    const rows = this.database.prepare<[], { seq: number; batch: string }>(
+      'SELECT seq, batch FROM outbox ORDER BY seq',
+    );
+    const batches: Batch[] = [];
+    let [upTo, bytes] = [0, 0];
+    for (const row of rows.iterate()) {
+      batches.push(JSON.parse(row.batch) as Batch);
+      upTo = row.seq;
+      if ((bytes += row.batch.length) >= SHIPMENT_BYTES) break;
+    }
+    if (batches.length > 0) return { upTo, batch: joinBatches(batches), isAll: bytes < SHIPMENT_BYTES };
+    this.size = { batches: 0, bytes: 0 };
+    return null;
+  }
+
+  settle(upTo: number, refusals: Refusal[]): void {
+    const { database } = this;
+    const shipped = this.measure(`WHERE seq <= ${upTo}`);
+    atomicallyUnsynced(database, () => {
+      this.keepRefused(refusals);
+      if (this.refusedCount() > 0) this.keepCorrectionsOfRefused(upTo);
+      database.prepare('DELETE FROM outbox WHERE seq <= ?').run(upTo);
+    });
+    this.size = { batches: this.size.batches - shipped.batches, bytes: this.size.bytes - shipped.bytes };
+  }
+
+  backlog(): Backlog {
+    return this.size;
+  }
+
+  refused(afterSeq: number, limit: number): (Refusal & { seq: number })[] {
+    return this.database
+      .prepare<[number, number], Omit<Refusal, 'batch'> & { seq: number; batch: string }>(
+        'SELECT * FROM refused WHERE seq > ? ORDER BY seq LIMIT ?',
+      )
+      .all(afterSeq, limit)
+      .map((row) => ({ ...row, batch: JSON.parse(row.batch) as Batch }));
+  }
+
+  refusedCount(): number {
+    return this.database.prepare('SELECT count(*) FROM refused').pluck().get() as number;
+  }
+
+  replaceRefused(seqs: number[], refusals: Refusal[]): void {
+    const { database } = this;
+    atomically(database, () => {
+      for (const seq of seqs) database.prepare('DELETE FROM refused WHERE seq = ?').run(seq);
+      this.keepRefused(refusals);
+    });
+  }
+
+  private keepRefused(refusals: Refusal[]): void {
+    const insert = this.database.prepare(
+      `INSERT INTO refused (id, reason, batch) SELECT @id, @reason, @batch
+       WHERE NOT EXISTS (SELECT 1 FROM refused WHERE id = @id AND batch = @batch)`,
+    );
+    for (const { id, reason, batch } of refusals) insert.run({ id, reason, batch: JSON.stringify(batch) });
+  }
+
+  /** The store has no event to apply them to, and a replay needs them. */
+  private keepCorrectionsOfRefused(upTo: number): void {
+    const corrections = this.database
+      .prepare(
+        `SELECT each.value FROM outbox, json_each(outbox.batch, '$.corrections') AS each
+         WHERE outbox.seq <= ? AND each.value ->> '$.event[0]' IN (SELECT id FROM refused)`,
+      )
+      .pluck()
+      .all(upTo) as string[];
+    this.keepRefused(
+      corrections.map((json) => {
+        const correction = JSON.parse(json) as Batch['corrections'][number];
+        return {
+          id: correction.event[0],
+          reason: 'it corrects an event that was refused',
+          batch: batchWith({ corrections: [correction] }),
+        };
+      }),
+    );
+  }
+
+  private measure(where: string): Backlog {
+    return this.database
+      .prepare(`SELECT count(*) AS batches, total(bytes) AS bytes FROM outbox ${where}`)
+      .get() as Backlog;
+  }
+}

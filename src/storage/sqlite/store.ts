@@ -1,0 +1,240 @@
+import type { Database } from 'better-sqlite3';
+import type { LogEvent } from '../../core/model/events.js';
+import { submissionKey } from '../../core/model/names.js';
+import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
+import type { Batch, Dossier } from '../../core/model/observations.js';
+import {
+  UNKNOWN,
+  type Cutoffs,
+  type EventFilter,
+  type Filter,
+  type Grouping,
+  type Refusal,
+  type Slice,
+  type StageFilter,
+  type StageTally,
+  type Store,
+} from '../store.js';
+import type { Submission } from '../../core/model/timeline.js';
+import { translated } from './database.js';
+import { expire } from './retention.js';
+import { addTallying, stageTallies } from './tallies.js';
+import { SqliteWriter } from './writer.js';
+
+/** A condition and its values. It is left out if the first of them is undefined. */
+type Condition = [sql: string, ...values: (string | number | undefined)[]];
+
+type EventRow = Pick<LogEvent, 'id' | 'kind' | 'submission' | 'stage' | 'message'> & { rest: string };
+
+const SELECT_EVENTS = 'SELECT id, kind, submission, stage, message, rest FROM events';
+
+/** The embedded store. */
+export class SqliteStore implements Store {
+  readonly location: string;
+  readonly writer: SqliteWriter;
+
+  constructor(private readonly database: Database) {
+    this.location = database.name;
+    this.writer = new SqliteWriter(database);
+    addTallying(database);
+  }
+
+  prepare(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async write(batch: Batch): Promise<Refusal[]> {
+    await this.attempt(() => {
+      this.database.transaction(() => this.writer.apply(batch)).immediate();
+    });
+    return [];
+  }
+
+  refresh(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async ping(): Promise<void> {
+    await this.select('SELECT 1 FROM dossiers', [], 'LIMIT 1');
+  }
+
+  dossier(key: string): Promise<Dossier | null> {
+    return this.attempt(() => this.writer.dossier(key));
+  }
+
+  async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
+    const rows = await this.select<{ submission: string }>(
+      'SELECT submission FROM submissions',
+      [...ofSubmissions(filter), ['(time_ms, key) < (?, ?)', after?.[0], after?.[1]]],
+      `ORDER BY time_ms DESC, key DESC LIMIT ${limit}`,
+    );
+    return rows.map((row) => JSON.parse(row.submission) as Submission);
+  }
+
+  async submissionKeys(filter: Filter): Promise<string[]> {
+    const rows = await this.select<{ key: string }>(
+      'SELECT key FROM submissions',
+      ofSubmissions(filter),
+      'ORDER BY key',
+    );
+    return rows.map((row) => row.key);
+  }
+
+  async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
+    const rows = await this.select<EventRow>(
+      SELECT_EVENTS,
+      [
+        ...inPeriod(filter),
+        oneOf('submission', filter.submissions),
+        ['kind = ?', filter.kind],
+        ['stage = ?', filter.stage],
+        ['instr(lower(message), lower(?)) > 0', filter.search],
+        ['time_ms >= ? AND (time_ms, id) > (?, ?)', after?.[0], after?.[0], after?.[1]],
+      ],
+      `ORDER BY time_ms, id LIMIT ${limit}`,
+    );
+    return rows.map(eventOf);
+  }
+
+  async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
+    return (await this.select<EventRow>(SELECT_EVENTS, [['id > ?', id]], `ORDER BY id LIMIT ${limit}`)).map(
+      eventOf,
+    );
+  }
+
+  async dossiersAfter(key: string, limit: number): Promise<Dossier[]> {
+    const rows = await this.select<{ dossier: string }>(
+      'SELECT dossier FROM dossiers',
+      [['key > ?', key]],
+      `ORDER BY key LIMIT ${limit}`,
+    );
+    return rows.map((row) => JSON.parse(row.dossier) as Dossier);
+  }
+
+  async runningKeys(): Promise<string[]> {
+    const rows = await this.select<{ key: string }>(
+      "SELECT DISTINCT key FROM stages INDEXED BY running_stages WHERE outcome = 'running'",
+      [],
+      'ORDER BY key',
+    );
+    return rows.map((row) => row.key);
+  }
+
+  records<Body>(
+    kind: RecordKind,
+    filter: RecordFilter,
+    { limit, after }: Slice,
+  ): Promise<StoredRecord<Body>[]> {
+    return this.selectRecords(
+      kind,
+      [
+        ...inPeriod(filter),
+        oneOf('submission', filter.submissions),
+        ['name = ?', filter.name],
+        ['state = ?', filter.state],
+        ['(time_ms, id) < (?, ?)', after?.[0], after?.[1]],
+      ],
+      `ORDER BY time_ms DESC, id DESC LIMIT ${limit}`,
+    );
+  }
+
+  recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]> {
+    return this.selectRecords(kind, [oneOf('id', ids)], '');
+  }
+
+  expire(cutoffs: Cutoffs): Promise<void> {
+    return expire(this.database, cutoffs);
+  }
+
+  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
+    const [where, ...values] = whereOf(ofStages(filter));
+    const { developer, model, status, search, gpu, mkmlizer_version } = filter;
+    const isIndexed = (developer ?? model ?? status ?? search ?? gpu ?? mkmlizer_version) === undefined;
+    return this.attempt(() => stageTallies(this.database, where, values, grouping, isIndexed));
+  }
+
+  close(): Promise<void> {
+    this.database.close();
+    return Promise.resolve();
+  }
+
+  private async selectRecords<Body>(
+    kind: RecordKind,
+    conditions: Condition[],
+    tail: string,
+  ): Promise<StoredRecord<Body>[]> {
+    const rows = await this.select<{ record: string }>(
+      'SELECT record FROM records',
+      [['kind = ?', kind], ...conditions],
+      tail,
+    );
+    return rows.map((row) => JSON.parse(row.record) as StoredRecord<Body>);
+  }
+
+  private select<Row>(head: string, conditions: Condition[], tail: string): Promise<Row[]> {
+    const [where, ...values] = whereOf(conditions);
+    return this.attempt(() => this.database.prepare(`${head} ${where} ${tail}`).all(...values) as Row[]);
+  }
+
+  private attempt<Result>(work: () => Result): Promise<Result> {
+    return new Promise((resolve) => resolve(translated(this.location, work)));
+  }
+}
+
+function eventOf({ id, kind, submission, stage, message, rest }: EventRow): LogEvent {
+  const { time, time_source, job, level, ...others } = JSON.parse(rest) as Omit<LogEvent, keyof EventRow>;
+  return { id, kind, time, time_source, submission, stage, job, level, message, ...others };
+}
+
+function whereOf(conditions: Condition[]): Condition {
+  const given = conditions.filter(([, value]) => value !== undefined);
+  const where = given.length === 0 ? '' : `WHERE ${given.map(([sql]) => sql).join(' AND ')}`;
+  return [where, ...given.flatMap(([, ...own]) => own)];
+}
+
+function oneOf(column: string, values: string[] | undefined): Condition {
+  return [`${column} IN (SELECT value FROM json_each(?))`, values && JSON.stringify(values)];
+}
+
+/** What has no time is in no period. */
+function inPeriod({ since, until }: Filter): Condition[] {
+  return [
+    ['time_ms >= ? AND time_ms <> 0', since],
+    ['time_ms < ? AND time_ms <> 0', until],
+  ];
+}
+
+function aboutSubmission({ developer, model, status, search }: Filter): Condition[] {
+  const isFound = 'instr(key, ?) OR instr(lower(developer), lower(?)) OR instr(lower(model), lower(?))';
+  return [
+    ['developer = ? COLLATE NOCASE', developer],
+    ['instr(lower(model), lower(?)) > 0', model],
+    ['status = ?', status],
+    [`(${isFound})`, search && submissionKey(search), search, search],
+  ];
+}
+
+function ofStages(filter: StageFilter): Condition[] {
+  return [
+    ...inPeriod(filter),
+    ...aboutSubmission(filter),
+    ['name = ?', filter.stage],
+    ['outcome = ?', filter.outcome],
+    ['duration_s >= ?', filter.least_s],
+    ...(['model_size', 'gpu', 'mkmlizer_version'] as const).map((column): Condition => [
+      `coalesce(${column}, '${UNKNOWN}') = ?`,
+      filter[column],
+    ]),
+  ];
+}
+
+function ofSubmissions(filter: Filter): Condition[] {
+  const hasStage = 'EXISTS (SELECT 1 FROM stages WHERE stages.key = submissions.key AND name = ?)';
+  const [where, ...values] = whereOf(ofStages(filter.having ?? {}));
+  return [
+    ...inPeriod(filter),
+    ...aboutSubmission(filter),
+    [hasStage, filter.stage],
+    [`key IN (SELECT key FROM stages ${where})`, ...values],
+  ];
+}

@@ -1,0 +1,32 @@
+import { parentPort, workerData } from 'node:worker_threads';
+import { StagewatchError } from '../../core/model/errors.js';
+import type { Batch } from '../../core/model/observations.js';
+import { atomically, checkpointSeldom, openDatabase } from './database.js';
+import type { Consignment, Failure } from './threaded-writer.js';
+import { SqliteWriter } from './writer.js';
+
+// The thread of a `ThreadedWriter`, with a connection of its own. It answers each batch with null, or else with a failure.
+
+function orFailure(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    // An error loses its class on its way to another thread.
+    if (!(error instanceof StagewatchError)) throw error;
+    parentPort?.postMessage({ fault: error.fault, message: error.message } satisfies Failure);
+    // The batches that wait must not overtake this one.
+    process.exit();
+  }
+}
+
+orFailure(() => {
+  const database = openDatabase(workerData as string);
+  checkpointSeldom(database);
+  const writer = new SqliteWriter(database);
+  parentPort?.on('message', ({ rows, rest }: Consignment) =>
+    orFailure(() => {
+      atomically(database, () => writer.apply(JSON.parse(rest) as Batch, rows));
+      parentPort?.postMessage(null);
+    }),
+  );
+});

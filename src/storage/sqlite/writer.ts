@@ -1,0 +1,124 @@
+import type { Database, Statement } from 'better-sqlite3';
+import { versionOf, type LogEvent } from '../../core/model/events.js';
+import { isProvisional, type Batch, type Dossier, type Sighting } from '../../core/model/observations.js';
+import { sortTime } from '../store.js';
+import {
+  emptyDossier,
+  groupByKey,
+  hasEvidence,
+  withoutOldIncidents,
+  withSightings,
+} from '../../core/timeline/submission-record.js';
+import { factsOf, lastActivityOf } from '../../core/timeline/facts.js';
+import { reconcile } from '../../core/timeline/reconcile.js';
+
+const STATEMENTS = {
+  putEvent: `
+    INSERT INTO events (id, version, time_ms, kind, submission, stage, message, rest, undated_since_ms)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, kind = excluded.kind,
+      submission = excluded.submission, stage = excluded.stage, message = excluded.message, rest = excluded.rest,
+      undated_since_ms = excluded.undated_since_ms
+    WHERE excluded.version > version`,
+  dropEvent: 'DELETE FROM events WHERE id = ?',
+  correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
+  getDossier: 'SELECT dossier FROM dossiers WHERE key = ?',
+  putDossier: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?, ?)',
+  dropDossier: 'DELETE FROM dossiers WHERE key = ?',
+  putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
+  dropSubmission: 'DELETE FROM submissions WHERE key = ?',
+  putStage: 'INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+  putRecord: `
+    INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (kind, id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, name = excluded.name,
+      state = excluded.state, submission = excluded.submission, record = excluded.record
+    WHERE excluded.version >= version`,
+  dropStages: 'DELETE FROM stages WHERE key = ?',
+};
+
+/** The values of `putEvent`. */
+export type EventRow = (string | number | null)[];
+
+export function rowOf(event: LogEvent): EventRow {
+  const { id, kind, submission, stage, message } = event;
+  const { time, time_source, job, level, data, stream, pod, tag, original, cut, after } = event;
+  const rest = JSON.stringify({
+    time,
+    time_source,
+    job,
+    level,
+    data,
+    stream,
+    pod,
+    tag,
+    original,
+    cut,
+    after,
+  });
+  const undatedSince = time === null ? Date.now() : null;
+  return [id, versionOf(event), sortTime(time), kind, submission, stage, message, rest, undatedSince];
+}
+
+/** Applies batches to the embedded store. The caller holds the transaction. */
+export class SqliteWriter {
+  private readonly run: Record<keyof typeof STATEMENTS, Statement>;
+
+  constructor(database: Database) {
+    const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
+    this.run = Object.fromEntries(prepared) as typeof this.run;
+  }
+
+  /** `rows` stand in for the batch's events, where another thread has made them. */
+  apply(batch: Batch, rows: EventRow[] = batch.events.map(rowOf)): void {
+    const { corrections, sightings, amendments = [], records = [] } = batch;
+    for (const { id } of amendments) this.run.dropEvent.run(id);
+    for (const row of [...rows, ...amendments.map(rowOf)]) this.run.putEvent.run(...row);
+    for (const { event, submission, stage } of corrections)
+      this.run.correctEvent.run(submission, stage, event[0]);
+    for (const [key, arrivals] of groupByKey(sightings)) this.addSightings(key, arrivals);
+    for (const record of records) {
+      const { kind, id, version, time, name, state, submission } = record;
+      const about = submission?.key ?? null;
+      this.run.putRecord.run(kind, id, version, sortTime(time), name, state, about, JSON.stringify(record));
+    }
+  }
+
+  dossier(key: string): Dossier | null {
+    const json = this.run.getDossier.pluck().get(key) as string | undefined;
+    return json === undefined ? null : (JSON.parse(json) as Dossier);
+  }
+
+  private addSightings(key: string, arrivals: Sighting[]): void {
+    const before = this.dossier(key) ?? emptyDossier(key);
+    const dossier = withoutOldIncidents(withSightings(before, arrivals));
+    if (dossier === before) return;
+
+    this.run.dropSubmission.run(key);
+    this.run.dropStages.run(key);
+    const timeline = hasEvidence(dossier) ? reconcile(dossier) : null;
+    if (timeline === null && isProvisional(key)) this.run.dropDossier.run(key);
+    else
+      this.run.putDossier.run(
+        key,
+        (timeline && lastActivityOf(timeline)) ?? Date.now(),
+        JSON.stringify(dossier),
+      );
+    if (timeline === null) return;
+
+    const { time, developer, model, status, model_size, gpu, mkmlizer_version } = timeline.submission;
+    if (!isProvisional(key)) {
+      this.run.putSubmission.run(
+        key,
+        sortTime(time),
+        developer,
+        model,
+        status,
+        JSON.stringify(timeline.submission),
+      );
+    }
+    for (const fact of factsOf(timeline, 'stage')) {
+      const stage = [key, fact.id, fact.name, sortTime(fact.time), fact.outcome, fact.duration_s];
+      this.run.putStage.run(...stage, developer, model, status, model_size, gpu, mkmlizer_version);
+    }
+  }
+}

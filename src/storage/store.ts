@@ -1,0 +1,120 @@
+import type { LogEvent } from '../core/model/events.js';
+import type { RecordFilter, RecordKind, StoredRecord } from '../core/model/records.js';
+import type { Batch, Dossier } from '../core/model/observations.js';
+import type { Kind } from '../core/model/statements.js';
+import type { Outcome, Submission } from '../core/model/timeline.js';
+
+/** The layout of what is stored. A store that records another is refused. */
+export const FORMAT_VERSION = 1;
+
+export interface Filter {
+  /** Epoch milliseconds: `since` is included and `until` is not. */
+  since?: number | undefined;
+  until?: number | undefined;
+  /** The whole name, in any case. */
+  developer?: string | undefined;
+  /** Any part of the repository's name, in any case. */
+  model?: string | undefined;
+  status?: string | undefined;
+  stage?: string | undefined;
+  /** Any part of a submission's name, its developer's or its model's, in any case. */
+  search?: string | undefined;
+  /** Only submissions with a stage that passes this. */
+  having?: StageFilter | undefined;
+}
+
+export interface StageFilter extends Omit<Filter, 'having'> {
+  outcome?: Outcome | undefined;
+  least_s?: number | undefined;
+  /** Whole values, of which `unknown` is one. */
+  model_size?: string | undefined;
+  gpu?: string | undefined;
+  mkmlizer_version?: string | undefined;
+}
+
+export interface EventFilter extends Pick<Filter, 'since' | 'until' | 'stage'> {
+  submissions?: string[] | undefined;
+  kind?: Kind | undefined;
+  /** Plain text to find in the message. ASCII letters match in any case. */
+  search?: string | undefined;
+}
+
+/** A place in a listing: a time, or 0 for none, and the id that breaks ties. */
+export type SortKey = [timeMs: number, id: string];
+
+export interface Slice {
+  limit: number;
+  after?: SortKey | undefined;
+}
+
+export function sortTime(time: string | null): number {
+  return time === null ? 0 : Date.parse(time);
+}
+
+export const GROUPINGS = ['model_size', 'gpu', 'mkmlizer_version', 'developer', 'day'] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+/** What a fact says where a grouping's value is not known. */
+export const UNKNOWN = 'unknown';
+
+/**
+ * How many stages had this name, group, outcome and duration. Among thousands, near durations may be lumped together,
+ * but each group's p50, p90 and p99 are exact, and so are the 100 longest of a single stage that is not grouped.
+ */
+export interface StageTally {
+  name: string;
+  group: string | null;
+  outcome: Outcome;
+  duration_s: number | null;
+  count: number;
+}
+
+/** A record that the store will never take, however often it is offered. */
+export interface Refusal {
+  id: string;
+  reason: string;
+  /** Writing this offers it again. */
+  batch: Batch;
+}
+
+/** Epoch milliseconds before which things are deleted. What has no time counts from when it was stored. */
+export interface Cutoffs {
+  events?: number | undefined;
+  /** By a submission's latest activity. Its facts go with it, and so do alerts, silences and probes of that age. */
+  timelines?: number | undefined;
+}
+
+/** Takes the many batches of an import. Closing it leaves the store open. */
+export interface BulkWriter extends Pick<Store, 'write' | 'close'> {
+  /** How many writes may be under way, and still be applied in order. */
+  readonly mostAtOnce: number;
+}
+
+export interface Store {
+  /** For people: where it is, without credentials. */
+  readonly location: string;
+  /** Makes it ready to be written to, or says why it cannot be. */
+  prepare(): Promise<void>;
+  write(batch: Batch): Promise<Refusal[]>;
+  /** Returns once all that was written can be queried. */
+  refresh(): Promise<void>;
+  ping(): Promise<void>;
+  dossier(key: string): Promise<Dossier | null>;
+  /** Newest first. */
+  submissions(filter: Filter, slice: Slice): Promise<Submission[]>;
+  submissionKeys(filter: Filter): Promise<string[]>;
+  /** Oldest first. */
+  events(filter: EventFilter, slice: Slice): Promise<LogEvent[]>;
+  /** In the order of their ids, which keeps each stream together and in order. */
+  eventsAfter(id: string, limit: number): Promise<LogEvent[]>;
+  /** In the order of their keys, provisional ones included. */
+  dossiersAfter(key: string, limit: number): Promise<Dossier[]>;
+  /** Of the dossiers that have a running stage, provisional ones included. */
+  runningKeys(): Promise<string[]>;
+  /** Newest first. */
+  records<Body>(kind: RecordKind, filter: RecordFilter, slice: Slice): Promise<StoredRecord<Body>[]>;
+  /** Those that exist, even if they were written an instant ago. */
+  recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]>;
+  expire(cutoffs: Cutoffs): Promise<void>;
+  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]>;
+  close(): Promise<void>;
+}

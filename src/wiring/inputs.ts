@@ -1,1 +1,0 @@
-export { inputsAt } from '../sources/files/inputs.js';
