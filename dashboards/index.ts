@@ -1,9 +1,9 @@
 import { asNdjson, DEFAULT_SPACE, type SavedObject } from '../src/kibana/objects.js';
 import { failedRequests } from './failed-requests.js';
-import { objectsOf, type Dashboard, type Panel } from './kit/dashboard.js';
+import { type Dashboard, objectsOf, type Panel } from './kit/dashboard.js';
 import { dataViews } from './kit/data-views.js';
 import { markdown } from './kit/panels.js';
-import { dashboardLink, tag, type Site } from './kit/site.js';
+import { dashboardLink, type Site, tag } from './kit/site.js';
 import { profiles } from './profiles.js';
 import { rulesFor } from './rules.js';
 import { stageDurations } from './stage-durations.js';
@@ -32,7 +32,7 @@ function navigation(here: Dashboard): Panel {
 
 /** The files in this folder, for the default prefix and space, by their paths. */
 export function shippedFiles(): Record<string, string> {
-  const site: Site = { prefix: 'stagewatch', space: DEFAULT_SPACE, pageUrl: null };
+  const site: Site = { prefix: 'stagewatch', space: DEFAULT_SPACE, webUrl: null };
   const rules = rulesFor(site, 'stackAlerts').map(
     ({ id, body }) => [`dashboards/${id}.json`, `${JSON.stringify(body, null, 2)}\n`] as const,
   );

@@ -1,7 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { Rule } from '../src/kibana/objects.js';
 import { indexOf, type View } from './kit/data-views.js';
-import { idOf, titleOf, type Site } from './kit/site.js';
+import { idOf, type Site, titleOf } from './kit/site.js';
 
 type Query = estypes.QueryDslQueryContainer;
 

@@ -1,4 +1,5 @@
 import {
+  type Bucket,
   count,
   DURATION,
   DURATION_PERCENTILES,
@@ -9,7 +10,6 @@ import {
   percentile,
   top,
   where,
-  type Bucket,
 } from './kit/columns.js';
 import type { Dashboard, Panel } from './kit/dashboard.js';
 import { chart, figure, table } from './kit/lens.js';

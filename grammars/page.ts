@@ -1,7 +1,7 @@
 import type { Json } from '../src/core/model/json.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
-import { END_MODE, LOWER_CASE, DIGITS, Rest, token } from './kit/tokens.js';
+import { DIGITS, END_MODE, LOWER_CASE, Rest, token } from './kit/tokens.js';
 import { PYTHON_MODE, pythonConstant } from './python-literal.js';
 
 const KEY = '[a-z][a-z0-9_]{0,80}:';

@@ -1,8 +1,8 @@
 import {
-  Lexer,
   type CustomPatternMatcherFunc,
   type CustomPatternMatcherReturn,
   type IToken,
+  Lexer,
 } from 'chevrotain';
 import type { Frame, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';

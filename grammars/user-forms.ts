@@ -4,7 +4,7 @@ import type { Kind, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import type { Grammar } from './kit/grammar.js';
 import { phrase } from './kit/phrase.js';
-import { isSlot, parseTemplate, TemplateError, type SlotValue } from './kit/template.js';
+import { isSlot, parseTemplate, type SlotValue, TemplateError } from './kit/template.js';
 
 /** A line form from the settings file. */
 export interface UserForm {

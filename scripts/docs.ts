@@ -1,6 +1,6 @@
 // Rewrites the generated tables in the docs. With --check, fails if any is out of date.
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { builtInForms } from '../grammars/index.js';
 import { USER_KINDS } from '../grammars/user-forms.js';
 import { settingsSchema } from '../src/app/settings/schema.js';

@@ -1,23 +1,23 @@
 // The parser and the fold as a library. It does no I/O, and loads no store and no server.
 import { createGrammar } from '../grammars/index.js';
-import { findingsOf } from './core/timeline/findings/findings.js';
 import { DEFAULT_FOLD_SETTINGS, type FoldSettings } from './core/fold/state.js';
 import type { LogEvent } from './core/model/events.js';
-import { isProvisional, type Dossier } from './core/model/observations.js';
+import { isProvisional, type SubmissionRecord } from './core/model/observations.js';
 import type { ParsedLine } from './core/model/statements.js';
 import type { Timeline } from './core/model/timeline.js';
 import type { LineGrammar } from './core/parse/entries.js';
-import { LineSplitter } from './core/unwrap/line-splitter.js';
 import { Batcher } from './core/read/batcher.js';
 import { DocumentReader } from './core/read/document-reader.js';
+import { findingsOf } from './core/timeline/findings/findings.js';
+import { reconcile } from './core/timeline/reconcile.js';
 import {
-  emptyDossier,
+  emptyRecord,
   groupByKey,
   hasEvidence,
-  withoutOldIncidents,
-  withSightings,
+  withinLimits,
+  withObservations,
 } from './core/timeline/submission-record.js';
-import { reconcile } from './core/timeline/reconcile.js';
+import { LineSplitter } from './core/unwrap/line-splitter.js';
 
 export type { FoldSettings, LogEvent, ParsedLine, Timeline };
 export type { Kind, Statement } from './core/model/statements.js';
@@ -37,7 +37,7 @@ export function parseLine(line: string): ParsedLine {
 /** Reads one log, in any chunks and in any of the wrappings that `stagewatch parse` knows. */
 export class LogReader {
   private readonly batcher = new Batcher();
-  private readonly dossiers = new Map<string, Dossier>();
+  private readonly submissionRecords = new Map<string, SubmissionRecord>();
   private readonly document: DocumentReader;
   private readonly splitter = new LineSplitter((text, cut) => this.document.push(text, cut));
 
@@ -64,20 +64,22 @@ export class LogReader {
 
   /** One for each submission so far. No stage is compared with its history. */
   timelines(): Timeline[] {
-    const dossiers = [...this.dossiers.values()].filter(
-      (dossier) => hasEvidence(dossier) && !isProvisional(dossier.key),
+    const submissionRecords = [...this.submissionRecords.values()].filter(
+      (record) => hasEvidence(record) && !isProvisional(record.key),
     );
-    return dossiers.map(reconcile).map((timeline) => ({ ...timeline, findings: findingsOf(timeline) }));
+    return submissionRecords
+      .map(reconcile)
+      .map((timeline) => ({ ...timeline, findings: findingsOf(timeline) }));
   }
 
   private take(): LogEvent[] {
-    const { events, sightings } = this.batcher.take();
+    const { events, observations } = this.batcher.take();
     this.document.publish();
     // What publishing adds to the events may still grow, and comes again when it is complete.
-    for (const [key, own] of groupByKey([...sightings, ...this.batcher.take().sightings])) {
-      this.dossiers.set(
+    for (const [key, own] of groupByKey([...observations, ...this.batcher.take().observations])) {
+      this.submissionRecords.set(
         key,
-        withoutOldIncidents(withSightings(this.dossiers.get(key) ?? emptyDossier(key), own)),
+        withinLimits(withObservations(this.submissionRecords.get(key) ?? emptyRecord(key), own)),
       );
     }
     return events;

@@ -1,6 +1,6 @@
 import type { Reference, SavedObject } from '../../src/kibana/objects.js';
-import { viewReference, type View } from './data-views.js';
-import { idOf, NO_QUERY, savedObject, tagReference, titleOf, type DashboardName, type Site } from './site.js';
+import { type View, viewReference } from './data-views.js';
+import { type DashboardName, idOf, NO_QUERY, savedObject, type Site, tagReference, titleOf } from './site.js';
 
 /** An entry of `panelsJSON`, without its place, and with what it refers to. */
 export type Panel = (site: Site) => {

@@ -1,6 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
-import type { Reference, SavedObject } from '../../src/kibana/objects.js';
 import { FACT_KINDS, type FactKind } from '../../src/core/model/facts.js';
+import type { Reference, SavedObject } from '../../src/kibana/objects.js';
 import { Indices } from '../../src/storage/elasticsearch/indices.js';
 import { dashboardLink, idOf, savedObject, type Site } from './site.js';
 
@@ -69,8 +69,8 @@ function formatOf(site: Site, field: string): object | null {
     const only = `_a=(query:(language:kuery,query:'submission.key:%22{{value}}%22'))`;
     return link(`dashboards${dashboardLink(site, 'submission', 'wide')}&${only}`);
   }
-  if (field === 'submission.id' && site.pageUrl !== null)
-    return link(`${site.pageUrl}/#/submissions/{{value}}`);
+  if (field === 'submission.id' && site.webUrl !== null)
+    return link(`${site.webUrl}/#/submissions/{{value}}`);
   const inputFormat = unitOf(field);
   const output = {
     outputFormat: 'humanizePrecise',

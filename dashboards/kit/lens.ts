@@ -1,6 +1,6 @@
-import { metricId, type Bucket, type Metric } from './columns.js';
+import { type Bucket, type Metric, metricId } from './columns.js';
 import type { Panel } from './dashboard.js';
-import { viewReference, type View } from './data-views.js';
+import { type View, viewReference } from './data-views.js';
 import { idOf, kql } from './site.js';
 
 /** A question to one data view. */

@@ -1,7 +1,7 @@
 import type { TopLevelSpec } from 'vega-lite';
 import type { Panel } from './dashboard.js';
-import { viewReference, type View } from './data-views.js';
-import { idOf, NO_QUERY, savedObject, tagReference, titleOf, type Site } from './site.js';
+import { type View, viewReference } from './data-views.js';
+import { idOf, NO_QUERY, savedObject, type Site, tagReference, titleOf } from './site.js';
 
 // The panels that are not Lens.
 

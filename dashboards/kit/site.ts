@@ -5,7 +5,7 @@ export interface Site {
   prefix: string;
   space: string;
   /** The service's own page, where its address is known. */
-  pageUrl: string | null;
+  webUrl: string | null;
 }
 
 export type DashboardName = 'stage-durations' | 'failed-requests' | 'submission' | 'profiles';

@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import type { ParsedLine } from '../../src/core/model/statements.js';
 import type { Form } from './form.js';
 import type { Grammar } from './grammar.js';
-import { isSlot, parseTemplate, sourceOf, type Part } from './template.js';
+import { isSlot, parseTemplate, type Part, sourceOf } from './template.js';
 
 /** Where a form gave up on a line. */
 export interface Stop {

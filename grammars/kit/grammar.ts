@@ -1,9 +1,9 @@
 import {
   EmbeddedActionsParser,
   EOF,
-  Lexer,
   type ILexingResult,
   type IOrAlt,
+  Lexer,
   type TokenType,
 } from 'chevrotain';
 import type { ParsedLine, Statement } from '../../src/core/model/statements.js';

@@ -4,11 +4,11 @@ import type { Form, Precedence } from './form.js';
 import {
   isSlot,
   parseTemplate,
-  sourceOf,
-  valueOf,
   type Part,
   type Slots,
   type SlotValue,
+  sourceOf,
+  valueOf,
 } from './template.js';
 import { DIGITS, END_MODE, guarded, token } from './tokens.js';
 

@@ -1,8 +1,8 @@
 import {
   createToken,
-  Lexer,
   type CustomPatternMatcherFunc,
   type ITokenConfig,
+  Lexer,
   type TokenType,
 } from 'chevrotain';
 

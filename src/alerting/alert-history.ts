@@ -1,9 +1,9 @@
-import type { AlertRecord } from './decide.js';
 import type { Alert, Silence } from '../core/model/alerts.js';
-import type { Store } from '../storage/store.js';
 import type { Submission } from '../core/model/timeline.js';
 import { StageHistory } from '../core/stats/stage-history.js';
 import { within } from '../runtime/waiting.js';
+import type { Store } from '../storage/store.js';
+import type { AlertRecord } from './decide.js';
 
 /** How long an alert that is fresh waits for the store. */
 export const BRIEF_MS = 700;
@@ -19,7 +19,7 @@ interface Remembered<Value> {
 }
 
 /** What alerting asks of the store. It never waits long and never fails: a store that is away gives its last answer. */
-export class Hindsight {
+export class AlertHistory {
   private isAway = false;
   private isProbing = false;
   private readonly history = remembered(new StageHistory());
@@ -53,8 +53,8 @@ export class Hindsight {
     });
   }
 
-  async alerts(keys: string[], ids: string[], patienceMs: number): Promise<AlertRecord[]> {
-    return (await this.ask(() => alertsAbout(this.store, keys, ids), patienceMs)) ?? [];
+  async alerts(keys: string[], ids: string[], timeoutMs: number): Promise<AlertRecord[]> {
+    return (await this.ask(() => alertsAbout(this.store, keys, ids), timeoutMs)) ?? [];
   }
 
   async firing(): Promise<AlertRecord[]> {
@@ -77,13 +77,13 @@ export class Hindsight {
     return memory.value;
   }
 
-  private async ask<Value>(question: () => Promise<Value>, patienceMs: number): Promise<Value | null> {
+  private async ask<Value>(question: () => Promise<Value>, timeoutMs: number): Promise<Value | null> {
     if (this.isAway) {
       this.probe();
       return null;
     }
     try {
-      return await within(patienceMs, question());
+      return await within(timeoutMs, question());
     } catch {
       this.isAway = true;
       this.probe();

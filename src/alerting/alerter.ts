@@ -1,29 +1,29 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { decide, lapseOf, resolve, type Change, type Policy } from './decide.js';
-import { ailmentsOf, conditionOf, HEALTH_RULES, type UnknownTrend } from './health-rules.js';
 import type { Alert } from '../core/model/alerts.js';
 import { StagewatchError } from '../core/model/errors.js';
-import type { AlertJournal, Review } from '../storage/journal.js';
 import type { SeenStage } from '../core/model/observations.js';
-import type { Log } from '../ingest/sources/source.js';
 import type { Status } from '../health/status.js';
+import type { Log } from '../ingest/sources/source.js';
+import { repeat, Wakeup } from '../runtime/waiting.js';
+import type { AlertJournal, Evaluation } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
+import { type AlertHistory, firingIn } from './alert-history.js';
+import { type Change, decide, lapseOf, type Policy, resolve } from './decide.js';
 import type { Dispatcher } from './dispatcher.js';
-import { firingIn, type Hindsight } from './alert-history.js';
-import { Bell, repeat } from '../runtime/waiting.js';
-import { Reviewer, type Reviewed } from './rule-evaluator.js';
+import { ailmentsOf, conditionOf, HEALTH_RULES, type UnknownTrend } from './health-rules.js';
+import { type Reviewed, RuleEvaluator } from './rule-evaluator.js';
 
 export interface Alerting {
   journal: AlertJournal;
   local: Store;
-  hindsight: Hindsight;
+  history: AlertHistory;
   hasRemote: boolean;
   writer: string;
   policy: Policy;
   dispatcher: Dispatcher;
   status: () => Status;
   unknownTrend: (window_s: number, now: number) => UnknownTrend;
-  /** Called before the reviews are struck off, so that what it does is done at least once. */
+  /** Called before the evaluations are struck off, so that what it does is done at least once. */
   onReviewed: (reviewed: Reviewed[]) => void;
   onChanged: (changes: Change[]) => void;
   log: Log;
@@ -38,10 +38,10 @@ const CAUGHT_UP_MS = 3000;
 /** An alert that is overdue by this long has lost the writer that raised it. */
 const ORPHANED_MS = 600_000;
 
-/** Raises and resolves alerts: as the journal asks for reviews, and as time passes. */
+/** Raises and resolves alerts: as the journal asks for evaluations, and as time passes. */
 export class Alerter {
-  private readonly bell = new Bell();
-  private readonly reviewer: Reviewer;
+  private readonly wakeup = new Wakeup();
+  private readonly evaluator: RuleEvaluator;
   private readonly startedAt = Date.now();
   private readonly changedAt = new Map<string, number>();
   /** When each running stage without times was first seen, by its submission and its id. */
@@ -52,37 +52,40 @@ export class Alerter {
   private readonly due = { sweep: 0, running: 0, orphans: 0 };
 
   constructor(private readonly context: Alerting) {
-    this.reviewer = new Reviewer({ ...context, ageOf: (stage, key, now) => this.ageOf(stage, key, now) });
+    this.evaluator = new RuleEvaluator({
+      ...context,
+      ageOf: (stage, key, now) => this.ageOf(stage, key, now),
+    });
   }
 
   wake(): void {
-    this.bell.ring();
+    this.wakeup.notify();
   }
 
   run(stop: AbortSignal): Promise<void> {
     const round = async (): Promise<void> => {
       if (Date.now() >= this.due.sweep) await this.sweep();
-      const reviews = this.context.journal.reviews(REVIEWS_AT_ONCE);
-      if (reviews.length === 0) return;
-      for (const { key } of reviews) this.changedAt.set(key, Date.now());
-      const { changes, reviewed } = await this.reviewer.review(reviews);
+      const evaluations = this.context.journal.evaluations(REVIEWS_AT_ONCE);
+      if (evaluations.length === 0) return;
+      for (const { key } of evaluations) this.changedAt.set(key, Date.now());
+      const { changes, reviewed } = await this.evaluator.review(evaluations);
       this.context.onReviewed(reviewed);
-      this.record(changes, reviews);
-      this.bell.ring();
+      this.record(changes, evaluations);
+      this.wakeup.notify();
       await yieldTurn();
     };
-    return repeat(round, () => this.bell.wait(SWEEP_MS, stop), {
+    return repeat(round, () => this.wakeup.wait(SWEEP_MS, stop), {
       what: 'run the alert rules',
       log: this.context.log,
       stop,
     });
   }
 
-  private record(changes: Change[], reviews: Review[] = []): void {
+  private record(changes: Change[], evaluations: Evaluation[] = []): void {
     const { journal, dispatcher, onChanged } = this.context;
     const deliveries = changes.flatMap(({ news }) => news.flatMap((alert) => dispatcher.deliveriesOf(alert)));
     journal.decide(
-      reviews,
+      evaluations,
       changes.map(({ record }) => ({ ...record, writer: this.context.writer })),
       deliveries,
     );
@@ -91,7 +94,7 @@ export class Alerter {
   }
 
   private async sweep(): Promise<void> {
-    const { local, hindsight, hasRemote } = this.context;
+    const { local, history, hasRemote } = this.context;
     const now = Date.now();
     this.due.sweep = now + SWEEP_MS;
     await this.checkHealth(now);
@@ -99,7 +102,7 @@ export class Alerter {
     const firing = await firingIn(local);
     if (hasRemote && now >= this.due.orphans) {
       this.due.orphans = now + ORPHANED_MS;
-      const orphans = (await hindsight.firing()).filter(
+      const orphans = (await history.firing()).filter(
         ({ body }) => lapseOf(body, now - ORPHANED_MS) !== null,
       );
       const own = new Set(
@@ -126,11 +129,11 @@ export class Alerter {
     const keys = new Set(await this.context.local.runningKeys());
     for (const [key, at] of this.changedAt) if (now - at > CAUGHT_UP_MS) this.changedAt.delete(key);
     for (const key of this.firstSeen.keys()) if (!keys.has(key)) this.firstSeen.delete(key);
-    const reviews = [...keys].flatMap((key) => {
+    const evaluations = [...keys].flatMap((key) => {
       const arrival = this.context.journal.arrivalOf(key);
       return arrival === null ? [] : [{ ...arrival, seq: 0, key, gap: null }];
     });
-    const { changes } = await this.reviewer.review(reviews);
+    const { changes } = await this.evaluator.review(evaluations);
     this.record(changes.filter(({ record }) => record.name === 'stage_slow'));
     this.due.running = now + Math.min(30_000, (Date.now() - now) * RUNNING_REST);
   }

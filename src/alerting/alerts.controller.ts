@@ -1,14 +1,14 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { alertSchema, silenceSchema, type Alert, type Silence } from '../core/model/alerts.js';
-import type { Page } from '../query/queries.js';
-import { alertsQuery, type AlertsQuery } from '../query/inputs.js';
 import type { Service } from '../app/parts.js';
-import { silenceRequest, type SilenceRequest } from './silences.js';
-import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
-import { pageOf } from '../query/schemas.js';
 import { writerOf } from '../app/writer.js';
+import { type Alert, alertSchema, type Silence, silenceSchema } from '../core/model/alerts.js';
+import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
+import { alertsQuery, type AlertsQuery } from '../query/inputs.js';
+import type { Listing } from '../query/queries.js';
+import { listingOf } from '../query/schemas.js';
+import { silenceRequest, type SilenceRequest } from './silences.js';
 
 @ApiTags('alerts')
 @ApiFaults()
@@ -19,15 +19,15 @@ export class AlertsController {
   @Get('alerts')
   @Parameters(1)
   @ApiOperation({ summary: 'Alerts, firing and past, newest first' })
-  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(alertSchema) })
-  alerts(@Query({ schema: alertsQuery }) query: AlertsQuery): Promise<Page<Alert>> {
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: listingOf(alertSchema) })
+  alerts(@Query({ schema: alertsQuery }) query: AlertsQuery): Promise<Listing<Alert>> {
     return this.service.queries.alerts(query);
   }
 
   @Get('silences')
   @ApiOperation({ summary: 'The silences that are in force' })
-  @ApiResponse({ status: 200, description: 'All of them', standardSchema: pageOf(silenceSchema) })
-  async silences(): Promise<Page<Silence>> {
+  @ApiResponse({ status: 200, description: 'All of them', standardSchema: listingOf(silenceSchema) })
+  async silences(): Promise<Listing<Silence>> {
     return { items: await this.service.silences.inForce(), next: null };
   }
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../core/model/alerts.js';
 import { digestOf } from '../core/model/digest.js';
-import { recordVersion, traitsOf, type StoredRecord } from '../core/model/records.js';
 import { isProvisional } from '../core/model/observations.js';
-import type { Condition } from './rules/rule.js';
+import { recordVersion, type StoredRecord, traitsOf } from '../core/model/records.js';
 import type { RuleSettings } from './rule-settings.js';
+import type { Condition } from './rules/rule.js';
 
 export type AlertRecord = StoredRecord<Alert>;
 
@@ -13,7 +13,7 @@ export interface Policy {
   /** Lines older than this tell nobody. Below 0, none do. */
   maxAgeMs: number;
   /** The address of the page, for links. */
-  pageUrl: () => string | null;
+  webUrl: () => string | null;
 }
 
 /** An alert to store, and the notifications that it calls for, in order. */
@@ -180,8 +180,8 @@ function expiryOf({ expiry }: Condition, lastAt: number): string | null {
   return expiry && iso('at' in expiry ? expiry.at : lastAt + expiry.afterMs);
 }
 
-function linkTo(key: string | null, { pageUrl }: Policy): string | null {
-  const page = pageUrl();
+function linkTo(key: string | null, { webUrl }: Policy): string | null {
+  const page = webUrl();
   return page && `${page}/#/${key === null ? 'alerts' : `submissions/${encodeURIComponent(key)}`}`;
 }
 

@@ -1,15 +1,15 @@
-import { groupedAlert, isSilenced } from './delivery-policy.js';
-import type { RuleSettings } from './rule-settings.js';
 import type { Alert } from '../core/model/alerts.js';
 import { groupBy } from '../core/model/collections.js';
 import { messageOf } from '../core/model/errors.js';
-import type { AlertJournal, Delivery, NewDelivery } from '../storage/journal.js';
-import { DeliveryError, type Notifier } from './notifiers/notifier.js';
 import type { Log } from '../ingest/sources/source.js';
+import { backOffMs, pause, repeat, Wakeup } from '../runtime/waiting.js';
+import type { AlertJournal, Delivery, NewDelivery } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
-import { firingIn, type Hindsight } from './alert-history.js';
-import { backOffMs, Bell, pause, repeat } from '../runtime/waiting.js';
-import { watchStranded } from './undeliverable.js';
+import { type AlertHistory, firingIn } from './alert-history.js';
+import { groupedAlert, isSilenced } from './delivery-policy.js';
+import { DeliveryError, type Notifier } from './notifiers/notifier.js';
+import type { RuleSettings } from './rule-settings.js';
+import { watchUndeliverable } from './undeliverable.js';
 
 export interface Dispatching {
   notifiers: Notifier[];
@@ -18,7 +18,7 @@ export interface Dispatching {
   flood: { limit: number; windowMs: number };
   journal: AlertJournal;
   local: Store;
-  hindsight: Hindsight;
+  history: AlertHistory;
   log: Log;
 }
 
@@ -50,7 +50,7 @@ export class Dispatcher {
   }
 
   wake(): void {
-    for (const queue of this.queues) queue.bell.ring();
+    for (const queue of this.queues) queue.wakeup.notify();
   }
 
   async run(stop: AbortSignal): Promise<void> {
@@ -58,7 +58,7 @@ export class Dispatcher {
     const names = notifiers.map(({ name }) => name);
     await Promise.all([
       ...this.queues.map((queue) => queue.run(stop)),
-      watchStranded(names, journal, log, stop),
+      watchUndeliverable(names, journal, log, stop),
     ]);
   }
 
@@ -76,7 +76,7 @@ function floodOf({ alert }: Delivery): string {
 }
 
 class Queue {
-  readonly bell = new Bell();
+  readonly wakeup = new Wakeup();
   private readonly windows = new Map<string, { endsAt: number; sent: number }>();
   private failures = 0;
   private remindAt = 0;
@@ -90,13 +90,13 @@ class Queue {
     const { log } = this.context;
     return repeat(
       () => this.round(stop),
-      () => this.bell.wait(LOOK_AGAIN_MS, stop),
+      () => this.wakeup.wait(LOOK_AGAIN_MS, stop),
       { what: `notify ${this.notifier.name}`, log, stop },
     );
   }
 
   private async round(stop: AbortSignal): Promise<void> {
-    const { journal, hindsight } = this.context;
+    const { journal, history } = this.context;
     const due = journal.deliveries(this.notifier.name, Date.now());
     const floods = groupBy(
       due.filter(({ heldFor }) => heldFor === 'flood'),
@@ -110,7 +110,7 @@ class Queue {
     }
     if (floods.size > 0) return this.round(stop);
 
-    const silences = due.length === 0 ? [] : await hindsight.silences();
+    const silences = due.length === 0 ? [] : await history.silences();
     const putOff = new Set<string>();
     for (const delivery of due) {
       const { alert } = delivery;
@@ -121,7 +121,7 @@ class Queue {
       } else if (putOff.has(alert.id)) journal.strike(due.filter((each) => each.alert.id === alert.id));
       else if (!this.holdForFlood(delivery, now) && !(await this.send(delivery, stop))) return;
     }
-    if (due.length > 0) this.bell.ring();
+    if (due.length > 0) this.wakeup.notify();
     else if (this.notifier.tracksAlerts && Date.now() >= this.remindAt) await this.remind(stop);
   }
 
@@ -146,7 +146,7 @@ class Queue {
       if (!error.isRefusal) {
         if (this.failures === 0) log.warn(about, `${error.message} It is kept, and tried again.`);
         await pause(error.retryAfterMs ?? backOffMs(++this.failures, LONGEST_BACK_OFF_MS), stop);
-        this.bell.ring();
+        this.wakeup.notify();
         return false;
       }
       const delayMs = REFUSAL_DELAYS_MS[delivery.refusals];
@@ -168,12 +168,12 @@ class Queue {
   }
 
   private async remind(stop: AbortSignal): Promise<void> {
-    const { local, hindsight, rules } = this.context;
+    const { local, history, rules } = this.context;
     this.remindAt = Date.now() + REMIND_MS;
     const firing = (await firingIn(local))
       .map(({ body }) => body)
       .filter((alert) => !alert.historic && isRoutedTo(this.notifier, alert, rules));
-    const silences = firing.length === 0 ? [] : await hindsight.silences();
+    const silences = firing.length === 0 ? [] : await history.silences();
     for (const alert of firing)
       if (!isSilenced(alert, silences, Date.now())) await this.notifier.send(alert, stop);
   }

@@ -1,10 +1,10 @@
 import type { RuleName } from '../core/model/alerts.js';
-import type { SubmissionTraits } from '../core/model/records.js';
 import type { Quote } from '../core/model/observations.js';
-import type { Status } from '../health/status.js';
+import type { SubmissionTraits } from '../core/model/records.js';
 import { counted, spokenBytes } from '../core/model/wording.js';
-import type { Condition } from './rules/rule.js';
+import type { Status } from '../health/status.js';
 import type { RuleSettings } from './rule-settings.js';
+import type { Condition } from './rules/rule.js';
 
 // Alerts about the service itself.
 

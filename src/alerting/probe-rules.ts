@@ -1,11 +1,11 @@
 import type { RuleName } from '../core/model/alerts.js';
-import { gpuTroubleIn } from '../probing/gpu/readings.js';
 import { isProvisional } from '../core/model/observations.js';
 import type { Measurement } from '../core/model/timeline.js';
 import { counted } from '../core/model/wording.js';
-import { nameOf, retirementOf, type Case, type Condition } from './rules/rule.js';
+import { gpuTroubleIn } from '../probing/gpu/readings.js';
 import { alertId } from './decide.js';
 import { failedChecks } from './request-rules.js';
+import { type Case, type Condition, nameOf, retirementOf } from './rules/rule.js';
 
 type ProbeRule = Extract<RuleName, 'failed_requests' | 'latency_regression' | 'gpu_fault'>;
 

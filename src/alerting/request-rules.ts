@@ -1,11 +1,11 @@
-import type { Arrived } from '../storage/journal.js';
 import { LIMITS } from '../core/model/limits.js';
-import type { Quote, SeenCheck, SightingOf } from '../core/model/observations.js';
+import type { ObservationOf, Quote, SeenCheck } from '../core/model/observations.js';
 import { counted, firstLine, spokenSeconds } from '../core/model/wording.js';
 import { percentile } from '../core/stats/percentiles.js';
-import { nameOf, retirementOf, type Case, type Condition } from './rules/rule.js';
+import type { Arrived } from '../storage/journal.js';
+import { type Case, type Condition, nameOf, retirementOf } from './rules/rule.js';
 
-type Failure = SightingOf<'request_failure'>;
+type Failure = ObservationOf<'request_failure'>;
 
 const RESPONSES = 'responses/';
 

@@ -1,23 +1,15 @@
-import type { Case, Condition } from './rules/rule.js';
-import {
-  alertId,
-  decide,
-  match,
-  resolve,
-  type AlertRecord,
-  type Change,
-  type Policy,
-} from './decide.js';
+import { groupBy } from '../core/model/collections.js';
+import type { SeenStage } from '../core/model/observations.js';
+import { StageHistory } from '../core/stats/stage-history.js';
+import { type Reconciled, reconcileWithEvidence } from '../core/timeline/reconcile.js';
+import { hasEvidence } from '../core/timeline/submission-record.js';
+import type { Evaluation } from '../storage/journal.js';
+import type { Store } from '../storage/store.js';
+import { type AlertHistory, alertsAbout, BRIEF_MS, firingIn } from './alert-history.js';
+import { alertId, type AlertRecord, type Change, decide, match, type Policy, resolve } from './decide.js';
 import { gapCondition } from './health-rules.js';
 import { conditionsOf } from './rules/index.js';
-import { groupBy } from '../core/model/collections.js';
-import type { Review } from '../storage/journal.js';
-import type { SeenStage } from '../core/model/observations.js';
-import type { Store } from '../storage/store.js';
-import { StageHistory } from '../core/stats/stage-history.js';
-import { hasEvidence } from '../core/timeline/submission-record.js';
-import { reconcileWithEvidence, type Reconciled } from '../core/timeline/reconcile.js';
-import { alertsAbout, BRIEF_MS, firingIn, type Hindsight } from './alert-history.js';
+import type { Case, Condition } from './rules/rule.js';
 
 /** An alert that is late already waits longer for the store, which may know that it has been sent. */
 const PATIENT_MS = 5000;
@@ -26,13 +18,13 @@ const WITHDRAWN = 'Later lines showed that it was not so.';
 export interface Reviewed extends Reconciled {
   /** The streams that have said anything of it. */
   streams: Set<string>;
-  reviews: Review[];
+  evaluations: Evaluation[];
 }
 
 export interface Reviewing {
-  /** Holds this process's own dossiers and alerts, and is never away. */
+  /** Holds this process's own submission records and alerts, and is never away. */
   local: Store;
-  hindsight: Hindsight;
+  history: AlertHistory;
   /** Whether `hindsight` asks another store than `local`. */
   hasRemote: boolean;
   policy: Policy;
@@ -40,14 +32,14 @@ export interface Reviewing {
 }
 
 /** Runs the rules on submissions that have changed, and works out what that means for their alerts. */
-export class Reviewer {
+export class RuleEvaluator {
   constructor(private readonly context: Reviewing) {}
 
-  async review(reviews: Review[]): Promise<{ changes: Change[]; reviewed: Reviewed[] }> {
-    const { local, hindsight, hasRemote, policy } = this.context;
-    const reviewed = await this.load(reviews);
+  async review(evaluations: Evaluation[]): Promise<{ changes: Change[]; reviewed: Reviewed[] }> {
+    const { local, history, hasRemote, policy } = this.context;
+    const reviewed = await this.load(evaluations);
     const keys = reviewed.map(({ timeline }) => timeline.submission.key);
-    const conditionsGiven = await this.rulesFor(reviewed, reviews);
+    const conditionsGiven = await this.rulesFor(reviewed, evaluations);
 
     const own = [...(await alertsAbout(local, keys, [])), ...(await firingIn(local, 'license_expiring'))];
     let conditions = conditionsGiven(own);
@@ -60,9 +52,9 @@ export class Reviewer {
     );
     let others: AlertRecord[] = [];
     if (hasRemote && unheardOf.length > 0) {
-      const writtenBy = Math.max(...reviews.map((review) => review.writtenBy));
+      const writtenBy = Math.max(...evaluations.map((review) => review.writtenBy));
       const isFresh = unheardOf.some(({ lastAt }) => Date.now() - (lastAt ?? writtenBy) < PATIENT_MS);
-      const found = await hindsight.alerts(keys, unheardOf.map(alertId), isFresh ? BRIEF_MS : PATIENT_MS);
+      const found = await history.alerts(keys, unheardOf.map(alertId), isFresh ? BRIEF_MS : PATIENT_MS);
       others = found.filter(({ id }) => !own.some((record) => record.id === id));
       conditions = conditionsGiven([...own, ...others]);
       pairs = match(conditions, [...own, ...others]);
@@ -85,15 +77,15 @@ export class Reviewer {
     };
   }
 
-  private async load(reviews: Review[]): Promise<Reviewed[]> {
+  private async load(evaluations: Evaluation[]): Promise<Reviewed[]> {
     const reviewed: Reviewed[] = [];
-    for (const [key, own] of groupBy(reviews, (review) => review.key)) {
-      const dossier = key === '' ? null : await this.context.local.dossier(key);
-      if (dossier === null || !hasEvidence(dossier)) continue;
+    for (const [key, own] of groupBy(evaluations, (review) => review.key)) {
+      const record = key === '' ? null : await this.context.local.submissionRecord(key);
+      if (record === null || !hasEvidence(record)) continue;
       reviewed.push({
-        ...reconcileWithEvidence(dossier),
-        streams: new Set(dossier.sightings.map(({ stream }) => stream)),
-        reviews: own,
+        ...reconcileWithEvidence(record),
+        streams: new Set(record.observations.map(({ stream }) => stream)),
+        evaluations: own,
       });
     }
     return reviewed;
@@ -101,17 +93,17 @@ export class Reviewer {
 
   private async rulesFor(
     reviewed: Reviewed[],
-    reviews: Review[],
+    evaluations: Evaluation[],
   ): Promise<(known: AlertRecord[]) => Condition[]> {
-    const { hindsight, policy, ageOf } = this.context;
+    const { history, policy, ageOf } = this.context;
     const stages = reviewed.flatMap((each) => each.stages);
     const [stageHistory, recentSubmissions] = await Promise.all([
-      stages.some(({ outcome }) => outcome === 'running') ? hindsight.stageHistory() : new StageHistory(),
+      stages.some(({ outcome }) => outcome === 'running') ? history.stageHistory() : new StageHistory(),
       stages.some(({ checks }) => checks.some(({ summary }) => summary !== 'missing'))
-        ? hindsight.recentSubmissions()
+        ? history.recentSubmissions()
         : [],
     ]);
-    const gaps = reviews.flatMap(({ key, gap }) => {
+    const gaps = evaluations.flatMap(({ key, gap }) => {
       const submission =
         reviewed.find(({ timeline }) => timeline.submission.key === key)?.timeline.submission ?? null;
       return gap === null ? [] : [gapCondition(gap, submission, policy.rules)];
@@ -127,7 +119,7 @@ export class Reviewer {
           now,
           maxAgeMs: policy.maxAgeMs,
           past: alerts.filter(({ submission, rule }) => submission === key || rule === 'license_expiring'),
-          dateOf: datingBy(each.reviews, now),
+          dateOf: datingBy(each.evaluations, now),
           ageOf: (stage) => ageOf(stage, key, now),
           stageHistory,
           recentSubmissions,
@@ -139,9 +131,9 @@ export class Reviewer {
 }
 
 /** An estimate is all that a saved page has, but a line that was seen to arrive is new. */
-function datingBy(reviews: Review[], now: number): Case['dateOf'] {
-  const isLive = reviews.some((review) => review.isLive);
-  const writtenBy = Math.max(...reviews.map((review) => review.writtenBy));
+function datingBy(evaluations: Evaluation[], now: number): Case['dateOf'] {
+  const isLive = evaluations.some((review) => review.isLive);
+  const writtenBy = Math.max(...evaluations.map((review) => review.writtenBy));
   return (time, isObserved) => {
     if (time !== null && isObserved) return Date.parse(time);
     if (isLive) return null;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SEVERITIES, type RuleName } from '../core/model/alerts.js';
+import { type RuleName, SEVERITIES } from '../core/model/alerts.js';
 
 const HOUR_S = 3600;
 // A template or a spreadsheet may have put quotes around any value.

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ruleSettingsSchema } from './rule-settings.js';
 import { address, seconds, text, wholeNumber } from '../runtime/setting-types.js';
+import { ruleSettingsSchema } from './rule-settings.js';
 
 const hook = address('https://alerts.example.com/hook');
 

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { RULE_NAMES, type Silence } from '../core/model/alerts.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { keysMeantBy } from '../core/model/names.js';
-import { recordVersion, type StoredRecord } from '../core/model/records.js';
 import { batchWith } from '../core/model/observations.js';
-import type { Store } from '../storage/store.js';
+import { recordVersion, type StoredRecord } from '../core/model/records.js';
 import { spanOf } from '../query/inputs.js';
+import type { Store } from '../storage/store.js';
 
 const MOST_LISTED = 1000;
 

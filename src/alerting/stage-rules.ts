@@ -2,7 +2,7 @@ import { blamesGpu } from '../core/model/gpu-errors.js';
 import type { SeenStage } from '../core/model/observations.js';
 import { firstLine, spokenSeconds } from '../core/model/wording.js';
 import { percentileOfTallies } from '../core/stats/percentiles.js';
-import { aboutStage, nameOf, retirementOf, type Case, type Condition } from './rules/rule.js';
+import { aboutStage, type Case, type Condition, nameOf, retirementOf } from './rules/rule.js';
 
 /** A stage or its job has failed, even if it is being tried again; or the submission has, with no stage to show for it. */
 export function failedStages(subject: Case): Condition[] {

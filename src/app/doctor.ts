@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf } from '../core/model/errors.js';
-import type { Check } from '../health/status.js';
-import { counted, listed, spokenBytes } from '../core/model/wording.js';
-import type { LoadedSettings } from './settings/load.js';
 import { createNotifiers } from '../alerting/notifiers/configured.js';
+import { messageOf } from '../core/model/errors.js';
+import { counted, listed, spokenBytes } from '../core/model/wording.js';
+import type { Check } from '../health/status.js';
 import { isRemote, journalPath, openStorage, openStore, remoteStore } from '../storage/open.js';
+import type { LoadedSettings } from './settings/load.js';
 
 /** With less than the first, nothing can be stored for long. */
 const [LEAST_FREE_BYTES, LOW_FREE_BYTES] = [50e6, 1e9];

@@ -1,15 +1,15 @@
 import {
-  Catch,
-  HttpException,
   type ArgumentsHost,
+  Catch,
   type ExceptionFilter,
+  HttpException,
   type HttpServer,
 } from '@nestjs/common';
-import { codeOf, messageOf, StagewatchError, type Fault } from '../core/model/errors.js';
+import { codeOf, type Fault, messageOf, StagewatchError } from '../core/model/errors.js';
 import { LIMITS } from '../core/model/limits.js';
+import { inMebibytes } from '../http/bodies.js';
 import type { Log } from '../ingest/sources/source.js';
 import { UnknownSubmission } from '../query/queries.js';
-import { inMebibytes } from '../http/bodies.js';
 
 const STATUSES: Record<Fault, number> = {
   bad_input: 400,

@@ -1,10 +1,10 @@
 import { destination, pino } from 'pino';
+import { tell } from '../cli/output.js';
+import { printableJson } from '../cli/terminal/text.js';
 import { messageOf } from '../core/model/errors.js';
 import type { Log } from '../ingest/sources/source.js';
 import { ownSecrets, withoutSecrets } from './settings/own-secrets.js';
 import type { Settings } from './settings/schema.js';
-import { tell } from '../cli/output.js';
-import { printableJson } from '../cli/terminal/text.js';
 
 /** JSON for a collector, and sentences for a person at a terminal. */
 export function createLog(settings: Settings): Log {

@@ -1,12 +1,12 @@
-import type { PushedStream } from '../ingest/sources/source.js';
-import type { Store } from '../storage/store.js';
-import type { Metrics, Tracer } from '../runtime/tracing.js';
-import type { Changes } from '../runtime/changes.js';
-import type { Monitor } from '../health/monitor.js';
-import type { ProbeQueue } from '../probing/queue.js';
-import type { Pushes } from '../ingest/pushes.js';
-import type { Queries } from '../query/queries.js';
 import type { Silences } from '../alerting/silences.js';
+import type { Monitor } from '../health/monitor.js';
+import type { Pushes } from '../ingest/pushes.js';
+import type { PushedStream } from '../ingest/sources/source.js';
+import type { ProbeQueue } from '../probing/queue.js';
+import type { Queries } from '../query/queries.js';
+import type { Changes } from '../runtime/changes.js';
+import type { Metrics, Tracer } from '../runtime/tracing.js';
+import type { Store } from '../storage/store.js';
 
 /** All that the HTTP server offers. */
 export interface Service {

@@ -1,14 +1,14 @@
-import { Module, type BeforeApplicationShutdown, type DynamicModule } from '@nestjs/common';
+import { type BeforeApplicationShutdown, type DynamicModule, Module } from '@nestjs/common';
 import { TerminusModule } from '@nestjs/terminus';
-import type { Service } from './parts.js';
 import { AlertsController } from '../alerting/alerts.controller.js';
-import { InjectService, SERVICE } from '../http/decorators.js';
 import { HealthController } from '../health/health.controller.js';
-import { LiveController } from '../query/changes.controller.js';
+import { InjectService, SERVICE } from '../http/decorators.js';
 import { LogsController } from '../ingest/logs.controller.js';
-import { PageController } from './web.controller.js';
 import { ProbesController } from '../probing/probes.controller.js';
+import { ChangesController } from '../query/changes.controller.js';
 import { QueriesController } from '../query/queries.controller.js';
+import type { Service } from './parts.js';
+import { WebController } from './web.controller.js';
 
 @Module({})
 export class AppModule implements BeforeApplicationShutdown {
@@ -24,9 +24,9 @@ export class AppModule implements BeforeApplicationShutdown {
         AlertsController,
         LogsController,
         ProbesController,
-        LiveController,
+        ChangesController,
         HealthController,
-        PageController,
+        WebController,
       ],
       providers: [{ provide: SERVICE, useValue: service }],
     };

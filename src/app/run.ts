@@ -1,23 +1,23 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { alertPolicy, createNotifiers } from '../alerting/notifiers/configured.js';
 import { StagewatchError } from '../core/model/errors.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Store } from '../storage/store.js';
-import type { Tracer } from '../runtime/tracing.js';
 import { listed } from '../core/model/wording.js';
+import { createEngine } from '../ingest/engine.js';
+import type { Followed } from '../ingest/sources/configured.js';
+import type { Log } from '../ingest/sources/source.js';
+import { keepHeapSmall } from '../runtime/heap.js';
+import type { Tracer } from '../runtime/tracing.js';
+import { openStorage, openStore } from '../storage/open.js';
+import type { Store } from '../storage/store.js';
+import { tracerFor } from '../telemetry/configured.js';
 import { refuseOpenAddress } from './access.js';
+import { createLog } from './log.js';
+import type { Service } from './parts.js';
 import { startServer } from './server.js';
 import type { LoadedSettings } from './settings/load.js';
 import { DEFAULT_DATA_DIR } from './settings/schema.js';
-import type { Service } from './parts.js';
-import { alertPolicy, createNotifiers } from '../alerting/notifiers/configured.js';
-import { createEngine } from '../ingest/engine.js';
-import { replicaOf, writingService, type WriterParts } from './writer.module.js';
-import type { Followed } from '../ingest/sources/configured.js';
-import { openStorage, openStore } from '../storage/open.js';
-import { tracerFor } from '../telemetry/configured.js';
-import { keepHeapSmall } from '../runtime/heap.js';
-import { createLog } from './log.js';
+import { replicaOf, type WriterParts, writingService } from './writer.module.js';
 
 interface Assembled {
   service: Service;
@@ -39,7 +39,7 @@ export async function runService(
   const log = createLog(settings);
   let ownUrl: string | null = null;
   const policy = alertPolicy(settings, () => ownUrl);
-  const tracer = await tracerFor(process.env, policy.pageUrl, log);
+  const tracer = await tracerFor(process.env, policy.webUrl, log);
   const { service, store, role, close } = await (settings.read_only
     ? asReplica(settings, tracer)
     : asWriter(follow, { settings, policy, tracer, log }));

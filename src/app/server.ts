@@ -1,16 +1,16 @@
-import 'reflect-metadata';
 import { StandardSchemaValidationPipe } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import 'reflect-metadata';
 import { codeOf, messageOf, StagewatchError } from '../core/model/errors.js';
-import type { Log } from '../ingest/sources/source.js';
 import { VERSION } from '../core/model/version.js';
-import type { Service } from './parts.js';
-import { checkAccess, type AccessSettings } from './access.js';
-import { AppModule } from './replica.module.js';
 import { readBodies } from '../http/bodies.js';
+import type { Log } from '../ingest/sources/source.js';
+import { type AccessSettings, checkAccess } from './access.js';
 import { ErrorFilter } from './error.filter.js';
+import type { Service } from './parts.js';
+import { AppModule } from './replica.module.js';
 
 const UNTRACED = ['/healthz', '/readyz', '/metrics'];
 

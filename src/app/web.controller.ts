@@ -34,7 +34,7 @@ const POLICY = [
 
 @ApiExcludeController()
 @Controller()
-export class PageController {
+export class WebController {
   /** Read once, so that no request names a path on disk. */
   private readonly files = new Map(
     readdirSync(FOLDER).map((name) => [name.replace(/\.gz$/, ''), readFileSync(new URL(name, FOLDER))]),

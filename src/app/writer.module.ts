@@ -1,35 +1,35 @@
-import type { Policy } from '../alerting/decide.js';
-import { digestOf } from '../core/model/digest.js';
-import type { Log, Source } from '../ingest/sources/source.js';
-import type { Store } from '../storage/store.js';
-import type { Tracer } from '../runtime/tracing.js';
-import type { Engine } from '../core/read/stream-reader.js';
-import type { LoadedSettings } from './settings/load.js';
-import { decodedBody } from '../ingest/sources/pushed-body.js';
-import { createMetrics } from '../telemetry/metrics.js';
+import { AlertHistory } from '../alerting/alert-history.js';
 import { Alerter } from '../alerting/alerter.js';
-import { Changes } from '../runtime/changes.js';
-import { CheckpointMirror } from '../storage/checkpoint-mirror.js';
+import type { Policy } from '../alerting/decide.js';
 import { Dispatcher } from '../alerting/dispatcher.js';
-import { Finalizer } from '../telemetry/run-exporter.js';
-import { Follower } from '../ingest/follower.js';
-import { Hindsight } from '../alerting/alert-history.js';
-import { keepHouse } from '../storage/retention.js';
-import { JournalIntake } from '../ingest/intake.js';
-import { Monitor, type WriterStatus } from '../health/monitor.js';
-import { observedJournal } from '../storage/observed-journal.js';
-import { Orphans } from '../ingest/abandoned-stages.js';
-import { Pushes } from '../ingest/pushes.js';
-import { Queries } from '../query/queries.js';
-import type { Service } from './parts.js';
-import { Shipper } from '../storage/shipper.js';
-import { Silences } from '../alerting/silences.js';
-import { Vitals } from '../ingest/counters.js';
-import type { Journal } from '../storage/journal.js';
 import type { Notifier } from '../alerting/notifiers/notifier.js';
-import { createProbeQueue } from '../probing/probing.module.js';
+import { Silences } from '../alerting/silences.js';
+import { digestOf } from '../core/model/digest.js';
+import type { Engine } from '../core/read/stream-reader.js';
+import { Monitor, type WriterStatus } from '../health/monitor.js';
+import { AbandonedStages } from '../ingest/abandoned-stages.js';
+import { IngestCounters } from '../ingest/counters.js';
+import { Follower } from '../ingest/follower.js';
+import { JournalIntake } from '../ingest/intake.js';
+import { Pushes } from '../ingest/pushes.js';
 import type { Followed } from '../ingest/sources/configured.js';
+import { decodedBody } from '../ingest/sources/pushed-body.js';
+import type { Log, Source } from '../ingest/sources/source.js';
+import { createProbeQueue } from '../probing/probing.module.js';
+import { Queries } from '../query/queries.js';
+import { Changes } from '../runtime/changes.js';
+import type { Tracer } from '../runtime/tracing.js';
+import { CheckpointMirror } from '../storage/checkpoint-mirror.js';
+import type { Journal } from '../storage/journal.js';
+import { observedJournal } from '../storage/observed-journal.js';
 import type { Storage } from '../storage/open.js';
+import { keepHouse } from '../storage/retention.js';
+import { Shipper } from '../storage/shipper.js';
+import type { Store } from '../storage/store.js';
+import { createMetrics } from '../telemetry/metrics.js';
+import { RunExporter } from '../telemetry/run-exporter.js';
+import type { Service } from './parts.js';
+import type { LoadedSettings } from './settings/load.js';
 
 export interface WriterParts {
   settings: LoadedSettings;
@@ -43,7 +43,7 @@ export interface WriterParts {
 }
 
 export function replicaOf(store: Store, tracer: Tracer | null): Service {
-  return { ...answering(store, new Monitor(store, new Vitals(), null), tracer), writer: null };
+  return { ...answering(store, new Monitor(store, new IngestCounters(), null), tracer), writer: null };
 }
 
 function answering(store: Store, monitor: Monitor, tracer: Tracer | null): Omit<Service, 'writer'> {
@@ -71,7 +71,7 @@ export function writingService({
   log,
 }: WriterParts): Service {
   const { store, local, outbox, alertJournal } = storage;
-  const [vitals, hindsight] = [new Vitals(), new Hindsight(store)];
+  const [counters, history] = [new IngestCounters(), new AlertHistory(store)];
 
   const writer = digestOf(settings.writer_name ?? followed.descriptions.join('\n'), 16);
   const mirror = outbox && new CheckpointMirror(writer, storage.journal, store);
@@ -81,15 +81,15 @@ export function writingService({
     alerter.wake();
   });
   const intakeWith = (patience: AbortSignal | null): JournalIntake =>
-    new JournalIntake({ engine, journal, vitals, patience, log });
+    new JournalIntake({ engine, journal, counters, patience, log });
   const pushes = new Pushes(intakeWith(null), journal, log);
 
-  const monitor = new Monitor(store, vitals, () =>
-    writerStatus(storage, followed.sources, settings, { vitals, shipper, follower }),
+  const monitor = new Monitor(store, counters, () =>
+    writerStatus(storage, followed.sources, settings, { counters, shipper, follower }),
   );
   const service = answering(store, monitor, tracer);
   const { changes, metrics } = service;
-  const finalizer = new Finalizer({ local, journal, metrics, tracer, log });
+  const finalizer = new RunExporter({ local, journal, metrics, tracer, log });
   const flood = { limit: settings.alert_flood_limit, windowMs: settings.alert_flood_window_s * 1000 };
   const dispatcher = new Dispatcher({
     notifiers,
@@ -97,19 +97,19 @@ export function writingService({
     flood,
     journal: alertJournal,
     local,
-    hindsight,
+    history,
     log,
   });
   const alerter = new Alerter({
     journal: alertJournal,
     local,
-    hindsight,
+    history,
     hasRemote: outbox !== null,
     writer,
     policy,
     dispatcher,
     status: () => monitor.status,
-    unknownTrend: (window_s, now) => vitals.unknownTrend(window_s, now),
+    unknownTrend: (window_s, now) => counters.unknownTrend(window_s, now),
     onReviewed: (reviewed) => {
       const timelines = reviewed.map(({ timeline }) => timeline);
       finalizer.note(timelines.map(({ submission }) => submission.key));
@@ -126,14 +126,14 @@ export function writingService({
     },
     log,
   });
-  const orphans = new Orphans({
+  const orphans = new AbandonedStages({
     store,
     journal,
     stageTimeLimitMs: engine.settings.stageTimeLimitMs,
     journalBegan: () => mirror?.journalBegan ?? null,
     isGone: followed.isPodGone ?? (() => Promise.resolve(false)),
   });
-  const probes = createProbeQueue({ settings, store, local, journal, changes, vitals, log });
+  const probes = createProbeQueue({ settings, store, local, journal, changes, counters, log });
   const retention = {
     eventsDays: settings.retention_events_days,
     timelinesDays: settings.retention_timelines_days,
@@ -172,13 +172,13 @@ function writerStatus(
   { outbox, alertJournal }: Storage,
   sources: Source[],
   settings: LoadedSettings,
-  { vitals, shipper, follower }: { vitals: Vitals; shipper: Shipper | null; follower: Follower },
+  { counters, shipper, follower }: { counters: IngestCounters; shipper: Shipper | null; follower: Follower },
 ): WriterStatus {
   const { batches = 0, bytes = 0 } = outbox?.backlog() ?? {};
   const limit_bytes = settings.journal_limit_mb * 1e6;
   return {
     journal: {
-      trouble: vitals.journalTrouble(Date.now()),
+      trouble: counters.journalTrouble(Date.now()),
       backlog_batches: batches,
       backlog_bytes: bytes,
       limit_bytes,

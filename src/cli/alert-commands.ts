@@ -1,5 +1,5 @@
-import { Option, type Command } from 'commander';
-import { withJson, withLimit, withNotifiers, withStore, type Flags } from './flags.js';
+import { type Command, Option } from 'commander';
+import { type Flags, withJson, withLimit, withNotifiers, withStore } from './flags.js';
 
 export function addAlertCommands(program: Command): void {
   const load = (): Promise<typeof import('./commands/alerts.js')> => import('./commands/alerts.js');

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import { StagewatchError } from '../core/model/errors.js';
 import { loadSettings } from '../app/settings/load.js';
-import { Queries, type Page } from '../query/queries.js';
-import { MOST_PER_PAGE } from '../query/inputs.js';
+import { StagewatchError } from '../core/model/errors.js';
+import { MOST_PER_LISTING } from '../query/inputs.js';
+import { type Listing, Queries } from '../query/queries.js';
 import { openStore } from '../storage/open.js';
 import type { Flags } from './flags.js';
 import { tell } from './output.js';
@@ -22,11 +22,11 @@ export async function withQueries(
 }
 
 /** The pages of an answer, up to `--limit` items, or all with `--all`. Flags are checked as the routes' parameters are. */
-export async function* pagesOf<Schema extends z.ZodObject, Item>(
+export async function* listingsOf<Schema extends z.ZodObject, Item>(
   schema: Schema,
   flags: Flags,
   defaultLimit: number,
-  ask: (query: z.infer<Schema>) => Promise<Page<Item>>,
+  ask: (query: z.infer<Schema>) => Promise<Listing<Item>>,
 ): AsyncGenerator<Item[]> {
   const given = Object.fromEntries(
     Object.keys(schema.shape).map((name) => [
@@ -37,7 +37,7 @@ export async function* pagesOf<Schema extends z.ZodObject, Item>(
   let wanted = limitOf(flags, defaultLimit);
   let cursor: string | undefined;
   do {
-    const page = await ask(checked(schema, { ...given, limit: Math.min(wanted, MOST_PER_PAGE), cursor }));
+    const page = await ask(checked(schema, { ...given, limit: Math.min(wanted, MOST_PER_LISTING), cursor }));
     yield page.items;
     wanted -= page.items.length;
     cursor = page.next ?? undefined;

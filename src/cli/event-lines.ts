@@ -2,13 +2,13 @@ import type { LogEvent } from '../core/model/events.js';
 import { lastPageStartIn } from '../core/unwrap/page-boundaries.js';
 import { printableJson } from './terminal/text.js';
 
-const MORSEL_BYTES = 32 * 1024;
+const CHUNK_BYTES = 32 * 1024;
 const NOT_PLAIN = /[^ !#-[\]-~]/;
 const MOST_BYTES_PER_CHAR = 3;
 /** The first bytes of the control characters that JSON leaves as they are. */
 const UPPER_CONTROLS = [0x7f, 0xc2];
 
-let scratch = Buffer.allocUnsafeSlow(8 * MORSEL_BYTES);
+let scratch = Buffer.allocUnsafeSlow(8 * CHUNK_BYTES);
 
 /**
  * Events as JSON lines. `JSON.stringify` would be a quarter of all that `parse` does, so what neighbouring events share is
@@ -69,10 +69,10 @@ function sharesContext(a: LogEvent, b: LogEvent): boolean {
  * Input in pieces so small that their events are printed before the collector has to move them. A printed event can no
  * longer be corrected, so pieces end where pages do: what is printed of a page is then the same whichever thread reads it.
  */
-export function* morsels(bytes: Buffer): Generator<Buffer> {
+export function* smallChunks(bytes: Buffer): Generator<Buffer> {
   for (let rest = bytes; rest.length > 0;) {
-    const length = rest.length > MORSEL_BYTES ? lastPageStartIn(rest.subarray(0, MORSEL_BYTES)) : null;
-    yield rest.subarray(0, length ?? MORSEL_BYTES);
-    rest = rest.subarray(length ?? MORSEL_BYTES);
+    const length = rest.length > CHUNK_BYTES ? lastPageStartIn(rest.subarray(0, CHUNK_BYTES)) : null;
+    yield rest.subarray(0, length ?? CHUNK_BYTES);
+    rest = rest.subarray(length ?? CHUNK_BYTES);
   }
 }

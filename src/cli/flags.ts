@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 
 /** Commander's options, by their camel-case names. Settings and queries check the values. */
 export type Flags = Record<string, string | boolean | undefined>;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withConfig, withJson, type Flags } from './flags.js';
+import { type Flags, withConfig, withJson } from './flags.js';
 
 export function addKibanaCommands(program: Command): void {
   const load = (): Promise<typeof import('./commands/kibana.js')> => import('./commands/kibana.js');

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { StagewatchError, type Fault } from '../core/model/errors.js';
+import { type Fault, StagewatchError } from '../core/model/errors.js';
 import { counted } from '../core/model/wording.js';
 import { printable, printableJson } from './terminal/text.js';
 

@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { PROTOCOLS } from '../core/model/measurements.js';
 import { withJson, withStore } from './flags.js';
 

@@ -1,17 +1,17 @@
+import type { LoadedSettings } from '../app/settings/load.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { isJsonObject, tryParseJson } from '../core/model/json.js';
-import type { ProbeKind } from '../probing/probes.js';
 import type { ProbePolicy } from '../probing/plan.js';
+import { probePolicy } from '../probing/prober.js';
+import type { ProbeKind } from '../probing/probes.js';
 import {
   MOST_CONCURRENCY,
   MOST_REQUESTS,
+  type ProbeRequest,
   profileRequest,
   stressRequest,
-  type ProbeRequest,
 } from '../probing/requests.js';
-import type { LoadedSettings } from '../app/settings/load.js';
 import { gpuSource } from '../probing/settings.js';
-import { probePolicy } from '../probing/prober.js';
 import { textIn } from '../runtime/text-files.js';
 import type { ProbeFlags } from './probe-commands.js';
 

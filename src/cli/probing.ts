@@ -1,11 +1,11 @@
-import type { ProbeKind, ProbeObserver } from '../probing/probes.js';
-import type { Measurement } from '../core/model/timeline.js';
-import { addressOf } from '../probing/plan.js';
-import { foundNoServer } from '../probing/results.js';
 import { loadSettings } from '../app/settings/load.js';
-import { batchOfRun, finished, prepareProbe } from '../probing/runs.js';
+import type { Measurement } from '../core/model/timeline.js';
 import { storeResult } from '../probing/command-results.js';
+import { addressOf } from '../probing/plan.js';
 import { probeInThread } from '../probing/prober.js';
+import type { ProbeKind, ProbeObserver } from '../probing/probes.js';
+import { foundNoServer } from '../probing/results.js';
+import { batchOfRun, finished, prepareProbe } from '../probing/runs.js';
 import { openStore } from '../storage/open.js';
 import { CHECK_FAILED, EXIT_CODES, reportRefusals, tell } from './output.js';
 import type { ProbeFlags } from './probe-commands.js';

@@ -1,8 +1,9 @@
 import { Command, Option } from 'commander';
-import { GROUPINGS } from '../storage/store.js';
 import { VERSION } from '../core/model/version.js';
+import { GROUPINGS } from '../storage/store.js';
 import { addAlertCommands } from './alert-commands.js';
 import {
+  type Flags,
   withAddress,
   withConfig,
   withFilters,
@@ -11,7 +12,6 @@ import {
   withNotifiers,
   withPods,
   withStore,
-  type Flags,
 } from './flags.js';
 import { addKibanaCommands } from './kibana-commands.js';
 import { addProbeCommands } from './probe-commands.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withJson, withLimit, withPods, withStore, type Flags } from './flags.js';
+import { type Flags, withJson, withLimit, withPods, withStore } from './flags.js';
 
 export function addUpkeepCommands(program: Command): void {
   const command = (parent: Command, name: string, summary: string, isDefault: boolean = false): Command =>

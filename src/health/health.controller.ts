@@ -2,15 +2,15 @@ import { Controller, Get, Header, Inject } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import {
   HealthCheck,
-  HealthCheckService,
-  HealthIndicatorService,
   type HealthCheckResult,
+  HealthCheckService,
   type HealthIndicatorResult,
+  HealthIndicatorService,
 } from '@nestjs/terminus';
-import { messageOf } from '../core/model/errors.js';
-import { statusSchema, type Status } from './status.js';
 import type { Service } from '../app/parts.js';
+import { messageOf } from '../core/model/errors.js';
 import { InjectService } from '../http/decorators.js';
+import { type Status, statusSchema } from './status.js';
 
 @ApiTags('health')
 @Controller()

@@ -1,8 +1,8 @@
 import { messageOf, StagewatchError } from '../core/model/errors.js';
-import type { Status } from './status.js';
-import type { Store } from '../storage/store.js';
 import { VERSION } from '../core/model/version.js';
-import type { Vitals } from '../ingest/counters.js';
+import type { IngestCounters } from '../ingest/counters.js';
+import type { Store } from '../storage/store.js';
+import type { Status } from './status.js';
 
 /** What a writer knows of itself. */
 export type WriterStatus = Pick<Status, 'journal' | 'sources'> & {
@@ -16,7 +16,7 @@ export class Monitor {
 
   constructor(
     private readonly store: Store,
-    private readonly vitals: Vitals,
+    private readonly counters: IngestCounters,
     private readonly writer: (() => WriterStatus) | null,
   ) {}
 
@@ -31,7 +31,7 @@ export class Monitor {
       store,
       journal,
       sources,
-      ...this.vitals.figures,
+      ...this.counters.figures,
     };
   }
 

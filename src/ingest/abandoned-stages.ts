@@ -1,11 +1,11 @@
 import type { PodIdentity } from '../core/model/events.js';
-import type { Journal } from '../storage/journal.js';
-import { batchWith, type Sighting, type SightingOf } from '../core/model/observations.js';
-import type { Store } from '../storage/store.js';
+import { batchWith, type Observation, type ObservationOf } from '../core/model/observations.js';
 import { spokenSeconds } from '../core/model/wording.js';
-import { sightingsOf } from '../core/timeline/submission-record.js';
+import { observationsOf } from '../core/timeline/submission-record.js';
+import type { Journal } from '../storage/journal.js';
+import type { Store } from '../storage/store.js';
 
-export interface Orphanage {
+export interface AbandonedStagesContext {
   store: Store;
   journal: Journal;
   stageTimeLimitMs: number;
@@ -15,39 +15,39 @@ export interface Orphanage {
   isGone: (pod: PodIdentity, stream: string) => Promise<boolean>;
 }
 
-type Run = SightingOf<'run'>;
+type Run = ObservationOf<'run'>;
 
 /** A stream's own reader gets this long to close a stage first. */
 const MARGIN_MS = 600_000;
 
 /** Closes running stages that no reader has any more. A later line of such a stage still outranks this. */
-export class Orphans {
+export class AbandonedStages {
   private suspects = new Set<string>();
 
-  constructor(private readonly context: Orphanage) {}
+  constructor(private readonly context: AbandonedStagesContext) {}
 
   async close(): Promise<void> {
     const { store, journal } = this.context;
-    const [suspects, sightings]: [Set<string>, Sighting[]] = [new Set(), []];
+    const [suspects, observations]: [Set<string>, Observation[]] = [new Set(), []];
     for (const key of await store.runningKeys()) {
-      const dossier = await store.dossier(key);
-      for (const run of dossier === null ? [] : sightingsOf(dossier, 'run')) {
+      const record = await store.submissionRecord(key);
+      for (const run of record === null ? [] : observationsOf(record, 'run')) {
         const stage = run.stages.at(-1);
         if (stage?.outcome !== 'running' || stage.time_source !== 'observed') continue;
         const lastSeen = Date.parse(stage.last_seen ?? '');
         const { stageTimeLimitMs } = this.context;
         if (Date.now() - lastSeen > stageTimeLimitMs + MARGIN_MS)
-          sightings.push(closed(run, `it was silent for over ${spokenSeconds(stageTimeLimitMs / 1000)}`));
+          observations.push(closed(run, `it was silent for over ${spokenSeconds(stageTimeLimitMs / 1000)}`));
         else if (await this.hasLostItsPod(run, lastSeen)) {
           // The second time, so that a writer that did follow the pod has had its say.
           if (this.suspects.has(run.id))
-            sightings.push(closed(run, 'its pod ended while it was not followed'), gapOf(run));
+            observations.push(closed(run, 'its pod ended while it was not followed'), gapOf(run));
           suspects.add(run.id);
         }
       }
     }
     this.suspects = suspects;
-    if (sightings.length > 0) journal.commit({ batch: batchWith({ sightings }) });
+    if (observations.length > 0) journal.commit({ batch: batchWith({ observations }) });
   }
 
   private async hasLostItsPod({ stream }: Run, lastSeen: number): Promise<boolean> {
@@ -70,7 +70,7 @@ function closed(run: Run, reason: string): Run {
   return { ...run, stages, revision: run.revision | 1 };
 }
 
-function gapOf({ id, stream, key, stages }: Run): Sighting {
+function gapOf({ id, stream, key, stages }: Run): Observation {
   const text = 'Lines may be missing here: the pod was deleted, and the journal that knew of it is lost.';
   return {
     type: 'notice',

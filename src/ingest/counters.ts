@@ -2,16 +2,16 @@ import type { LineCounts, UnknownTrend } from '../alerting/health-rules.js';
 import type { LogEvent } from '../core/model/events.js';
 import { LIMITS } from '../core/model/limits.js';
 import type { Quote } from '../core/model/observations.js';
-import type { Status } from '../health/status.js';
 import type { Measurement } from '../core/model/timeline.js';
 import { firstLine } from '../core/model/wording.js';
+import type { Status } from '../health/status.js';
 
 const MOST_STREAMS = 200;
 const TROUBLE_MS = 30_000;
 const KEPT_SECONDS = 3600;
 
 /** Counts what has been read since the start. */
-export class Vitals {
+export class IngestCounters {
   private refusal: { why: string | null; at: number } = { why: null, at: 0 };
   private readonly total: LineCounts = { lines: 0, unknown: 0 };
   private gaps = 0;

@@ -1,10 +1,10 @@
 import { createGrammar } from '../../grammars/index.js';
 import type { Grammar } from '../../grammars/kit/grammar.js';
 import { FormError } from '../../grammars/user-forms.js';
+import type { LoadedSettings } from '../app/settings/load.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { RecurringLines } from '../core/parse/recurring-lines.js';
 import type { Engine } from '../core/read/stream-reader.js';
-import type { LoadedSettings } from '../app/settings/load.js';
 
 export function createEngine(settings: LoadedSettings): Engine {
   return {

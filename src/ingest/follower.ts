@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../core/model/errors.js';
-import type { Intake, Log, Source } from './sources/source.js';
 import { within } from '../runtime/waiting.js';
 import type { Shipper } from '../storage/shipper.js';
+import type { Intake, Log, Source } from './sources/source.js';
 
 /** Something that goes on until it is stopped. */
 export type Task = (stop: AbortSignal) => Promise<void>;

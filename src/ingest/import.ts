@@ -1,12 +1,12 @@
 import type { Policy } from '../alerting/decide.js';
+import { recordAlerts } from '../alerting/imported-alerts.js';
 import { Suspects } from '../alerting/rules/index.js';
 import { isProvisional } from '../core/model/observations.js';
-import type { Input } from './sources/source.js';
-import type { BulkWriter, Refusal, Store } from '../storage/store.js';
 import { Batcher } from '../core/read/batcher.js';
 import type { Engine } from '../core/read/stream-reader.js';
+import type { BulkWriter, Refusal, Store } from '../storage/store.js';
 import { readInputs, type ReadObserver } from './read-inputs.js';
-import { recordAlerts } from '../alerting/imported-alerts.js';
+import type { Input } from './sources/source.js';
 
 export interface IngestSummary {
   inputs: number;
@@ -42,9 +42,9 @@ export async function ingest(
       for (const { id, reason } of (await writing.shift()) ?? []) refused.push({ id, reason });
   };
   for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer)) {
-    for (const sighting of batch.sightings) {
-      suspects.note(sighting);
-      if (sighting.type !== 'retracted' && !isProvisional(sighting.key)) keys.add(sighting.key);
+    for (const observation of batch.observations) {
+      suspects.note(observation);
+      if (observation.type !== 'retracted' && !isProvisional(observation.key)) keys.add(observation.key);
     }
 
     await finishAllBut(writer.mostAtOnce - 1);

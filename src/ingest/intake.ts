@@ -1,16 +1,16 @@
 import { StagewatchError } from '../core/model/errors.js';
 import type { PodIdentity } from '../core/model/events.js';
-import type { Arrived, Commit, Journal } from '../storage/journal.js';
 import type { Json } from '../core/model/json.js';
 import type { Origin } from '../core/model/lines.js';
 import { batchWith, isProvisional } from '../core/model/observations.js';
-import type { CommitNotes, DocumentFeed, Intake, Log, StreamFeed } from './sources/source.js';
 import { Batcher } from '../core/read/batcher.js';
 import { DocumentReader, type DocumentState } from '../core/read/document-reader.js';
 import { PodReader, type PodState } from '../core/read/pod-reader.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import { backOffMs, pause } from '../runtime/waiting.js';
-import type { Vitals } from './counters.js';
+import type { Arrived, Commit, Journal } from '../storage/journal.js';
+import type { IngestCounters } from './counters.js';
+import type { CommitNotes, DocumentFeed, Intake, Log, StreamFeed } from './sources/source.js';
 
 interface Saved<State> {
   cursor: Json;
@@ -26,7 +26,7 @@ export interface IntakeContext {
   engine: Engine;
   journal: Journal;
   log: Log;
-  vitals: Vitals;
+  counters: IngestCounters;
   /** While the journal is full, a commit waits until this. Null for those who would rather hear at once. */
   patience: AbortSignal | null;
 }
@@ -112,31 +112,31 @@ export class JournalIntake implements Intake {
     const saved: Saved<unknown> = { cursor, reader: reader.state };
     const { all, known } = batcher.takeTotals();
     const batch = batcher.take();
-    for (const sighting of batch.sightings) {
-      if (sighting.type === 'request_failure' && sighting.failure.time === null)
-        Object.assign(sighting, { arrived_ms: writtenBy } satisfies Arrived);
+    for (const observation of batch.observations) {
+      if (observation.type === 'request_failure' && observation.failure.time === null)
+        Object.assign(observation, { arrived_ms: writtenBy } satisfies Arrived);
     }
     const checkpoint = { source: name, state: JSON.stringify(saved) };
     await this.commitPatiently(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
-    for (const { key, type } of batch.sightings)
+    for (const { key, type } of batch.observations)
       if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
-    this.context.vitals.count(name, batch.events, { lines: all, unknown: all - known }, Date.now());
+    this.context.counters.count(name, batch.events, { lines: all, unknown: all - known }, Date.now());
   }
 
   /** A batch that is never committed is read again after a restart, since its cursor was not either. */
   private async commitPatiently(source: string, commit: Commit): Promise<void> {
-    const { journal, log, vitals, patience } = this.context;
+    const { journal, log, counters, patience } = this.context;
     for (let failures = 0; ; failures++) {
       try {
         // Whoever does not wait is about to tell a sender that its lines are safe.
         journal.commit({ ...commit, isRepeatable: patience !== null });
-        if (commit.batch.events.length > 0) vitals.noteJournal(null, Date.now());
+        if (commit.batch.events.length > 0) counters.noteJournal(null, Date.now());
         return;
       } catch (error) {
         if (!(error instanceof StagewatchError && error.isRetryable)) throw error;
-        if (vitals.journalTrouble(Date.now()) === null)
+        if (counters.journalTrouble(Date.now()) === null)
           log.error({ source }, `${error.message} Reading waits meanwhile.`);
-        vitals.noteJournal(error.message, Date.now());
+        counters.noteJournal(error.message, Date.now());
         if (patience === null || patience.aborted) throw error;
         await pause(backOffMs(failures, 2000), patience);
       }

@@ -2,13 +2,13 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Controller, HttpCode, HttpException, Post, Query, Req, StreamableFile } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
+import type { Service } from '../app/parts.js';
+import { writerOf } from '../app/writer.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { LIMITS } from '../core/model/limits.js';
-import type { Service } from '../app/parts.js';
 import { decompressed } from '../http/bodies.js';
 import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
 import { errorSchema } from '../query/schemas.js';
-import { writerOf } from '../app/writer.js';
 
 interface Push {
   body: Buffer | undefined;

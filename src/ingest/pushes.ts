@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { digestOf } from '../core/model/digest.js';
 import { StagewatchError } from '../core/model/errors.js';
-import type { Journal } from '../storage/journal.js';
 import type { JsonObject } from '../core/model/json.js';
 import { LIMITS } from '../core/model/limits.js';
-import type { Intake, Log, PushedStream, StreamFeed } from './sources/source.js';
 import { counted } from '../core/model/wording.js';
-import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
 import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../core/parse/record-positions.js';
+import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
 import { pause, repeat } from '../runtime/waiting.js';
+import type { Journal } from '../storage/journal.js';
+import type { Intake, Log, PushedStream, StreamFeed } from './sources/source.js';
 
 export interface PushResult {
   /** It had been stored before, and was not stored again. */

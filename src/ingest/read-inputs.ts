@@ -1,9 +1,9 @@
 import { StagewatchError } from '../core/model/errors.js';
 import type { Batch } from '../core/model/observations.js';
-import type { Input } from './sources/source.js';
-import { LineSplitter, MOST_LINES_AT_ONCE, withFewLines } from '../core/unwrap/line-splitter.js';
 import { DocumentReader } from '../core/read/document-reader.js';
 import type { Reading } from '../core/read/stream-reader.js';
+import { LineSplitter, MOST_LINES_AT_ONCE, withFewLines } from '../core/unwrap/line-splitter.js';
+import type { Input } from './sources/source.js';
 
 export interface ReadObserver {
   onBytes?: (count: number) => void;
@@ -36,7 +36,7 @@ export async function* readInputs(
           if ((unsent += piece.length) < batchBytes && batcher.size < MOST_LINES_AT_ONCE && !mayPause)
             continue;
           unsent = 0;
-          if (batcher.sight !== undefined) reader.publish();
+          if (batcher.observe !== undefined) reader.publish();
           yield batcher.take();
         }
       }

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { POD_ENDED, type Ending } from '../core/fold/fold.js';
+import { type Ending, POD_ENDED } from '../core/fold/fold.js';
 import type { LogEvent } from '../core/model/events.js';
-import { provisionalKey, type Batch, type Sighting } from '../core/model/observations.js';
-import type { Store } from '../storage/store.js';
+import { type Batch, type Observation, provisionalKey } from '../core/model/observations.js';
 import { Batcher } from '../core/read/batcher.js';
 import { Rereader } from '../core/read/rereader.js';
 import type { Engine } from '../core/read/stream-reader.js';
-import { sightingsOf } from '../core/timeline/submission-record.js';
-import { storedLogs, type StoredLog } from './stored-logs.js';
+import { observationsOf } from '../core/timeline/submission-record.js';
+import type { Store } from '../storage/store.js';
+import { type StoredLog, storedLogs } from './stored-logs.js';
 
 export interface ReprocessSummary {
   streams: number;
@@ -35,14 +35,14 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
       summary.skipped.push(events[0].stream);
       continue;
     }
-    const { amended, sightings, changed } = reading;
+    const { amended, observations, changed } = reading;
     summary.changed += changed;
     summary.unknown += amended.filter(({ kind }) => kind === 'unknown').length;
     pending.amendments = pending.amendments.concat(
       amended.filter((event, at) => !isDeepStrictEqual(event, events[at])),
     );
-    pending.sightings = pending.sightings.concat(sightings);
-    if (pending.amendments.length + pending.sightings.length < PAGE) continue;
+    pending.observations = pending.observations.concat(observations);
+    if (pending.amendments.length + pending.observations.length < PAGE) continue;
     await store.write(pending);
     pending = nothing();
   }
@@ -52,7 +52,7 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
 }
 
 function nothing(): Batch & { amendments: LogEvent[] } {
-  return { events: [], corrections: [], sightings: [], amendments: [] };
+  return { events: [], corrections: [], observations: [], amendments: [] };
 }
 
 function hasTwoLinesInOnePlace(events: LogEvent[]): boolean {
@@ -67,7 +67,7 @@ async function reread(
   events: StoredLog,
   store: Store,
   engine: Engine,
-): Promise<{ amended: LogEvent[]; sightings: Sighting[]; changed: number } | null> {
+): Promise<{ amended: LogEvent[]; observations: Observation[]; changed: number } | null> {
   const [{ stream }] = events;
   // A run that has no submission is kept under the id of its first event.
   const formerKeys = new Set(
@@ -87,7 +87,7 @@ async function reread(
     const { kind, data, submission, stage, time, time_source } = readings.get(stored.id) ?? stored;
     return { ...stored, kind, data, submission, stage, time, time_source };
   });
-  const keys = new Set([...formerKeys, ...batch.sightings.map(({ key }) => key)]);
+  const keys = new Set([...formerKeys, ...batch.observations.map(({ key }) => key)]);
   const streamsByKey = new Map([...keys].map((key) => [key, new Set([stream])]));
   // A later file may once have been read alone.
   for (const event of events)
@@ -95,11 +95,17 @@ async function reread(
   if (await hasExpiredInPart(events[0], formerKeys, store)) return null;
   return {
     amended,
-    sightings: [
+    observations: [
       ...[...streamsByKey].flatMap(([key, streams]) =>
-        [...streams].map((each): Sighting => ({ type: 'reset', id: each, stream: each, key, revision: 0 })),
+        [...streams].map((each): Observation => ({
+          type: 'reset',
+          id: each,
+          stream: each,
+          key,
+          revision: 0,
+        })),
       ),
-      ...batch.sightings.filter(({ type }) => type !== 'header' && type !== 'labels'),
+      ...batch.observations.filter(({ type }) => type !== 'header' && type !== 'labels'),
     ],
     changed: amended.filter(
       ({ kind, data }, at) => kind !== events[at]?.kind || !isDeepStrictEqual(data, events[at].data),
@@ -115,10 +121,10 @@ async function hasExpiredInPart(
 ): Promise<boolean> {
   if (after !== undefined) return true;
   for (const key of keys) {
-    const dossier = await store.dossier(key);
+    const record = await store.submissionRecord(key);
     if (
-      dossier !== null &&
-      sightingsOf(dossier, 'run').some(
+      record !== null &&
+      observationsOf(record, 'run').some(
         (run) => run.stream === stream && run.id.startsWith(`${stream}:`) && run.id < firstId,
       )
     )
@@ -130,8 +136,8 @@ async function hasExpiredInPart(
 /** A pod's clean end is no event, but the stages that it closed remember it. */
 async function endingOf(stream: string, keys: Set<string>, store: Store): Promise<Ending> {
   for (const key of stream.startsWith('pod:') ? keys : []) {
-    const dossier = await store.dossier(key);
-    const stages = (dossier === null ? [] : sightingsOf(dossier, 'run')).flatMap((run) =>
+    const record = await store.submissionRecord(key);
+    const stages = (record === null ? [] : observationsOf(record, 'run')).flatMap((run) =>
       run.stream === stream ? run.stages : [],
     );
     const clean = stages.some(({ implied, outcome }) => implied && outcome === 'succeeded');

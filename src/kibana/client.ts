@@ -1,9 +1,9 @@
 import { Agent, FormData, request } from 'undici';
-import { basicAuthorization, credentialsFor } from '../runtime/credentials.js';
 import { codeOf, messageOf, StagewatchError } from '../core/model/errors.js';
-import { isJsonObject, textOrNull, tryParseJson, type JsonObject } from '../core/model/json.js';
+import { isJsonObject, type JsonObject, textOrNull, tryParseJson } from '../core/model/json.js';
 import { VERSION } from '../core/model/version.js';
 import { firstLine } from '../core/model/wording.js';
+import { basicAuthorization, credentialsFor } from '../runtime/credentials.js';
 import { DEFAULT_SPACE } from './objects.js';
 
 export interface KibanaOptions {

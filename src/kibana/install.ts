@@ -1,15 +1,15 @@
 import { rulesFor, savedObjectsFor, type Site } from '../../dashboards/index.js';
-import { KibanaClient } from './client.js';
-import { importObjects, installRule, requireSpace, type Receipt } from './installer.js';
-import { asNdjson } from './objects.js';
-import { StagewatchError } from '../core/model/errors.js';
 import type { Settings } from '../app/settings/schema.js';
+import { StagewatchError } from '../core/model/errors.js';
 import { certificateIn } from '../runtime/text-files.js';
+import { KibanaClient } from './client.js';
+import { importObjects, installRule, type Receipt, requireSpace } from './installer.js';
+import { asNdjson } from './objects.js';
 
 export type { Receipt };
 
 function siteOf({ index_prefix, public_url }: Settings, space: string): Site {
-  return { prefix: index_prefix, space, pageUrl: public_url?.replace(/\/+$/, '') ?? null };
+  return { prefix: index_prefix, space, webUrl: public_url?.replace(/\/+$/, '') ?? null };
 }
 
 export function importFile(settings: Settings): string {

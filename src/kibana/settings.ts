@@ -1,5 +1,5 @@
-import { DEFAULT_SPACE } from './objects.js';
 import { address, text } from '../runtime/setting-types.js';
+import { DEFAULT_SPACE } from './objects.js';
 
 export const kibanaSettings = {
   kibana_url: address('http://localhost:5601')

@@ -1,14 +1,14 @@
 import { digestOf } from '../core/model/digest.js';
 import { messageOf } from '../core/model/errors.js';
-import type { Journal } from '../storage/journal.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Store } from '../storage/store.js';
 import type { Step, Submission, Timeline } from '../core/model/timeline.js';
-import type { ProbePolicy } from './plan.js';
-import type { ProfileRequest, StressRequest } from './requests.js';
-import type { ProbeQueue } from './queue.js';
-import { findRun, prepared } from './runs.js';
+import type { Log } from '../ingest/sources/source.js';
 import { within } from '../runtime/waiting.js';
+import type { Journal } from '../storage/journal.js';
+import type { Store } from '../storage/store.js';
+import type { ProbePolicy } from './plan.js';
+import type { ProbeQueue } from './queue.js';
+import type { ProfileRequest, StressRequest } from './requests.js';
+import { findRun, prepared } from './runs.js';
 
 export interface Automation {
   /** With `{submission}` in it. */

@@ -1,7 +1,7 @@
-import type { ProfilePlan } from './probes.js';
 import type { Level, MeasuredLevel } from '../core/model/timeline.js';
 import { curveOf, valueAt } from '../core/stats/throughput.js';
 import { failureRateAtMost, Z_95 } from './intervals.js';
+import type { ProfilePlan } from './probes.js';
 
 /** Three standard errors, since many levels are compared and each is a chance of a false alarm. */
 const NOISE = 3 / Z_95;

@@ -1,6 +1,6 @@
-import { isJsonObject, tryParseJson, type Json } from '../core/model/json.js';
-import type { Target } from './probes.js';
+import { isJsonObject, type Json, tryParseJson } from '../core/model/json.js';
 import { listed } from '../core/model/wording.js';
+import type { Target } from './probes.js';
 
 export const SAMPLING = ['temperature', 'top_p', 'top_k', 'min_p', 'presence_penalty', 'frequency_penalty'];
 const NAMES = [

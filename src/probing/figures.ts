@@ -1,9 +1,9 @@
 import { groupBy } from '../core/model/collections.js';
 import type { GpuFigures, LoadFigures } from '../core/model/measurements.js';
-import type { Sample } from './probes.js';
 import type { MeasuredLevel } from '../core/model/timeline.js';
 import { mean, percentile, tidy } from '../core/stats/percentiles.js';
 import { estimate, percentileInterval } from './intervals.js';
+import type { Sample } from './probes.js';
 
 /** What was seen while one load was applied. */
 export interface Observed {
@@ -23,9 +23,9 @@ export function healthy(samples: Sample[]): Sample[] {
 }
 
 /** Whether the endpoint was gone by the end: it took no connection, or the last `patience` requests all failed. */
-export function endsDead(samples: Sample[], patience: number): boolean {
+export function endsDead(samples: Sample[], mostUnanswered: number): boolean {
   const last = samples.slice(samples.findLastIndex(({ failure }) => failure === null) + 1);
-  return last.length >= patience || last.some(({ failure }) => failure?.class === 'refused');
+  return last.length >= mostUnanswered || last.some(({ failure }) => failure?.class === 'refused');
 }
 
 /** A level needs a wave of requests that builds its load up, one to measure, and one that holds the load meanwhile. */

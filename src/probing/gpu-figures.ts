@@ -1,6 +1,6 @@
-import type { GpuReading } from './gpu/readings.js';
 import type { GpuFigures } from '../core/model/measurements.js';
 import { mean } from '../core/stats/percentiles.js';
+import type { GpuReading } from './gpu/readings.js';
 
 type Field = {
   [Name in keyof GpuReading]: GpuReading[Name] extends number | null ? Name : never;

@@ -1,9 +1,9 @@
+import { pause } from '../runtime/waiting.js';
 import { dcgmExporter } from './gpu/dcgm.js';
 import { nvidiaSmi } from './gpu/nvidia-smi.js';
-import { HttpEndpoint } from './protocols/endpoint.js';
-import type { ProbePlan } from './probes.js';
 import type { Instruments } from './measure.js';
-import { pause } from '../runtime/waiting.js';
+import type { ProbePlan } from './probes.js';
+import { HttpEndpoint } from './protocols/endpoint.js';
 
 export function instrumentsFor({ target, gpu }: ProbePlan): Instruments {
   return {

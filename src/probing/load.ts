@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import type { Endpoint, Load, Sample } from './probes.js';
 import { tidy } from '../core/stats/percentiles.js';
+import type { Endpoint, Load, Sample } from './probes.js';
 
 export interface Clock {
   /** Milliseconds. */
@@ -13,7 +13,7 @@ export interface Driving {
   clock: Clock;
   nextPrompt: () => string;
   /** This many requests in a row without an answer end the load. */
-  patience: number;
+  mostUnanswered: number;
   onSample?: (sample: Sample) => void;
   stop: AbortSignal;
 }
@@ -21,7 +21,7 @@ export interface Driving {
 /** Sends a load's requests. Those that `stop` cuts short are no samples. Gives whether the endpoint stopped answering. */
 export async function applyLoad(
   load: Load,
-  { endpoint, clock, nextPrompt, patience, onSample, stop }: Driving,
+  { endpoint, clock, nextPrompt, mostUnanswered, onSample, stop }: Driving,
 ): Promise<boolean> {
   const { requests, concurrency, rate, poisson, duration_s } = load;
   const givingUp = new AbortController();
@@ -66,7 +66,7 @@ export async function applyLoad(
       });
       freeAt = end;
       unanswered = reply.status === null || reply.failure?.class === 'timeout' ? unanswered + 1 : 0;
-      if (unanswered >= patience) givingUp.abort();
+      if (unanswered >= mostUnanswered) givingUp.abort();
     }
   };
   await Promise.all(Array.from({ length: Math.min(concurrency, requests) }, fillSlot));

@@ -1,21 +1,13 @@
-import type { GpuSource } from './gpu/readings.js';
-import type {
-  Endpoint,
-  Load,
-  ProbeObserver,
-  ProbePlan,
-  ProfilePlan,
-  Sample,
-  StressPlan,
-} from './probes.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../core/model/timeline.js';
 import { endsDead, levelOf, type Observed } from './figures.js';
-import { estimatedTokens, promptsOf } from './prompts.js';
-import { checkOf, failuresInWords, profileOf, type Course } from './results.js';
-import { latestLevels, nextStep, requestsAfter } from './search.js';
+import type { GpuSource } from './gpu/readings.js';
 import { GpuWatch } from './gpu/sampler.js';
 import { applyLoad, type Clock, type Driving } from './load.js';
 import { watchLoop } from './loop-lag.js';
+import type { Endpoint, Load, ProbeObserver, ProbePlan, ProfilePlan, Sample, StressPlan } from './probes.js';
+import { estimatedTokens, promptsOf } from './prompts.js';
+import { checkOf, type Course, failuresInWords, profileOf } from './results.js';
+import { latestLevels, nextStep, requestsAfter } from './search.js';
 
 export interface Instruments {
   endpoint: Endpoint;
@@ -23,14 +15,14 @@ export interface Instruments {
   clock: Clock;
 }
 
-const MOST_REHEARSING = 200;
-const REHEARSALS_PER_SLOT = 15;
+const MOST_WARM_UP_SLOTS = 200;
+const WARM_UPS_PER_SLOT = 15;
 const READY_POLL_MS = 1000;
 const PROGRESS_MS = 250;
 /** Working out a partial result delays replies, so the next waits this many times as long as it took. */
 const PROGRESS_REST = 500;
 /** Requests in a row without an answer after which an endpoint counts as dead, if its concurrency is no higher. */
-const PATIENCE = { stress_check: 50, profile: 8 };
+const MOST_UNANSWERED = { stress_check: 50, profile: 8 };
 
 /** Carries out a stress check or a profile. After `stop`, it gives what it has. */
 export async function measure(
@@ -52,12 +44,12 @@ export async function measure(
 }
 
 /** Code that has yet to be compiled is slow, which would show in the first latencies. So it first runs against a stand-in. */
-export async function rehearse(plan: ProbePlan, standIn: Instruments, stop: AbortSignal): Promise<void> {
+export async function warmUp(plan: ProbePlan, standIn: Instruments, stop: AbortSignal): Promise<void> {
   const { concurrency, requests } =
     plan.kind === 'profile' ? { concurrency: plan.batches.at(-1) ?? 1, requests: Infinity } : plan.load;
-  const slots = Math.min(concurrency, requests, MOST_REHEARSING);
-  const driving = { ...standIn, nextPrompt: promptsOf(plan.prompting), patience: 1, stop };
-  await applyLoad(closedLoop(slots * REHEARSALS_PER_SLOT, slots), driving);
+  const slots = Math.min(concurrency, requests, MOST_WARM_UP_SLOTS);
+  const driving = { ...standIn, nextPrompt: promptsOf(plan.prompting), mostUnanswered: 1, stop };
+  await applyLoad(closedLoop(slots * WARM_UPS_PER_SLOT, slots), driving);
   standIn.endpoint.close();
 }
 
@@ -153,7 +145,7 @@ class Probe {
       // An endpoint that dies in an earlier level is found out by the next.
       const diedLast =
         nextStep(plan, measured) === null &&
-        endsDead(observed.samples, Math.max(PATIENCE.profile, batchSize));
+        endsDead(observed.samples, Math.max(MOST_UNANSWERED.profile, batchSize));
       if (observed.gaveUp || diedLast || level.failed === level.requests)
         ending = `It ended at batch size ${batchSize}, where ${failuresInWords(level.failed, level.requests, level.failures)}`;
     }
@@ -191,8 +183,8 @@ class Probe {
   }
 
   private driving({ concurrency, rate }: Load): Driving {
-    const patience = Math.max(PATIENCE[this.plan.kind], rate === null ? concurrency : 0);
-    return { ...this.instruments, nextPrompt: this.nextPrompt, patience, stop: this.stop };
+    const mostUnanswered = Math.max(MOST_UNANSWERED[this.plan.kind], rate === null ? concurrency : 0);
+    return { ...this.instruments, nextPrompt: this.nextPrompt, mostUnanswered, stop: this.stop };
   }
 
   private course(state: Course['state']): Course {

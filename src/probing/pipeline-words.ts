@@ -1,5 +1,5 @@
-import type { Sample } from './probes.js';
 import type { StressCheck } from '../core/model/timeline.js';
+import type { Sample } from './probes.js';
 
 // The lines of the pipeline's own stress checker, which grammars/stress.ts reads.
 

@@ -1,10 +1,10 @@
 import { StagewatchError } from '../core/model/errors.js';
-import { isJsonObject, numberOrNull, textOrNull, type JsonObject } from '../core/model/json.js';
+import { isJsonObject, type JsonObject, numberOrNull, textOrNull } from '../core/model/json.js';
 import { PROTOCOLS } from '../core/model/measurements.js';
-import type { Generation, ProbePlan, ProfilePlan, Protocol, StressPlan, Target } from './probes.js';
 import type { Level } from '../core/model/timeline.js';
 import { listed } from '../core/model/wording.js';
 import { parseTemplate, SAMPLING } from './body-template.js';
+import type { Generation, ProbePlan, ProfilePlan, Protocol, StressPlan, Target } from './probes.js';
 import type { EndpointOptions, ProbeRequest, ProfileRequest, StressRequest } from './requests.js';
 import { requestsAfter } from './search.js';
 

@@ -1,9 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { understudyOf } from './protocols/warm-up-endpoint.js';
-import type { ProbeObserver } from './probes.js';
-import { measure, rehearse } from './measure.js';
 import { instrumentsFor } from './instruments.js';
+import { measure, warmUp } from './measure.js';
 import type { ProbeMessage, ProbeTask } from './prober.js';
+import type { ProbeObserver } from './probes.js';
+import { warmUpEndpointFor } from './protocols/warm-up-endpoint.js';
 
 // One probe, on an event loop that nothing else uses. Any message stops it.
 
@@ -17,5 +17,5 @@ const observer: ProbeObserver = {
   ...(wantsSamples && { onSample: (sample) => post({ sample }) }),
 };
 const instruments = instrumentsFor(plan);
-await rehearse(plan, { ...instruments, endpoint: understudyOf(plan.target) }, stopping.signal);
+await warmUp(plan, { ...instruments, endpoint: warmUpEndpointFor(plan.target) }, stopping.signal);
 post({ result: await measure(plan, instruments, observer, stopping.signal) });

@@ -1,9 +1,9 @@
 import { Worker } from 'node:worker_threads';
-import type { ProbePlan, Prober, Progress, Sample } from './probes.js';
-import type { Measurement } from '../core/model/timeline.js';
-import type { ProbePolicy } from './plan.js';
 import type { LoadedSettings } from '../app/settings/load.js';
+import type { Measurement } from '../core/model/timeline.js';
 import { certificateIn } from '../runtime/text-files.js';
+import type { ProbePolicy } from './plan.js';
+import type { ProbePlan, Prober, Progress, Sample } from './probes.js';
 
 export interface ProbeTask {
   plan: ProbePlan;

@@ -12,22 +12,22 @@ import {
 } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
+import type { Service } from '../app/parts.js';
+import { writerOf } from '../app/writer.js';
 import { StagewatchError } from '../core/model/errors.js';
-import { isOver, probeRunSchema, type ProbeRun } from './probes.js';
+import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
+import type { Listing } from '../query/queries.js';
+import { errorSchema, listingOf } from '../query/schemas.js';
+import { isOver, type ProbeRun, probeRunSchema } from './probes.js';
+import { NotAllowed } from './queue.js';
 import {
-  profileRequest,
-  stressRequest,
   type ProbeRequest,
+  profileRequest,
   type ProfileRequest,
+  stressRequest,
   type StressRequest,
 } from './requests.js';
-import { NotAllowed } from './queue.js';
 import { findRun, listRuns, probesQuery, type ProbesQuery } from './runs.js';
-import type { Page } from '../query/queries.js';
-import type { Service } from '../app/parts.js';
-import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
-import { errorSchema, pageOf } from '../query/schemas.js';
-import { writerOf } from '../app/writer.js';
 
 interface Response {
   header(name: string, value: string): unknown;
@@ -77,8 +77,8 @@ export class ProbesController {
   @Get('probes')
   @Parameters(1)
   @ApiOperation({ summary: 'Stress checks and profiles of our own, newest first' })
-  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(probeRunSchema) })
-  probes(@Query({ schema: probesQuery }) query: ProbesQuery): Promise<Page<ProbeRun>> {
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: listingOf(probeRunSchema) })
+  probes(@Query({ schema: probesQuery }) query: ProbesQuery): Promise<Listing<ProbeRun>> {
     return listRuns(this.service.store, query);
   }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Json, JsonObject } from '../core/model/json.js';
-import { PROBE_STATES, type FailureClass, type ProbeTraits } from '../core/model/measurements.js';
-import { profileSchema, stressCheckSchema, type Level, type Measurement } from '../core/model/timeline.js';
+import { type FailureClass, PROBE_STATES, type ProbeTraits } from '../core/model/measurements.js';
+import { type Level, type Measurement, profileSchema, stressCheckSchema } from '../core/model/timeline.js';
 
 // A probe is a stress check or a profile of our own: its plan, what it talks to, and its run.
 

@@ -1,21 +1,21 @@
-import type { Journal } from '../storage/journal.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Store } from '../storage/store.js';
 import type { LoadedSettings } from '../app/settings/load.js';
-import { AutoProbes } from './auto-probes.js';
+import type { IngestCounters } from '../ingest/counters.js';
+import type { Log } from '../ingest/sources/source.js';
 import type { Changes } from '../runtime/changes.js';
-import { ProbeQueue } from './queue.js';
-import type { Vitals } from '../ingest/counters.js';
+import type { Journal } from '../storage/journal.js';
+import type { Store } from '../storage/store.js';
+import { AutoProbes } from './auto-probes.js';
 import { probeInThread, probePolicy } from './prober.js';
+import { ProbeQueue } from './queue.js';
 
 export interface ProbeQueueParts {
   settings: LoadedSettings;
   store: Store;
-  /** The journal's own copy of the records and dossiers that this process wrote. */
+  /** The journal's own copy of the records and submission records that this process wrote. */
   local: Store;
   journal: Journal;
   changes: Changes;
-  vitals: Vitals;
+  counters: IngestCounters;
   log: Log;
 }
 

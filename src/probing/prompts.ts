@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { textOrNull, type JsonObject } from '../core/model/json.js';
+import { type JsonObject, textOrNull } from '../core/model/json.js';
 import type { Prompting } from './probes.js';
 
 /** Short and common, so that a tokenizer for English gives each one token. */

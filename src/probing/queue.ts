@@ -1,15 +1,15 @@
 import { messageOf, StagewatchError } from '../core/model/errors.js';
-import type { Journal, Receipt } from '../storage/journal.js';
-import { isOver, publicUrl, type Prober, type ProbeRun } from './probes.js';
+import type { IngestCounters } from '../ingest/counters.js';
 import type { Log } from '../ingest/sources/source.js';
+import { repeat, Wakeup, within } from '../runtime/waiting.js';
+import type { Journal, Receipt } from '../storage/journal.js';
+import { notePresence, PRESENCE_MS } from '../storage/service-heartbeat.js';
 import type { Store } from '../storage/store.js';
 import { isAllowed } from './allow-list.js';
 import { addressOf, type ProbePolicy } from './plan.js';
+import { isOver, type Prober, type ProbeRun, publicUrl } from './probes.js';
 import type { ProbeRequest } from './requests.js';
-import { Bell, repeat, within } from '../runtime/waiting.js';
-import { notePresence, PRESENCE_MS } from '../storage/service-heartbeat.js';
-import { batchOfRun, findRun, finished, interrupted, prepareProbe, type Prepared } from './runs.js';
-import type { Vitals } from '../ingest/counters.js';
+import { batchOfRun, findRun, finished, interrupted, type Prepared, prepareProbe } from './runs.js';
 
 export interface Probing {
   store: Store;
@@ -19,7 +19,7 @@ export interface Probing {
   prober: Prober;
   policy: ProbePolicy;
   allowed: string[];
-  vitals: Vitals;
+  counters: IngestCounters;
   log: Log;
 }
 
@@ -45,7 +45,7 @@ const STORE_MS = 5000;
 /** The service's probes. They run in turn for each server, since two at once would measure each other. */
 export class ProbeQueue {
   private readonly jobs = new Map<string, Job>();
-  private readonly bell = new Bell();
+  private readonly wakeup = new Wakeup();
   private isStopping = false;
 
   constructor(private readonly context: Probing) {}
@@ -106,7 +106,7 @@ export class ProbeQueue {
       notePresence(journal, true);
       refreshAt = Date.now() + PRESENCE_MS;
     };
-    await repeat(round, () => this.bell.wait(SAVE_MS, stop), {
+    await repeat(round, () => this.wakeup.wait(SAVE_MS, stop), {
       what: 'store the state of probes',
       log,
       stop,
@@ -160,7 +160,7 @@ export class ProbeQueue {
       if (!isOver(job.run)) Object.assign(job, { run: { ...job.run, ...change }, isUnsaved: true });
     };
     update({ state: 'running' });
-    this.bell.ring();
+    this.wakeup.notify();
     let run: ProbeRun;
     try {
       const result = await this.context.prober(
@@ -179,7 +179,7 @@ export class ProbeQueue {
   private end(job: Job, run: ProbeRun): void {
     const { id, url, state, error } = run;
     Object.assign(job, { run, isUnsaved: true });
-    if (run.result !== null) this.context.vitals.countProbe(run.result);
+    if (run.result !== null) this.context.counters.countProbe(run.result);
     this.context.log.info(
       { id, url },
       `The ${run.kind.replace('_', ' ')} of ${url}: ${state}. ${error ?? ''}`.trim(),

@@ -1,6 +1,4 @@
-import { gpuTroubleIn } from './gpu/readings.js';
 import type { LoadFigures, ProbeTraits } from '../core/model/measurements.js';
-import { publicUrl, type Load, type ProbePlan, type ProfilePlan, type StressPlan } from './probes.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../core/model/timeline.js';
 import { counted, spokenSeconds } from '../core/model/wording.js';
 import { percentile, tidy } from '../core/stats/percentiles.js';
@@ -15,7 +13,9 @@ import {
 } from '../core/stats/throughput.js';
 import { regressionsAgainst } from './baseline.js';
 import { healthy, loadFigures, type Observed } from './figures.js';
+import { gpuTroubleIn } from './gpu/readings.js';
 import { failureRateAtMost } from './intervals.js';
+import { type Load, type ProbePlan, type ProfilePlan, publicUrl, type StressPlan } from './probes.js';
 
 /** How far a probe has come. */
 export interface Course {

@@ -2,17 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { StagewatchError } from '../core/model/errors.js';
 import { keysMeantBy, submissionKey } from '../core/model/names.js';
-import { isOver, PROBE_KINDS, publicUrl, type ProbePlan, type ProbeRun } from './probes.js';
-import { recordVersion, traitsOf, type StoredRecord, type SubmissionTraits } from '../core/model/records.js';
-import { batchWith, provisionalKey, type Batch, type Sighting } from '../core/model/observations.js';
-import { sortTime, type Store } from '../storage/store.js';
+import { type Batch, batchWith, type Observation, provisionalKey } from '../core/model/observations.js';
+import { recordVersion, type StoredRecord, type SubmissionTraits, traitsOf } from '../core/model/records.js';
 import type { Level, Measurement, Submission, Timeline } from '../core/model/timeline.js';
+import { reconcile } from '../core/timeline/reconcile.js';
+import { alertsQuery } from '../query/inputs.js';
+import { findSubmissionRecord, type Listing, listingOf } from '../query/queries.js';
+import { sortTime, type Store } from '../storage/store.js';
 import { planOf, type ProbePolicy } from './plan.js';
+import { isOver, PROBE_KINDS, type ProbePlan, type ProbeRun, publicUrl } from './probes.js';
 import type { ProbeRequest } from './requests.js';
 import { requestsAfter } from './search.js';
-import { reconcile } from '../core/timeline/reconcile.js';
-import { findDossier, pageOf, type Page } from '../query/queries.js';
-import { alertsQuery } from '../query/inputs.js';
 
 // A probe's run, from its request to what is stored of it.
 
@@ -27,7 +27,7 @@ export interface Prepared {
   submission: SubmissionTraits | null;
 }
 
-/** The figures are those of all requests, but a dossier has to stay small. */
+/** The figures are those of all requests, but a submission record has to stay small. */
 const MOST_STORED_LATENCIES = 10_000;
 /** A writer stores its unfinished runs again and again. One that is older than this has lost its writer. */
 const ABANDONED_MS = 600_000;
@@ -90,8 +90,8 @@ function stranger(id: string): SubmissionTraits {
 }
 
 async function timelineOf(store: Store, spelling: string): Promise<Timeline | null> {
-  const dossier = await findDossier(store, spelling);
-  return dossier && reconcile(dossier);
+  const record = await findSubmissionRecord(store, spelling);
+  return record && reconcile(record);
 }
 
 /** A submission stands for its latest profile that ran to its end and did not fail. */
@@ -143,7 +143,7 @@ export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null)
     (result.state !== 'failed' && ('levels' in result ? result.levels.length : result.requests) === 0);
   if (isEmpty || !isOver(run)) return batchWith({ records: [record] });
   const stream = `probe:${id}`;
-  const sighting: Sighting = {
+  const observation: Observation = {
     type: 'probe',
     id: stream,
     stream,
@@ -152,7 +152,7 @@ export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null)
     submission_id: submission?.id ?? null,
     result,
   };
-  return batchWith({ records: [record], sightings: [sighting] });
+  return batchWith({ records: [record], observations: [observation] });
 }
 
 export function interrupted(run: ProbeRun): ProbeRun {
@@ -174,13 +174,13 @@ export async function findRun(store: Store, id: string): Promise<ProbeRun | null
 export async function listRuns(
   store: Store,
   { limit, cursor, submission, kind, ...period }: ProbesQuery,
-): Promise<Page<ProbeRun>> {
+): Promise<Listing<ProbeRun>> {
   const filter = {
     ...period,
     name: kind,
     submissions: submission === undefined ? undefined : keysMeantBy(submission),
   };
   const found = await store.records<ProbeRun>('probe', filter, { limit: limit + 1, after: cursor });
-  const { items, next } = pageOf(found, limit, ({ time, id }) => [sortTime(time), id]);
+  const { items, next } = listingOf(found, limit, ({ time, id }) => [sortTime(time), id]);
   return { items: items.map(runIn), next };
 }

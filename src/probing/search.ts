@@ -1,6 +1,6 @@
-import type { ProfilePlan } from './probes.js';
 import type { MeasuredLevel } from '../core/model/timeline.js';
 import { requestsOfLevel } from './figures.js';
+import type { ProfilePlan } from './probes.js';
 
 export interface Step {
   batchSize: number;

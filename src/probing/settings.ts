@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { isUrlPattern } from './allow-list.js';
-import { endpointOptions, profileOptions, stressOptions } from './requests.js';
 import { LATENCY_BUDGET_S } from '../core/stats/throughput.js';
 import { number, positive, seconds, text } from '../runtime/setting-types.js';
+import { isUrlPattern } from './allow-list.js';
+import { endpointOptions, profileOptions, stressOptions } from './requests.js';
 
 const count = number('a whole number above 0', (value) => Number.isInteger(value) && value > 0);
 const pattern = text.refine(isUrlPattern, 'expected a pattern such as http://*.models.svc:8080/v1');

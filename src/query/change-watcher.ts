@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Topic } from './insight-schemas.js';
 import { keysMeantBy } from '../core/model/names.js';
-import type { Store } from '../storage/store.js';
 import type { Changes } from '../runtime/changes.js';
-import { Bell, pause } from '../runtime/waiting.js';
+import { pause, Wakeup } from '../runtime/waiting.js';
+import type { Store } from '../storage/store.js';
+import type { Topic } from './insight-schemas.js';
 
 interface Watcher {
   submission: string | undefined;
@@ -22,16 +22,16 @@ const MOST_RUNNING = 200;
  * Tells watchers when the store has something new for them. It looks in the store itself, while anyone watches, so its
  * news is never ahead of the queries, and a replica or a second writer has it too. Our own writes only make it look sooner.
  */
-export class Lookout {
+export class ChangeWatcher {
   private readonly watchers = new Set<Watcher>();
-  private readonly bell = new Bell();
+  private readonly wakeup = new Wakeup();
   private looking: AbortController | null = null;
 
   constructor(
     private readonly store: Store,
     changes: Changes,
   ) {
-    changes.on('timelines', () => this.bell.ring()).on('alerts', () => this.bell.ring());
+    changes.on('timelines', () => this.wakeup.notify()).on('alerts', () => this.wakeup.notify());
   }
 
   /** Every topic is told once at first, since anything may have changed before. Returns how to stop. */
@@ -39,7 +39,7 @@ export class Lookout {
     const watcher: Watcher = { submission, seen: new Map(), tell };
     this.watchers.add(watcher);
     if (this.looking === null) void this.run((this.looking = new AbortController()).signal);
-    else this.bell.ring();
+    else this.wakeup.notify();
     return () => {
       this.watchers.delete(watcher);
       if (this.watchers.size > 0) return;
@@ -54,7 +54,7 @@ export class Lookout {
       const began = performance.now();
       await this.look();
       await pause(Math.min(10_000, Math.max(LEAST_REST_MS, (performance.now() - began) * REST_RATIO)), stop);
-      await this.bell.wait(LOOK_MS - LEAST_REST_MS, stop);
+      await this.wakeup.wait(LOOK_MS - LEAST_REST_MS, stop);
     }
   }
 
@@ -80,7 +80,8 @@ export class Lookout {
       ]);
       if (submission !== undefined) {
         const timeline =
-          timelines.get(submission) ?? fingerprint(keysMeantBy(submission).map((key) => store.dossier(key)));
+          timelines.get(submission) ??
+          fingerprint(keysMeantBy(submission).map((key) => store.submissionRecord(key)));
         timelines.set(submission, timeline);
         now.set('timeline', await timeline);
       }

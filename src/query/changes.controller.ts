@@ -1,10 +1,10 @@
-import { Controller, Query, Sse, type MessageEvent } from '@nestjs/common';
+import { Controller, type MessageEvent, Query, Sse } from '@nestjs/common';
 import { ApiOperation, ApiProduces, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { map, merge, Observable, timer } from 'rxjs';
-import { Lookout } from './change-watcher.js';
-import { changesQuery, type ChangesQuery } from './inputs.js';
 import type { Service } from '../app/parts.js';
 import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
+import { ChangeWatcher } from './change-watcher.js';
+import { changesQuery, type ChangesQuery } from './inputs.js';
 
 /** Often enough for proxies, which close a silent connection. */
 const HEARTBEAT_MS = 15_000;
@@ -12,11 +12,11 @@ const HEARTBEAT_MS = 15_000;
 @ApiTags('queries')
 @ApiFaults()
 @Controller('api/v1')
-export class LiveController {
-  private readonly lookout: Lookout;
+export class ChangesController {
+  private readonly watcher: ChangeWatcher;
 
   constructor(@InjectService() { store, changes }: Service) {
-    this.lookout = new Lookout(store, changes);
+    this.watcher = new ChangeWatcher(store, changes);
   }
 
   @Sse('changes')
@@ -32,7 +32,7 @@ export class LiveController {
     return merge(
       timer(0, HEARTBEAT_MS).pipe(map(() => ({ type: 'heartbeat', data: new Date().toISOString() }))),
       new Observable<MessageEvent>((stream) =>
-        this.lookout.watch(submission, (topic) => stream.next({ type: 'change', data: topic })),
+        this.watcher.watch(submission, (topic) => stream.next({ type: 'change', data: topic })),
       ),
     );
   }

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { RULE_NAMES } from '../core/model/alerts.js';
 import { EVENT_KINDS } from '../core/model/events.js';
 import { tryParseJson } from '../core/model/json.js';
-import { GROUPINGS, type SortKey } from '../storage/store.js';
 import { parseTimestamp } from '../core/model/time.js';
+import { GROUPINGS, type SortKey } from '../storage/store.js';
 
 // What a person may ask, as text. Flags and query strings both pass through these.
 
-export const MOST_PER_PAGE = 1000;
+export const MOST_PER_LISTING = 1000;
 const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 
 /** Milliseconds in 90s, 30m, 12h, 7d or 2w. */
@@ -64,7 +64,7 @@ const filters = {
 };
 
 const paging = {
-  limit: z.coerce.number('expected a number').int().min(1).max(MOST_PER_PAGE).default(100),
+  limit: z.coerce.number('expected a number').int().min(1).max(MOST_PER_LISTING).default(100),
   cursor: parsed(sortKeyOf, 'the `next` of an earlier answer').describe('The `next` of the page before'),
 };
 
@@ -113,7 +113,7 @@ export const stagesQuery = z.strictObject({
   ...traits,
   group_by: z.enum(GROUPINGS).optional(),
   ...paging,
-  limit: limitOf(MOST_PER_PAGE),
+  limit: limitOf(MOST_PER_LISTING),
 });
 
 export const slowestQuery = z.strictObject({

@@ -1,17 +1,17 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import type { DeployTimes, SlowRun, UnknownLines } from './insight-schemas.js';
-import { sortTime, type SortKey, type Store } from '../storage/store.js';
 import type { Submission } from '../core/model/timeline.js';
 import { percentile, tidy } from '../core/stats/percentiles.js';
 import { succeededDurations } from '../core/stats/stage-statistics.js';
 import { TemplateMiner } from '../core/stats/templates.js';
 import { reconcile } from '../core/timeline/reconcile.js';
+import { type SortKey, sortTime, type Store } from '../storage/store.js';
 import {
-  MOST_PER_PAGE,
   type DeployTimesQuery,
+  MOST_PER_LISTING,
   type SlowestQuery,
   type UnknownLinesQuery,
 } from './inputs.js';
+import type { DeployTimes, SlowRun, UnknownLines } from './insight-schemas.js';
 
 // Questions about many submissions at once.
 
@@ -55,8 +55,8 @@ export async function slowestRuns(store: Store, { limit, ...filter }: SlowestQue
         store.submissions({ having: { ...filter, outcome: 'succeeded', least_s } }, { limit }),
       ),
   );
-  const dossiers = await Promise.all(
-    [...new Set(found.flat().map(({ key }) => key))].map((key) => store.dossier(key)),
+  const submissionRecords = await Promise.all(
+    [...new Set(found.flat().map(({ key }) => key))].map((key) => store.submissionRecord(key)),
   );
 
   const { since, until } = filter;
@@ -64,8 +64,8 @@ export async function slowestRuns(store: Store, { limit, ...filter }: SlowestQue
     time === null
       ? (since ?? until) === undefined
       : sortTime(time) >= (since ?? -Infinity) && sortTime(time) < (until ?? Infinity);
-  return dossiers
-    .flatMap((dossier) => (dossier === null ? [] : reconcile(dossier)))
+  return submissionRecords
+    .flatMap((record) => (record === null ? [] : reconcile(record)))
     .flatMap(({ submission, runs }) =>
       runs
         .flatMap((run) => run.stages)
@@ -89,11 +89,11 @@ export async function unknownLines(
   let lines = 0;
   let after: SortKey | undefined;
   do {
-    const events = await store.events({ ...period, kind: 'unknown' }, { limit: MOST_PER_PAGE + 1, after });
-    const page = events.slice(0, MOST_PER_PAGE);
+    const events = await store.events({ ...period, kind: 'unknown' }, { limit: MOST_PER_LISTING + 1, after });
+    const page = events.slice(0, MOST_PER_LISTING);
     for (const { message } of page) miner.add(message);
     lines += page.length;
-    const last = events.length > MOST_PER_PAGE ? page.at(-1) : undefined;
+    const last = events.length > MOST_PER_LISTING ? page.at(-1) : undefined;
     after = last && [sortTime(last.time), last.id];
     await yieldTurn();
   } while (after !== undefined && lines < MOST_UNKNOWN_LINES);

@@ -1,47 +1,47 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
-import type { Comparison } from '../core/timeline/findings/comparison.js';
+import type { Service } from '../app/parts.js';
 import type { LogEvent } from '../core/model/events.js';
 import {
-  deployTimesSchema,
-  distributionSchema,
-  slowRunSchema,
-  unknownLinesSchema,
-  type DeployTimes,
-  type Distribution,
-  type SlowRun,
-  type UnknownLines,
-} from './insight-schemas.js';
-import {
-  stageStatisticsSchema,
-  submissionSchema,
-  timelineSchema,
   type StageStatistics,
+  stageStatisticsSchema,
   type Submission,
+  submissionSchema,
   type Timeline,
+  timelineSchema,
 } from '../core/model/timeline.js';
-import { deployTimes, slowestRuns, unknownLines } from './insights.js';
-import type { Page } from './queries.js';
+import type { Comparison } from '../core/timeline/findings/comparison.js';
+import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
 import {
   comparisonQuery,
+  type ComparisonQuery,
   deployTimesQuery,
+  type DeployTimesQuery,
   eventsQuery,
+  type EventsQuery,
   slowestQuery,
+  type SlowestQuery,
   stagesQuery,
+  type StagesQuery,
   submissionName,
   submissionsQuery,
-  unknownLinesQuery,
-  type ComparisonQuery,
-  type DeployTimesQuery,
-  type EventsQuery,
-  type SlowestQuery,
-  type StagesQuery,
   type SubmissionsQuery,
+  unknownLinesQuery,
   type UnknownLinesQuery,
 } from './inputs.js';
-import type { Service } from '../app/parts.js';
-import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
-import { comparisonSchema, errorSchema, eventSchema, pageOf } from './schemas.js';
+import {
+  type DeployTimes,
+  deployTimesSchema,
+  type Distribution,
+  distributionSchema,
+  type SlowRun,
+  slowRunSchema,
+  type UnknownLines,
+  unknownLinesSchema,
+} from './insight-schemas.js';
+import { deployTimes, slowestRuns, unknownLines } from './insights.js';
+import type { Listing } from './queries.js';
+import { comparisonSchema, errorSchema, eventSchema, listingOf } from './schemas.js';
 
 @ApiTags('queries')
 @ApiFaults()
@@ -52,8 +52,8 @@ export class QueriesController {
   @Get('submissions')
   @Parameters(1)
   @ApiOperation({ summary: 'Submissions, newest first' })
-  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(submissionSchema) })
-  submissions(@Query({ schema: submissionsQuery }) query: SubmissionsQuery): Promise<Page<Submission>> {
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: listingOf(submissionSchema) })
+  submissions(@Query({ schema: submissionsQuery }) query: SubmissionsQuery): Promise<Listing<Submission>> {
     return this.service.queries.submissions(query);
   }
 
@@ -69,32 +69,32 @@ export class QueriesController {
   @Get('events')
   @Parameters(1)
   @ApiOperation({ summary: 'Events, oldest first' })
-  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(eventSchema) })
-  events(@Query({ schema: eventsQuery }) query: EventsQuery): Promise<Page<LogEvent>> {
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: listingOf(eventSchema) })
+  events(@Query({ schema: eventsQuery }) query: EventsQuery): Promise<Listing<LogEvent>> {
     return this.service.queries.events(query);
   }
 
   @Get('stages')
   @Parameters(1)
   @ApiOperation({ summary: 'Statistics of stage durations' })
-  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(stageStatisticsSchema) })
-  stages(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Page<StageStatistics>> {
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: listingOf(stageStatisticsSchema) })
+  stages(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Listing<StageStatistics>> {
     return this.service.queries.stages(query);
   }
 
   @Get('stages/distributions')
   @Parameters(1)
   @ApiOperation({ summary: 'The same statistics, with quantiles and a histogram' })
-  @ApiResponse({ status: 200, description: 'One page', standardSchema: pageOf(distributionSchema) })
-  distributions(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Page<Distribution>> {
+  @ApiResponse({ status: 200, description: 'One page', standardSchema: listingOf(distributionSchema) })
+  distributions(@Query({ schema: stagesQuery }) query: StagesQuery): Promise<Listing<Distribution>> {
     return this.service.queries.distributions(query);
   }
 
   @Get('stages/slowest')
   @Parameters(1)
   @ApiOperation({ summary: 'The slowest runs of a stage that succeeded and are on a timeline' })
-  @ApiResponse({ status: 200, description: 'The slowest first', standardSchema: pageOf(slowRunSchema) })
-  async slowest(@Query({ schema: slowestQuery }) query: SlowestQuery): Promise<Page<SlowRun>> {
+  @ApiResponse({ status: 200, description: 'The slowest first', standardSchema: listingOf(slowRunSchema) })
+  async slowest(@Query({ schema: slowestQuery }) query: SlowestQuery): Promise<Listing<SlowRun>> {
     return { items: await slowestRuns(this.service.store, query), next: null };
   }
 

@@ -1,32 +1,32 @@
 import { isSilenced } from '../alerting/delivery-policy.js';
-import { compare, type Comparison } from '../core/timeline/findings/comparison.js';
-import { findingsOf } from '../core/timeline/findings/findings.js';
+import { Silences } from '../alerting/silences.js';
 import type { Alert } from '../core/model/alerts.js';
 import { StagewatchError } from '../core/model/errors.js';
 import type { LogEvent } from '../core/model/events.js';
-import type { Distribution } from './insight-schemas.js';
 import { keysMeantBy } from '../core/model/names.js';
-import { isProvisional, type Dossier } from '../core/model/observations.js';
-import { sortTime, type SortKey, type Store } from '../storage/store.js';
+import { nearMatches } from '../core/model/near-matches.js';
+import { isProvisional, type SubmissionRecord } from '../core/model/observations.js';
 import type { StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
 import { listed } from '../core/model/wording.js';
 import { distributionsOf } from '../core/stats/distributions.js';
 import { StageHistory } from '../core/stats/stage-history.js';
 import { stageStatistics } from '../core/stats/stage-statistics.js';
-import { hasEvidence } from '../core/timeline/submission-record.js';
+import { compare, type Comparison } from '../core/timeline/findings/comparison.js';
+import { findingsOf } from '../core/timeline/findings/findings.js';
 import { reconcile } from '../core/timeline/reconcile.js';
-import { nearMatches } from '../core/model/near-matches.js';
+import { hasEvidence } from '../core/timeline/submission-record.js';
+import { type SortKey, sortTime, type Store } from '../storage/store.js';
 import {
-  cursorOf,
   type AlertsQuery,
   type ComparisonQuery,
+  cursorOf,
   type EventsQuery,
   type StagesQuery,
   type SubmissionsQuery,
 } from './inputs.js';
-import { Silences } from '../alerting/silences.js';
+import type { Distribution } from './insight-schemas.js';
 
-export interface Page<Item> {
+export interface Listing<Item> {
   items: Item[];
   /** Null on the last page. */
   next: string | null;
@@ -56,17 +56,17 @@ export class Queries {
   constructor(private readonly store: Store) {}
 
   async timeline(spelling: string): Promise<Timeline> {
-    const timeline = reconcile(await this.dossierOf(spelling));
+    const timeline = reconcile(await this.recordOf(spelling));
     return {
       ...timeline,
       findings: findingsOf(timeline, timeline.runs.length === 0 ? undefined : await this.stageHistory()),
     };
   }
 
-  async submissions({ limit, cursor, outcome, ...filter }: SubmissionsQuery): Promise<Page<Submission>> {
+  async submissions({ limit, cursor, outcome, ...filter }: SubmissionsQuery): Promise<Listing<Submission>> {
     const having = outcome && { outcome, stage: filter.stage };
     const found = await this.store.submissions({ ...filter, having }, { limit: limit + 1, after: cursor });
-    return pageOf(found, limit, ({ time, key }) => [sortTime(time), key]);
+    return listingOf(found, limit, ({ time, key }) => [sortTime(time), key]);
   }
 
   async events({
@@ -77,39 +77,43 @@ export class Queries {
     model,
     status,
     ...filter
-  }: EventsQuery): Promise<Page<LogEvent>> {
+  }: EventsQuery): Promise<Listing<LogEvent>> {
     let submissions =
       (developer ?? model ?? status) === undefined
         ? undefined
         : await this.store.submissionKeys({ developer, model, status });
     if (submission !== undefined) {
-      const { key } = await this.dossierOf(submission);
+      const { key } = await this.recordOf(submission);
       submissions = submissions?.filter((each) => each === key) ?? [key];
     }
     const found = await this.store.events({ ...filter, submissions }, { limit: limit + 1, after: cursor });
-    return pageOf(found, limit, ({ time, id }) => [sortTime(time), id]);
+    return listingOf(found, limit, ({ time, id }) => [sortTime(time), id]);
   }
 
-  async stages({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Page<StageStatistics>> {
-    return stagePage(stageStatistics(await this.store.stageTallies(filter, group_by ?? null)), limit, cursor);
+  async stages({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Listing<StageStatistics>> {
+    return stageListing(
+      stageStatistics(await this.store.stageTallies(filter, group_by ?? null)),
+      limit,
+      cursor,
+    );
   }
 
-  async distributions({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Page<Distribution>> {
+  async distributions({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Listing<Distribution>> {
     // Every timeline on the page asks for these, so they share the history behind its findings.
     const isHistory = Object.keys(filter).length === 0 && (group_by ?? 'model_size') === 'model_size';
     const tallies = isHistory
       ? (await this.stageHistory()).tallies
       : await this.store.stageTallies(filter, group_by ?? null);
     const grouped = group_by === undefined ? tallies.map((tally) => ({ ...tally, group: null })) : tallies;
-    return stagePage(distributionsOf(grouped), limit, cursor);
+    return stageListing(distributionsOf(grouped), limit, cursor);
   }
 
   async comparison({ a, b }: ComparisonQuery): Promise<Comparison> {
-    return compare(reconcile(await this.dossierOf(a)), reconcile(await this.dossierOf(b)));
+    return compare(reconcile(await this.recordOf(a)), reconcile(await this.recordOf(b)));
   }
 
-  async alerts({ limit, cursor, submission, rule, ...filter }: AlertsQuery): Promise<Page<Alert>> {
-    const submissions = submission === undefined ? undefined : [(await this.dossierOf(submission)).key];
+  async alerts({ limit, cursor, submission, rule, ...filter }: AlertsQuery): Promise<Listing<Alert>> {
+    const submissions = submission === undefined ? undefined : [(await this.recordOf(submission)).key];
     const [found, silences] = await Promise.all([
       this.store.records<Alert>(
         'alert',
@@ -122,19 +126,19 @@ export class Queries {
       ...body,
       silenced: body.state === 'firing' && isSilenced(body, silences, Date.now()),
     }));
-    return pageOf(alerts, limit, ({ fired_at, id }) => [sortTime(fired_at), id]);
+    return listingOf(alerts, limit, ({ fired_at, id }) => [sortTime(fired_at), id]);
   }
 
-  private async dossierOf(spelling: string): Promise<Dossier> {
-    const found = await findDossier(this.store, spelling);
+  private async recordOf(spelling: string): Promise<SubmissionRecord> {
+    const found = await findSubmissionRecord(this.store, spelling);
     if (found !== null) return found;
     const keys = storableKeys(spelling);
     const near = keys.length === 0 ? [] : nearMatches(keys.at(-1) ?? '', await this.store.submissionKeys({}));
-    const dossiers = await Promise.all(near.map((key) => this.store.dossier(key)));
+    const submissionRecords = await Promise.all(near.map((key) => this.store.submissionRecord(key)));
     throw new UnknownSubmission(
       spelling,
-      dossiers.flatMap((dossier) =>
-        dossier === null ? [] : (reconcile(dossier).submission.id ?? dossier.key),
+      submissionRecords.flatMap((record) =>
+        record === null ? [] : (reconcile(record).submission.id ?? record.key),
       ),
     );
   }
@@ -155,17 +159,21 @@ function storableKeys(spelling: string): string[] {
   return keysMeantBy(spelling).filter((key) => key !== '' && key.length < 300 && !isProvisional(key));
 }
 
-export async function findDossier(store: Store, spelling: string): Promise<Dossier | null> {
+export async function findSubmissionRecord(store: Store, spelling: string): Promise<SubmissionRecord | null> {
   for (const key of storableKeys(spelling)) {
-    const dossier = await store.dossier(key);
-    if (dossier !== null && hasEvidence(dossier)) return dossier;
+    const record = await store.submissionRecord(key);
+    if (record !== null && hasEvidence(record)) return record;
   }
   return null;
 }
 
-function stagePage<Row extends StageStatistics>(rows: Row[], limit: number, cursor?: SortKey): Page<Row> {
+function stageListing<Row extends StageStatistics>(
+  rows: Row[],
+  limit: number,
+  cursor?: SortKey,
+): Listing<Row> {
   const keyOf = ({ name, group = '' }: Row): SortKey => [0, `${name}\n${group}`];
-  return pageOf(
+  return listingOf(
     rows.filter((row) => keyOf(row)[1] > (cursor?.[1] ?? '')),
     limit,
     keyOf,
@@ -173,7 +181,7 @@ function stagePage<Row extends StageStatistics>(rows: Row[], limit: number, curs
 }
 
 /** `found` holds one more than the limit if there is a next page. */
-export function pageOf<Item>(found: Item[], limit: number, keyOf: (item: Item) => SortKey): Page<Item> {
+export function listingOf<Item>(found: Item[], limit: number, keyOf: (item: Item) => SortKey): Listing<Item> {
   const items = found.slice(0, limit);
   const last = items.at(-1);
   return { items, next: found.length > limit && last !== undefined ? cursorOf(keyOf(last)) : null };

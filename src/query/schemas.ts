@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Comparison } from '../core/timeline/findings/comparison.js';
 import { EVENT_KINDS } from '../core/model/events.js';
 import { submissionSchema, timelineSchema } from '../core/model/timeline.js';
+import type { Comparison } from '../core/timeline/findings/comparison.js';
 
 const text = z.string().nullable();
 
@@ -53,7 +53,7 @@ export const errorSchema: z.ZodType = z.object({
   near_matches: z.array(z.string()).optional(),
 });
 
-export function pageOf(item: z.ZodType): z.ZodType {
+export function listingOf(item: z.ZodType): z.ZodType {
   return z.object({
     items: z.array(item),
     next: text.describe('Pass it back as `cursor`; null on the last page'),

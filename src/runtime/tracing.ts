@@ -4,8 +4,8 @@ import type { Run, RunKind, Submission } from '../core/model/timeline.js';
 
 export type SpanAttributes = Record<string, string | number | boolean | undefined>;
 
-export function sizeOf({ events, sightings }: Batch): SpanAttributes {
-  return { 'stagewatch.batch.events': events.length, 'stagewatch.batch.sightings': sightings.length };
+export function sizeOf({ events, observations }: Batch): SpanAttributes {
+  return { 'stagewatch.batch.events': events.length, 'stagewatch.batch.sightings': observations.length };
 }
 
 /** A run that will not change any more. */

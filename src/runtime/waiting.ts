@@ -42,11 +42,11 @@ export function backOffMs(failures: number, longestMs: number): number {
 }
 
 /** Lets one task sleep until another has news for it. News that comes early is kept. */
-export class Bell {
+export class Wakeup {
   private hasRung = false;
   private wake: (() => void) | null = null;
 
-  ring(): void {
+  notify(): void {
     this.hasRung = true;
     this.wake?.();
   }

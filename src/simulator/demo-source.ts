@@ -1,10 +1,10 @@
 import type { Intake, Source, StreamFeed } from '../ingest/sources/source.js';
+import { pause } from '../runtime/waiting.js';
 import { inventModel } from './models.js';
 import { asPage, simulate, USUAL_DEPLOY_S } from './pipeline.js';
 import { Random } from './random.js';
-import { live, type Life } from './submission.js';
+import { type Life, live } from './submission.js';
 import type { SimulatedLine } from './thread.js';
-import { pause } from '../runtime/waiting.js';
 
 const HISTORY = 'demo:history';
 const HISTORY_DAYS = 30;

@@ -1,7 +1,7 @@
 import type { Json } from '../core/model/json.js';
 import { headerOf, inventModel } from './models.js';
 import { Random } from './random.js';
-import { live, type Life, type SideRunStart } from './submission.js';
+import { type Life, live, type SideRunStart } from './submission.js';
 import type { SimulatedLine } from './thread.js';
 
 export interface Scenario {

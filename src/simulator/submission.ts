@@ -1,7 +1,7 @@
 import type { Model } from './models.js';
 import type { Random } from './random.js';
-import { convert, runProfiler, startService, stress, trigger, type Scene } from './stages.js';
-import { Thread, type SimulatedLine, type TrueStage } from './thread.js';
+import { convert, runProfiler, type Scene, startService, stress, trigger } from './stages.js';
+import { type SimulatedLine, Thread, type TrueStage } from './thread.js';
 
 /** A submission's whole life, and the truth about it. */
 export interface Life {

@@ -1,6 +1,6 @@
-import type { BulkWriter, Store } from './store.js';
 import { SqliteStore } from './sqlite/store.js';
 import { ThreadedWriter } from './sqlite/threaded-writer.js';
+import type { BulkWriter, Store } from './store.js';
 
 /** A way to write to the store that leaves this thread free. Elasticsearch's own way does. */
 export function bulkWriterFor(store: Store): BulkWriter {

@@ -1,8 +1,8 @@
-import type { Journal } from './journal.js';
-import { GONE, recordVersion, type StoredRecord } from '../core/model/records.js';
-import { batchWith } from '../core/model/observations.js';
-import { sortTime, type SortKey, type Store } from './store.js';
 import { firingIn } from '../alerting/alert-history.js';
+import { batchWith } from '../core/model/observations.js';
+import { GONE, recordVersion, type StoredRecord } from '../core/model/records.js';
+import type { Journal } from './journal.js';
+import { type SortKey, sortTime, type Store } from './store.js';
 
 /** A larger state is copied less often, so that a busy stream sends no more than this. */
 const CHARS_PER_SECOND = 64 * 1024;

@@ -1,24 +1,24 @@
+import { type Batch, batchWith, type SubmissionRecord } from '../core/model/observations.js';
 import { RECORD_KINDS, type StoredRecord } from '../core/model/records.js';
-import { batchWith, type Batch, type Dossier } from '../core/model/observations.js';
-import { sortTime, type Refusal, type Store } from './store.js';
+import { type Refusal, sortTime, type Store } from './store.js';
 
-export interface Migration {
+export interface CopySummary {
   events: number;
   timelines: number;
   records: number;
   refused: Omit<Refusal, 'batch'>[];
 }
 
-const [EVENTS_AT_ONCE, DOSSIERS_AT_ONCE] = [5000, 200];
+const [EVENTS_AT_ONCE, RECORDS_AT_ONCE] = [5000, 200];
 
 /** Copies one store into another, and merges with what is there. Doing it again changes nothing. */
-export async function migrate(
+export async function copyStore(
   from: Store,
   to: Store,
-  onProgress: (done: Migration) => void,
-): Promise<Migration> {
+  onProgress: (done: CopySummary) => void,
+): Promise<CopySummary> {
   await to.prepare();
-  const done: Migration = { events: 0, timelines: 0, records: 0, refused: [] };
+  const done: CopySummary = { events: 0, timelines: 0, records: 0, refused: [] };
   const copy = async <Item>(
     figure: 'events' | 'timelines' | 'records',
     after: (last: Item | undefined) => Promise<Item[]>,
@@ -37,16 +37,16 @@ export async function migrate(
     (last) => from.eventsAfter(last?.id ?? '', EVENTS_AT_ONCE),
     (events) => ({ events }),
   );
-  await copy<Dossier>(
+  await copy<SubmissionRecord>(
     'timelines',
-    (last) => from.dossiersAfter(last?.key ?? '', DOSSIERS_AT_ONCE),
-    (dossiers) => ({ sightings: dossiers.flatMap(({ sightings }) => sightings) }),
+    (last) => from.submissionRecordsAfter(last?.key ?? '', RECORDS_AT_ONCE),
+    (submissionRecords) => ({ observations: submissionRecords.flatMap(({ observations }) => observations) }),
   );
   for (const kind of RECORD_KINDS) {
     await copy<StoredRecord>(
       'records',
       (last) =>
-        from.records(kind, {}, { limit: DOSSIERS_AT_ONCE, after: last && [sortTime(last.time), last.id] }),
+        from.records(kind, {}, { limit: RECORDS_AT_ONCE, after: last && [sortTime(last.time), last.id] }),
       (records) => ({ records }),
     );
   }

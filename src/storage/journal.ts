@@ -1,6 +1,6 @@
 import type { Alert } from '../core/model/alerts.js';
-import type { StoredRecord } from '../core/model/records.js';
 import type { Batch, Quote } from '../core/model/observations.js';
+import type { StoredRecord } from '../core/model/records.js';
 import type { Refusal } from './store.js';
 
 // The service's local record: how far it has read, and what it has yet to do.
@@ -29,7 +29,7 @@ export interface Arrival {
   writtenBy: number;
 }
 
-/** What the service adds to the sighting of a failed request that has no time, so that its rate can be told. */
+/** What the service adds to the observation of a failed request that has no time, so that its rate can be told. */
 export interface Arrived {
   arrived_ms?: number;
 }
@@ -72,7 +72,7 @@ export interface Outbox {
 }
 
 /** A submission that has changed since the alert rules last saw it, or a gap that they have not seen. */
-export interface Review extends Arrival {
+export interface Evaluation extends Arrival {
   seq: number;
   key: string;
   gap: Quote | null;
@@ -91,15 +91,15 @@ export interface Delivery {
 export type NewDelivery = Pick<Delivery, 'notifier' | 'alert'>;
 
 export interface AlertJournal {
-  reviews(limit: number): Review[];
+  evaluations(limit: number): Evaluation[];
   /** How a submission's lines last arrived; null if that was not lately through this journal, as in an import. */
   arrivalOf(key: string): Arrival | null;
-  /** One transaction stores what the reviews led to, and strikes them off. */
-  decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void;
+  /** One transaction stores what the evaluations led to, and strikes them off. */
+  decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): void;
   /** Those that are due, oldest first. */
   deliveries(notifier: string, now: number): Delivery[];
   /** Those that are for none of these notifiers. */
-  stranded(notifiers: string[]): Delivery[];
+  undeliverable(notifiers: string[]): Delivery[];
   undelivered(): number;
   postpone(delivery: Delivery, until: number): void;
   /** Strikes deliveries off, and puts another in their place if one is given. */

@@ -1,6 +1,6 @@
-import type { Journal } from './journal.js';
 import { isEmpty } from '../core/model/observations.js';
 import { sizeOf, type Tracer } from '../runtime/tracing.js';
+import type { Journal } from './journal.js';
 
 /** The same journal, which traces each batch and tells of each commit. */
 export function observedJournal(

@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { StagewatchError } from '../core/model/errors.js';
-import type { AlertJournal, Journal, Outbox } from './journal.js';
-import { batchWith, type Batch } from '../core/model/observations.js';
-import type { Store } from './store.js';
 import type { Settings } from '../app/settings/schema.js';
+import { StagewatchError } from '../core/model/errors.js';
+import { type Batch, batchWith } from '../core/model/observations.js';
+import { certificateIn } from '../runtime/text-files.js';
 import type { ElasticsearchStore } from './elasticsearch/store.js';
+import type { AlertJournal, Journal, Outbox } from './journal.js';
 import { SqliteAlertJournal } from './sqlite/alert-journal.js';
 import { openDatabase } from './sqlite/database.js';
 import { copyJournal, SqliteJournal } from './sqlite/journal.js';
 import { lockJournal } from './sqlite/lock.js';
 import { SqliteOutbox } from './sqlite/outbox.js';
 import { SqliteStore } from './sqlite/store.js';
-import { certificateIn } from '../runtime/text-files.js';
+import type { Store } from './store.js';
 
 export interface Storage {
   store: Store;
-  /** The store itself where that is embedded. Otherwise the journal's working copies of recent dossiers and alerts. */
+  /** The store itself where that is embedded. Otherwise the journal's working copies of recent submission records and alerts. */
   local: Store;
   journal: Journal;
   alertJournal: AlertJournal;
@@ -60,7 +60,7 @@ export async function openStorage(settings: Settings): Promise<Storage> {
   const keep = (batch: Batch): void => {
     outbox?.append(batch);
     embedded.writer.apply(
-      outbox === null ? batch : batchWith({ sightings: batch.sightings, records: batch.records }),
+      outbox === null ? batch : batchWith({ observations: batch.observations, records: batch.records }),
     );
   };
   let lock: { close(): void } | undefined;

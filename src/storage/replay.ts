@@ -1,5 +1,5 @@
-import type { Outbox } from './journal.js';
 import { joinBatches } from '../core/model/observations.js';
+import type { Outbox } from './journal.js';
 import type { Store } from './store.js';
 
 const AT_ONCE = 500;

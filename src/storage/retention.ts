@@ -1,16 +1,16 @@
-import type { Journal } from './journal.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Store } from './store.js';
-import type { Orphans } from '../ingest/abandoned-stages.js';
-import { pause, repeat } from '../runtime/waiting.js';
 import { Silences } from '../alerting/silences.js';
+import type { AbandonedStages } from '../ingest/abandoned-stages.js';
+import type { Log } from '../ingest/sources/source.js';
+import { pause, repeat } from '../runtime/waiting.js';
+import type { Journal } from './journal.js';
+import type { Store } from './store.js';
 
 export interface Housekeeping {
   store: Store;
   /** The journal's working copies, where the store is another. */
   workingCopies: Store | null;
   journal: Journal;
-  orphans: Orphans;
+  orphans: AbandonedStages;
   retention: { eventsDays: number | undefined; timelinesDays: number | undefined };
   log: Log;
 }

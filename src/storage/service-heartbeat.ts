@@ -1,5 +1,5 @@
-import type { Journal } from './journal.js';
 import { batchWith } from '../core/model/observations.js';
+import type { Journal } from './journal.js';
 
 // Tells a command whether a service works on its journal, and so would send the alerts that it leaves there.
 

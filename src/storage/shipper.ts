@@ -1,11 +1,11 @@
 import { messageOf } from '../core/model/errors.js';
-import type { Outbox } from './journal.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Store } from './store.js';
-import { sizeOf, type Tracer } from '../runtime/tracing.js';
 import { counted } from '../core/model/wording.js';
+import type { Log } from '../ingest/sources/source.js';
+import { sizeOf, type Tracer } from '../runtime/tracing.js';
+import { backOffMs, pause, Wakeup } from '../runtime/waiting.js';
 import type { CheckpointMirror } from './checkpoint-mirror.js';
-import { backOffMs, Bell, pause } from '../runtime/waiting.js';
+import type { Outbox } from './journal.js';
+import type { Store } from './store.js';
 
 const LONGEST_BACK_OFF_MS = 3000;
 /** A second writer of the same journal rings no bell. */
@@ -15,7 +15,7 @@ const LOOK_AGAIN_MS = 5000;
 export class Shipper {
   /** Why the last attempt failed; null if it did not. */
   trouble: string | null = null;
-  private readonly bell = new Bell();
+  private readonly wakeup = new Wakeup();
   private restoring: Promise<void> | null = null;
 
   constructor(
@@ -28,7 +28,7 @@ export class Shipper {
 
   wake(source?: string): void {
     if (source !== undefined) this.mirror.touch(source);
-    this.bell.ring();
+    this.wakeup.notify();
   }
 
   /** Ships until `finish` and the outbox is empty, or the store fails after `finish`. */
@@ -41,7 +41,7 @@ export class Shipper {
         while (await this.shipOne());
         this.recover();
         failures = 0;
-        await this.bell.wait(LOOK_AGAIN_MS, finish);
+        await this.wakeup.wait(LOOK_AGAIN_MS, finish);
       } catch (error) {
         if (this.trouble === null)
           this.log.error(

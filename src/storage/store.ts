@@ -1,6 +1,6 @@
 import type { LogEvent } from '../core/model/events.js';
+import type { Batch, SubmissionRecord } from '../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../core/model/records.js';
-import type { Batch, Dossier } from '../core/model/observations.js';
 import type { Kind } from '../core/model/statements.js';
 import type { Outcome, Submission } from '../core/model/timeline.js';
 
@@ -98,7 +98,7 @@ export interface Store {
   /** Returns once all that was written can be queried. */
   refresh(): Promise<void>;
   ping(): Promise<void>;
-  dossier(key: string): Promise<Dossier | null>;
+  submissionRecord(key: string): Promise<SubmissionRecord | null>;
   /** Newest first. */
   submissions(filter: Filter, slice: Slice): Promise<Submission[]>;
   submissionKeys(filter: Filter): Promise<string[]>;
@@ -107,8 +107,8 @@ export interface Store {
   /** In the order of their ids, which keeps each stream together and in order. */
   eventsAfter(id: string, limit: number): Promise<LogEvent[]>;
   /** In the order of their keys, provisional ones included. */
-  dossiersAfter(key: string, limit: number): Promise<Dossier[]>;
-  /** Of the dossiers that have a running stage, provisional ones included. */
+  submissionRecordsAfter(key: string, limit: number): Promise<SubmissionRecord[]>;
+  /** Of the submission records that have a running stage, provisional ones included. */
   runningKeys(): Promise<string[]>;
   /** Newest first. */
   records<Body>(kind: RecordKind, filter: RecordFilter, slice: Slice): Promise<StoredRecord<Body>[]>;

@@ -4,7 +4,7 @@ import type { Tracer } from '../runtime/tracing.js';
 /** Null unless an `OTEL_*` variable names a collector or an exporter. The SDK is slow to load, and would call localhost unasked. */
 export async function tracerFor(
   environment: NodeJS.ProcessEnv,
-  pageUrl: () => string | null,
+  webUrl: () => string | null,
   log: Pick<Log, 'warn'>,
 ): Promise<Tracer | null> {
   const isWanted = (signal: string): boolean => {
@@ -21,5 +21,5 @@ export async function tracerFor(
   const signals = { traces: isWanted('TRACES'), metrics: isWanted('METRICS') };
   if (!(signals.traces || signals.metrics) || environment.OTEL_SDK_DISABLED?.toLowerCase() === 'true')
     return null;
-  return (await import('./tracer.js')).startTracer(signals, pageUrl, log);
+  return (await import('./tracer.js')).startTracer(signals, webUrl, log);
 }

@@ -1,4 +1,4 @@
-import { metrics as sdk, type Attributes, type Meter } from '@opentelemetry/api';
+import { type Attributes, type Meter, metrics as sdk } from '@opentelemetry/api';
 import { PrometheusExporter, PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
 import type { Status } from '../health/status.js';

@@ -1,14 +1,14 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import type { Journal, Receipt } from '../storage/journal.js';
 import { batchWith, isProvisional } from '../core/model/observations.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Store } from '../storage/store.js';
-import type { FinalRun, Metrics, Tracer } from '../runtime/tracing.js';
 import type { Run, Timeline } from '../core/model/timeline.js';
+import { reconcile, type Reconciled, reconcileWithEvidence } from '../core/timeline/reconcile.js';
 import { hasEvidence } from '../core/timeline/submission-record.js';
-import { reconcile, reconcileWithEvidence, type Reconciled } from '../core/timeline/reconcile.js';
 import { traceIdsOf } from '../core/timeline/trace-ids.js';
+import type { Log } from '../ingest/sources/source.js';
+import type { FinalRun, Metrics, Tracer } from '../runtime/tracing.js';
 import { pause, repeat, within } from '../runtime/waiting.js';
+import type { Journal, Receipt } from '../storage/journal.js';
+import type { Store } from '../storage/store.js';
 
 export interface Finalizing {
   local: Store;
@@ -34,7 +34,7 @@ const TOLD_DAYS = 400;
 const UNSETTLED = 'unsettled:';
 
 /** Tells metrics of each stage, and the tracer of each run, once and only once it is final. */
-export class Finalizer {
+export class RunExporter {
   /** When each submission that has something untold last changed, and when to look at it. */
   private readonly waiting = new Map<string, { changedAt: number; dueAt: number }>();
 
@@ -76,11 +76,11 @@ export class Finalizer {
     const receipts: Receipt[] = [];
     let hasExported = false;
     for (const key of keys) {
-      const dossier = await local.dossier(key);
+      const record = await local.submissionRecord(key);
       const quietMs = Date.now() - (this.waiting.get(key)?.changedAt ?? 0);
       let waitMs = Infinity;
-      if (dossier !== null && hasEvidence(dossier)) {
-        const reconciled = reconcileWithEvidence(dossier);
+      if (record !== null && hasEvidence(record)) {
+        const reconciled = reconcileWithEvidence(record);
         const before = journal.receipt(`told:${key}`) ?? '{"stages":[],"traces":{}}';
         const told = JSON.parse(before) as Told;
         receipts.push(...this.countStages(reconciled, told));
@@ -147,8 +147,8 @@ function settleMsOf({ outcome, stages }: Run, { submission }: Timeline): number 
 /** For an import, whose runs are all there. */
 export async function exportRuns(store: Store, keys: string[], tracer: Tracer): Promise<void> {
   for (const [at, key] of keys.entries()) {
-    const dossier = await store.dossier(key);
-    for (const run of dossier === null ? [] : untoldRuns(reconcile(dossier), {})) tracer.exportRun(run);
+    const record = await store.submissionRecord(key);
+    for (const run of record === null ? [] : untoldRuns(reconcile(record), {})) tracer.exportRun(run);
     // A collector that cannot keep up is not waited for.
     if (
       at % KEYS_AT_ONCE === KEYS_AT_ONCE - 1 &&

@@ -1,6 +1,6 @@
-import type { FinalRun, SpanAttributes } from '../runtime/tracing.js';
 import type { Outcome, Stage } from '../core/model/timeline.js';
 import { spanIdOf } from '../core/timeline/trace-ids.js';
+import type { FinalRun, SpanAttributes } from '../runtime/tracing.js';
 
 export interface RunSpan {
   id: string;
@@ -18,14 +18,11 @@ export interface RunSpan {
 const RESULTS: Partial<Record<Outcome, string>> = { succeeded: 'success', failed: 'failure' };
 
 /** A run, its stages and their steps, in OpenTelemetry's CI/CD conventions. None if its lines have no times at all. */
-export function spansOf(
-  { traceId, run, submission, fromStage }: FinalRun,
-  pageUrl: string | null,
-): RunSpan[] {
+export function spansOf({ traceId, run, submission, fromStage }: FinalRun, webUrl: string | null): RunSpan[] {
   const start = msOf(run.start);
   if (start === null) return [];
   const rootId = spanIdOf(traceId);
-  const url = pageUrl === null ? undefined : `${pageUrl}/#/submissions/${encodeURIComponent(submission.key)}`;
+  const url = webUrl === null ? undefined : `${webUrl}/#/submissions/${encodeURIComponent(submission.key)}`;
   const shared = {
     'cicd.pipeline.name': run.kind,
     'cicd.pipeline.run.id': traceId,

@@ -3,17 +3,17 @@ import {
   context,
   propagation,
   ROOT_CONTEXT,
+  type Span,
   SpanKind,
   SpanStatusCode,
   trace,
   TraceFlags,
-  type Span,
 } from '@opentelemetry/api';
 import { core, NodeSDK, resources } from '@opentelemetry/sdk-node';
 import { messageOf } from '../core/model/errors.js';
+import { VERSION } from '../core/model/version.js';
 import type { Log } from '../ingest/sources/source.js';
 import type { FinalRun, Tracer } from '../runtime/tracing.js';
-import { VERSION } from '../core/model/version.js';
 import { spansOf } from './run-spans.js';
 
 export interface Signals {
@@ -24,7 +24,7 @@ export interface Signals {
 const COMPLAIN_EVERY_MS = 600_000;
 
 /** Starts the SDK, which the standard `OTEL_*` variables set up. */
-export function startTracer(signals: Signals, pageUrl: () => string | null, log: Pick<Log, 'warn'>): Tracer {
+export function startTracer(signals: Signals, webUrl: () => string | null, log: Pick<Log, 'warn'>): Tracer {
   // The API has no way to give a span its id, so the generator is told which comes next.
   let next: { traceId: string; spanId: string } | null = null;
   const sdk = new NodeSDK({
@@ -58,7 +58,7 @@ export function startTracer(signals: Signals, pageUrl: () => string | null, log:
   const exportRun = (run: FinalRun): void => {
     const { traceId } = run;
     let traceFlags: number = TraceFlags.SAMPLED;
-    for (const { id, parentId, name, start, end, attributes, failure } of spansOf(run, pageUrl())) {
+    for (const { id, parentId, name, start, end, attributes, failure } of spansOf(run, webUrl())) {
       const parent =
         parentId === null
           ? ROOT_CONTEXT

@@ -8,7 +8,7 @@ import { somePages } from './corpora.js';
 import { inFolder, RULEBASE, timedCommand, written } from './measuring.js';
 
 const SERVER = process.env.ELASTICSEARCH_URL;
-const PATIENCE_MS = 300_000;
+const TIMEOUT_MS = 300_000;
 
 async function ask(method, path) {
   // A kept connection would be dropped while this process waits for `ingest`.
@@ -44,7 +44,7 @@ async function rsyslog(corpus, prefix, folder) {
     while (((await statsOf(prefix)).indexing?.index_total ?? 0) < lines) {
       if (existsSync(errors))
         throw new Error(`rsyslog was refused: ${readFileSync(errors, 'utf8').slice(-500)}`);
-      if (daemon.exitCode !== null || performance.now() - began > PATIENCE_MS)
+      if (daemon.exitCode !== null || performance.now() - began > TIMEOUT_MS)
         throw new Error('rsyslog did not ship every line.');
       await sleep(200);
     }

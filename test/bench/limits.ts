@@ -9,7 +9,7 @@ import { hostileTexts, LAST_LINE } from '../support/hostile.js';
 import { timed, written } from './measuring.js';
 
 const STAGEWATCH = [process.execPath, 'bin/stagewatch.js'];
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 /** From the start of the process until the stage that the last line starts can be queried. */
 async function served(path, data) {
@@ -20,7 +20,7 @@ async function served(path, data) {
   let said = '';
   child.stderr.on('data', (text) => (said += text));
   try {
-    for (; child.exitCode === null && performance.now() - began < PATIENCE_MS; await sleep(500)) {
+    for (; child.exitCode === null && performance.now() - began < TIMEOUT_MS; await sleep(500)) {
       const url = /Listening on (http:\/\/[\d.]+:\d+)/.exec(said)?.[1];
       if (url === undefined) continue;
       const { items } = await (await fetch(`${url}/api/v1/stages`)).json();

@@ -3,16 +3,17 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { batchWith } from '../../src/core/model/observations.js';
+import { percentile } from '../../src/core/stats/percentiles.js';
+import { factsOf } from '../../src/core/timeline/facts.js';
+import { reconcile } from '../../src/core/timeline/reconcile.js';
+import { emptyRecord, withObservations } from '../../src/core/timeline/submission-record.js';
 import { asPage, simulate } from '../../src/simulator/pipeline.js';
 import { Random } from '../../src/simulator/random.js';
-import { percentile } from '../../src/core/stats/percentiles.js';
 import { factDocument } from '../../src/storage/elasticsearch/documents.js';
 import { ElasticsearchStore } from '../../src/storage/elasticsearch/store.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteStore } from '../../src/storage/sqlite/store.js';
-import { emptyDossier, withSightings } from '../../src/core/timeline/submission-record.js';
-import { factsOf } from '../../src/core/timeline/facts.js';
-import { reconcile } from '../../src/core/timeline/reconcile.js';
+import { toStored } from '../../src/storage/stored-names.js';
 import { batchOf } from '../support/read.js';
 import { startService } from '../support/service.js';
 
@@ -26,20 +27,20 @@ const patterns = simulate({
   atOnce: 2,
   start: Date.UTC(2025, 0, 1),
 }).lives.map((life) => {
-  const { sightings } = batchOf(asPage(life, Infinity, true));
-  const { key } = sightings.find(({ type }) => type === 'header');
-  return JSON.stringify(sightings.filter((sighting) => sighting.key === key));
+  const { observations } = batchOf(asPage(life, Infinity, true));
+  const { key } = observations.find(({ type }) => type === 'header');
+  return JSON.stringify(observations.filter((observation) => observation.key === key));
 });
 
 /** A simulated submission under another name, with durations of its own. */
-function sightingsOf(number) {
-  const sightings = JSON.parse(patterns[number % PATTERNS]);
-  for (const sighting of sightings) {
-    sighting.key = `bench-v${number}`;
-    for (const stage of sighting.stages ?? [])
+function observationsOf(number) {
+  const observations = JSON.parse(patterns[number % PATTERNS]);
+  for (const observation of observations) {
+    observation.key = `bench-v${number}`;
+    for (const stage of observation.stages ?? [])
       stage.duration_s &&= Number((stage.duration_s * random.between(0.8, 1.25)).toFixed(2));
   }
-  return sightings;
+  return observations;
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'stagewatch-bench-'));
@@ -51,7 +52,7 @@ function embedded() {
     name: 'Embedded',
     store,
     args: [],
-    add: (numbers) => store.write(batchWith({ sightings: numbers.flatMap(sightingsOf) })),
+    add: (numbers) => store.write(batchWith({ observations: numbers.flatMap(observationsOf) })),
   };
 }
 
@@ -59,8 +60,8 @@ function embedded() {
 function remote() {
   const store = new ElasticsearchStore({ url, indexPrefix: 'bench' });
   const linesOf = (number) => {
-    const dossier = withSightings(emptyDossier(`bench-v${number}`), sightingsOf(number));
-    const timeline = reconcile(dossier);
+    const record = withObservations(emptyRecord(`bench-v${number}`), observationsOf(number));
+    const timeline = reconcile(record);
     const facts = (kind) =>
       factsOf(timeline, kind).map((fact) => [
         `${kind}s`,
@@ -68,7 +69,7 @@ function remote() {
         factDocument(fact, timeline.submission, new Date().toISOString()),
       ]);
     return [
-      ['dossiers', dossier.key, { key: dossier.key, dossier }],
+      ['dossiers', record.key, { key: record.key, dossier: toStored(record) }],
       ...facts('submission'),
       ...facts('stage'),
     ]

@@ -39,7 +39,7 @@ const PLANS = {
 };
 const LONGEST_LIFE_MS = 2000;
 /** How long the stored events may stay too few before they count as all. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 const plan = PLANS[parseArgs({ options: { short: { type: 'boolean' } } }).values.short ? 'short' : 'full'];
 const [began, pods, prefix] = [Date.now(), namespace(), uniqueName()];
@@ -80,7 +80,7 @@ async function untilSettled(enough) {
   for (let [count, since] = [-1, 0]; ; await sleep(500)) {
     const now = await stored();
     if (now !== count) [count, since] = [now, Date.now()];
-    if (Date.now() - since > (count >= enough ? 3000 : PATIENCE_MS)) return;
+    if (Date.now() - since > (count >= enough ? 3000 : TIMEOUT_MS)) return;
   }
 }
 

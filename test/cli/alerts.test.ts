@@ -14,7 +14,7 @@ import {
   passingCheck,
   stamped,
 } from '../support/scripts.js';
-import { watch, rules } from '../support/watch.js';
+import { rules, watch } from '../support/watch.js';
 
 const HOUR_MS = 3600_000;
 

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { batchWith } from '../../src/core/model/observations.js';
-import { Random } from '../../src/simulator/random.js';
 import { percentile, tidy } from '../../src/core/stats/percentiles.js';
+import { stagesQuery } from '../../src/query/inputs.js';
 import { slowestRuns } from '../../src/query/insights.js';
 import { Queries } from '../../src/query/queries.js';
-import { stagesQuery } from '../../src/query/inputs.js';
+import { Random } from '../../src/simulator/random.js';
 import { batchOf } from '../support/read.js';
 import { converted } from '../support/scripts.js';
 
@@ -12,9 +12,9 @@ import { converted } from '../support/scripts.js';
 export function describeLongHistory(createStore) {
   test('percentiles are exact over a long history, in groups too', async () => {
     const [store, random] = [createStore(), new Random(7)];
-    const [run] = batchOf(converted('acme-v1', 1)).sightings.filter(({ type }) => type === 'run');
+    const [run] = batchOf(converted('acme-v1', 1)).observations.filter(({ type }) => type === 'run');
     const durations = { '7B': [], '70B': [] };
-    const sightings = Array.from({ length: 60 }, (_, number) => {
+    const observations = Array.from({ length: 60 }, (_, number) => {
       const [key, model_size] = [`acme-v${number}`, number % 3 === 0 ? '70B' : '7B'];
       const stages = Array.from({ length: 180 }, () => ({
         ...run.stages[0],
@@ -35,7 +35,7 @@ export function describeLongHistory(createStore) {
         },
       ];
     });
-    await store.write(batchWith({ sightings: sightings.flat() }));
+    await store.write(batchWith({ observations: observations.flat() }));
     await store.refresh();
 
     const stages = async (query) => (await new Queries(store).stages(stagesQuery.parse(query))).items;

@@ -1,10 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { createGrammar } from '../../grammars/index.js';
-import { reprocess } from '../../src/ingest/reprocess.js';
+import { Silences } from '../../src/alerting/silences.js';
 import { ingest } from '../../src/ingest/import.js';
-import { slowestRuns } from '../../src/query/insights.js';
-import { Queries } from '../../src/query/queries.js';
+import { reprocess } from '../../src/ingest/reprocess.js';
 import {
   alertsQuery,
   eventsQuery,
@@ -12,10 +11,11 @@ import {
   stagesQuery,
   submissionsQuery,
 } from '../../src/query/inputs.js';
-import { Silences } from '../../src/alerting/silences.js';
-import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
+import { slowestRuns } from '../../src/query/insights.js';
+import { Queries } from '../../src/query/queries.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { engine, outline, policy, timed } from '../support/read.js';
+import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 
 /** What every store must do. `createStore` gives an empty one. */
 export function describeStore(createStore) {

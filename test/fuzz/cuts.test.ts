@@ -2,15 +2,15 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
+import { IngestCounters } from '../../src/ingest/counters.js';
+import { JournalIntake } from '../../src/ingest/intake.js';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteJournal } from '../../src/storage/sqlite/journal.js';
 import { SqliteStore } from '../../src/storage/sqlite/store.js';
-import { JournalIntake } from '../../src/ingest/intake.js';
-import { Vitals } from '../../src/ingest/counters.js';
 import { example, logOf } from '../support/expected.js';
 import { engine, START } from '../support/read.js';
-import { effort, mangledLog, PATIENCE_MS } from './fuzzing.js';
+import { effort, mangledLog, TIMEOUT_MS } from './fuzzing.js';
 
 /** Reads the bytes in pieces, with a commit after each, and gives all that the store then holds. */
 async function recordsAfter(bytes, cuts) {
@@ -20,7 +20,7 @@ async function recordsAfter(bytes, cuts) {
   const intake = new JournalIntake({
     engine,
     journal,
-    vitals: new Vitals(),
+    counters: new IngestCounters(),
     patience: null,
   });
 
@@ -38,12 +38,12 @@ async function recordsAfter(bytes, cuts) {
   await feed.commit(offset);
 
   const rows = (sql) => database.prepare(sql).all();
-  const sightings = rows('SELECT dossier FROM dossiers ORDER BY key').flatMap(
+  const observations = rows('SELECT dossier FROM dossiers ORDER BY key').flatMap(
     ({ dossier }) => JSON.parse(dossier).sightings,
   );
   const records = {
     events: rows('SELECT id, kind, submission, stage, message, rest FROM events ORDER BY id'),
-    sightings: sightings.filter(({ type }) => type !== 'retracted'),
+    observations: observations.filter(({ type }) => type !== 'retracted'),
     submissions: rows('SELECT * FROM submissions ORDER BY key'),
     stages: rows('SELECT * FROM stages ORDER BY key, id'),
   };
@@ -77,7 +77,7 @@ test.each(Object.entries(INPUTS))(
       { ...effort(0.02), endOnFailure: true },
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );
 
 test(
@@ -99,5 +99,5 @@ test(
       effort(0.2),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );

@@ -5,7 +5,7 @@ import { timelineSchema } from '../../src/core/model/timeline.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { DocumentReader } from '../../src/core/read/document-reader.js';
 import { batchOf, engine, START, timelinesIn } from '../support/read.js';
-import { effort, mangledLine, mangledLog, PATIENCE_MS } from './fuzzing.js';
+import { effort, mangledLine, mangledLog, TIMEOUT_MS } from './fuzzing.js';
 
 test(
   'any order of mangled lines gives valid timelines, and outside pages no id twice',
@@ -22,7 +22,7 @@ test(
       effort(),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );
 
 test(
@@ -51,5 +51,5 @@ test(
       effort(0.05),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 import { maskSecrets } from '../../src/core/parse/secrets.js';
+import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 import { batchOf } from '../support/read.js';
-import { effort, mangledLog, PATIENCE_MS } from './fuzzing.js';
+import { effort, mangledLog, TIMEOUT_MS } from './fuzzing.js';
 
 test(
   'any bytes in any chunks give the lines that they hold',
@@ -23,7 +23,7 @@ test(
       effort(),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );
 
 test(
@@ -47,5 +47,5 @@ test(
       effort(),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );

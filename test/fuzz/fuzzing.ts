@@ -4,7 +4,7 @@ import { prefixes } from '../../grammars/prefixes.js';
 import { EXAMPLES } from '../support/expected.js';
 
 const QUICK_RUNS = 300;
-export const PATIENCE_MS = 24 * 3600 * 1000;
+export const TIMEOUT_MS = 24 * 3600 * 1000;
 
 /** Settings for a property that is run `share` times as often as FUZZ_RUNS says. */
 export function effort(share = 1) {

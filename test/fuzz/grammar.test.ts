@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { createGrammar } from '../../grammars/index.js';
 import { explain } from '../../grammars/kit/explain.js';
-import { effort, mangledLine, PATIENCE_MS } from './fuzzing.js';
+import { effort, mangledLine, TIMEOUT_MS } from './fuzzing.js';
 
 const [grammar, other] = [createGrammar(), createGrammar()];
 const anyLine = fc.oneof(
@@ -28,5 +28,5 @@ test(
       effort(5),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );

@@ -5,7 +5,7 @@ import { eventLines } from '../../src/cli/event-lines.js';
 import { printableJson } from '../../src/cli/terminal/text.js';
 import { RecurringLines } from '../../src/core/parse/recurring-lines.js';
 import { batchOf } from '../support/read.js';
-import { effort, mangledLine, PATIENCE_MS } from './fuzzing.js';
+import { effort, mangledLine, TIMEOUT_MS } from './fuzzing.js';
 
 // Each shortcut gives what the plain way gives.
 
@@ -30,7 +30,7 @@ test(
       effort(5),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );
 
 test(
@@ -56,5 +56,5 @@ test(
       effort(),
     );
   },
-  PATIENCE_MS,
+  TIMEOUT_MS,
 );

@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { FACT_KINDS } from '../../src/core/model/facts.js';
 import { percentile } from '../../src/core/stats/percentiles.js';
-import { factDocument } from '../../src/storage/elasticsearch/documents.js';
-import { Indices } from '../../src/storage/elasticsearch/indices.js';
 import { factsOf } from '../../src/core/timeline/facts.js';
 import { causeOf, MOST_REQUESTS_PER_CHECK } from '../../src/core/timeline/request-facts.js';
 import { traceIdsOf } from '../../src/core/timeline/trace-ids.js';
+import { factDocument } from '../../src/storage/elasticsearch/documents.js';
+import { Indices } from '../../src/storage/elasticsearch/indices.js';
 import { example, EXAMPLES } from '../support/expected.js';
 import { batchOf, timelineOf, timelinesIn } from '../support/read.js';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { ask, stagewatch } from '../support/processes.js';
 import { selfSigned } from '../support/certificate.js';
+import { ask, stagewatch } from '../support/processes.js';
 import { refusal, startKibana } from './mock-kibana.js';
 import { parseNdjson } from './saved-objects.js';
 

@@ -30,7 +30,7 @@ test.each(DAMAGE)('the checks find %s', (_, damage, words) => {
 
 describe.each([
   ['stagewatch', SHIPPED],
-  ['ml.prod', savedObjectsFor({ prefix: 'ml.prod', space: 'team_a', pageUrl: 'https://watch.invalid' })],
+  ['ml.prod', savedObjectsFor({ prefix: 'ml.prod', space: 'team_a', webUrl: 'https://watch.invalid' })],
 ])('for the prefix %s', (prefix, objects) => {
   const dashboards = ofType(objects, 'dashboard');
   const sourcesOf = (dashboard) =>

@@ -2,9 +2,9 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LIMITS } from '../../src/core/model/limits.js';
 import { isoTime } from '../../src/core/model/time.js';
-import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { DocumentReader } from '../../src/core/read/document-reader.js';
+import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 import { batchOf, engine } from '../support/read.js';
 
 const kindsIn = (text) => batchOf(text).events.map(({ kind }) => kind);

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { gpuFigures } from '../../src/probing/gpu-figures.js';
 import { readingsInMetrics } from '../../src/probing/gpu/dcgm.js';
 import { nvidiaSmi, readingsInCsv } from '../../src/probing/gpu/nvidia-smi.js';
-import { gpuFigures } from '../../src/probing/gpu-figures.js';
 import { temporaryFolder } from '../support/processes.js';
 import { metrics } from './mock-server.js';
 import { mock, probe, profile } from './probing.js';

@@ -1,6 +1,6 @@
 import { afterEach } from '@jest/globals';
-import { measure } from '../../src/probing/measure.js';
 import { instrumentsFor } from '../../src/probing/instruments.js';
+import { measure } from '../../src/probing/measure.js';
 import { startMock } from './mock-server.js';
 import { planFor } from './simulated-server.js';
 

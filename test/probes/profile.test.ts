@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { failureRateAtMost, percentileInterval } from '../../src/probing/intervals.js';
 import { throughputAt, throughputAtP90 } from '../../src/core/stats/throughput.js';
+import { failureRateAtMost, percentileInterval } from '../../src/probing/intervals.js';
 import { CURVES, planFor, simulate, trueThroughput } from './simulated-server.js';
 
 const plan = (request, background) => planFor({ kind: 'profile', input_tokens: 9, ...request }, background);

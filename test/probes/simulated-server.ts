@@ -1,7 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { measure } from '../../src/probing/measure.js';
 import { planOf } from '../../src/probing/plan.js';
 import { Random } from '../../src/simulator/random.js';
-import { measure } from '../../src/probing/measure.js';
 
 // Servers in simulated time, for figures that have a known truth and do not depend on the machine's load.
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
-import { responseLine, summaryLines } from '../../src/probing/pipeline-words.js';
-import { openDatabase } from '../../src/storage/sqlite/database.js';
-import { SqliteStore } from '../../src/storage/sqlite/store.js';
-import { batchOfRun, finished, prepareProbe } from '../../src/probing/runs.js';
-import { Queries } from '../../src/query/queries.js';
 import { recordAlerts } from '../../src/alerting/imported-alerts.js';
 import { reprocess } from '../../src/ingest/reprocess.js';
+import { responseLine, summaryLines } from '../../src/probing/pipeline-words.js';
+import { batchOfRun, finished, prepareProbe } from '../../src/probing/runs.js';
+import { Queries } from '../../src/query/queries.js';
+import { openDatabase } from '../../src/storage/sqlite/database.js';
+import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { batchOf, engine, policy } from '../support/read.js';
 import { POLICY, simulate } from './simulated-server.js';
 
@@ -17,7 +17,7 @@ function watched() {
   const queries = new Queries(store);
   const write = async (batch) => {
     await store.write(batch);
-    const keys = new Set(batch.sightings.map(({ key }) => key));
+    const keys = new Set(batch.observations.map(({ key }) => key));
     await recordAlerts(store, keys, keys, policy);
   };
   /** Gives the batch that would be stored, and the lines that would be printed. */

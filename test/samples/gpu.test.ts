@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { throughputAt } from '../../src/core/stats/throughput.js';
+import { gpuFigures } from '../../src/probing/gpu-figures.js';
 import { readingsInMetrics } from '../../src/probing/gpu/dcgm.js';
 import { readingsInCsv } from '../../src/probing/gpu/nvidia-smi.js';
-import { gpuFigures } from '../../src/probing/gpu-figures.js';
-import { throughputAt } from '../../src/core/stats/throughput.js';
 import { batchOf, timelinesIn } from '../support/read.js';
 
 // Real captures and pages, which are other people's data and so lie outside the project.

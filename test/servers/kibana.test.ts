@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { rulesFor, savedObjectsFor } from '../../dashboards/index.js';
+import { reconcile } from '../../src/core/timeline/reconcile.js';
+import { hasEvidence } from '../../src/core/timeline/submission-record.js';
 import { asPage, asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { ElasticsearchStore } from '../../src/storage/elasticsearch/store.js';
-import { hasEvidence } from '../../src/core/timeline/submission-record.js';
-import { reconcile } from '../../src/core/timeline/reconcile.js';
 import { draw } from '../kibana/drawing.js';
 import { expectedPanels } from '../kibana/expected-panels.js';
 import { replay, replayRule } from '../kibana/replay.js';
@@ -16,7 +16,7 @@ import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/
 import { timed } from '../support/read.js';
 import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
 
-const site = { prefix: uniqueName(), space: 'default', pageUrl: null };
+const site = { prefix: uniqueName(), space: 'default', webUrl: null };
 const store = ['--elasticsearch', SEARCH_URL, '--index-prefix', site.prefix];
 const objects = savedObjectsFor(site);
 const MINUTE = 60_000;
@@ -188,7 +188,7 @@ beforeAll(async () => {
       await replayRule(find, body),
     ]),
   );
-  timelines = (await reader.dossiersAfter('', 1000)).filter(hasEvidence).map(reconcile);
+  timelines = (await reader.submissionRecordsAfter('', 1000)).filter(hasEvidence).map(reconcile);
   await reader.close();
   alerts = await ask(['alerts', '--all', ...store]);
 }, 300_000);

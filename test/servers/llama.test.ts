@@ -5,8 +5,8 @@ import { afterAll, describe, expect, test } from '@jest/globals';
 import { startMock } from '../probes/mock-server.js';
 import { tinyModel } from '../probes/tiny-model.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
+import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
 import { launch } from '../support/service.js';
-import { SEARCH_URL, search, uniqueName } from '../support/servers.js';
 
 const TOOLS = process.env.STAGEWATCH_TOOLS ?? join(tmpdir(), 'stagewatch-tools');
 const servers = [];

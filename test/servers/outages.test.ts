@@ -6,8 +6,8 @@ import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/
 import { startProxy } from '../support/proxy.js';
 import { startReceiver } from '../support/receiver.js';
 import { converting, failingCheck } from '../support/scripts.js';
-import { metricsOf } from '../support/telemetry.js';
 import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
+import { metricsOf } from '../support/telemetry.js';
 
 const storeAt = (url, prefix = uniqueName()) => [
   '--elasticsearch',

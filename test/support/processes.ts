@@ -112,8 +112,8 @@ export async function serve(args, { env = {}, command = 'serve' } = {}) {
 }
 
 /** Tries until `check` no longer throws. */
-export async function eventually(check, patienceMs = 60_000) {
-  for (const deadline = Date.now() + patienceMs; ; await sleep(100)) {
+export async function eventually(check, timeoutMs = 60_000) {
+  for (const deadline = Date.now() + timeoutMs; ; await sleep(100)) {
     try {
       return await check();
     } catch (error) {

@@ -1,15 +1,20 @@
 import { createGrammar } from '../../grammars/index.js';
 import { ruleSettingsSchema } from '../../src/alerting/rule-settings.js';
-import { findingsOf } from '../../src/core/timeline/findings/findings.js';
 import { DEFAULT_FOLD_SETTINGS } from '../../src/core/fold/state.js';
-import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { DocumentReader } from '../../src/core/read/document-reader.js';
-import { emptyDossier, groupByKey, hasEvidence, withSightings } from '../../src/core/timeline/submission-record.js';
+import { findingsOf } from '../../src/core/timeline/findings/findings.js';
 import { reconcile } from '../../src/core/timeline/reconcile.js';
+import {
+  emptyRecord,
+  groupByKey,
+  hasEvidence,
+  withObservations,
+} from '../../src/core/timeline/submission-record.js';
+import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 
 export const engine = { grammar: createGrammar(), settings: DEFAULT_FOLD_SETTINGS };
-export const policy = { rules: ruleSettingsSchema.parse({}), maxAgeMs: 6 * 3600_000, pageUrl: () => null };
+export const policy = { rules: ruleSettingsSchema.parse({}), maxAgeMs: 6 * 3600_000, webUrl: () => null };
 
 /** A text read to its end, as one batch. `now` is the time of reading; by default no time has passed. */
 export function batchOf(text, now = 0) {
@@ -24,10 +29,10 @@ export function batchOf(text, now = 0) {
 
 /** The timelines in some batches, by key. */
 export function timelinesIn(...batches) {
-  const dossiers = [...groupByKey(batches.flatMap((batch) => batch.sightings))].map(([key, sightings]) =>
-    withSightings(emptyDossier(key), sightings),
+  const submissionRecords = [...groupByKey(batches.flatMap((batch) => batch.observations))].map(
+    ([key, observations]) => withObservations(emptyRecord(key), observations),
   );
-  const timelines = dossiers.filter(hasEvidence).map(reconcile);
+  const timelines = submissionRecords.filter(hasEvidence).map(reconcile);
   return new Map(
     timelines.map((timeline) => [timeline.submission.key, { ...timeline, findings: findingsOf(timeline) }]),
   );

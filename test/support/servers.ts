@@ -21,6 +21,6 @@ export async function messagesOf(service) {
   return (await service.all('events')).map(({ kind, message }) => (kind === 'unknown' ? message : kind));
 }
 
-export function reach(service, messages, patienceMs) {
-  return eventually(async () => expect(await messagesOf(service)).toEqual(messages), patienceMs);
+export function reach(service, messages, timeoutMs) {
+  return eventually(async () => expect(await messagesOf(service)).toEqual(messages), timeoutMs);
 }

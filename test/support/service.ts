@@ -45,9 +45,9 @@ export async function startService(args, env = {}) {
 }
 
 /** Asks until the answer is true. An error counts as no. */
-export async function until(what, isSo, patienceMs = 180_000) {
+export async function until(what, isSo, timeoutMs = 180_000) {
   for (
-    const deadline = Date.now() + patienceMs;
+    const deadline = Date.now() + timeoutMs;
     !(await Promise.resolve()
       .then(isSo)
       .catch(() => false));

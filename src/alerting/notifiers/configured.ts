@@ -1,20 +1,20 @@
-import type { Policy } from '../decide.js';
-import { RULE_NAMES } from '../../core/model/alerts.js';
-import { StagewatchError } from '../../core/model/errors.js';
-import type { Notifier } from './notifier.js';
-import { listed } from '../../core/model/wording.js';
-import { alertmanager } from './alertmanager.js';
-import { slack } from './slack.js';
-import { webhook } from './webhook.js';
 import type { LoadedSettings } from '../../app/settings/load.js';
 import type { Settings } from '../../app/settings/schema.js';
+import { RULE_NAMES } from '../../core/model/alerts.js';
+import { StagewatchError } from '../../core/model/errors.js';
+import { listed } from '../../core/model/wording.js';
+import type { Policy } from '../decide.js';
+import { alertmanager } from './alertmanager.js';
+import type { Notifier } from './notifier.js';
+import { slack } from './slack.js';
+import { webhook } from './webhook.js';
 
 /** `ownUrl` is where the service listens, once it does. */
 export function alertPolicy(settings: Settings, ownUrl: () => string | null = () => null): Policy {
   return {
     rules: settings.alert_rules,
     maxAgeMs: settings.alert_max_age_s * 1000,
-    pageUrl: () => settings.public_url?.replace(/\/+$/, '') ?? ownUrl(),
+    webUrl: () => settings.public_url?.replace(/\/+$/, '') ?? ownUrl(),
   };
 }
 

@@ -1,7 +1,7 @@
-import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js';
 import { codeOf, messageOf } from '../../core/model/errors.js';
-import { DeliveryError } from './notifier.js';
 import { VERSION } from '../../core/model/version.js';
+import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js';
+import { DeliveryError } from './notifier.js';
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 300_000;

@@ -1,6 +1,6 @@
 import type { Alert } from '../../core/model/alerts.js';
-import type { Notifier } from './notifier.js';
 import { pause } from '../../runtime/waiting.js';
+import type { Notifier } from './notifier.js';
 import { postJson, type Target } from './post.js';
 
 /** Slack takes about one message a second. */

@@ -1,9 +1,9 @@
-import type { Sighting } from '../../core/model/observations.js';
-import type { Case, Condition, Rule } from './rule.js';
+import type { Observation } from '../../core/model/observations.js';
 import { expiringLicense } from '../license-rule.js';
 import { failedChecksAndProbes, gpuFaults, profileRegressions } from '../probe-rules.js';
 import { failedResponses, latencyRegression } from '../request-rules.js';
 import { failedStages, gpuErrors, retryStorms, slowStages } from '../stage-rules.js';
+import type { Case, Condition, Rule } from './rule.js';
 
 const RULES: Rule[] = [
   failedChecksAndProbes,
@@ -27,18 +27,18 @@ export class Suspects {
   readonly keys = new Set<string>();
   private readonly licenses = new Set<unknown>([undefined]);
 
-  note(sighting: Sighting): void {
-    if (this.isSuspect(sighting)) this.keys.add(sighting.key);
+  note(observation: Observation): void {
+    if (this.isSuspect(observation)) this.keys.add(observation.key);
   }
 
-  private isSuspect(sighting: Sighting): boolean {
-    if (sighting.type === 'status') return sighting.change.status === 'failed';
-    if (sighting.type !== 'run') return sighting.type === 'request_failure';
+  private isSuspect(observation: Observation): boolean {
+    if (observation.type === 'status') return observation.change.status === 'failed';
+    if (observation.type !== 'run') return observation.type === 'request_failure';
     const known = this.licenses.size;
-    for (const { metadata } of sighting.stages) this.licenses.add(metadata.license_expires);
+    for (const { metadata } of observation.stages) this.licenses.add(metadata.license_expires);
     return (
       this.licenses.size > known ||
-      sighting.stages.some(
+      observation.stages.some(
         ({ outcome, quotes, checks }) =>
           outcome === 'failed' || quotes.length > 0 || checks.some(({ failed }) => failed > 0),
       )

@@ -1,6 +1,6 @@
 import type { Alert, RuleName } from '../../core/model/alerts.js';
-import type { SubmissionTraits } from '../../core/model/records.js';
 import { isProvisional, type Quote, type SeenStage } from '../../core/model/observations.js';
+import type { SubmissionTraits } from '../../core/model/records.js';
 import type { Submission, Timeline } from '../../core/model/timeline.js';
 import type { StageHistory } from '../../core/stats/stage-history.js';
 import type { Reconciled } from '../../core/timeline/reconcile.js';

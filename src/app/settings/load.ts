@@ -3,15 +3,15 @@ import { dirname, resolve } from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, parse, parseDocument } from 'yaml';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
 import { isJsonObject } from '../../core/model/json.js';
+import { nearMatches } from '../../core/model/near-matches.js';
 import { encodingOf } from '../../ingest/sources/files/decoding.js';
 import { unreadable } from '../../ingest/sources/files/paths.js';
-import { nearMatches } from '../../core/model/near-matches.js';
 import {
   PATH_SETTINGS,
-  settingsSchema,
-  STRUCTURED_SETTINGS,
   type SettingName,
   type Settings,
+  settingsSchema,
+  STRUCTURED_SETTINGS,
 } from './schema.js';
 
 type Path = readonly PropertyKey[];

@@ -1,9 +1,17 @@
 import { z } from 'zod';
-import { DEFAULT_FOLD_SETTINGS } from '../../core/fold/state.js';
 import { alertSettings } from '../../alerting/settings.js';
+import { DEFAULT_FOLD_SETTINGS } from '../../core/fold/state.js';
 import { KIBANA_PATHS, kibanaSettings } from '../../kibana/settings.js';
 import { PROBE_PATHS, probeSettings, STRUCTURED_PROBE_SETTINGS } from '../../probing/settings.js';
-import { address, number, positive, seconds, text, wholeNumber, yesOrNo } from '../../runtime/setting-types.js';
+import {
+  address,
+  number,
+  positive,
+  seconds,
+  text,
+  wholeNumber,
+  yesOrNo,
+} from '../../runtime/setting-types.js';
 
 export const DEFAULT_DATA_DIR = '.stagewatch';
 

@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
+import { alertPolicy, createNotifiers } from '../../alerting/notifiers/configured.js';
+import { silenceRequest, Silences } from '../../alerting/silences.js';
+import { loadSettings } from '../../app/settings/load.js';
 import type { Alert, Silence } from '../../core/model/alerts.js';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
-import { loadSettings } from '../../app/settings/load.js';
 import { alertsQuery } from '../../query/inputs.js';
-import { silenceRequest, Silences } from '../../alerting/silences.js';
-import { alertPolicy, createNotifiers } from '../../alerting/notifiers/configured.js';
 import { openStore } from '../../storage/open.js';
-import { checked, collect, pagesOf, withQueries } from '../asking.js';
+import { checked, collect, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, reportFault, tell, tellNothingFound } from '../output.js';
-import { table, type Column } from '../terminal/table.js';
+import { type Column, table } from '../terminal/table.js';
 import { moment, screenOf } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 1000;
@@ -31,7 +31,9 @@ const SILENCE_COLUMNS: Column<Silence>[] = [
 
 export function listAlerts(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
-    const found = await collect(pagesOf(alertsQuery, flags, DEFAULT_LIMIT, (query) => queries.alerts(query)));
+    const found = await collect(
+      listingsOf(alertsQuery, flags, DEFAULT_LIMIT, (query) => queries.alerts(query)),
+    );
     if (flags.json === true) await printJson(found);
     else if (found.length > 0) await print(table(found, ALERT_COLUMNS, screenOf(process.stdout)));
     if (found.length === 0) tellNothingFound('alerts', location);
@@ -58,7 +60,7 @@ export async function testAlert(flags: Flags): Promise<void> {
     subject: 'test',
     summary: 'This is a test of the way from stagewatch to you. Nothing has failed.',
     lines: [],
-    url: alertPolicy(settings).pageUrl(),
+    url: alertPolicy(settings).webUrl(),
     fired_at: now,
     last_at: now,
     expires_at: null,

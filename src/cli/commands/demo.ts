@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import { runService } from '../../app/run.js';
 import { loadSettings } from '../../app/settings/load.js';
 import { settingsSchema } from '../../app/settings/schema.js';
 import { demoSources } from '../../ingest/sources/configured.js';
 import type { Flags } from '../flags.js';
-import { runService } from '../../app/run.js';
 
 /** Simulated runs never share a store with real ones, and never wake anyone. */
 export function demo(flags: Flags): Promise<void> {

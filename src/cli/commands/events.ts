@@ -1,10 +1,10 @@
 import type { LogEvent } from '../../core/model/events.js';
 import { eventsQuery } from '../../query/inputs.js';
-import { pagesOf, withQueries } from '../asking.js';
+import { listingsOf, withQueries } from '../asking.js';
 import { eventLines } from '../event-lines.js';
 import type { Flags } from '../flags.js';
 import { print, printBytes, tellNothingFound } from '../output.js';
-import { moment, printable, screenOf, type Screen } from '../terminal/text.js';
+import { moment, printable, type Screen, screenOf } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 500;
 
@@ -12,7 +12,9 @@ export function events(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
     const screen = screenOf(process.stdout);
     let count = 0;
-    for await (const page of pagesOf(eventsQuery, flags, DEFAULT_LIMIT, (query) => queries.events(query))) {
+    for await (const page of listingsOf(eventsQuery, flags, DEFAULT_LIMIT, (query) =>
+      queries.events(query),
+    )) {
       count += page.length;
       await (flags.json === true
         ? printBytes(eventLines(page))

@@ -1,18 +1,18 @@
 import { explain } from '../../../grammars/kit/explain.js';
 import type { Form } from '../../../grammars/kit/form.js';
 import { misreadExample } from '../../../grammars/user-forms.js';
-import type { LogEvent } from '../../core/model/events.js';
+import { loadSettings } from '../../app/settings/load.js';
 import { StagewatchError } from '../../core/model/errors.js';
+import type { LogEvent } from '../../core/model/events.js';
 import { counted } from '../../core/model/wording.js';
 import { withoutTerminalCodes } from '../../core/parse/entries.js';
 import { Batcher } from '../../core/read/batcher.js';
-import { loadSettings } from '../../app/settings/load.js';
 import { TemplateMiner } from '../../core/stats/templates.js';
-import { eventsQuery } from '../../query/inputs.js';
-import { readInputs } from '../../ingest/read-inputs.js';
 import { createEngine, grammarOf } from '../../ingest/engine.js';
+import { readInputs } from '../../ingest/read-inputs.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
-import { limitOf, pagesOf, withQueries } from '../asking.js';
+import { eventsQuery } from '../../query/inputs.js';
+import { limitOf, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { EXIT_CODES, print, printJson, reportFault, tell, warn } from '../output.js';
 import { table } from '../terminal/table.js';
@@ -39,7 +39,7 @@ export async function unknownLines(paths: string[], flags: Flags): Promise<void>
       mine(events);
   } else {
     await withQueries(flags, async (queries) => {
-      for await (const events of pagesOf(
+      for await (const events of listingsOf(
         eventsQuery,
         { ...flags, kind: 'unknown', all: true },
         Infinity,

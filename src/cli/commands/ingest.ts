@@ -1,18 +1,18 @@
 import type { Policy } from '../../alerting/decide.js';
-import type { Store } from '../../storage/store.js';
-import { counted } from '../../core/model/wording.js';
-import { loadSettings } from '../../app/settings/load.js';
 import { alertPolicy } from '../../alerting/notifiers/configured.js';
-import { bulkWriterFor } from '../../storage/bulk-writer.js';
-import { inputsAt } from '../../ingest/sources/files/inputs.js';
-import { ingest, type IngestSummary } from '../../ingest/import.js';
-import { exportRuns } from '../../telemetry/run-exporter.js';
-import { within } from '../../runtime/waiting.js';
+import { loadSettings } from '../../app/settings/load.js';
+import { counted } from '../../core/model/wording.js';
 import { createEngine } from '../../ingest/engine.js';
-import { openStore } from '../../storage/open.js';
-import { tracerFor } from '../../telemetry/configured.js';
-import type { Flags } from '../flags.js';
+import { ingest, type IngestSummary } from '../../ingest/import.js';
+import { inputsAt } from '../../ingest/sources/files/inputs.js';
 import { keepHeapSmall } from '../../runtime/heap.js';
+import { within } from '../../runtime/waiting.js';
+import { bulkWriterFor } from '../../storage/bulk-writer.js';
+import { openStore } from '../../storage/open.js';
+import type { Store } from '../../storage/store.js';
+import { tracerFor } from '../../telemetry/configured.js';
+import { exportRuns } from '../../telemetry/run-exporter.js';
+import type { Flags } from '../flags.js';
 import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
 import { ProgressBar } from '../terminal/progress-bar.js';
 import { printable } from '../terminal/text.js';
@@ -64,8 +64,8 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   await (flags.json === true ? printJson(summary) : print(inWords(summary, store.location)));
 }
 
-async function exportTraces(store: Store, keys: string[], { pageUrl }: Policy): Promise<void> {
-  const tracer = await tracerFor({ ...process.env, OTEL_METRICS_EXPORTER: 'none' }, pageUrl, {
+async function exportTraces(store: Store, keys: string[], { webUrl }: Policy): Promise<void> {
+  const tracer = await tracerFor({ ...process.env, OTEL_METRICS_EXPORTER: 'none' }, webUrl, {
     warn: (_, message) => warn(message),
   });
   if (tracer === null) return;

@@ -1,5 +1,5 @@
-import { counted, listed } from '../../core/model/wording.js';
 import { loadSettings } from '../../app/settings/load.js';
+import { counted, listed } from '../../core/model/wording.js';
 import { importFile, installInKibana, type Receipt } from '../../kibana/install.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printBytes, printJson, tell, warn } from '../output.js';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
+import { loadSettings } from '../../app/settings/load.js';
 import { StagewatchError } from '../../core/model/errors.js';
 import { counted } from '../../core/model/wording.js';
-import { loadSettings } from '../../app/settings/load.js';
-import { migrate, type Migration } from '../../storage/copy.js';
+import { copyStore, type CopySummary } from '../../storage/copy.js';
 import { embeddedPath, isRemote, openStorage, openStore } from '../../storage/open.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, reportRefusals } from '../output.js';
@@ -24,7 +24,9 @@ export async function migrateCommand(flags: Flags): Promise<void> {
     await to.store.prepare();
     // First, so that whatever a running service adds meanwhile is read again and not skipped.
     to.adoptEmbeddedJournal();
-    const done = await migrate(from, to.store, (progress) => show(inWords(progress))).finally(() => show(''));
+    const done = await copyStore(from, to.store, (progress) => show(inWords(progress))).finally(() =>
+      show(''),
+    );
     reportRefusals(done.refused, to.store.location, 'migrate');
     const next = `${path} is as it was. Run \`stagewatch serve\` with the same --data-dir and --elasticsearch, and it reads on from there.`;
     await (flags.json === true
@@ -35,6 +37,6 @@ export async function migrateCommand(flags: Flags): Promise<void> {
   }
 }
 
-function inWords({ events, timelines, records }: Migration): string {
+function inWords({ events, timelines, records }: CopySummary): string {
   return `${counted(events, 'event')}, ${counted(timelines, 'timeline')} and ${counted(records, 'alert, silence or probe', 'alerts, silences and probes')}`;
 }

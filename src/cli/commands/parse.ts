@@ -1,17 +1,17 @@
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
-import type { Input } from '../../ingest/sources/source.js';
-import { wholePagesIn } from '../../core/unwrap/page-boundaries.js';
-import { Batcher } from '../../core/read/batcher.js';
 import { loadSettings } from '../../app/settings/load.js';
 import type { Settings } from '../../app/settings/schema.js';
-import { readInputs } from '../../ingest/read-inputs.js';
+import { Batcher } from '../../core/read/batcher.js';
+import { wholePagesIn } from '../../core/unwrap/page-boundaries.js';
 import { createEngine } from '../../ingest/engine.js';
+import { readInputs } from '../../ingest/read-inputs.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
-import { eventLines, morsels } from '../event-lines.js';
-import type { Flags } from '../flags.js';
+import type { Input } from '../../ingest/sources/source.js';
 import { keepHeapSmall } from '../../runtime/heap.js';
+import { eventLines, smallChunks } from '../event-lines.js';
+import type { Flags } from '../flags.js';
 import { printBytes, reportFault, warn } from '../output.js';
 
 /** A second thread pays for its start only on inputs larger than this. */
@@ -77,10 +77,10 @@ class Helper {
         ? wholePagesIn(chunk)
         : null) ?? [0, 0];
       if (end > 0) {
-        yield* morsels(chunk.subarray(0, start));
+        yield* smallChunks(chunk.subarray(0, start));
         await printer.add(this.parse(chunk.subarray(start, end)));
       }
-      yield* morsels(chunk.subarray(end));
+      yield* smallChunks(chunk.subarray(end));
     }
   }
 

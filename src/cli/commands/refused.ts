@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { StagewatchError } from '../../core/model/errors.js';
-import type { Outbox } from '../../storage/journal.js';
-import type { Store } from '../../storage/store.js';
-import { counted } from '../../core/model/wording.js';
 import { loadSettings } from '../../app/settings/load.js';
-import { replayRefused } from '../../storage/replay.js';
+import { StagewatchError } from '../../core/model/errors.js';
+import { counted } from '../../core/model/wording.js';
+import type { Outbox } from '../../storage/journal.js';
 import { isRemote, journalPath, openStorage } from '../../storage/open.js';
+import { replayRefused } from '../../storage/replay.js';
+import type { Store } from '../../storage/store.js';
+import { toStored } from '../../storage/stored-names.js';
 import { limitOf } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printJson, tell } from '../output.js';
@@ -19,7 +20,7 @@ export function listRefused(flags: Flags): Promise<void> {
     const total = outbox.refusedCount();
     const rows = outbox.refused(0, Math.min(total, limitOf(flags, DEFAULT_LIMIT)));
     if (flags.json === true)
-      await printJson(rows.map(({ id, reason, batch }) => ({ id, reason, record: batch })));
+      await printJson(rows.map(({ id, reason, batch }) => ({ id, reason, record: toStored(batch) })));
     else if (rows.length > 0) {
       await print(
         table(

@@ -1,7 +1,7 @@
-import { counted } from '../../core/model/wording.js';
 import { loadSettings } from '../../app/settings/load.js';
-import { reprocess } from '../../ingest/reprocess.js';
+import { counted } from '../../core/model/wording.js';
 import { createEngine } from '../../ingest/engine.js';
+import { reprocess } from '../../ingest/reprocess.js';
 import { openStore } from '../../storage/open.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, warn } from '../output.js';

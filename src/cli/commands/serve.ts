@@ -1,8 +1,8 @@
-import { StagewatchError } from '../../core/model/errors.js';
+import { runService } from '../../app/run.js';
 import { loadSettings } from '../../app/settings/load.js';
+import { StagewatchError } from '../../core/model/errors.js';
 import { createSources } from '../../ingest/sources/configured.js';
 import type { Flags } from '../flags.js';
-import { runService } from '../../app/run.js';
 
 export function serve(paths: string[], flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);

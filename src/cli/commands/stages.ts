@@ -1,16 +1,16 @@
 import type { StageStatistics } from '../../core/model/timeline.js';
 import { stagesQuery } from '../../query/inputs.js';
-import { collect, pagesOf, withQueries } from '../asking.js';
+import { collect, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, tellNothingFound } from '../output.js';
-import { csv, table, type Column } from '../terminal/table.js';
+import { type Column, csv, table } from '../terminal/table.js';
 import { duration, screenOf } from '../terminal/text.js';
 
 const FIGURES = ['count', 'p50_s', 'p90_s', 'p99_s', 'failed', 'unfinished', 'running'] as const;
 
 export function stages(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
-    const rows = await collect(pagesOf(stagesQuery, flags, Infinity, (query) => queries.stages(query)));
+    const rows = await collect(listingsOf(stagesQuery, flags, Infinity, (query) => queries.stages(query)));
     const grouping = typeof flags.groupBy === 'string' ? [flags.groupBy] : [];
     if (flags.json === true) {
       await printJson(rows);

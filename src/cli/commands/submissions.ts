@@ -1,9 +1,9 @@
 import type { Submission } from '../../core/model/timeline.js';
 import { submissionsQuery } from '../../query/inputs.js';
-import { collect, pagesOf, withQueries } from '../asking.js';
+import { collect, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, tellNothingFound } from '../output.js';
-import { table, type Column } from '../terminal/table.js';
+import { type Column, table } from '../terminal/table.js';
 import { clipped, duration, moment, screenOf } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 50;
@@ -20,7 +20,7 @@ const COLUMNS: Column<Submission>[] = [
 export function submissions(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
     const found = await collect(
-      pagesOf(submissionsQuery, flags, DEFAULT_LIMIT, (query) => queries.submissions(query)),
+      listingsOf(submissionsQuery, flags, DEFAULT_LIMIT, (query) => queries.submissions(query)),
     );
     if (flags.json === true) await printJson(found);
     else if (found.length > 0) await print(table(found, COLUMNS, screenOf(process.stdout)));

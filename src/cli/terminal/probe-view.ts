@@ -1,8 +1,8 @@
 import type { GpuFigures } from '../../core/model/measurements.js';
-import type { Progress } from '../../probing/probes.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
-import { table, type Column } from './table.js';
+import type { Progress } from '../../probing/probes.js';
+import { type Column, table } from './table.js';
 import type { Screen } from './text.js';
 
 const BAR_WIDTH = 30;

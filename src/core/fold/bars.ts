@@ -1,7 +1,7 @@
 import { LIMITS } from '../model/limits.js';
 import type { Frame } from '../model/statements.js';
 import type { Bar } from '../model/timeline.js';
-import { findStalls, thin, type BarSecond } from '../stats/stalls.js';
+import { type BarSecond, findStalls, thin } from '../stats/stalls.js';
 
 export interface BarState extends Frame {
   frames: number;

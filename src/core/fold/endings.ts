@@ -2,7 +2,7 @@ import { quoted } from '../model/limits.js';
 import { cheapest } from './choice.js';
 import { confirm, findRoute, followRoute } from './crossings.js';
 import { findLikelyHost } from './hosts.js';
-import { isRunOf, PROMPT_MS, type Ledger } from './ledger.js';
+import { isRunOf, type Ledger, PROMPT_MS } from './ledger.js';
 import { tradePresumedKeys } from './ownership.js';
 import { RUN_END } from './stage-names.js';
 import { hasEnded, isRunning, type RunState, type Spot, type StageState } from './state.js';

@@ -1,4 +1,4 @@
-import { refOf, type EventRef, type LogEvent } from '../model/events.js';
+import { type EventRef, type LogEvent, refOf } from '../model/events.js';
 import { LIMITS, quoted } from '../model/limits.js';
 import type { Said } from '../model/statements.js';
 import { isRunOf, type Ledger } from './ledger.js';

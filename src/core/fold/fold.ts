@@ -1,13 +1,13 @@
-import { refOf, type LogEvent } from '../model/events.js';
+import { type LogEvent, refOf } from '../model/events.js';
 import type { Origin } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
 import { isoTime } from '../model/time.js';
 import { applyStatus, endRun, failRun, sweep } from './endings.js';
 import { claimStrays, keepStray, recordError } from './errors.js';
-import { sightEvent } from './event-sightings.js';
+import { observeEvent } from './event-observations.js';
 import { findLikelyHost, holderFor, roleCost } from './hosts.js';
-import { Ledger, type FoldOutput } from './ledger.js';
+import { type FoldOutput, Ledger } from './ledger.js';
 import { applyNotice } from './notices.js';
 import { publishHeader } from './page-header.js';
 import { closeByHeader, endPage, readHeader } from './page.js';
@@ -27,7 +27,7 @@ export const POD_ENDED = 'its pod ended';
 export type Ending = { type: 'end_of_copy'; now: number } | { type: 'exit'; clean: boolean };
 
 /**
- * Turns one stream's events into sightings, and tells each event its submission and stage.
+ * Turns one stream's events into observations, and tells each event its submission and stage.
  * It reads no clock and does no I/O, and what it gives does not depend on when `publish` is called.
  */
 export class Fold {
@@ -70,7 +70,7 @@ export class Fold {
       event.time = isoTime(state.clock);
       event.time_source = event.time === null ? null : 'estimated';
     }
-    if (!continues) sightEvent(ledger, this.origin, event, said);
+    if (!continues) observeEvent(ledger, this.origin, event, said);
   }
 
   /** Nothing has been printed for this long. */

@@ -6,8 +6,8 @@ import { cheapest } from './choice.js';
 import { confirm, falseJoin, findRoute, followRoute, splitRun } from './crossings.js';
 import { isRunOf, type Ledger } from './ledger.js';
 import { remembering } from './memo.js';
-import { leavePageIfOver } from './page-header.js';
 import { presumeOwner, standInFor, tradeCost, tradePresumedKeys } from './ownership.js';
+import { leavePageIfOver } from './page-header.js';
 import { impliedStageName, type Role } from './stage-names.js';
 import { hasEnded, isRunning, type RunState, type Spot, type StageState } from './state.js';
 

@@ -1,18 +1,18 @@
-import { refOf, type Correction, type EventRef, type LogEvent } from '../model/events.js';
+import { type Correction, type EventRef, type LogEvent, refOf } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
 import { isNameOf } from '../model/names.js';
-import { provisionalKey, type Sighting } from '../model/observations.js';
+import { type Observation, provisionalKey } from '../model/observations.js';
 import type { RunKind } from '../model/timeline.js';
 import { keepQuote, tellsOfTrouble } from './quotes.js';
-import { runSighting } from './run-sightings.js';
+import { runObservation } from './run-observations.js';
 import { hintsIn } from './stage-names.js';
 import { StageOrder } from './stage-order.js';
 import type { FoldSettings, FoldState, Moment, RunState, Spot, StageState } from './state.js';
 
 export interface FoldOutput {
   correct(correction: Correction): void;
-  /** Absent where nobody keeps sightings, which spares making them. */
-  sight?: ((sighting: Sighting) => void) | undefined;
+  /** Absent where nobody keeps observations, which spares making them. */
+  observe?: ((observation: Observation) => void) | undefined;
 }
 
 /** Two lines of one thread are rarely further apart than this, unless work lies between them. */
@@ -246,17 +246,17 @@ export class Ledger {
   }
 
   private publishRun(run: RunState): void {
-    const { sight } = this.output;
+    const { observe } = this.output;
     const formerKeys = new Set(run.formerKeys.splice(0));
-    if (sight === undefined) return;
+    if (observe === undefined) return;
     const key = run.key ?? provisionalKey(run.id);
     const identity = { id: run.id, stream: this.state.stream, revision: run.revision };
     formerKeys.delete(key);
-    for (const former of formerKeys) sight({ ...identity, key: former, type: 'retracted' });
-    sight(
+    for (const former of formerKeys) observe({ ...identity, key: former, type: 'retracted' });
+    observe(
       run.stages.length === 0
         ? { ...identity, key, type: 'retracted' }
-        : { ...identity, key, ...runSighting(run) },
+        : { ...identity, key, ...runObservation(run) },
     );
   }
 }

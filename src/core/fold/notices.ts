@@ -20,7 +20,7 @@ export function applyNotice(ledger: Ledger, origin: Origin, event: LogEvent, not
   const { id, stream, time, message } = event;
   for (const key of keys) {
     const seen = { kind: notice.kind, text: quoted(message), time };
-    ledger.output.sight?.({ type: 'notice', id, stream, key, revision: 0, notice: seen });
+    ledger.output.observe?.({ type: 'notice', id, stream, key, revision: 0, notice: seen });
   }
   if (keys.size === 1) [event.submission = null] = keys;
   if (notice.kind === 'gap') ledger.state.unbrokenSince = null;

@@ -1,6 +1,6 @@
 import { cheapest } from './choice.js';
 import { overtakingCost } from './crossings.js';
-import { PROMPT_MS, type Ledger } from './ledger.js';
+import { type Ledger, PROMPT_MS } from './ledger.js';
 import { hasEnded, type Moment, type RunState, type Spot, type StageState } from './state.js';
 
 // Whose a run is before any of its lines says so. A scoring run, for one, never does.

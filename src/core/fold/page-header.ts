@@ -8,7 +8,7 @@ export function publishHeader({ state, output }: Ledger): void {
   if (state.page === null) return;
   const { key, fields, firstLine } = state.page;
   const revision = 8 * (state.lines - firstLine) + lifeCycleRank(textOrNull(fields.status));
-  output.sight?.({
+  output.observe?.({
     type: 'header',
     id: `${state.stream}:header`,
     stream: state.stream,

@@ -1,5 +1,5 @@
 import type { LogEvent } from '../model/events.js';
-import { textOrNull, type JsonObject } from '../model/json.js';
+import { type JsonObject, textOrNull } from '../model/json.js';
 import { submissionKey } from '../model/names.js';
 import { parseTimestamp } from '../model/time.js';
 import { closeForStatus } from './endings.js';

@@ -1,4 +1,4 @@
-import { refOf, type LogEvent } from '../model/events.js';
+import { type LogEvent, refOf } from '../model/events.js';
 import type { Said } from '../model/statements.js';
 import { cheapest, errorCost } from './choice.js';
 import type { Ledger } from './ledger.js';

@@ -1,4 +1,4 @@
-import { refOf, type LogEvent } from '../model/events.js';
+import { type LogEvent, refOf } from '../model/events.js';
 import type { Ledger } from './ledger.js';
 import type { Preamble, Spot } from './state.js';
 

@@ -33,7 +33,7 @@ export class StageOrder {
       RARE_ORDER_COST,
       0.7 * Math.log((Math.max(count, this.learned[pairWith(ANY_STAGE)] ?? 0) + 3) / (count + 3)),
     );
-    // One sighting of a new pair may have been a slip.
+    // One observation of a new pair may have been a slip.
     return this.declared.has(pair) ? rarity : Math.max(rarity, UNSEEN_ORDER_COST / (1 + count) ** 2);
   }
 

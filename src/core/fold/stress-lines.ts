@@ -1,5 +1,5 @@
 import { figureAgrees } from '../stats/stress-figures.js';
-import { cheapest, errorCost, type Choice } from './choice.js';
+import { cheapest, type Choice, errorCost } from './choice.js';
 import { roleCost } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { hasEnded, type Moment, type Spot, type StageState, type StressLine } from './state.js';

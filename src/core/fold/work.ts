@@ -1,4 +1,4 @@
-import { refOf, type LogEvent } from '../model/events.js';
+import { type LogEvent, refOf } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
 import { keyOfResource, looksLikeSubmission, submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';

@@ -13,7 +13,7 @@ export const LIMITS = {
   /** Events that can still be moved to another submission. */
   correctableEventsPerStage: 2000,
   /** Request failures and notices, each. Older ones stay as events and facts. */
-  incidentsPerTimeline: 1000,
+  entriesPerTimeline: 1000,
   /** Of an error or a reason that is quoted in a timeline. */
   quotedChars: 2000,
   /** Lines that a stage or a check keeps for an alert to show. */

@@ -12,7 +12,7 @@ import type {
   TimelineNotice,
 } from './timeline.js';
 
-/** A line that shows trouble, kept with its sighting so that an alert can quote it while the store is away. */
+/** A line that shows trouble, kept with its observation so that an alert can quote it while the store is away. */
 export interface Quote {
   event: string;
   time: string | null;
@@ -59,10 +59,10 @@ type Seen =
   | { type: 'reset' };
 
 /**
- * What one stream says about one submission. Sightings never collide, because the id is that of their first
- * event; a timeline is made by reconciling all of a submission's sightings.
+ * What one stream says about one submission. Observations never collide, because the id is that of their first
+ * event; a timeline is made by reconciling all of a submission's observations.
  */
-export type Sighting = Seen & {
+export type Observation = Seen & {
   id: string;
   stream: string;
   /** The submission's key, or a provisional key while it has none. */
@@ -71,14 +71,14 @@ export type Sighting = Seen & {
   revision: number;
 };
 
-export type SightingOf<Type extends Seen['type']> = Sighting & { type: Type };
+export type ObservationOf<Type extends Seen['type']> = Observation & { type: Type };
 
-/** All sightings of one submission, as the store keeps them. */
-export interface Dossier {
+/** All observations of one submission, as the store keeps them. */
+export interface SubmissionRecord {
   key: string;
   /** Versions the facts that are drawn from it. */
   version: number;
-  sightings: Sighting[];
+  observations: Observation[];
   /** Ids of facts that it once gave and gives no more. */
   retired: string[];
 }
@@ -95,26 +95,26 @@ export function isProvisional(key: string): boolean {
 export interface Batch {
   events: LogEvent[];
   corrections: Correction[];
-  sightings: Sighting[];
+  observations: Observation[];
   /** Stored events as a changed grammar reads them. */
   amendments?: LogEvent[];
   records?: StoredRecord[];
 }
 
 export function batchWith(parts: Partial<Batch>): Batch {
-  return { events: [], corrections: [], sightings: [], ...parts };
+  return { events: [], corrections: [], observations: [], ...parts };
 }
 
 export function joinBatches(batches: Batch[]): Batch {
   return {
     events: batches.flatMap((batch) => batch.events),
     corrections: batches.flatMap((batch) => batch.corrections),
-    sightings: batches.flatMap((batch) => batch.sightings),
+    observations: batches.flatMap((batch) => batch.observations),
     amendments: batches.flatMap((batch) => batch.amendments ?? []),
     records: batches.flatMap((batch) => batch.records ?? []),
   };
 }
 
-export function isEmpty({ events, corrections, sightings, records = [] }: Batch): boolean {
-  return events.length + corrections.length + sightings.length + records.length === 0;
+export function isEmpty({ events, corrections, observations, records = [] }: Batch): boolean {
+  return events.length + corrections.length + observations.length + records.length === 0;
 }

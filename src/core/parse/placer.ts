@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { digestOf } from '../model/digest.js';
-import { textOrNull, type JsonObject } from '../model/json.js';
+import { type JsonObject, textOrNull } from '../model/json.js';
 import type { Entry, Place } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
 import { isBarDrawing } from './entries.js';

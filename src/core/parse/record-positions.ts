@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
-import type { Line } from '../model/lines.js';
 import type { PushedStream } from '../../ingest/sources/source.js';
+import type { Line } from '../model/lines.js';
 import { splitLines } from '../unwrap/pushed-text.js';
 import { maskSecrets } from './secrets.js';
 

@@ -1,22 +1,22 @@
 import type { FoldOutput } from '../fold/ledger.js';
 import type { Correction, LogEvent } from '../model/events.js';
-import type { Batch, Sighting } from '../model/observations.js';
+import type { Batch, Observation } from '../model/observations.js';
 
 /** Gathers what readers give, until it is taken as one batch. */
 export class Batcher implements FoldOutput {
-  readonly sight: ((sighting: Sighting) => void) | undefined;
+  readonly observe: ((observation: Observation) => void) | undefined;
   /** The complete events so far, and those of them that some form knew. */
   readonly totals = { all: 0, known: 0 };
   private events: LogEvent[] = [];
   private corrections = new Map<string, Correction>();
-  private sightings: Sighting[] = [];
+  private observations: Observation[] = [];
 
   constructor(keeps: 'everything' | 'events' = 'everything') {
-    this.sight = keeps === 'events' ? undefined : (sighting) => this.sightings.push(sighting);
+    this.observe = keeps === 'events' ? undefined : (observation) => this.observations.push(observation);
   }
 
   get isEmpty(): boolean {
-    return this.events.length + this.corrections.size + this.sightings.length === 0;
+    return this.events.length + this.corrections.size + this.observations.length === 0;
   }
 
   get size(): number {
@@ -50,10 +50,10 @@ export class Batcher implements FoldOutput {
   }
 
   take(): Batch {
-    const { events, corrections, sightings } = this;
+    const { events, corrections, observations } = this;
     this.events = [];
     this.corrections = new Map();
-    this.sightings = [];
+    this.observations = [];
     for (const event of corrections.size === 0 ? [] : events) {
       const correction = corrections.get(event.id);
       if (correction === undefined) continue;
@@ -62,7 +62,7 @@ export class Batcher implements FoldOutput {
       event.submission = correction.submission;
       event.stage = correction.stage;
     }
-    return { events, corrections: [...corrections.values()], sightings };
+    return { events, corrections: [...corrections.values()], observations };
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Entry, Line, Origin, Place } from '../model/lines.js';
-import type { ApiResponse } from '../unwrap/api-responses.js';
 import { entriesOf } from '../parse/entries.js';
 import { Placer, type PlacerState } from '../parse/placer.js';
-import { StreamReader, type Reading, type StreamState } from './stream-reader.js';
+import type { ApiResponse } from '../unwrap/api-responses.js';
+import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
 
 export interface ChannelState {
   origin: Origin;

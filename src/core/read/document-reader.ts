@@ -1,10 +1,10 @@
 import type { PodIdentity } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
 import { jobOfPod } from '../model/names.js';
-import { ApiResponseFinder, type ApiResponse, type ApiResponseState } from '../unwrap/api-responses.js';
+import { joinMasked, maskSecrets } from '../parse/secrets.js';
+import { type ApiResponse, ApiResponseFinder, type ApiResponseState } from '../unwrap/api-responses.js';
 import { Envelopes, type EnvelopeState } from '../unwrap/envelopes.js';
 import { partGluedPages } from '../unwrap/page-boundaries.js';
-import { joinMasked, maskSecrets } from '../parse/secrets.js';
 import { Channel, type ChannelState } from './channel.js';
 import type { Reading } from './stream-reader.js';
 

@@ -1,9 +1,9 @@
 import type { Line, Origin } from '../model/lines.js';
 import type { Notice } from '../model/statements.js';
 import { entriesOf } from '../parse/entries.js';
-import { fromJsonLogger } from '../unwrap/envelopes.js';
 import { maskSecrets } from '../parse/secrets.js';
-import { StreamReader, type Reading, type StreamState } from './stream-reader.js';
+import { fromJsonLogger } from '../unwrap/envelopes.js';
+import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
 
 export interface PodState {
   origin: Origin;

@@ -1,11 +1,11 @@
 import type { Ending } from '../fold/fold.js';
 import type { LogEvent } from '../model/events.js';
 import { textOrNull } from '../model/json.js';
+import { lifeCycleRank } from '../model/life-cycle.js';
 import type { Entry, Origin } from '../model/lines.js';
 import type { Statement } from '../model/statements.js';
-import { lifeCycleRank } from '../model/life-cycle.js';
 import { entriesOf } from '../parse/entries.js';
-import { StreamReader, type Reading } from './stream-reader.js';
+import { type Reading, StreamReader } from './stream-reader.js';
 
 /** Reads one log's stored events again, in their order, with today's grammar. */
 export class Rereader {

@@ -1,5 +1,5 @@
-import { Fold, type Ending } from '../fold/fold.js';
-import { newFoldState, type FoldSettings, type FoldState } from '../fold/state.js';
+import { type Ending, Fold } from '../fold/fold.js';
+import { type FoldSettings, type FoldState, newFoldState } from '../fold/state.js';
 import type { Entry, Origin } from '../model/lines.js';
 import { Assembler, type OpenGroup } from '../parse/assembler.js';
 import type { LineGrammar } from '../parse/entries.js';
@@ -21,7 +21,7 @@ export interface StreamState {
   group: OpenGroup | null;
 }
 
-/** One stream's way from placed entries to events and sightings. */
+/** One stream's way from placed entries to events and observations. */
 export class StreamReader {
   private readonly assembler: Assembler;
   private readonly fold: Fold;

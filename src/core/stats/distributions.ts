@@ -1,7 +1,7 @@
-import { groupBy } from '../model/collections.js';
 import type { Distribution } from '../../query/insight-schemas.js';
 import type { StageTally } from '../../storage/store.js';
-import { percentileOfTallies, tidy, type Tally } from './percentiles.js';
+import { groupBy } from '../model/collections.js';
+import { percentileOfTallies, type Tally, tidy } from './percentiles.js';
 import { stageStatistics, succeededDurations } from './stage-statistics.js';
 
 const PERCENTS = Array.from({ length: 21 }, (_, at) => at * 5);

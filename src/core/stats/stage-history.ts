@@ -1,5 +1,5 @@
-import { groupBy } from '../model/collections.js';
 import type { StageTally } from '../../storage/store.js';
+import { groupBy } from '../model/collections.js';
 import type { Tally } from './percentiles.js';
 import { succeededDurations } from './stage-statistics.js';
 

@@ -1,7 +1,7 @@
-import { compareText, groupBy } from '../model/collections.js';
 import type { StageTally } from '../../storage/store.js';
+import { compareText, groupBy } from '../model/collections.js';
 import type { Outcome, StageStatistics } from '../model/timeline.js';
-import { percentileOfTallies, tidy, type Tally } from './percentiles.js';
+import { percentileOfTallies, type Tally, tidy } from './percentiles.js';
 
 /** One row for each stage and group, by name. Only stages that succeeded have a part in the percentiles. */
 export function stageStatistics(tallies: StageTally[]): StageStatistics[] {

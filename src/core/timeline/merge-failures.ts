@@ -1,23 +1,23 @@
 import { compareText, groupBy } from '../model/collections.js';
-import type { SightingOf } from '../model/observations.js';
+import type { ObservationOf } from '../model/observations.js';
 
-type Failure = SightingOf<'request_failure'>;
+type Failure = ObservationOf<'request_failure'>;
 
 const SAME_LINE_MS = 1000;
 /** Pages whose estimated times are this near may both show one line of the shared log. */
 const SAME_PAGE_LINE_MS = 3600_000;
 
 /** Each failed request once. Identical lines in one stream are separate failures; across streams they may be one. */
-export function mergeFailures(sightings: Failure[]): Failure[] {
+export function mergeFailures(observations: Failure[]): Failure[] {
   const merged: Failure[] = [];
-  for (const alike of groupBy(sightings, ({ failure }) => `${failure.url}\n${failure.reason}`).values()) {
+  for (const alike of groupBy(observations, ({ failure }) => `${failure.url}\n${failure.reason}`).values()) {
     const kept: { first: Failure; streams: Set<string> }[] = [];
-    for (const sighting of alike.sort((a, b) => Number(isObserved(b)) - Number(isObserved(a)))) {
+    for (const observation of alike.sort((a, b) => Number(isObserved(b)) - Number(isObserved(a)))) {
       const twin = kept.find(
-        ({ first, streams }) => !streams.has(sighting.stream) && mayBeOneLine(first, sighting),
+        ({ first, streams }) => !streams.has(observation.stream) && mayBeOneLine(first, observation),
       );
-      if (twin === undefined) kept.push({ first: sighting, streams: new Set([sighting.stream]) });
-      else twin.streams.add(sighting.stream);
+      if (twin === undefined) kept.push({ first: observation, streams: new Set([observation.stream]) });
+      else twin.streams.add(observation.stream);
     }
     merged.push(...kept.map(({ first }) => first));
   }

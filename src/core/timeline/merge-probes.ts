@@ -1,5 +1,5 @@
 import { compareText } from '../model/collections.js';
-import type { SeenCheck, SeenStage, SightingOf } from '../model/observations.js';
+import type { ObservationOf, SeenCheck, SeenStage } from '../model/observations.js';
 import type { MeasuredCheck, Measurement, StressCheck } from '../model/timeline.js';
 
 export interface Probed {
@@ -15,10 +15,10 @@ const SLACK_MS = { observed: 5000, estimated: 3_600_000 };
 /** The logs' checks and our own, of which one that is both appears once. */
 export function mergeChecks(
   stages: SeenStage[],
-  sightings: SightingOf<'probe'>[],
+  observations: ObservationOf<'probe'>[],
 ): { checks: StressCheck[]; probes: Probed[] } {
   let logged = stages.flatMap((stage) => stage.checks.map((check) => ({ check, stage })));
-  const probes = sightings
+  const probes = observations
     .map(({ result }) => result)
     .sort((a, b) => compareText(a.time, b.time))
     .map((result): Probed => {

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections.js';
-import type { SeenStage, SightingOf } from '../model/observations.js';
+import type { ObservationOf, SeenStage } from '../model/observations.js';
 import type { RunKind } from '../model/timeline.js';
 import { mergeStages, startedAt } from './merge-stages.js';
 
@@ -12,7 +12,7 @@ export interface MergedRun {
   streams: Set<string>;
 }
 
-type RunSighting = SightingOf<'run'>;
+type RunObservation = ObservationOf<'run'>;
 
 /** Two carriers stamp one line this far apart at most. */
 const SAME_START_MS = 5000;
@@ -21,46 +21,48 @@ const NEAR_MS = 120_000;
 const SAME_RUN_MS = 6 * 3600_000;
 
 /**
- * Decides which sightings are of the same run: a pod's and a page's, or a job's own and the relayed one.
+ * Decides which observations are of the same run: a pod's and a page's, or a job's own and the relayed one.
  * They are, unless their printed durations or their observed times say otherwise, so a second deployment
  * of one submission never overwrites the first.
  */
-export function mergeRuns(sightings: RunSighting[]): MergedRun[] {
+export function mergeRuns(observations: RunObservation[]): MergedRun[] {
   const merged: MergedRun[] = [];
-  const streams = [...groupBy(sightings, ({ stream }) => stream).values()].sort(
+  const streams = [...groupBy(observations, ({ stream }) => stream).values()].sort(
     (a, b) => quality(b) - quality(a),
   );
   for (const own of streams) {
     const pairs = own
-      .flatMap((sighting) => merged.map((run) => ({ sighting, run, score: likeness(run, sighting) })))
+      .flatMap((observation) =>
+        merged.map((run) => ({ observation, run, score: likeness(run, observation) })),
+      )
       .filter(({ score }) => score > 0)
       .sort((a, b) => b.score - a.score);
-    const taken = new Set<MergedRun | RunSighting>();
-    for (const { sighting, run, score } of pairs) {
-      if (taken.has(sighting) || (taken.has(run) && score < 10)) continue;
-      taken.add(sighting).add(run);
-      absorb(run, sighting);
+    const taken = new Set<MergedRun | RunObservation>();
+    for (const { observation, run, score } of pairs) {
+      if (taken.has(observation) || (taken.has(run) && score < 10)) continue;
+      taken.add(observation).add(run);
+      absorb(run, observation);
     }
 
     const added: MergedRun[] = [];
-    for (const sighting of own.filter((each) => !taken.has(each))) {
-      // Reading a pod again after its log has rotated gives a second sighting from the same stream.
-      const reread = added.find((run) => sharesAMoment(run, sighting));
+    for (const observation of own.filter((each) => !taken.has(each))) {
+      // Reading a pod again after its log has rotated gives a second observation from the same stream.
+      const reread = added.find((run) => sharesAMoment(run, observation));
       if (reread === undefined)
-        added.push({ kind: sighting.kind, ended: false, stages: [], streams: new Set() });
-      absorb(reread ?? (added.at(-1) as MergedRun), sighting);
+        added.push({ kind: observation.kind, ended: false, stages: [], streams: new Set() });
+      absorb(reread ?? (added.at(-1) as MergedRun), observation);
     }
     merged.push(...added);
   }
   return merged;
 }
 
-function quality(sightings: RunSighting[]): number {
-  const stages = sightings.flatMap((sighting) => sighting.stages).filter((stage) => !stage.implied);
+function quality(observations: RunObservation[]): number {
+  const stages = observations.flatMap((observation) => observation.stages).filter((stage) => !stage.implied);
   return stages.length === 0 ? 0 : stages.some((stage) => stage.time_source === 'observed') ? 2 : 1;
 }
 
-/** For each stage of a sighting, the index of the same stage in the run, or -1. */
+/** For each stage of an observation, the index of the same stage in the run, or -1. */
 function counterparts(run: MergedRun, stages: SeenStage[]): number[] {
   const used = new Set<number>();
   return stages.map((stage) => {
@@ -74,7 +76,7 @@ function counterparts(run: MergedRun, stages: SeenStage[]): number[] {
   });
 }
 
-function pairsOf(run: MergedRun, { stages }: RunSighting): [SeenStage, SeenStage][] {
+function pairsOf(run: MergedRun, { stages }: RunObservation): [SeenStage, SeenStage][] {
   return counterparts(run, stages).flatMap((index, at) => {
     const [a, b] = [run.stages[index], stages[at]];
     return a === undefined || b === undefined ? [] : [[a, b]];
@@ -82,10 +84,10 @@ function pairsOf(run: MergedRun, { stages }: RunSighting): [SeenStage, SeenStage
 }
 
 /** 0 where they cannot be the same run. */
-function likeness(run: MergedRun, sighting: RunSighting): number {
-  if (run.kind !== sighting.kind) return 0;
-  const pairs = pairsOf(run, sighting);
-  const [first, other] = [run.stages[0], sighting.stages[0]];
+function likeness(run: MergedRun, observation: RunObservation): number {
+  if (run.kind !== observation.kind) return 0;
+  const pairs = pairsOf(run, observation);
+  const [first, other] = [run.stages[0], observation.stages[0]];
   if (pairs.length === 0)
     return first !== undefined && other !== undefined && apartMs(first, other) > SAME_RUN_MS ? 0 : 0.5;
 
@@ -124,15 +126,15 @@ function overlaps(a: SeenStage, b: SeenStage): boolean {
   return at > start - (whole.implied ? SAME_RUN_MS : NEAR_MS) && at < end + NEAR_MS;
 }
 
-function sharesAMoment(run: MergedRun, sighting: RunSighting): boolean {
+function sharesAMoment(run: MergedRun, observation: RunObservation): boolean {
   const isOneStage = ([a, b]: [SeenStage, SeenStage]): boolean =>
     a.duration_s === null || b.duration_s === null
       ? apartMs(a, b) < 100
       : a.end === b.end && apartMs(a, b) >= 0 && a.duration_s === b.duration_s;
-  return run.kind === sighting.kind && pairsOf(run, sighting).some(isOneStage);
+  return run.kind === observation.kind && pairsOf(run, observation).some(isOneStage);
 }
 
-function absorb(run: MergedRun, { stages, ended, stream }: RunSighting): void {
+function absorb(run: MergedRun, { stages, ended, stream }: RunObservation): void {
   const indices = counterparts(run, stages);
   const firstShared = indices.find((index) => index !== -1);
   const [own, other] = [run.stages[0], stages[0]];

@@ -1,12 +1,12 @@
 import { compareText, groupBy } from '../model/collections.js';
-import type { SightingOf } from '../model/observations.js';
 import { lifeCycleRank } from '../model/life-cycle.js';
+import type { ObservationOf } from '../model/observations.js';
 import type { StatusChange } from '../model/timeline.js';
 import type { MergedRun } from './merge-runs.js';
 
 /** Each change once, however often it was logged and in however many streams. */
-export function mergeStatuses(sightings: SightingOf<'status'>[], runs: MergedRun[]): StatusChange[] {
-  const streams = [...groupBy(sightings, ({ stream }) => stream)]
+export function mergeStatuses(observations: ObservationOf<'status'>[], runs: MergedRun[]): StatusChange[] {
+  const streams = [...groupBy(observations, ({ stream }) => stream)]
     .map(([stream, own]) => ({ stream, changes: withoutRepeats(own.map(({ change }) => change)) }))
     .sort((a, b) => Number(isObserved(b.changes)) - Number(isObserved(a.changes)));
 
@@ -56,12 +56,12 @@ function align(known: StatusChange[], told: StatusChange[]): StatusChange[] {
 export function latestStatus(
   header: string | null,
   headerStream: string | null,
-  sightings: SightingOf<'status'>[],
+  observations: ObservationOf<'status'>[],
   changes: StatusChange[],
 ): string | null {
   const logged = changes.at(-1)?.status ?? null;
   if (header === null || logged === null) return header ?? logged;
-  const lastOnPage = sightings.findLast(({ stream }) => stream === headerStream)?.change.status;
+  const lastOnPage = observations.findLast(({ stream }) => stream === headerStream)?.change.status;
   const pageKnowsAll = lastOnPage === logged && header !== 'pending';
   const isRedeployed = changes.slice(0, -1).some(({ status }) => status === header);
   if (isRedeployed && lastOnPage !== logged) return logged;

@@ -1,4 +1,4 @@
-import { isJsonObject, numberOrNull, textOrNull, type JsonObject } from '../model/json.js';
+import { isJsonObject, type JsonObject, numberOrNull, textOrNull } from '../model/json.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Level, Profile, Submission } from '../model/timeline.js';
 import { LATENCY_BUDGET_S, throughputAt, throughputAtP90 } from '../stats/throughput.js';

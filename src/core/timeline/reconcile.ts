@@ -1,40 +1,40 @@
 import { compareText } from '../model/collections.js';
-import { textOrNull, type JsonObject } from '../model/json.js';
-import type { Dossier, SeenStage, SightingOf } from '../model/observations.js';
+import { type JsonObject, textOrNull } from '../model/json.js';
 import { lifeCycleRank } from '../model/life-cycle.js';
+import type { ObservationOf, SeenStage, SubmissionRecord } from '../model/observations.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
-import { sightingsOf } from './submission-record.js';
 import { mergeFailures } from './merge-failures.js';
 import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
 import { mergeRuns } from './merge-runs.js';
 import { latestStatus, mergeStatuses } from './merge-statuses.js';
 import { profilesOf, slicesOf } from './metadata.js';
-import { inOrder, overtaken, runOf, timeToDeploy, type Standing } from './runs.js';
+import { inOrder, overtaken, runOf, type Standing, timeToDeploy } from './runs.js';
+import { observationsOf } from './submission-record.js';
 
 /** A submission's timeline, without its findings, from all that any stream has seen of it. */
-export function reconcile(dossier: Dossier): Timeline {
-  return reconcileWithEvidence(dossier).timeline;
+export function reconcile(record: SubmissionRecord): Timeline {
+  return reconcileWithEvidence(record).timeline;
 }
 
-/** A timeline, and the sightings behind it, which know their lines. */
+/** A timeline, and the observations behind it, which know their lines. */
 export interface Reconciled {
   timeline: Timeline;
   stages: SeenStage[];
-  failures: SightingOf<'request_failure'>[];
+  failures: ObservationOf<'request_failure'>[];
   probes: Probed[];
 }
 
-export function reconcileWithEvidence(dossier: Dossier): Reconciled {
-  const merged = inOrder(mergeRuns(sightingsOf(dossier, 'run')));
-  const headers = sightingsOf(dossier, 'header').sort(
+export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
+  const merged = inOrder(mergeRuns(observationsOf(record, 'run')));
+  const headers = observationsOf(record, 'header').sort(
     (a, b) => statusRank(a) - statusRank(b) || a.revision - b.revision,
   );
   const header = combined(headers.map(({ fields }) => fields));
-  const labels = sightingsOf(dossier, 'labels');
-  const statusLines = sightingsOf(dossier, 'status');
-  const failures = mergeFailures(sightingsOf(dossier, 'request_failure'));
-  const notices = sightingsOf(dossier, 'notice').map(({ notice }) => notice);
+  const labels = observationsOf(record, 'labels');
+  const statusLines = observationsOf(record, 'status');
+  const failures = mergeFailures(observationsOf(record, 'request_failure'));
+  const notices = observationsOf(record, 'notice').map(({ notice }) => notice);
 
   const statuses = mergeStatuses(statusLines, merged);
   const status = latestStatus(
@@ -54,7 +54,7 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
         : 'no',
   };
   const stages = merged.flatMap((run) => run.stages.map((stage) => overtaken(stage, run.kind, standing)));
-  const measured = sightingsOf(dossier, 'probe');
+  const measured = observationsOf(record, 'probe');
   const { checks, probes } = mergeChecks(stages, measured);
   const runs = merged.filter((run) => run.stages[0]?.name !== '').map((run) => runOf(run, standing));
   const time_to_deploy_s = timeToDeploy(merged, standing);
@@ -66,7 +66,7 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
     described,
   ]);
   const spellings = [...statusLines, ...failures, ...labels, ...measured].flatMap(
-    (sighting) => sighting.submission_id ?? [],
+    (observation) => observation.submission_id ?? [],
   );
   const seenAt = [
     ...runs.map((run) => run.start),
@@ -80,7 +80,7 @@ export function reconcileWithEvidence(dossier: Dossier): Reconciled {
   const timeline: Timeline = {
     submission: {
       id: textOrNull(submission_id) ?? spellings.find((id) => id.includes('_')) ?? spellings[0] ?? null,
-      key: dossier.key,
+      key: record.key,
       status,
       time:
         isoTime(parseTimestamp(textOrNull(header.timestamp) ?? '')) ??
@@ -125,7 +125,7 @@ function healthOf(
   };
 }
 
-function statusRank({ fields }: SightingOf<'header'>): number {
+function statusRank({ fields }: ObservationOf<'header'>): number {
   return lifeCycleRank(textOrNull(fields.status));
 }
 

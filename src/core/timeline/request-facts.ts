@@ -1,4 +1,4 @@
-import { LEVEL_FIGURES, type FactDraft } from '../model/facts.js';
+import { type FactDraft, LEVEL_FIGURES } from '../model/facts.js';
 import type { JsonObject } from '../model/json.js';
 import type { FailureClass } from '../model/measurements.js';
 import type { Level, StressCheck, Timeline } from '../model/timeline.js';

@@ -1,18 +1,18 @@
 import { compareText, groupBy } from '../model/collections.js';
 import { LIMITS } from '../model/limits.js';
-import type { Dossier, Sighting, SightingOf } from '../model/observations.js';
+import type { Observation, ObservationOf, SubmissionRecord } from '../model/observations.js';
 
-export function groupByKey(sightings: Sighting[]): Map<string, Sighting[]> {
-  return groupBy(sightings, (sighting) => sighting.key);
+export function groupByKey(observations: Observation[]): Map<string, Observation[]> {
+  return groupBy(observations, (observation) => observation.key);
 }
 
-export function emptyDossier(key: string): Dossier {
-  return { key, version: 0, sightings: [], retired: [] };
+export function emptyRecord(key: string): SubmissionRecord {
+  return { key, version: 0, observations: [], retired: [] };
 }
 
-/** The dossier with the highest revision of each sighting; the very same object if nothing was new. */
-export function withSightings(dossier: Dossier, arrivals: Sighting[]): Dossier {
-  const before = new Map(dossier.sightings.map((sighting) => [identity(sighting), sighting]));
+/** The submission record with the highest revision of each observation; the very same object if nothing was new. */
+export function withObservations(record: SubmissionRecord, arrivals: Observation[]): SubmissionRecord {
+  const before = new Map(record.observations.map((observation) => [identity(observation), observation]));
   const after = new Map(before);
   for (const arrival of arrivals) {
     if (arrival.type === 'reset') {
@@ -23,38 +23,41 @@ export function withSightings(dossier: Dossier, arrivals: Sighting[]): Dossier {
     if (arrival.revision >= (after.get(identity(arrival))?.revision ?? 0))
       after.set(identity(arrival), arrival);
   }
-  const isSame = ([id, sighting]: [string, Sighting]): boolean =>
-    before.get(id) === sighting ||
-    (before.has(id) && JSON.stringify(before.get(id)) === JSON.stringify(sighting));
-  if (after.size === before.size && [...after].every(isSame)) return dossier;
-  const sightings = [...after.values()].sort((a, b) => compareText(identity(a), identity(b)));
-  return { ...dossier, version: dossier.version + 1, sightings };
+  const isSame = ([id, observation]: [string, Observation]): boolean =>
+    before.get(id) === observation ||
+    (before.has(id) && JSON.stringify(before.get(id)) === JSON.stringify(observation));
+  if (after.size === before.size && [...after].every(isSame)) return record;
+  const observations = [...after.values()].sort((a, b) => compareText(identity(a), identity(b)));
+  return { ...record, version: record.version + 1, observations };
 }
 
 /** One event can open a run and be a notice too. */
-function identity({ id, type }: Sighting): string {
+function identity({ id, type }: Observation): string {
   return type === 'run' || type === 'retracted' ? id : `${id} ${type}`;
 }
 
-/** A broken service can fail without end, and its dossier must stay small. */
-export function withoutOldIncidents(dossier: Dossier): Dossier {
-  if (dossier.sightings.length <= LIMITS.incidentsPerTimeline) return dossier;
-  const oldest = <Item extends Sighting>(items: Item[], timeOf: (item: Item) => string | null): Item[] =>
-    items
-      .sort((a, b) => compareText(timeOf(a) ?? '', timeOf(b) ?? ''))
-      .slice(0, -LIMITS.incidentsPerTimeline);
-  const dropped = new Set<Sighting>([
-    ...oldest(sightingsOf(dossier, 'request_failure'), ({ failure }) => failure.time),
-    ...oldest(sightingsOf(dossier, 'notice'), ({ notice }) => notice.time),
-    ...oldest(sightingsOf(dossier, 'probe'), ({ result }) => result.time),
+/** A broken service can fail without end, and its submission record must stay small. */
+export function withinLimits(record: SubmissionRecord): SubmissionRecord {
+  if (record.observations.length <= LIMITS.entriesPerTimeline) return record;
+  const oldest = <Item extends Observation>(items: Item[], timeOf: (item: Item) => string | null): Item[] =>
+    items.sort((a, b) => compareText(timeOf(a) ?? '', timeOf(b) ?? '')).slice(0, -LIMITS.entriesPerTimeline);
+  const dropped = new Set<Observation>([
+    ...oldest(observationsOf(record, 'request_failure'), ({ failure }) => failure.time),
+    ...oldest(observationsOf(record, 'notice'), ({ notice }) => notice.time),
+    ...oldest(observationsOf(record, 'probe'), ({ result }) => result.time),
   ]);
-  return { ...dossier, sightings: dossier.sightings.filter((sighting) => !dropped.has(sighting)) };
+  return { ...record, observations: record.observations.filter((observation) => !dropped.has(observation)) };
 }
 
-export function sightingsOf<Type extends Sighting['type']>(dossier: Dossier, type: Type): SightingOf<Type>[] {
-  return dossier.sightings.filter((sighting): sighting is SightingOf<Type> => sighting.type === type);
+export function observationsOf<Type extends Observation['type']>(
+  record: SubmissionRecord,
+  type: Type,
+): ObservationOf<Type>[] {
+  return record.observations.filter(
+    (observation): observation is ObservationOf<Type> => observation.type === type,
+  );
 }
 
-export function hasEvidence(dossier: Dossier): boolean {
-  return dossier.sightings.some((sighting) => sighting.type !== 'retracted');
+export function hasEvidence(record: SubmissionRecord): boolean {
+  return record.observations.some((observation) => observation.type !== 'retracted');
 }

@@ -1,8 +1,8 @@
-import { isJsonObject, tryParseJson, type Json, type JsonObject } from '../model/json.js';
+import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { Line } from '../model/lines.js';
-import { fromJsonLogger } from './envelopes.js';
 import { maskField, maskSecrets } from '../parse/secrets.js';
+import { fromJsonLogger } from './envelopes.js';
 
 /** The platform's answer about one submission: what a page's header holds, and its log with times. */
 export interface ApiResponse {

@@ -1,17 +1,17 @@
 import type { PodIdentity } from '../model/events.js';
 import {
   isJsonObject,
+  type Json,
+  type JsonObject,
   numberOrNull,
   textOrNull,
   tryParseJson,
-  type Json,
-  type JsonObject,
 } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { Line } from '../model/lines.js';
 import { asTag } from '../model/names.js';
 import { parseTimestamp } from '../model/time.js';
-import { withoutTerminalCodes, type LineGrammar } from '../parse/entries.js';
+import { type LineGrammar, withoutTerminalCodes } from '../parse/entries.js';
 import { cutBetweenSecrets, joinMasked, maskSecrets } from '../parse/secrets.js';
 
 /** A line out of the wrapping that kubectl, stern, a container runtime or a JSON logger put around it. */

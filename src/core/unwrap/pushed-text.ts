@@ -1,5 +1,5 @@
 import { isJsonObject, tryParseJson } from '../model/json.js';
-import { LineSplitter, withFewLines, type LineHandler } from './line-splitter.js';
+import { type LineHandler, LineSplitter, withFewLines } from './line-splitter.js';
 
 const PIECE_BYTES = 128 * 1024;
 const LF = 0x0a;

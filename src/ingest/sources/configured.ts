@@ -1,10 +1,10 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
-import type { PodIdentity } from '../../core/model/events.js';
-import type { Log, Source } from './source.js';
 import type { Settings } from '../../app/settings/schema.js';
+import type { PodIdentity } from '../../core/model/events.js';
 import { FileSource } from './files/file-source.js';
 import { STANDARD_INPUT } from './files/paths.js';
 import { PipeSource } from './files/pipe-source.js';
+import type { Log, Source } from './source.js';
 
 export interface Followed {
   sources: Source[];

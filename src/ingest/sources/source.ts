@@ -1,8 +1,8 @@
 import type { PodIdentity } from '../../core/model/events.js';
-import type { Receipt } from '../../storage/journal.js';
 import type { Json } from '../../core/model/json.js';
 import type { Line, Origin } from '../../core/model/lines.js';
 import type { Notice } from '../../core/model/statements.js';
+import type { Receipt } from '../../storage/journal.js';
 
 /** A text with an end: a file, or standard input. Its chunks are UTF-8. */
 export interface Input {

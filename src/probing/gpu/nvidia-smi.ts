@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { codeOf } from '../../core/model/errors.js';
-import type { GpuReading, GpuSource } from './readings.js';
 import { firstLine } from '../../core/model/wording.js';
+import type { GpuReading, GpuSource } from './readings.js';
 
 const FIELDS =
   'uuid,name,utilization.gpu,memory.used,memory.total,temperature.gpu,power.draw,clocks.current.sm';

@@ -1,8 +1,8 @@
 import { messageOf } from '../../core/model/errors.js';
-import type { GpuReading, GpuSource } from './readings.js';
 import type { GpuFigures } from '../../core/model/measurements.js';
-import { gpuFigures } from '../gpu-figures.js';
 import { pause } from '../../runtime/waiting.js';
+import { gpuFigures } from '../gpu-figures.js';
+import type { GpuReading, GpuSource } from './readings.js';
 
 const EVERY_MS = 1000;
 

@@ -1,14 +1,14 @@
-import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js';
 import { codeOf, messageOf } from '../../core/model/errors.js';
 import { tryParseJson } from '../../core/model/json.js';
 import type { FailureClass } from '../../core/model/measurements.js';
-import type { Endpoint, Reply, Target } from '../probes.js';
 import { VERSION } from '../../core/model/version.js';
 import { firstLine, spokenBytes } from '../../core/model/wording.js';
 import { MASK, maskSecrets } from '../../core/parse/secrets.js';
-import { Connections, type Connection, type Connector } from './connections.js';
-import { exchange, type Body } from './exchange.js';
-import { dialectOf, errorIn, type Dialect } from './protocols.js';
+import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js';
+import type { Endpoint, Reply, Target } from '../probes.js';
+import { type Connection, Connections, type Connector } from './connections.js';
+import { type Body, exchange } from './exchange.js';
+import { type Dialect, dialectOf, errorIn } from './protocols.js';
 import { ReplyReader } from './reply-reader.js';
 
 const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH'];

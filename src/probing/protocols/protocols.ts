@@ -1,6 +1,6 @@
-import { isJsonObject, numberOrNull, type Json, type JsonObject } from '../../core/model/json.js';
-import type { Target } from '../probes.js';
+import { isJsonObject, type Json, type JsonObject, numberOrNull } from '../../core/model/json.js';
 import { filledTemplate } from '../body-template.js';
+import type { Target } from '../probes.js';
 
 /** What one reply, or one event of a stream, holds. */
 export interface Content {

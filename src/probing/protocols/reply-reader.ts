@@ -2,7 +2,7 @@ import { createParser, type EventSourceParser, type ParseError } from 'eventsour
 import { tryParseJson } from '../../core/model/json.js';
 import type { FailureClass } from '../../core/model/measurements.js';
 import type { Reply } from '../probes.js';
-import { errorIn, type Dialect } from './protocols.js';
+import { type Dialect, errorIn } from './protocols.js';
 
 /** Reads the body of one successful response, however it is cut into chunks: a JSON document, or a stream of them. */
 export class ReplyReader {

@@ -14,7 +14,7 @@ const REPLY = JSON.stringify({
 const RESPONSE = `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: ${REPLY.length}\r\n\r\n${REPLY}`;
 
 /** The same endpoint on wires that lead nowhere and answer at once. */
-export function understudyOf(target: Target): Endpoint {
+export function warmUpEndpointFor(target: Target): Endpoint {
   return new HttpEndpoint(target, (_, done) => setImmediate(done, null, answeringWire() as Socket));
 }
 

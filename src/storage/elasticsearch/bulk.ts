@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, estypes } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../core/model/errors.js';
-import { batchWith, type Batch } from '../../core/model/observations.js';
+import { type Batch, batchWith } from '../../core/model/observations.js';
 import type { Refusal } from '../store.js';
 import { statusOf } from './connection.js';
 

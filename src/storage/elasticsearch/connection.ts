@@ -1,6 +1,6 @@
-import { Client, errors, Transport, type ClientOptions } from '@elastic/elasticsearch';
-import { credentialsFor } from '../../runtime/credentials.js';
+import { Client, type ClientOptions, errors, Transport } from '@elastic/elasticsearch';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
+import { credentialsFor } from '../../runtime/credentials.js';
 
 export interface ElasticsearchOptions {
   url: string;

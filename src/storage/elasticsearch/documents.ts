@@ -1,9 +1,9 @@
 import type { LogEvent, PodIdentity } from '../../core/model/events.js';
 import type { Fact } from '../../core/model/facts.js';
-import type { StoredRecord, SubmissionTraits } from '../../core/model/records.js';
 import { isProvisional } from '../../core/model/observations.js';
-import { sortTime, UNKNOWN } from '../store.js';
+import type { StoredRecord, SubmissionTraits } from '../../core/model/records.js';
 import type { Outcome, Submission } from '../../core/model/timeline.js';
+import { sortTime, UNKNOWN } from '../store.js';
 
 // Documents carry ECS fields where ECS has one, so that Kibana's own tools work on them.
 

@@ -1,6 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { EventRef } from '../../core/model/events.js';
-import { FACT_KINDS, LEVEL_FIGURES, type FactKind } from '../../core/model/facts.js';
+import { FACT_KINDS, type FactKind, LEVEL_FIGURES } from '../../core/model/facts.js';
 import { RECORD_KINDS, type RecordKind } from '../../core/model/records.js';
 
 type Properties = Record<string, estypes.MappingProperty>;
@@ -24,12 +24,12 @@ const FACT_INDICES: Record<FactKind, string> = {
 /** The names of our indices. Only events are partitioned, by a time that never changes. */
 export class Indices {
   readonly meta: string;
-  readonly dossiers: string;
+  readonly submissionRecords: string;
   readonly allEvents: string;
 
   constructor(readonly prefix: string) {
     this.meta = `${prefix}-meta`;
-    this.dossiers = `${prefix}-dossiers`;
+    this.submissionRecords = `${prefix}-dossiers`;
     this.allEvents = `${prefix}-events-*`;
   }
 
@@ -57,7 +57,7 @@ export class Indices {
   get templates(): [pattern: string, properties: Properties][] {
     return [
       [this.meta, {}],
-      [this.dossiers, { key: keyword, active: long, running: boolean, dossier: stored }],
+      [this.submissionRecords, { key: keyword, active: long, running: boolean, dossier: stored }],
       [this.allEvents, EVENT],
       ...FACT_KINDS.map((kind): [string, Properties] => [this.ofFact(kind), factMapping(kind)]),
       ...this.allRecords.map((index): [string, Properties] => [index, RECORD]),

@@ -1,7 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import { submissionKey } from '../../core/model/names.js';
 import type { RecordFilter } from '../../core/model/records.js';
-import { UNKNOWN, type EventFilter, type Filter, type StageFilter } from '../store.js';
+import { type EventFilter, type Filter, type StageFilter, UNKNOWN } from '../store.js';
 
 type Query = estypes.QueryDslQueryContainer;
 

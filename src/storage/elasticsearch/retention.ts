@@ -35,10 +35,10 @@ export async function expire(
   if (timelines === undefined) return;
 
   const isIdle = { range: { active: { lt: timelines } } };
-  await client.indices.refresh({ index: indices.dossiers, ignore_unavailable: true });
+  await client.indices.refresh({ index: indices.submissionRecords, ignore_unavailable: true });
   for (let isMore = true; isMore;) {
     const { hits } = await client.search({
-      index: indices.dossiers,
+      index: indices.submissionRecords,
       query: isIdle,
       size: KEYS_PER_ROUND,
       _source: false,
@@ -50,7 +50,9 @@ export async function expire(
     await remove(indices.allFacts, {
       bool: { should: keys.map((key) => ({ prefix: { 'event.id': `${key}/` } })) },
     });
-    isMore = (await remove(indices.dossiers, { bool: { filter: [{ ids: { values: keys } }, isIdle] } })) > 0;
+    isMore =
+      (await remove(indices.submissionRecords, { bool: { filter: [{ ids: { values: keys } }, isIdle] } })) >
+      0;
   }
   const inForce = { terms: { 'stagewatch.state': ['firing', 'active'] } };
   await remove(indices.allRecords, { bool: { filter: before('@timestamp', timelines), must_not: inForce } });

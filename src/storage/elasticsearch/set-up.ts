@@ -3,7 +3,7 @@ import { StagewatchError } from '../../core/model/errors.js';
 import type { Check } from '../../health/status.js';
 import { FORMAT_VERSION } from '../store.js';
 import { statusOf } from './connection.js';
-import { TEMPLATE_VERSION, type Indices } from './indices.js';
+import { type Indices, TEMPLATE_VERSION } from './indices.js';
 import { onceStarted } from './starting-shards.js';
 
 interface FormatRecord {

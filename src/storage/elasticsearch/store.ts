@@ -1,7 +1,8 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
 import type { LogEvent } from '../../core/model/events.js';
+import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
-import type { Batch, Dossier } from '../../core/model/observations.js';
+import type { Submission } from '../../core/model/timeline.js';
 import type { Check } from '../../health/status.js';
 import type {
   Cutoffs,
@@ -14,15 +15,15 @@ import type {
   StageTally,
   Store,
 } from '../store.js';
-import type { Submission } from '../../core/model/timeline.js';
-import { connect, explained, locationOf, type ElasticsearchOptions } from './connection.js';
-import { eventOf, type EventDocument } from './documents.js';
+import { fromStored } from '../stored-names.js';
+import { connect, type ElasticsearchOptions, explained, locationOf } from './connection.js';
+import { type EventDocument, eventOf } from './documents.js';
 import { Indices } from './indices.js';
 import { eventQuery, factQuery, holdsText, recordQuery, SORT_TIME } from './queries.js';
 import { expire } from './retention.js';
 import { checkSetUp, install, readFormat } from './set-up.js';
-import { stageTallies, termsOf, type Sources, type StageIndex } from './tallies.js';
-import { ElasticsearchWriter, type DossierDocument } from './writer.js';
+import { type Sources, type StageIndex, stageTallies, termsOf } from './tallies.js';
+import { ElasticsearchWriter, type SubmissionDocument } from './writer.js';
 
 const PAGE = 1000;
 const BUCKETS = 10_000;
@@ -62,8 +63,8 @@ export class ElasticsearchStore implements Store {
   }
 
   async refresh(): Promise<void> {
-    const { allEvents, dossiers, allFacts, allRecords } = this.indices;
-    const index = [allEvents, dossiers, ...allFacts, ...allRecords];
+    const { allEvents, submissionRecords, allFacts, allRecords } = this.indices;
+    const index = [allEvents, submissionRecords, ...allFacts, ...allRecords];
     await this.using((client) => client.indices.refresh({ index, ignore_unavailable: true }));
   }
 
@@ -71,11 +72,11 @@ export class ElasticsearchStore implements Store {
     await this.using((client) => client.info({}, { requestTimeout: PING_TIMEOUT_MS }));
   }
 
-  async dossier(key: string): Promise<Dossier | null> {
+  async submissionRecord(key: string): Promise<SubmissionRecord | null> {
     const found = await this.using((client) =>
-      client.get<DossierDocument>({ index: this.indices.dossiers, id: key }, { ignore: [404] }),
+      client.get<SubmissionDocument>({ index: this.indices.submissionRecords, id: key }, { ignore: [404] }),
     );
-    return found._source?.dossier ?? null;
+    return found._source ? fromStored(found._source.dossier) : null;
   }
 
   async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
@@ -124,19 +125,19 @@ export class ElasticsearchStore implements Store {
       .map(eventOf);
   }
 
-  async dossiersAfter(key: string, limit: number): Promise<Dossier[]> {
-    const { hits } = await this.search<DossierDocument>({
-      index: this.indices.dossiers,
+  async submissionRecordsAfter(key: string, limit: number): Promise<SubmissionRecord[]> {
+    const { hits } = await this.search<SubmissionDocument>({
+      index: this.indices.submissionRecords,
       sort: [{ key: 'asc' }],
       search_after: [key],
       size: limit,
     });
-    return hits.hits.flatMap((hit) => hit._source?.dossier ?? []);
+    return hits.hits.flatMap(({ _source }) => (_source ? fromStored(_source.dossier) : []));
   }
 
   async runningKeys(): Promise<string[]> {
     const buckets = await this.distinct<{ key: string }>(
-      this.indices.dossiers,
+      this.indices.submissionRecords,
       { term: { running: true } },
       { key: termsOf('key') },
     );

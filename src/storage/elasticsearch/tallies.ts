@@ -1,7 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import { groupBy } from '../../core/model/collections.js';
-import type { Grouping, StageTally } from '../store.js';
 import { exactPlaces, MOST_UNLUMPED } from '../../core/stats/lumping.js';
+import type { Grouping, StageTally } from '../store.js';
 
 // The server's own percentiles are approximate. So durations are counted in bins, and the few bins that hold a
 // reported percentile are then counted value by value.

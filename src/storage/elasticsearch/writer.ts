@@ -1,41 +1,47 @@
 import type { Client } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../core/model/errors.js';
-import { refOf, versionOf, type LogEvent } from '../../core/model/events.js';
-import { FACT_KINDS, type Fact, type FactKind } from '../../core/model/facts.js';
-import { GONE } from '../../core/model/records.js';
-import { isProvisional, type Batch, type Dossier, type Sighting } from '../../core/model/observations.js';
-import type { Refusal } from '../store.js';
+import { type LogEvent, refOf, versionOf } from '../../core/model/events.js';
+import { type Fact, FACT_KINDS, type FactKind } from '../../core/model/facts.js';
 import {
-  emptyDossier,
-  groupByKey,
-  hasEvidence,
-  withoutOldIncidents,
-  withSightings,
-} from '../../core/timeline/submission-record.js';
+  type Batch,
+  isProvisional,
+  type Observation,
+  type SubmissionRecord,
+} from '../../core/model/observations.js';
+import { GONE } from '../../core/model/records.js';
 import { factsOf, lastActivityOf } from '../../core/timeline/facts.js';
 import { reconcile } from '../../core/timeline/reconcile.js';
-import { operation, sendBulk, type Operation } from './bulk.js';
+import {
+  emptyRecord,
+  groupByKey,
+  hasEvidence,
+  withinLimits,
+  withObservations,
+} from '../../core/timeline/submission-record.js';
+import type { Refusal } from '../store.js';
+import { fromStored, type Stored, toStored } from '../stored-names.js';
+import { operation, type Operation, sendBulk } from './bulk.js';
 import { eventDocument, factDocument, recordDocument } from './documents.js';
 import type { Indices } from './indices.js';
 import { onceStarted } from './starting-shards.js';
 
-export interface DossierDocument {
+export interface SubmissionDocument {
   key: string;
   /** When anything last happened to its submission, in epoch milliseconds. */
   active: number;
   running: boolean;
-  dossier: Dossier;
+  dossier: Stored<SubmissionRecord>;
 }
 
-/** A dossier as it was read, and what must still hold for it to be replaced. */
+/** A submission record as it was read, and what must still hold for it to be replaced. */
 interface Held {
-  dossier: Dossier;
+  record: SubmissionRecord;
   unchanged: { if_seq_no: number; if_primary_term: number } | null;
 }
 
 /** The writes that bring one submission up to date, in the order that they are sent. */
 interface Update {
-  dossier: Operation[];
+  record: Operation[];
   facts: Operation[];
   cleanUp: Operation[];
 }
@@ -55,7 +61,7 @@ export class ElasticsearchWriter {
     // Side by side, since the server gives a request one thread for each shard. Neither may outlive the other's failure.
     const writes = [
       this.addEventsAndRecords(batch, now),
-      this.addSightings(groupByKey(batch.sightings), now),
+      this.addObservations(groupByKey(batch.observations), now),
     ];
     await Promise.allSettled(writes);
     return (await Promise.all(writes)).flat();
@@ -101,7 +107,7 @@ export class ElasticsearchWriter {
     return [...stored.refusals, ...corrected.refusals];
   }
 
-  private async addSightings(arrivals: Map<string, Sighting[]>, now: string): Promise<Refusal[]> {
+  private async addObservations(arrivals: Map<string, Observation[]>, now: string): Promise<Refusal[]> {
     const refusals: Refusal[] = [];
     for (let race = 0; arrivals.size > 0; race++) {
       if (race === MOST_RACES) {
@@ -111,12 +117,12 @@ export class ElasticsearchWriter {
         );
       }
       const updates = (await onceStarted(() => this.read([...arrivals.keys()]))).map((held) => {
-        const { key } = held.dossier;
+        const { key } = held.record;
         return { key, ...this.updateOf(held, arrivals.get(key) ?? [], now) };
       });
       const written = await sendBulk(
         this.client,
-        updates.flatMap((update) => update.dossier),
+        updates.flatMap((update) => update.record),
       );
       const won = updates.filter(({ key }) => !written.conflicts.has(key));
       const facts = await sendBulk(
@@ -134,11 +140,14 @@ export class ElasticsearchWriter {
   }
 
   private async read(keys: string[]): Promise<Held[]> {
-    const { docs } = await this.client.mget<DossierDocument>({ index: this.indices.dossiers, ids: keys });
+    const { docs } = await this.client.mget<SubmissionDocument>({
+      index: this.indices.submissionRecords,
+      ids: keys,
+    });
     return docs.map((doc) => {
       if ('error' in doc) {
         if (doc.error.type === 'index_not_found_exception')
-          return { dossier: emptyDossier(doc._id), unchanged: null };
+          return { record: emptyRecord(doc._id), unchanged: null };
         throw new StagewatchError(
           'unavailable',
           `Elasticsearch cannot read ${doc._index}: ${doc.error.reason ?? doc.error.type}. Check its health.`,
@@ -146,19 +155,19 @@ export class ElasticsearchWriter {
       }
       const { _source, _seq_no: if_seq_no = 0, _primary_term: if_primary_term = 0 } = doc;
       return {
-        dossier: _source?.dossier ?? emptyDossier(doc._id),
+        record: _source ? fromStored(_source.dossier) : emptyRecord(doc._id),
         unchanged: _source ? { if_seq_no, if_primary_term } : null,
       };
     });
   }
 
-  /** Facts are sent even when the dossier is as it was, since a crash may have come between the two. */
-  private updateOf({ dossier: before, unchanged }: Held, arrivals: Sighting[], now: string): Update {
+  /** Facts are sent even when the submission record is as it was, since a crash may have come between the two. */
+  private updateOf({ record: before, unchanged }: Held, arrivals: Observation[], now: string): Update {
     const { key } = before;
-    const target = { _index: this.indices.dossiers, _id: key };
-    const after = withSightings(before, arrivals);
+    const target = { _index: this.indices.submissionRecords, _id: key };
+    const after = withObservations(before, arrivals);
     const isSpent = isProvisional(key) && !hasEvidence(after);
-    if (isSpent && unchanged === null) return { dossier: [], facts: [], cleanUp: [] };
+    if (isSpent && unchanged === null) return { record: [], facts: [], cleanUp: [] };
 
     const timeline = reconcile(after);
     const facts = hasEvidence(after) ? FACT_KINDS.flatMap((kind) => factsOf(timeline, kind)) : [];
@@ -167,19 +176,19 @@ export class ElasticsearchWriter {
     const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former])].filter(
       (id) => !current.has(id),
     );
-    const document: DossierDocument = {
+    const document: SubmissionDocument = {
       key,
       active: lastActivityOf(timeline) ?? Date.parse(now),
       running: timeline.submission.running.length > 0,
-      dossier: { ...withoutOldIncidents(after), retired },
+      dossier: toStored({ ...withinLimits(after), retired }),
     };
-    const source = { sightings: arrivals };
+    const source = { observations: arrivals };
 
-    // A fact's version is its dossier's, so a writer that fell behind cannot undo a newer one.
+    // A fact's version is its submission record's, so a writer that fell behind cannot undo a newer one.
     const versioned = (kind: FactKind, _id: string) =>
       ({ _index: this.indices.ofFact(kind), _id, version: after.version, version_type: 'external' }) as const;
     return {
-      dossier:
+      record:
         after === before
           ? []
           : [
@@ -204,9 +213,9 @@ export class ElasticsearchWriter {
   }
 }
 
-function allFacts(dossier: Dossier): Fact[] {
-  if (!hasEvidence(dossier)) return [];
-  const timeline = reconcile(dossier);
+function allFacts(record: SubmissionRecord): Fact[] {
+  if (!hasEvidence(record)) return [];
+  const timeline = reconcile(record);
   return FACT_KINDS.flatMap((kind) => factsOf(timeline, kind));
 }
 

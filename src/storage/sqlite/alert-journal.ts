@@ -1,9 +1,9 @@
 import type { Database } from 'better-sqlite3';
 import type { Alert } from '../../core/model/alerts.js';
-import type { AlertJournal, Arrival, Delivery, NewDelivery, Review } from '../journal.js';
 import { quoted } from '../../core/model/limits.js';
+import { type Batch, batchWith, type Quote } from '../../core/model/observations.js';
 import type { StoredRecord } from '../../core/model/records.js';
-import { batchWith, type Batch, type Quote } from '../../core/model/observations.js';
+import type { AlertJournal, Arrival, Delivery, Evaluation, NewDelivery } from '../journal.js';
 import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
@@ -11,16 +11,16 @@ const MOST_DELIVERIES = 500;
 const ARRIVAL_LIFE_MS = 3 * 86_400_000;
 
 /** Notes what a batch gives the alert rules to look at. The caller holds the transaction. */
-export function askForReviews(
+export function queueEvaluations(
   database: Database,
-  { events, sightings }: Batch,
+  { events, observations }: Batch,
   { isLive, writtenBy }: Arrival,
 ): void {
-  // Replacing gives a row a new number, so a review that is under way does not strike it off.
+  // Replacing gives a row a new number, so an evaluation that is under way does not strike it off.
   const ask = database.prepare(
     'INSERT OR REPLACE INTO reviews (key, is_live, written_by, gap) VALUES (?, ?, round(?), ?)',
   );
-  for (const key of new Set(sightings.map((sighting) => sighting.key)))
+  for (const key of new Set(observations.map((observation) => observation.key)))
     ask.run(key, Number(isLive), writtenBy, 'null');
   for (const { kind, id, time, message, submission } of events) {
     if (kind === 'gap')
@@ -39,7 +39,7 @@ export class SqliteAlertJournal implements AlertJournal {
     private readonly keep: (batch: Batch) => void,
   ) {}
 
-  reviews(limit: number): Review[] {
+  evaluations(limit: number): Evaluation[] {
     // Live ones first, so that reading history does not delay an alert. All of a key's rows come together.
     return this.database
       .prepare<[number], { seq: number; key: string; is_live: number; written_by: number; gap: string }>(
@@ -63,14 +63,14 @@ export class SqliteAlertJournal implements AlertJournal {
     return JSON.parse((note as string | undefined) ?? 'null') as Arrival | null;
   }
 
-  decide(reviews: Review[], records: StoredRecord[], deliveries: NewDelivery[]): void {
-    if (reviews.length + records.length === 0) return;
+  decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): void {
+    if (evaluations.length + records.length === 0) return;
     (records.length === 0 ? atomicallyUnsynced : atomically)(this.database, () => {
       if (records.length > 0) this.keep(batchWith({ records }));
       for (const delivery of deliveries) this.add(delivery);
-      this.delete('reviews', reviews);
+      this.delete('reviews', evaluations);
       const remember = this.database.prepare('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)');
-      for (const { key, isLive, writtenBy } of reviews)
+      for (const { key, isLive, writtenBy } of evaluations)
         remember.run(`arrival:${key}`, Date.now() + ARRIVAL_LIFE_MS, JSON.stringify({ isLive, writtenBy }));
     });
   }
@@ -79,7 +79,7 @@ export class SqliteAlertJournal implements AlertJournal {
     return this.deliveriesWhere('notifier = ? AND due_ms <= ?', notifier, now);
   }
 
-  stranded(notifiers: string[]): Delivery[] {
+  undeliverable(notifiers: string[]): Delivery[] {
     return this.deliveriesWhere(
       'notifier NOT IN (SELECT value FROM json_each(?))',
       JSON.stringify(notifiers),

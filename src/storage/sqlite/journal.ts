@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
+import { type Batch, isEmpty } from '../../core/model/observations.js';
 import type { Commit, Journal } from '../journal.js';
-import { isEmpty, type Batch } from '../../core/model/observations.js';
-import { askForReviews } from './alert-journal.js';
+import { queueEvaluations } from './alert-journal.js';
 import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
@@ -41,7 +41,7 @@ export class SqliteJournal implements Journal {
     const run = (sql: string, ...values: unknown[]): unknown => database.prepare(sql).run(...values);
     (isRepeatable ? atomicallyUnsynced : atomically)(database, () => {
       if (!isEmpty(batch)) this.keep(batch);
-      askForReviews(database, batch, arrival);
+      queueEvaluations(database, batch, arrival);
       if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);
       else if (checkpoint)
         run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', checkpoint.source, checkpoint.state);

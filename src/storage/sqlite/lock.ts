@@ -4,12 +4,12 @@ import { codeOf, StagewatchError } from '../../core/model/errors.js';
 import { translated } from './database.js';
 
 /** A service that was told to stop may take this long over it. */
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 
 /** Keeps other services off a journal, since each would send its alerts. The system lets go when the process ends, however it does. */
 export async function lockJournal(path: string): Promise<{ close(): void }> {
   const lock = translated(path, () => new Sqlite(`${path}.lock`, { timeout: 0 }));
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (Date.now() < deadline) {
     try {
       lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');

@@ -1,9 +1,10 @@
 import type { Database } from 'better-sqlite3';
 import { StagewatchError } from '../../core/model/errors.js';
-import type { Backlog, Outbox } from '../journal.js';
-import { batchWith, joinBatches, type Batch } from '../../core/model/observations.js';
-import type { Refusal } from '../store.js';
+import { type Batch, batchWith, joinBatches } from '../../core/model/observations.js';
 import { spokenBytes } from '../../core/model/wording.js';
+import type { Backlog, Outbox } from '../journal.js';
+import type { Refusal } from '../store.js';
+import { parseStored, toStored } from '../stored-names.js';
 import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
@@ -29,7 +30,7 @@ export class SqliteOutbox implements Outbox {
         `The journal is full: ${spokenBytes(this.size.bytes)} wait for the store. Bring the store back, or raise journal_limit_mb.`,
       );
     }
-    const json = JSON.stringify(batch);
+    const json = JSON.stringify(toStored(batch));
     const bytes = Buffer.byteLength(json);
     this.database.prepare('INSERT INTO outbox (bytes, batch) VALUES (?, ?)').run(bytes, json);
     this.size = { batches: this.size.batches + 1, bytes: this.size.bytes + bytes };
@@ -42,7 +43,7 @@ export class SqliteOutbox implements Outbox {
     const batches: Batch[] = [];
     let [upTo, bytes] = [0, 0];
     for (const row of rows.iterate()) {
-      batches.push(JSON.parse(row.batch) as Batch);
+      batches.push(parseStored<Batch>(row.batch));
       upTo = row.seq;
       if ((bytes += row.batch.length) >= SHIPMENT_BYTES) break;
     }
@@ -72,7 +73,7 @@ export class SqliteOutbox implements Outbox {
         'SELECT * FROM refused WHERE seq > ? ORDER BY seq LIMIT ?',
       )
       .all(afterSeq, limit)
-      .map((row) => ({ ...row, batch: JSON.parse(row.batch) as Batch }));
+      .map((row) => ({ ...row, batch: parseStored<Batch>(row.batch) }));
   }
 
   refusedCount(): number {
@@ -92,7 +93,8 @@ export class SqliteOutbox implements Outbox {
       `INSERT INTO refused (id, reason, batch) SELECT @id, @reason, @batch
        WHERE NOT EXISTS (SELECT 1 FROM refused WHERE id = @id AND batch = @batch)`,
     );
-    for (const { id, reason, batch } of refusals) insert.run({ id, reason, batch: JSON.stringify(batch) });
+    for (const { id, reason, batch } of refusals)
+      insert.run({ id, reason, batch: JSON.stringify(toStored(batch)) });
   }
 
   /** The store has no event to apply them to, and a replay needs them. */

@@ -1,10 +1,10 @@
 import type { Database } from 'better-sqlite3';
 import type { LogEvent } from '../../core/model/events.js';
 import { submissionKey } from '../../core/model/names.js';
+import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
-import type { Batch, Dossier } from '../../core/model/observations.js';
+import type { Submission } from '../../core/model/timeline.js';
 import {
-  UNKNOWN,
   type Cutoffs,
   type EventFilter,
   type Filter,
@@ -14,8 +14,9 @@ import {
   type StageFilter,
   type StageTally,
   type Store,
+  UNKNOWN,
 } from '../store.js';
-import type { Submission } from '../../core/model/timeline.js';
+import { parseStored } from '../stored-names.js';
 import { translated } from './database.js';
 import { expire } from './retention.js';
 import { addTallying, stageTallies } from './tallies.js';
@@ -58,8 +59,8 @@ export class SqliteStore implements Store {
     await this.select('SELECT 1 FROM dossiers', [], 'LIMIT 1');
   }
 
-  dossier(key: string): Promise<Dossier | null> {
-    return this.attempt(() => this.writer.dossier(key));
+  submissionRecord(key: string): Promise<SubmissionRecord | null> {
+    return this.attempt(() => this.writer.submissionRecord(key));
   }
 
   async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
@@ -102,13 +103,13 @@ export class SqliteStore implements Store {
     );
   }
 
-  async dossiersAfter(key: string, limit: number): Promise<Dossier[]> {
+  async submissionRecordsAfter(key: string, limit: number): Promise<SubmissionRecord[]> {
     const rows = await this.select<{ dossier: string }>(
       'SELECT dossier FROM dossiers',
       [['key > ?', key]],
       `ORDER BY key LIMIT ${limit}`,
     );
-    return rows.map((row) => JSON.parse(row.dossier) as Dossier);
+    return rows.map((row) => parseStored<SubmissionRecord>(row.dossier));
   }
 
   async runningKeys(): Promise<string[]> {

@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
-import { UNKNOWN, type Grouping, type StageTally } from '../store.js';
 import { lumped } from '../../core/stats/lumping.js';
+import { type Grouping, type StageTally, UNKNOWN } from '../store.js';
 
 type Group = Pick<StageTally, 'name' | 'group' | 'outcome'>;
 type Durations = (number | null)[];

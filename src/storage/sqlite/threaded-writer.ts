@@ -3,10 +3,10 @@ import { Worker } from 'node:worker_threads';
 import { StagewatchError } from '../../core/model/errors.js';
 import type { Batch } from '../../core/model/observations.js';
 import type { BulkWriter, Refusal, Store } from '../store.js';
-import { rowOf, type EventRow } from './writer.js';
+import { type EventRow, rowOf } from './writer.js';
 
 /** A batch as it crosses to the thread. Rows and JSON are copied several times faster than objects are. */
-export interface Consignment {
+export interface ThreadBatch {
   rows: EventRow[];
   rest: string;
 }
@@ -18,7 +18,7 @@ const THREADED_FROM_EVENTS = 2000;
 
 interface Thread {
   worker: Worker;
-  /** One for each consignment, in their order. */
+  /** One for each batch, in their order. */
   answers: AsyncIterator<[Failure | null], undefined>;
 }
 
@@ -33,11 +33,11 @@ export class ThreadedWriter implements BulkWriter {
   async write(batch: Batch): Promise<Refusal[]> {
     if (this.thread === null && batch.events.length < THREADED_FROM_EVENTS) return this.store.write(batch);
     this.thread ??= startThread(this.store.location);
-    const consignment: Consignment = {
+    const message: ThreadBatch = {
       rows: batch.events.map(rowOf),
       rest: JSON.stringify({ ...batch, events: [] }),
     };
-    this.thread.worker.postMessage(consignment);
+    this.thread.worker.postMessage(message);
     const failure = (await this.thread.answers.next()).value?.[0];
     if (failure) throw new StagewatchError(failure.fault, failure.message);
     return [];

@@ -2,7 +2,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { StagewatchError } from '../../core/model/errors.js';
 import type { Batch } from '../../core/model/observations.js';
 import { atomically, checkpointSeldom, openDatabase } from './database.js';
-import type { Consignment, Failure } from './threaded-writer.js';
+import type { Failure, ThreadBatch } from './threaded-writer.js';
 import { SqliteWriter } from './writer.js';
 
 // The thread of a `ThreadedWriter`, with a connection of its own. It answers each batch with null, or else with a failure.
@@ -23,7 +23,7 @@ orFailure(() => {
   const database = openDatabase(workerData as string);
   checkpointSeldom(database);
   const writer = new SqliteWriter(database);
-  parentPort?.on('message', ({ rows, rest }: Consignment) =>
+  parentPort?.on('message', ({ rows, rest }: ThreadBatch) =>
     orFailure(() => {
       atomically(database, () => writer.apply(JSON.parse(rest) as Batch, rows));
       parentPort?.postMessage(null);

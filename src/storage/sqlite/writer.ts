@@ -1,16 +1,22 @@
 import type { Database, Statement } from 'better-sqlite3';
-import { versionOf, type LogEvent } from '../../core/model/events.js';
-import { isProvisional, type Batch, type Dossier, type Sighting } from '../../core/model/observations.js';
-import { sortTime } from '../store.js';
+import { type LogEvent, versionOf } from '../../core/model/events.js';
 import {
-  emptyDossier,
-  groupByKey,
-  hasEvidence,
-  withoutOldIncidents,
-  withSightings,
-} from '../../core/timeline/submission-record.js';
+  type Batch,
+  isProvisional,
+  type Observation,
+  type SubmissionRecord,
+} from '../../core/model/observations.js';
 import { factsOf, lastActivityOf } from '../../core/timeline/facts.js';
 import { reconcile } from '../../core/timeline/reconcile.js';
+import {
+  emptyRecord,
+  groupByKey,
+  hasEvidence,
+  withinLimits,
+  withObservations,
+} from '../../core/timeline/submission-record.js';
+import { sortTime } from '../store.js';
+import { parseStored, toStored } from '../stored-names.js';
 
 const STATEMENTS = {
   putEvent: `
@@ -22,9 +28,9 @@ const STATEMENTS = {
     WHERE excluded.version > version`,
   dropEvent: 'DELETE FROM events WHERE id = ?',
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
-  getDossier: 'SELECT dossier FROM dossiers WHERE key = ?',
-  putDossier: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?, ?)',
-  dropDossier: 'DELETE FROM dossiers WHERE key = ?',
+  getSubmissionRecord: 'SELECT dossier FROM dossiers WHERE key = ?',
+  putSubmissionRecord: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?, ?)',
+  dropSubmissionRecord: 'DELETE FROM dossiers WHERE key = ?',
   putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
   putStage: 'INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
@@ -70,12 +76,12 @@ export class SqliteWriter {
 
   /** `rows` stand in for the batch's events, where another thread has made them. */
   apply(batch: Batch, rows: EventRow[] = batch.events.map(rowOf)): void {
-    const { corrections, sightings, amendments = [], records = [] } = batch;
+    const { corrections, observations, amendments = [], records = [] } = batch;
     for (const { id } of amendments) this.run.dropEvent.run(id);
     for (const row of [...rows, ...amendments.map(rowOf)]) this.run.putEvent.run(...row);
     for (const { event, submission, stage } of corrections)
       this.run.correctEvent.run(submission, stage, event[0]);
-    for (const [key, arrivals] of groupByKey(sightings)) this.addSightings(key, arrivals);
+    for (const [key, arrivals] of groupByKey(observations)) this.addObservations(key, arrivals);
     for (const record of records) {
       const { kind, id, version, time, name, state, submission } = record;
       const about = submission?.key ?? null;
@@ -83,25 +89,25 @@ export class SqliteWriter {
     }
   }
 
-  dossier(key: string): Dossier | null {
-    const json = this.run.getDossier.pluck().get(key) as string | undefined;
-    return json === undefined ? null : (JSON.parse(json) as Dossier);
+  submissionRecord(key: string): SubmissionRecord | null {
+    const json = this.run.getSubmissionRecord.pluck().get(key) as string | undefined;
+    return json === undefined ? null : parseStored<SubmissionRecord>(json);
   }
 
-  private addSightings(key: string, arrivals: Sighting[]): void {
-    const before = this.dossier(key) ?? emptyDossier(key);
-    const dossier = withoutOldIncidents(withSightings(before, arrivals));
-    if (dossier === before) return;
+  private addObservations(key: string, arrivals: Observation[]): void {
+    const before = this.submissionRecord(key) ?? emptyRecord(key);
+    const record = withinLimits(withObservations(before, arrivals));
+    if (record === before) return;
 
     this.run.dropSubmission.run(key);
     this.run.dropStages.run(key);
-    const timeline = hasEvidence(dossier) ? reconcile(dossier) : null;
-    if (timeline === null && isProvisional(key)) this.run.dropDossier.run(key);
+    const timeline = hasEvidence(record) ? reconcile(record) : null;
+    if (timeline === null && isProvisional(key)) this.run.dropSubmissionRecord.run(key);
     else
-      this.run.putDossier.run(
+      this.run.putSubmissionRecord.run(
         key,
         (timeline && lastActivityOf(timeline)) ?? Date.now(),
-        JSON.stringify(dossier),
+        JSON.stringify(toStored(record)),
       );
     if (timeline === null) return;
 

@@ -2,13 +2,13 @@ import {
   BarController,
   BarElement,
   Chart,
+  type ChartDataset,
   LinearScale,
   LineController,
   LineElement,
   PointElement,
-  Tooltip,
-  type ChartDataset,
   type ScaleOptions,
+  Tooltip,
 } from 'chart.js';
 import type { Axis, Plot, Point, Series } from './plot.js';
 import { STROKES } from './strokes.js';

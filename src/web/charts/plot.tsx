@@ -4,7 +4,7 @@ import { Trouble } from '../parts/loaded.js';
 import { useShared } from '../shared.js';
 import { theme } from '../theme.js';
 import type { Drawn } from './draw.js';
-import { STROKES, type Shape } from './strokes.js';
+import { type Shape, STROKES } from './strokes.js';
 
 export interface Point {
   x: number;

@@ -1,7 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../core/model/errors.js';
 import type { Topic } from '../../query/insight-schemas.js';
-import { queryOf, type Parameters } from '../route.js';
+import { type Parameters, queryOf } from '../route.js';
 import { ApiError, get } from './api.js';
 import { news } from './live.js';
 import { allowAsking } from './tokens.js';

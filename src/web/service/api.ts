@@ -1,8 +1,8 @@
-import { queryOf, type Parameters } from '../route.js';
+import { type Parameters, queryOf } from '../route.js';
 import { setClock } from './clock.js';
 import { askForToken, tokenFor } from './tokens.js';
 
-export interface Page<Item> {
+export interface Listing<Item> {
   items: Item[];
   next: string | null;
 }

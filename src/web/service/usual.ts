@@ -1,7 +1,7 @@
-import type { Distribution } from '../../query/insight-schemas.js';
 import { LEAST_HISTORY } from '../../core/model/usual.js';
+import type { Distribution } from '../../query/insight-schemas.js';
 import { useApi } from './answers.js';
-import type { Page } from './api.js';
+import type { Listing } from './api.js';
 
 export interface Usual extends Distribution {
   p50_s: number;
@@ -12,8 +12,8 @@ export type UsualOf = (stage: string, modelSize: string | null) => Usual | undef
 
 /** A stage's history among models of one size, or among all where the size is not known. */
 export function useUsual(): { usualOf: UsualOf; isLoading: boolean } {
-  const bySize = useApi<Page<Distribution>>('stages/distributions', { group_by: 'model_size' });
-  const overall = useApi<Page<Distribution>>('stages/distributions');
+  const bySize = useApi<Listing<Distribution>>('stages/distributions', { group_by: 'model_size' });
+  const overall = useApi<Listing<Distribution>>('stages/distributions');
   const usualOf: UsualOf = (stage, size) =>
     (size === null ? overall : bySize).value?.items.find(
       (row): row is Usual => row.name === stage && (row.group ?? null) === size && row.count >= LEAST_HISTORY,

@@ -7,7 +7,7 @@ import { Icon } from '../parts/icon.js';
 import { Card } from '../parts/layout.js';
 import { linkWith } from '../route.js';
 import { useApi } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 import { failedRequestsByStage } from './checks.js';
 
 const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/;
@@ -19,8 +19,8 @@ function wordsOf({ code, text }: Finding): string {
 export function Findings({ timeline }: { timeline: Timeline }): VNode {
   const { submission, findings, runs } = timeline;
   const alerts =
-    useApi<Page<Alert>>('alerts', { submission: submission.key, limit: 10 }, { on: 'alerts' }).value?.items ??
-    [];
+    useApi<Listing<Alert>>('alerts', { submission: submission.key, limit: 10 }, { on: 'alerts' }).value
+      ?.items ?? [];
   const names = new Set(runs.flatMap(({ stages }) => stages.map(({ name }) => name)));
   const [checker] = failedRequestsByStage(timeline).keys();
   const stageIn = ({ code, text }: Finding): string | undefined => {

@@ -3,7 +3,7 @@ import { groupBy } from '../../core/model/collections.js';
 import type { TimelineNotice } from '../../core/model/timeline.js';
 import { duration, percentOf } from '../format.js';
 import { gridOf, Ruler, StageBar } from './bars.js';
-import { ROOM_TO_FADE, type PlacedRun } from './placing.js';
+import { type PlacedRun, ROOM_TO_FADE } from './placing.js';
 
 /** A teardown days later would leave nothing to see of the rest. */
 const LATEST_START_S = 6 * 3600;

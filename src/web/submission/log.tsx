@@ -6,7 +6,7 @@ import { Icon } from '../parts/icon.js';
 import { Empty } from '../parts/layout.js';
 import { Loaded, Trouble } from '../parts/loaded.js';
 import { useAnswer } from '../service/answers.js';
-import { get, type Page } from '../service/api.js';
+import { get, type Listing } from '../service/api.js';
 
 const PAGE = 1000;
 const MOST_PAGES_TO_SEEK = 20;
@@ -40,10 +40,14 @@ interface LogProps extends Period {
 export function Log({ sought, ...filter }: LogProps): VNode {
   const { stage, search } = filter;
   const [pages, setPages] = useState(1);
-  const load = async (signal: AbortSignal): Promise<Page<LogEvent>> => {
-    const all: Page<LogEvent> = { items: [], next: null };
+  const load = async (signal: AbortSignal): Promise<Listing<LogEvent>> => {
+    const all: Listing<LogEvent> = { items: [], next: null };
     for (let read = 1; ; read++) {
-      const page = await get<Page<LogEvent>>('events', { ...filter, limit: PAGE, cursor: all.next }, signal);
+      const page = await get<Listing<LogEvent>>(
+        'events',
+        { ...filter, limit: PAGE, cursor: all.next },
+        signal,
+      );
       all.items.push(...page.items);
       all.next = page.next;
       const isSeeking =

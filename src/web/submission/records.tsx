@@ -4,7 +4,7 @@ import { counted } from '../../core/model/wording.js';
 import { moment, NONE, visible } from '../format.js';
 import { Card } from '../parts/layout.js';
 import { State } from '../parts/marks.js';
-import { Table, type Column } from '../parts/table.js';
+import { type Column, Table } from '../parts/table.js';
 
 const MOST_FAILURES = 20;
 

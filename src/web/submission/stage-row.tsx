@@ -4,7 +4,7 @@ import { counted } from '../../core/model/wording.js';
 import { duration, NONE, percentOf } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Badge, Spread } from '../parts/marks.js';
-import { type Usual } from '../service/usual.js';
+import type { Usual } from '../service/usual.js';
 import { Bar, positioned, StageBar } from './bars.js';
 import { endOf, isWaiting, type PlacedStage, type PlacedStep } from './placing.js';
 

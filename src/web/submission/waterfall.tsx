@@ -10,7 +10,7 @@ import { useShared } from '../shared.js';
 import { gridOf, Ruler } from './bars.js';
 import { failedRequestsByStage } from './checks.js';
 import { Lanes } from './lanes.js';
-import { isWaiting, place, ROOM_TO_FADE, type PlacedRun, type PlacedStage } from './placing.js';
+import { isWaiting, place, type PlacedRun, type PlacedStage, ROOM_TO_FADE } from './placing.js';
 import { StagePanel } from './stage-panel.js';
 import { StageRow, StepRow } from './stage-row.js';
 

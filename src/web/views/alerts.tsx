@@ -9,7 +9,7 @@ import { When } from '../parts/marks.js';
 import { Pager } from '../parts/table.js';
 import { adjust, type Route } from '../route.js';
 import { useAction, useApi } from '../service/answers.js';
-import { post, request, type Page } from '../service/api.js';
+import { type Listing, post, request } from '../service/api.js';
 import { news } from '../service/live.js';
 
 const RULES: Record<RuleName, string> = {
@@ -30,12 +30,12 @@ const SPANS = { '1h': '1 hour', '4h': '4 hours', '1d': '1 day', '7d': '1 week' }
 const MOST_FIRING = 100;
 
 export function AlertsView({ parameters: { rule, since, cursor, silence, of } }: Route): VNode {
-  const firing = useApi<Page<Alert>>(
+  const firing = useApi<Listing<Alert>>(
     'alerts',
     { state: 'firing', rule, since, limit: MOST_FIRING },
     { on: 'alerts' },
   );
-  const resolved = useApi<Page<Alert>>(
+  const resolved = useApi<Listing<Alert>>(
     'alerts',
     { state: 'resolved', rule, since, cursor, limit: 20 },
     { on: 'alerts' },
@@ -90,7 +90,7 @@ export function AlertsView({ parameters: { rule, since, cursor, silence, of } }:
 
 /** `rule` and `submission` are those of the alert whose Silence link was followed. */
 function Silences({ rule, submission }: { rule: string | undefined; submission: string | undefined }): VNode {
-  const answer = useApi<Page<Silence>>('silences', {}, { on: 'alerts' });
+  const answer = useApi<Listing<Silence>>('silences', {}, { on: 'alerts' });
   const { run, isBusy, error } = useAction();
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => {

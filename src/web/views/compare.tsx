@@ -1,17 +1,22 @@
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { ComparedFigure, ComparedPart, Comparison, Measured } from '../../core/timeline/findings/comparison.js';
 import { groupBy } from '../../core/model/collections.js';
 import type { Submission } from '../../core/model/timeline.js';
+import type {
+  ComparedFigure,
+  ComparedPart,
+  Comparison,
+  Measured,
+} from '../../core/timeline/findings/comparison.js';
 import { duration, figure, latency, nameOf, NONE, percentOf } from '../format.js';
 import { Field, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { State } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
-import { go, linkTo, submissionLink, type Route } from '../route.js';
+import { go, linkTo, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 
 type Format = (value: number | null) => string;
 
@@ -63,7 +68,7 @@ function SubmissionField({
 }): VNode {
   const [typed, setTyped] = useState(value);
   const matches =
-    useApi<Page<Submission>>('submissions', { search: typed.trim(), limit: 12 }).value?.items ?? [];
+    useApi<Listing<Submission>>('submissions', { search: typed.trim(), limit: 12 }).value?.items ?? [];
   const id = useId();
   return (
     <Field label={label} wide>

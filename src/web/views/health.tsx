@@ -1,18 +1,18 @@
 import type { VNode } from 'preact';
 import type { LogEvent } from '../../core/model/events.js';
-import type { UnknownLines } from '../../query/insight-schemas.js';
-import type { Status } from '../../health/status.js';
 import { counted, spokenBytes } from '../../core/model/wording.js';
+import type { Status } from '../../health/status.js';
+import type { UnknownLines } from '../../query/insight-schemas.js';
 import { duration, figure, NONE, visible } from '../format.js';
 import { Choice, PERIODS } from '../parts/fields.js';
 import { Icon } from '../parts/icon.js';
-import { Card, Empty, Figures, Heading, type Figure } from '../parts/layout.js';
+import { Card, Empty, type Figure, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
-import { submissionLink, type Route } from '../route.js';
+import { type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 
 const MOST_GAPS_READ = 1000;
 const MOST_GAPS_SHOWN = 20;
@@ -184,7 +184,7 @@ function Unknown({ since }: { since: string | undefined }): VNode {
 }
 
 function Gaps({ since }: { since: string | undefined }): VNode {
-  const answer = useApi<Page<LogEvent>>('events', { kind: 'gap', since, limit: MOST_GAPS_READ });
+  const answer = useApi<Listing<LogEvent>>('events', { kind: 'gap', since, limit: MOST_GAPS_READ });
   const { items = [], next = null } = answer.value ?? {};
   const share =
     next === null

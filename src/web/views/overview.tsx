@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import type { Alert } from '../../core/model/alerts.js';
-import type { DeployTimes } from '../../query/insight-schemas.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
+import type { DeployTimes } from '../../query/insight-schemas.js';
 import { calendarAxis, secondsAxis } from '../charts/axes.js';
 import { Chart } from '../charts/plot.js';
 import { duration, figure, nameOf, NONE } from '../format.js';
 import { AlertList } from '../parts/alert-list.js';
 import { Card, Empty, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
-import { linkTo, submissionLink, type Route } from '../route.js';
-import { useApi, type Answer } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import { linkTo, type Route, submissionLink } from '../route.js';
+import { type Answer, useApi } from '../service/answers.js';
+import type { Listing } from '../service/api.js';
 import { Running } from './running.js';
 import { SubmissionList } from './submission-list.js';
 
@@ -19,17 +19,17 @@ const MOST_ALERTS = 3;
 const SEVERITIES: Alert['severity'][] = ['critical', 'warning', 'info'];
 const MOST_COUNTED = 200;
 
-function countOf(page: Page<unknown> | undefined): string {
+function countOf(page: Listing<unknown> | undefined): string {
   return page === undefined ? NONE : `${page.items.length}${page.next === null ? '' : '+'}`;
 }
 
 export function Overview({ parameters }: Route): VNode {
-  const running = useApi<Page<Submission>>(
+  const running = useApi<Listing<Submission>>(
     'submissions',
     { outcome: 'running', limit: MOST_COUNTED },
     { on: 'submissions' },
   );
-  const firing = useApi<Page<Alert>>('alerts', { state: 'firing', limit: MOST_COUNTED }, { on: 'alerts' });
+  const firing = useApi<Listing<Alert>>('alerts', { state: 'firing', limit: MOST_COUNTED }, { on: 'alerts' });
   const times = useApi<DeployTimes>('deploy-times', {}, { everyMs: 15_000 });
   const { p50_s, p90_s, failed, submissions = 0 } = times.value ?? {};
 
@@ -71,7 +71,7 @@ export function Overview({ parameters }: Route): VNode {
 }
 
 /** The gravest come first, so that a few slow stages do not push a failure out of sight. */
-function Failing({ answer }: { answer: Answer<Page<Alert>> }): VNode {
+function Failing({ answer }: { answer: Answer<Listing<Alert>> }): VNode {
   const alerts = (answer.value?.items ?? []).toSorted(
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );

@@ -5,7 +5,7 @@ import { figure, visible } from '../format.js';
 import { Heading } from '../parts/layout.js';
 import { Loaded, Trouble } from '../parts/loaded.js';
 import { State } from '../parts/marks.js';
-import { submissionLink, type Route } from '../route.js';
+import { type Route, submissionLink } from '../route.js';
 import { useAction, useApi } from '../service/answers.js';
 import { request } from '../service/api.js';
 import { ProfileCard } from '../submission/profile-card.js';

@@ -2,14 +2,14 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ProbeKind, ProbeRun, Protocol } from '../../probing/probes.js';
 import { figure, NONE } from '../format.js';
-import { Field, Options, submitted, type Filled } from '../parts/fields.js';
+import { Field, type Filled, Options, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
 import { Loaded, Trouble } from '../parts/loaded.js';
 import { State, When } from '../parts/marks.js';
 import { Pager, Table } from '../parts/table.js';
-import { go, linkTo, submissionLink, type Route } from '../route.js';
+import { go, linkTo, type Route, submissionLink } from '../route.js';
 import { useAction, useApi } from '../service/answers.js';
-import { post, type Page } from '../service/api.js';
+import { type Listing, post } from '../service/api.js';
 
 export const KINDS: Record<ProbeKind, string> = { stress_check: 'Stress check', profile: 'Profile' };
 
@@ -24,7 +24,7 @@ const PROTOCOLS: Record<Exclude<Protocol, 'custom'> | '', string> = {
 
 export function ProbesView({ parameters: { submission, cursor } }: Route): VNode {
   const allowed = useApi<{ allowed: string[] }>('probes/allowed');
-  const runs = useApi<Page<ProbeRun>>('probes', { cursor, limit: 20 }, { everyMs: 3000 });
+  const runs = useApi<Listing<ProbeRun>>('probes', { cursor, limit: 20 }, { everyMs: 3000 });
   return (
     <div class="stack">
       <Heading

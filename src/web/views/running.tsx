@@ -9,7 +9,7 @@ import { Badge } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
 import { submissionLink } from '../route.js';
 import type { Answer } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 import { useNow } from '../service/clock.js';
 import { useUsual, type Usual } from '../service/usual.js';
 
@@ -26,7 +26,7 @@ interface Row {
 }
 
 /** The stages that are running, with those that are slow first, and then the newest submissions'. */
-export function Running({ answer }: { answer: Answer<Page<Submission>> }): VNode {
+export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VNode {
   const now = useNow(1000);
   const { usualOf } = useUsual();
   const [showsAll, setShowsAll] = useState(false);

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { Distribution, SlowRun } from '../../query/insight-schemas.js';
 import type { StageStatistics } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
+import type { Distribution, SlowRun } from '../../query/insight-schemas.js';
 import { calendarAxis, DAY_MS, secondsAxis } from '../charts/axes.js';
 import { Histogram } from '../charts/histogram.js';
 import { Chart, type Point } from '../charts/plot.js';
@@ -11,9 +11,9 @@ import { Card, Empty, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
-import { linkTo, linkWith, submissionLink, type Parameters, type Route } from '../route.js';
+import { linkTo, linkWith, type Parameters, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 import { distributionColumns } from './stages.js';
 
 const GROUPINGS = { '': 'Model size', gpu: 'GPU', mkmlizer_version: 'MKMLizer version' };
@@ -22,8 +22,8 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
   const { since, until, model_size, gpu, mkmlizer_version, group_by = 'model_size' } = parameters;
   const narrowed = { model_size, gpu, mkmlizer_version, until };
   const filter = { stage, since, ...narrowed };
-  const whole = useApi<Page<Distribution>>('stages/distributions', filter);
-  const days = useApi<Page<StageStatistics>>('stages', { ...filter, group_by: 'day' });
+  const whole = useApi<Listing<Distribution>>('stages/distributions', filter);
+  const days = useApi<Listing<StageStatistics>>('stages', { ...filter, group_by: 'day' });
   const row = whole.value?.items[0];
 
   return (
@@ -104,7 +104,7 @@ function Trend({ days }: { days: StageStatistics[] }): VNode {
 
 function Groups({ filter, grouping }: { filter: Parameters; grouping: string }): VNode {
   // All groups stay in view while one is chosen.
-  const answer = useApi<Page<Distribution>>('stages/distributions', {
+  const answer = useApi<Listing<Distribution>>('stages/distributions', {
     ...filter,
     [grouping]: null,
     group_by: grouping,
@@ -143,7 +143,7 @@ function Groups({ filter, grouping }: { filter: Parameters; grouping: string }):
 }
 
 function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNode {
-  const answer = useApi<Page<SlowRun>>('stages/slowest', filter);
+  const answer = useApi<Listing<SlowRun>>('stages/slowest', filter);
   return (
     <Card
       title="Slowest runs"

@@ -5,10 +5,10 @@ import { Choice, PERIODS } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { Spread } from '../parts/marks.js';
-import { Table, type Column } from '../parts/table.js';
+import { type Column, Table } from '../parts/table.js';
 import { linkTo, type Route } from '../route.js';
 import { useApi } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 
 const p95 = (row: Distribution): number => row.quantiles_s.at(-2) ?? 0;
 
@@ -69,7 +69,7 @@ function Shape({ of: { histogram, quantiles_s } }: { of: Distribution }): VNode 
 }
 
 export function StagesView({ parameters: { since } }: Route): VNode {
-  const answer = useApi<Page<Distribution>>('stages/distributions', { since });
+  const answer = useApi<Listing<Distribution>>('stages/distributions', { since });
   return (
     <div class="stack">
       <Heading

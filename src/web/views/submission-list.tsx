@@ -8,9 +8,9 @@ import { Card, Empty, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { State, When } from '../parts/marks.js';
 import { Pager, Table } from '../parts/table.js';
-import { linkTo, route, submissionLink, type Route } from '../route.js';
+import { linkTo, route, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
-import type { Page } from '../service/api.js';
+import type { Listing } from '../service/api.js';
 
 const STATUSES = {
   '': 'Any status',
@@ -40,7 +40,7 @@ export function SubmissionList({
   parameters: { search, status, stage, outcome, since, cursor },
 }: Pick<Route, 'parameters'>): VNode {
   const filter = { search: search?.trim(), status, stage, outcome, since, cursor };
-  const answer = useApi<Page<Submission>>(
+  const answer = useApi<Listing<Submission>>(
     'submissions',
     { ...filter, limit: 25 },
     { on: 'submissions', everyMs: 30_000 },

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { StagewatchError } from '../../../core/model/errors.js';
-import type { Intake, Log, Source, SourceState } from '../source.js';
 import { pause } from '../../../runtime/waiting.js';
+import type { Intake, Log, Source, SourceState } from '../source.js';
 import { livePathOf } from './file-names.js';
 import { FollowedLog, LOG_PREFIX, type Surroundings } from './followed-log.js';
-import { findFiles, inodeOf, type FoundFile } from './paths.js';
+import { findFiles, type FoundFile, inodeOf } from './paths.js';
 
 const POLL_MS = 200;
 /** With more logs than this, those that are dormant are closed. */

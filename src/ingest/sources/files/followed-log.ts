@@ -3,8 +3,8 @@ import type { DocumentFeed, Intake } from '../source.js';
 import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
 import { neighboursOf } from './neighbours.js';
 import { OpenFile } from './open-file.js';
-import { Part, type Mark, type Sink } from './part.js';
-import { inodeOf, shapeOf, unreadable, type FoundFile } from './paths.js';
+import { type Mark, Part, type Sink } from './part.js';
+import { type FoundFile, inodeOf, shapeOf, unreadable } from './paths.js';
 
 export const LOG_PREFIX = 'path:';
 

@@ -4,7 +4,7 @@ import { StagewatchError } from '../../../core/model/errors.js';
 import type { Input } from '../source.js';
 import { BinaryFileError, decoded } from './decoding.js';
 import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
-import { findFiles, STANDARD_INPUT, unreadable, type FoundFile } from './paths.js';
+import { findFiles, type FoundFile, STANDARD_INPUT, unreadable } from './paths.js';
 
 const CHUNK_BYTES = 192 * 1024;
 

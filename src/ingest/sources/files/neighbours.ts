@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { livePathOf } from './file-names.js';
-import { inodeOf, type FoundFile } from './paths.js';
+import { type FoundFile, inodeOf } from './paths.js';
 
 /** The files beside a log's own that it may have been rotated to: those named like it, and the one with this inode. */
 export function neighboursOf(path: string, inode: string | null): FoundFile[] {

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { open, type FileHandle } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { withFewLines } from '../../../core/unwrap/line-splitter.js';
 import { BinaryFileError, decoded, encodingOf } from './decoding.js';
 import { inodeOf } from './paths.js';

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { LineSplitter, type LineHandler } from '../../../core/unwrap/line-splitter.js';
+import { type LineHandler, LineSplitter } from '../../../core/unwrap/line-splitter.js';
 import { withoutBom } from './decoding.js';
 import type { OpenFile } from './open-file.js';
 import { shapeOf } from './paths.js';

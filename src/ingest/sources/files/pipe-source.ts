@@ -1,6 +1,6 @@
 import { addAbortSignal, type Readable } from 'node:stream';
-import type { Intake, Source } from '../source.js';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
+import type { Intake, Source } from '../source.js';
 import { decoded } from './decoding.js';
 
 const QUIET_MS = 700;

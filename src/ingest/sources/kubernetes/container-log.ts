@@ -2,20 +2,20 @@ import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
+import { backOffMs, pause, Wakeup } from '../../../runtime/waiting.js';
 import type { Intake, Log, StreamFeed } from '../source.js';
-import { backOffMs, Bell, pause } from '../../../runtime/waiting.js';
-import { ClusterError, SilenceError, type Cluster, type Query } from './cluster.js';
+import { type Cluster, ClusterError, type Query, SilenceError } from './cluster.js';
 import {
+  type LogCursor,
   LogResponse,
   movedTo,
+  type News,
   sinceTimeOf,
   stampOfLine,
   timeOfPosition,
-  type LogCursor,
-  type News,
 } from './log-positions.js';
 import { isStopped } from './pod-watch.js';
-import { failureOf, instanceOf, originOf, timeOf, type Instance, type PodNaming } from './pods.js';
+import { failureOf, type Instance, instanceOf, originOf, type PodNaming, timeOf } from './pods.js';
 import { RotationGuard } from './rotation-guard.js';
 
 export interface PodContext {
@@ -56,7 +56,7 @@ export class ContainerLog {
   trouble: string | null = null;
   private readonly name: string;
   private readonly feed: StreamFeed;
-  private readonly news = new Bell();
+  private readonly news = new Wakeup();
   private cursor: InstanceCursor;
   /** Its last follow was closed by the server, which is how the end of a deleted pod's log looks. */
   private sawEnd = false;
@@ -87,7 +87,7 @@ export class ContainerLog {
   update(pod: V1Pod, isGone: boolean): void {
     this.pod = pod;
     this.seenAt = isGone ? 0 : Date.now();
-    if (isGone || this.instance.isOver) this.news.ring();
+    if (isGone || this.instance.isOver) this.news.notify();
   }
 
   async run(): Promise<void> {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../core/model/errors.js';
-import type { Check } from '../../../health/status.js';
 import { counted } from '../../../core/model/wording.js';
-import { ClusterError, type Cluster } from './cluster.js';
+import type { Check } from '../../../health/status.js';
+import { type Cluster, ClusterError } from './cluster.js';
 
 const TIMEOUT_MS = 10_000;
 /** Permission is checked before existence, so a 404 for this name is a yes. */

@@ -1,18 +1,18 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf, StagewatchError } from '../../../core/model/errors.js';
-import type { Intake, Log, Source, SourceState } from '../source.js';
 import { spokenSeconds } from '../../../core/model/wording.js';
 import { pause } from '../../../runtime/waiting.js';
+import type { Intake, Log, Source, SourceState } from '../source.js';
 import { Cluster, ClusterError } from './cluster.js';
 import {
   ContainerLog,
-  recordGap,
-  streamName,
   type InstanceCursor,
   type PodContext,
+  recordGap,
+  streamName,
 } from './container-log.js';
 import { watchPods } from './pod-watch.js';
-import { containerStatuses, failureOf, originOf, pendingReasonOf, timeOf, type PodNaming } from './pods.js';
+import { containerStatuses, failureOf, originOf, pendingReasonOf, type PodNaming, timeOf } from './pods.js';
 
 export interface PodOptions extends PodNaming {
   namespace: string | undefined;

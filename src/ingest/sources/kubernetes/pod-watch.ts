@@ -1,8 +1,8 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
-import type { Log } from '../source.js';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
 import { backOffMs, pause } from '../../../runtime/waiting.js';
+import type { Log } from '../source.js';
 import type { Cluster } from './cluster.js';
 
 export interface PodListener {

@@ -1,11 +1,11 @@
 import { digestOf } from '../../../core/model/digest.js';
-import { isJsonObject, textOrNull, type Json, type JsonObject } from '../../../core/model/json.js';
+import { isJsonObject, type Json, type JsonObject, textOrNull } from '../../../core/model/json.js';
 import type { Origin } from '../../../core/model/lines.js';
 import { asTag } from '../../../core/model/names.js';
-import type { PushedStream } from '../source.js';
 import { maskSecrets } from '../../../core/parse/secrets.js';
 import { originOf, type PodNaming } from '../kubernetes/pods.js';
-import { decodeRequest, type Attributes } from './wire.js';
+import type { PushedStream } from '../source.js';
+import { type Attributes, decodeRequest } from './wire.js';
 
 const MOST_DEPTH = 32;
 const MOST_NAME_CHARS = 200;

@@ -6,20 +6,20 @@ import { firstLine } from '../model/wording.js';
 import type { Ledger } from './ledger.js';
 
 /** What an event says of its submission by itself, outside any run. */
-export function sightEvent(ledger: Ledger, origin: Origin, event: LogEvent, said: Statement): void {
-  const { sight } = ledger.output;
+export function observeEvent(ledger: Ledger, origin: Origin, event: LogEvent, said: Statement): void {
+  const { observe } = ledger.output;
   const { id, stream, submission: key, time } = event;
-  if (sight === undefined || key === null) return;
+  if (observe === undefined || key === null) return;
 
   // A later copy may finish a line that was cut.
   const identity = { id, stream, key, revision: event.message.length };
   const when = { time, time_source: event.time_source ?? 'estimated' };
   if (said.kind === 'status') {
     const change = { status: said.status, reason: quoted(said.reason), ...when };
-    sight({ ...identity, type: 'status', submission_id: said.submission_id, change });
+    observe({ ...identity, type: 'status', submission_id: said.submission_id, change });
   } else if (said.kind === 'request_failure' && said.submission_id !== null) {
     const failure = { url: quoted(said.url), reason: quoted(said.reason), ...when };
-    sight({
+    observe({
       ...identity,
       type: 'request_failure',
       submission_id: said.submission_id,
@@ -35,7 +35,7 @@ export function sightEvent(ledger: Ledger, origin: Origin, event: LogEvent, said
   if (!isOwn || ledger.state.labelled === key) return;
   ledger.state.labelled = key;
   const submission_id = event.tag?.includes('_') === true ? event.tag : null;
-  sight({
+  observe({
     type: 'labels',
     id: `${stream}:labels`,
     stream,

@@ -1,5 +1,5 @@
 import { LIMITS } from '../model/limits.js';
-import type { SeenCheck, SeenStage, SightingOf } from '../model/observations.js';
+import type { ObservationOf, SeenCheck, SeenStage } from '../model/observations.js';
 import { isoTime } from '../model/time.js';
 import type { Attribution, Outcome, Step } from '../model/timeline.js';
 import { stressFigures } from '../stats/stress-figures.js';
@@ -8,7 +8,9 @@ import { hasEnded, type RunState, type StageState } from './state.js';
 import { divideIntoChecks, isSummary, requestsIn, tellsOfFailure } from './stress-checks.js';
 
 /** What an open run amounts to so far. */
-export function runSighting(run: RunState): Pick<SightingOf<'run'>, 'type' | 'kind' | 'ended' | 'stages'> {
+export function runObservation(
+  run: RunState,
+): Pick<ObservationOf<'run'>, 'type' | 'kind' | 'ended' | 'stages'> {
   return {
     type: 'run',
     kind: run.kind,

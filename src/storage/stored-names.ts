@@ -1,0 +1,21 @@
+import type { Observation } from '../core/model/observations.js';
+
+// Batches and submission records are stored with their observations under the key `sightings`.
+
+export type Stored<Value> = Omit<Value, 'observations'> & { sightings: Observation[] };
+
+interface Observed {
+  observations: Observation[];
+}
+
+export function toStored<Value extends Observed>({ observations, ...rest }: Value): Stored<Value> {
+  return { ...rest, sightings: observations };
+}
+
+export function fromStored<Value extends Observed>({ sightings, ...rest }: Stored<Value>): Value {
+  return { ...rest, observations: sightings } as unknown as Value;
+}
+
+export function parseStored<Value extends Observed>(json: string): Value {
+  return fromStored(JSON.parse(json) as Stored<Value>);
+}
