@@ -2,44 +2,7 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
-
-/** From the outside in. A folder may import from its own layer and those after it. */
-const LAYERS = [
-  ['cli'],
-  ['server'],
-  ['wiring'],
-  ['settings'],
-  ['sources', 'stores', 'notifiers', 'inference', 'gpu', 'telemetry', 'kibana'],
-  ['usecases'],
-  ['read', 'findings', 'alerts', 'probes', 'simulator'],
-  ['parse', 'fold', 'timeline'],
-  ['stats'],
-  ['model'],
-];
-const FIRST_PURE_LAYER = LAYERS.findIndex((folders) => folders.includes('read'));
-
-function importRule(layer) {
-  const outer = LAYERS.slice(0, layer).flat();
-  const patterns = outer.map((folder) => ({
-    regex: `^(\\.\\./)+(src/)?${folder}/`,
-    message: 'Imports point inwards: see docs/architecture.md.',
-  }));
-  if (!LAYERS[layer].includes('server'))
-    patterns.push({ regex: '^@nestjs/', message: 'Nest stays in src/server.' });
-  if (LAYERS[layer].includes('cli') || LAYERS[layer].includes('server')) {
-    patterns.push({
-      regex: '/(stores|sources|notifiers|inference|telemetry)/',
-      message: 'Only src/wiring names the concrete adapters.',
-    });
-  }
-  if (layer >= FIRST_PURE_LAYER) {
-    patterns.push({
-      regex: '^node:(?!crypto$|querystring$|zlib$|util$)',
-      message: 'This folder is pure: it does no I/O.',
-    });
-  }
-  return { 'no-restricted-imports': ['error', { patterns }] };
-}
+import { importRule } from './scripts/import-rule.js';
 
 export default defineConfig(
   { ignores: ['dist', 'lib', 'coverage'] },
@@ -57,31 +20,35 @@ export default defineConfig(
         'error',
         { allowNumber: true, allowBoolean: true },
       ],
+      // A Nest module is a class for its decorator alone.
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
       // Nest and the Kubernetes client declare plain data as classes.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
     },
   },
-  ...LAYERS.map((folders, layer) => ({
-    files: folders.map((folder) => `src/${folder}/**/*.ts`),
-    rules: importRule(layer),
-  })),
+  {
+    files: ['src/**/*.{ts,tsx}', 'grammars/**/*.ts'],
+    plugins: { stagewatch: { rules: { imports: importRule } } },
+    rules: { 'stagewatch/imports': 'error' },
+  },
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['src/runtime/clock.ts', 'src/index.ts', 'src/web/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'CallExpression[callee.object.name=Date][callee.property.name=now], NewExpression[callee.name=Date][arguments.length=0]',
+          message: 'Take the time from a Clock.',
+        },
+      ],
+    },
+  },
   {
     files: ['src/web/**/*.{ts,tsx}'],
     rules: {
-      '@typescript-eslint/no-restricted-imports': [
-        'error',
-        {
-          patterns: [
-            {
-              regex: `^(\\.\\./)+(${LAYERS.flat().join('|')})/(?!(wording|names|collections|errors|usual)\\.js$)`,
-              allowTypeImports: true,
-              message:
-                'The page takes only types and pure helpers from the service. It asks the API for the rest.',
-            },
-          ],
-        },
-      ],
       'no-restricted-syntax': [
         'error',
         {
@@ -92,5 +59,4 @@ export default defineConfig(
       ],
     },
   },
-  { files: ['grammars/**/*.ts'], rules: importRule(LAYERS.length - 1) },
 );

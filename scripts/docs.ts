@@ -1,8 +1,9 @@
 // Rewrites the generated tables in the docs. With --check, fails if any is out of date.
 import { readFileSync } from 'node:fs';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { builtInForms } from '../grammars/index.js';
 import { USER_KINDS } from '../grammars/user-forms.js';
+import { RULES } from '../src/alerting/rules/index.js';
 import { settingsSchema } from '../src/app/settings/schema.js';
 import { formatted, markdownTable, writeDoc } from './markdown.js';
 
@@ -35,8 +36,19 @@ const settings = Object.entries<z.ZodType>(settingsSchema.shape).map(([name, { d
   ];
 });
 
+const rules = RULES.map(({ name, severity, docs, thresholds }) => [
+  code(name),
+  severity,
+  docs.fires,
+  docs.resolves,
+  Object.entries(z.object(thresholds).parse({}))
+    .map(([key, value]) => code(`${key}: ${String(value)}`))
+    .join(', '),
+]);
+
 const TABLES: Record<string, Record<string, string[][]>> = {
   'docs/log-forms.md': { forms: [['Kind', 'Line'], ...forms], kinds: [['Kind', 'Fields'], ...userKinds] },
+  'docs/alerts.md': { rules: [['Rule', 'Severity', 'Fires when', 'Resolves when', 'Thresholds'], ...rules] },
   'docs/settings.md': { settings: [['Setting', 'Default', 'Meaning'], ...settings] },
 };
 

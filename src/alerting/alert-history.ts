@@ -1,121 +1,76 @@
-import type { Alert, Silence } from '../core/model/alerts.js';
+import type { Silence } from '../core/model/alerts.js';
 import type { Submission } from '../core/model/timeline.js';
+import { SECOND } from '../core/model/units.js';
 import { StageHistory } from '../core/stats/stage-history.js';
+import { StageHistoryCache } from '../query/index.js';
+import type { Clock } from '../runtime/clock.js';
 import { within } from '../runtime/waiting.js';
+import { type AlertRecord, alertsAbout, firingIn } from '../storage/alert-records.js';
 import type { Store } from '../storage/store.js';
-import type { AlertRecord } from './decide.js';
+import { Silences } from './silences.js';
 
-/** How long an alert that is fresh waits for the store. */
+/** How long a fresh alert waits for the store. */
 export const BRIEF_MS = 700;
+/** How long an answer about other submissions is reused, so that a burst of lines asks once. */
+const REUSE_MS = SECOND;
 const RECENT_SUBMISSIONS = 500;
-const MOST_RECORDS = 5000;
-/** An answer is reused for this many times as long as it took to get. */
-const REUSE = 100;
 
-interface Remembered<Value> {
-  value: Value;
-  until: number;
-  asking: Promise<void> | null;
-}
-
-/** What alerting asks of the store. It never waits long and never fails: a store that is away gives its last answer. */
+/** What alerting asks of the store. It never waits long and never fails: while the store is away, the last answer stands. */
 export class AlertHistory {
+  readonly stageHistory: () => Promise<StageHistory>;
+  readonly recentSubmissions: () => Promise<Submission[]>;
+  readonly silences: () => Promise<Silence[]>;
+  /** While the store is away, this is the ping that will find it back. */
+  private pinging: Promise<unknown> | null = null;
   private isAway = false;
-  private isProbing = false;
-  private readonly history = remembered(new StageHistory());
-  private readonly submissions = remembered<Submission[]>([]);
-  private readonly activeSilences = remembered<Silence[]>([]);
 
-  constructor(private readonly store: Store) {}
-
-  stageHistory(): Promise<StageHistory> {
-    return this.recall(
-      this.history,
-      REUSE,
-      async () => new StageHistory(await this.store.stageTallies({}, 'model_size')),
+  constructor(private readonly context: { store: Store; clock: Clock }) {
+    const { store, clock } = context;
+    const stages = new StageHistoryCache(store, clock);
+    this.stageHistory = this.cached(new StageHistory(), REUSE_MS, () => stages.get());
+    this.recentSubmissions = this.cached([], REUSE_MS, () =>
+      store.submissions({}, { limit: RECENT_SUBMISSIONS }),
     );
-  }
-
-  recentSubmissions(): Promise<Submission[]> {
-    return this.recall(this.submissions, REUSE, () =>
-      this.store.submissions({}, { limit: RECENT_SUBMISSIONS }),
-    );
-  }
-
-  silences(): Promise<Silence[]> {
-    return this.recall(this.activeSilences, 0, async () => {
-      const records = await this.store.records<Silence>(
-        'silence',
-        { state: 'active' },
-        { limit: MOST_RECORDS },
-      );
-      return records.map(({ body }) => body);
-    });
+    this.silences = this.cached([], 0, () => new Silences(context).inForce());
   }
 
   async alerts(keys: string[], ids: string[], timeoutMs: number): Promise<AlertRecord[]> {
-    return (await this.ask(() => alertsAbout(this.store, keys, ids), timeoutMs)) ?? [];
+    return (await this.ask(() => alertsAbout(this.context.store, keys, ids), timeoutMs)) ?? [];
   }
 
   async firing(): Promise<AlertRecord[]> {
-    return (await this.ask(() => firingIn(this.store), BRIEF_MS)) ?? [];
+    return (await this.ask(() => firingIn(this.context.store), BRIEF_MS)) ?? [];
   }
 
-  private async recall<Value>(
-    memory: Remembered<Value>,
-    reuse: number,
-    load: () => Promise<Value>,
-  ): Promise<Value> {
-    const began = Date.now();
-    if (began < memory.until) return memory.value;
+  private cached<Value>(value: Value, lifetimeMs: number, load: () => Promise<Value>): () => Promise<Value> {
+    const { clock } = this.context;
+    let until = 0;
+    let loading: Promise<void> | null = null;
     const refresh = async (): Promise<void> => {
-      memory.value = await load();
-      memory.until = began + Math.min(600_000, (Date.now() - began) * reuse);
+      value = await load();
+      until = clock.now() + lifetimeMs;
     };
-    // An answer that comes too late for this caller serves the next.
-    await this.ask(() => (memory.asking ??= refresh().finally(() => (memory.asking = null))), BRIEF_MS);
-    return memory.value;
+    return async () => {
+      // An answer that comes too late for this caller serves the next.
+      if (clock.now() >= until)
+        await this.ask(() => (loading ??= refresh().finally(() => (loading = null))), BRIEF_MS);
+      return value;
+    };
   }
 
   private async ask<Value>(question: () => Promise<Value>, timeoutMs: number): Promise<Value | null> {
-    if (this.isAway) {
-      this.probe();
-      return null;
-    }
     try {
-      return await within(timeoutMs, question());
+      if (!this.isAway) return await within(this.context.clock, timeoutMs, question());
     } catch {
       this.isAway = true;
-      this.probe();
-      return null;
     }
-  }
-
-  private probe(): void {
-    if (this.isProbing) return;
-    this.isProbing = true;
-    void this.store
+    this.pinging ??= this.context.store
       .ping()
       .then(
         () => (this.isAway = false),
         () => undefined,
       )
-      .finally(() => (this.isProbing = false));
+      .finally(() => (this.pinging = null));
+    return null;
   }
-}
-
-function remembered<Value>(value: Value): Remembered<Value> {
-  return { value, until: 0, asking: null };
-}
-
-export async function alertsAbout(store: Store, keys: string[], ids: string[]): Promise<AlertRecord[]> {
-  const found = await Promise.all([
-    keys.length === 0 ? [] : store.records<Alert>('alert', { submissions: keys }, { limit: MOST_RECORDS }),
-    store.recordsById<Alert>('alert', ids),
-  ]);
-  return found.flat();
-}
-
-export function firingIn(store: Store, name?: string): Promise<AlertRecord[]> {
-  return store.records<Alert>('alert', { state: 'firing', name }, { limit: MOST_RECORDS });
 }

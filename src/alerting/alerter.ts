@@ -1,141 +1,139 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import type { Alert } from '../core/model/alerts.js';
-import { StagewatchError } from '../core/model/errors.js';
 import type { SeenStage } from '../core/model/observations.js';
-import type { Status } from '../health/status.js';
-import type { Log } from '../ingest/sources/source.js';
+import { MINUTE, SECOND } from '../core/model/units.js';
+import type { IngestCounters, Monitor } from '../health/index.js';
+import type { Changes } from '../runtime/changes.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
 import { repeat, Wakeup } from '../runtime/waiting.js';
+import { type AlertRecord, alertsAbout, firingIn } from '../storage/alert-records.js';
 import type { AlertJournal, Evaluation } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
-import { type AlertHistory, firingIn } from './alert-history.js';
-import { type Change, decide, lapseOf, type Policy, resolve } from './decide.js';
+import type { AlertHistory } from './alert-history.js';
+import { type Change, lapseOf, type Policy, resolve } from './decide.js';
 import type { Dispatcher } from './dispatcher.js';
-import { ailmentsOf, conditionOf, HEALTH_RULES, type UnknownTrend } from './health-rules.js';
-import { type Reviewed, RuleEvaluator } from './rule-evaluator.js';
+import { RuleEvaluator } from './rule-evaluator.js';
+import { ruleNamed } from './rules/index.js';
+import { ServiceAlerts } from './service-alerts.js';
 
-export interface Alerting {
-  journal: AlertJournal;
+export interface AlerterContext {
+  alertJournal: AlertJournal;
+  store: Store;
   local: Store;
   history: AlertHistory;
-  hasRemote: boolean;
+  dispatcher: Dispatcher;
+  monitor: Pick<Monitor, 'status'>;
+  counters: IngestCounters;
   writer: string;
   policy: Policy;
-  dispatcher: Dispatcher;
-  status: () => Status;
-  unknownTrend: (window_s: number, now: number) => UnknownTrend;
-  /** Called before the evaluations are struck off, so that what it does is done at least once. */
-  onReviewed: (reviewed: Reviewed[]) => void;
-  onChanged: (changes: Change[]) => void;
+  changes: Changes;
+  clock: Clock;
   log: Log;
 }
 
-const REVIEWS_AT_ONCE = 50;
-const SWEEP_MS = 1000;
-/** Looking at all running stages is repeated after this many times as long as it took. */
-const RUNNING_REST = 50;
-/** Until its stream is this quiet, a stage may have ended in lines that are yet to be read. */
-const CAUGHT_UP_MS = 3000;
-/** An alert that is overdue by this long has lost the writer that raised it. */
-const ORPHANED_MS = 600_000;
+const EVALUATIONS_AT_ONCE = 50;
+/** Running stages are checked every second, and less often where there are many: at this rate, but at least twice a minute. */
+const RUNNING_PER_SECOND = 20;
+/** Until its stream has been quiet this long, a stage may have ended in lines that are yet to be read. */
+const CAUGHT_UP_MS = 3 * SECOND;
+/** An alert that should have expired this long ago has lost the writer that raised it. */
+const ABANDONED_MS = 10 * MINUTE;
 
-/** Raises and resolves alerts: as the journal asks for evaluations, and as time passes. */
+/** Raises and resolves alerts: when the journal queues a submission for evaluation, and as time passes. */
 export class Alerter {
-  private readonly wakeup = new Wakeup();
+  private readonly wakeup: Wakeup;
   private readonly evaluator: RuleEvaluator;
-  private readonly startedAt = Date.now();
+  private readonly serviceAlerts: ServiceAlerts;
+  private readonly startedAt: number;
   private readonly changedAt = new Map<string, number>();
   /** When each running stage without times was first seen, by its submission and its id. */
   private readonly firstSeen = new Map<string, Map<string, number>>();
-  private ailingSince = new Map<string, number>();
-  /** Health alerts that were sent although the disk would not record them. */
-  private readonly unrecorded = new Set<string>();
-  private readonly due = { sweep: 0, running: 0, orphans: 0 };
+  private readonly due = { sweep: 0, running: 0, abandoned: 0 };
 
-  constructor(private readonly context: Alerting) {
+  constructor(private readonly context: AlerterContext) {
+    this.startedAt = context.clock.now();
+    this.wakeup = new Wakeup(context.clock);
     this.evaluator = new RuleEvaluator({
       ...context,
       ageOf: (stage, key, now) => this.ageOf(stage, key, now),
     });
-  }
-
-  wake(): void {
-    this.wakeup.notify();
+    this.serviceAlerts = new ServiceAlerts({ ...context, record: (changes) => this.record(changes) });
+    context.changes.on('commit', this.wakeup.notify);
   }
 
   run(stop: AbortSignal): Promise<void> {
-    const round = async (): Promise<void> => {
-      if (Date.now() >= this.due.sweep) await this.sweep();
-      const evaluations = this.context.journal.evaluations(REVIEWS_AT_ONCE);
-      if (evaluations.length === 0) return;
-      for (const { key } of evaluations) this.changedAt.set(key, Date.now());
-      const { changes, reviewed } = await this.evaluator.review(evaluations);
-      this.context.onReviewed(reviewed);
-      this.record(changes, evaluations);
-      this.wakeup.notify();
-      await yieldTurn();
-    };
-    return repeat(round, () => this.wakeup.wait(SWEEP_MS, stop), {
-      what: 'run the alert rules',
-      log: this.context.log,
-      stop,
-    });
+    const pause = (): Promise<void> => this.wakeup.wait(SECOND, stop);
+    return repeat('run the alert rules', () => this.round(), pause, this.context, stop);
   }
 
-  private record(changes: Change[], evaluations: Evaluation[] = []): void {
-    const { journal, dispatcher, onChanged } = this.context;
-    const deliveries = changes.flatMap(({ news }) => news.flatMap((alert) => dispatcher.deliveriesOf(alert)));
-    journal.decide(
+  private async round(): Promise<void> {
+    const { alertJournal, changes, clock } = this.context;
+    if (clock.now() >= this.due.sweep) await this.sweep(clock.now());
+    const evaluations = alertJournal.evaluations(EVALUATIONS_AT_ONCE);
+    if (evaluations.length === 0) return;
+
+    for (const { key } of evaluations) this.changedAt.set(key, clock.now());
+    const result = await this.evaluator.evaluate(evaluations);
+    // Before the evaluations leave the queue, so that listeners hear of each at least once.
+    changes.emit('timelines', result.timelines);
+    this.record(result.changes, evaluations);
+    this.wakeup.notify();
+    await yieldTurn();
+  }
+
+  private record(changed: Change[], evaluations: Evaluation[] = []): void {
+    const { alertJournal, dispatcher, writer, changes } = this.context;
+    const notifications = changed.flatMap((change) => change.notifications);
+    const records = changed.map(({ record }) => ({ ...record, writer }));
+    alertJournal.decide(
       evaluations,
-      changes.map(({ record }) => ({ ...record, writer: this.context.writer })),
-      deliveries,
+      records,
+      notifications.flatMap((alert) => dispatcher.deliveriesOf(alert)),
     );
-    if (deliveries.length > 0) dispatcher.wake();
-    if (changes.length > 0) onChanged(changes);
+    if (changed.length > 0) changes.emit('alerts', notifications);
   }
 
-  private async sweep(): Promise<void> {
-    const { local, history, hasRemote } = this.context;
-    const now = Date.now();
-    this.due.sweep = now + SWEEP_MS;
-    await this.checkHealth(now);
+  /** Does what only the passing of time calls for. */
+  private async sweep(now: number): Promise<void> {
+    this.due.sweep = now + SECOND;
+    const firing = await firingIn(this.context.local);
+    this.serviceAlerts.check(firing, now);
+    const expired = [...firing, ...(await this.abandoned(now))].flatMap((record) => {
+      const lapse = lapseOf(record.body, now);
+      return lapse === null ? [] : resolve(record, lapse, now);
+    });
+    this.record(expired);
+    if (now >= this.due.running) await this.checkRunning(now);
+  }
 
-    const firing = await firingIn(local);
-    if (hasRemote && now >= this.due.orphans) {
-      this.due.orphans = now + ORPHANED_MS;
-      const orphans = (await history.firing()).filter(
-        ({ body }) => lapseOf(body, now - ORPHANED_MS) !== null,
-      );
-      const own = new Set(
-        (
-          await local.recordsById(
-            'alert',
-            orphans.map(({ id }) => id),
-          )
-        ).map(({ id }) => id),
-      );
-      firing.push(...orphans.filter(({ id }) => !own.has(id)));
-    }
-    this.record(
-      firing.flatMap((record) => {
-        const lapse = lapseOf(record.body, now);
-        return lapse === null ? [] : [resolve(record, lapse, now)];
-      }),
+  /** Alerts of other writers that nobody has resolved. */
+  private async abandoned(now: number): Promise<AlertRecord[]> {
+    const { store, local, history } = this.context;
+    if (store === local || now < this.due.abandoned) return [];
+    this.due.abandoned = now + ABANDONED_MS;
+    const overdue = (await history.firing()).filter(({ body }) => lapseOf(body, now - ABANDONED_MS) !== null);
+    const own = await alertsAbout(
+      local,
+      [],
+      overdue.map(({ id }) => id),
     );
-    if (now >= this.due.running) await this.lookAtRunning(now);
+    return overdue.filter(({ id }) => !own.some((record) => record.id === id));
   }
 
   /** A stage can overrun while its log says nothing. */
-  private async lookAtRunning(now: number): Promise<void> {
-    const keys = new Set(await this.context.local.runningKeys());
+  private async checkRunning(now: number): Promise<void> {
+    const { local, alertJournal } = this.context;
+    const keys = new Set(await local.runningKeys());
     for (const [key, at] of this.changedAt) if (now - at > CAUGHT_UP_MS) this.changedAt.delete(key);
     for (const key of this.firstSeen.keys()) if (!keys.has(key)) this.firstSeen.delete(key);
+
     const evaluations = [...keys].flatMap((key) => {
-      const arrival = this.context.journal.arrivalOf(key);
+      const arrival = alertJournal.arrivalOf(key);
       return arrival === null ? [] : [{ ...arrival, seq: 0, key, gap: null }];
     });
-    const { changes } = await this.evaluator.review(evaluations);
-    this.record(changes.filter(({ record }) => record.name === 'stage_slow'));
-    this.due.running = now + Math.min(30_000, (Date.now() - now) * RUNNING_REST);
+    const { changes } = await this.evaluator.evaluate(evaluations);
+    this.record(changes.filter(({ record }) => ruleNamed(record.name)?.followsClock));
+    this.due.running = now + Math.min(30, evaluations.length / RUNNING_PER_SECOND) * SECOND;
   }
 
   private ageOf({ id, start, last_seen, time_source }: SeenStage, key: string, now: number): number {
@@ -146,43 +144,5 @@ export class Alerter {
     const seen = this.firstSeen.get(key) ?? new Map<string, number>();
     this.firstSeen.set(key, seen.set(id, seen.get(id) ?? now));
     return now - (seen.get(id) ?? now);
-  }
-
-  private async checkHealth(now: number): Promise<void> {
-    const { local, policy, status, unknownTrend, dispatcher } = this.context;
-    const { rules } = policy;
-    const ailments = ailmentsOf(status(), unknownTrend(rules.unknown_lines.window_s, now), rules);
-    const firing = (await firingIn(local)).filter(({ body }) =>
-      HEALTH_RULES.some((rule) => rule === body.rule),
-    );
-    const place = ({ rule, subject }: Pick<Alert, 'rule' | 'subject'>): string => `${rule}\n${subject}`;
-    this.ailingSince = new Map(
-      ailments.map((ailment) => [place(ailment), this.ailingSince.get(place(ailment)) ?? now]),
-    );
-
-    const raised = ailments.flatMap((ailment) => {
-      const since = this.ailingSince.get(place(ailment)) ?? now;
-      const isNew =
-        now - since >= ailment.forMs && !firing.some(({ body }) => place(body) === place(ailment));
-      return (isNew ? decide(conditionOf(ailment, since), undefined, policy, now) : null) ?? [];
-    });
-    // Right after a start nothing has had time to fail.
-    const cured =
-      now - this.startedAt < CAUGHT_UP_MS * 3
-        ? []
-        : firing.filter(({ body }) => !this.ailingSince.has(place(body)));
-    try {
-      const changes = raised.map((change) =>
-        this.unrecorded.has(change.record.id) ? { ...change, news: [] } : change,
-      );
-      this.record([...changes, ...cured.map((record) => resolve(record, 'It is no longer so.', now))]);
-    } catch (error) {
-      if (!(error instanceof StagewatchError)) throw error;
-      for (const { record, news } of raised.filter((change) => !this.unrecorded.has(change.record.id))) {
-        this.unrecorded.add(record.id);
-        for (const alert of news) dispatcher.sendUnrecorded(alert);
-      }
-      throw error;
-    }
   }
 }

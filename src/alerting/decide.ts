@@ -2,24 +2,29 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../core/model/alerts.js';
 import { digestOf } from '../core/model/digest.js';
 import { isProvisional } from '../core/model/observations.js';
-import { recordVersion, type StoredRecord, traitsOf } from '../core/model/records.js';
-import type { RuleSettings } from './rule-settings.js';
+import { recordVersion, traitsOf } from '../core/model/records.js';
+import { SECOND } from '../core/model/units.js';
+import type { AlertRecord } from '../storage/alert-records.js';
+import { type RuleSettings, settingsOf } from './rules/index.js';
 import type { Condition } from './rules/rule.js';
-
-export type AlertRecord = StoredRecord<Alert>;
+import type { AlertSettings } from './settings.js';
 
 export interface Policy {
   rules: RuleSettings;
-  /** Lines older than this tell nobody. Below 0, none do. */
+  /** Older lines record their alerts and notify nobody. Below 0, no line notifies. */
   maxAgeMs: number;
-  /** The address of the page, for links. */
+  /** The address of the web UI, for links. */
   webUrl: () => string | null;
+}
+
+export function alertPolicy(settings: AlertSettings, webUrl: Policy['webUrl']): Policy {
+  return { rules: settings.alert_rules, maxAgeMs: settings.alert_max_age_s * SECOND, webUrl };
 }
 
 /** An alert to store, and the notifications that it calls for, in order. */
 export interface Change {
   record: AlertRecord;
-  news: Alert[];
+  notifications: Alert[];
 }
 
 export function alertId({ rule, evidence }: Pick<Condition, 'rule' | 'evidence'>): string {
@@ -72,14 +77,17 @@ export function decide(
   now: number,
 ): Change | null {
   const before = known?.body;
-  if (before === undefined && (condition.isFollowUp === true || !policy.rules[condition.rule].enabled))
+  if (
+    before === undefined &&
+    (condition.isFollowUp === true || !settingsOf(policy.rules, condition.rule).enabled)
+  )
     return null;
   const isRecent = policy.maxAgeMs >= 0 && now - (condition.lastAt ?? now) <= policy.maxAgeMs;
   const firing =
     before === undefined
       ? opened(condition, !isRecent, policy, now)
       : updated(before, condition, policy, now);
-  // History goes on, and its new lines are news.
+  // An alert from old lines starts to notify when recent lines continue it.
   const isRevived =
     before?.historic === true &&
     before.state === 'firing' &&
@@ -91,16 +99,22 @@ export function decide(
   const alert = resolution === null ? firing : resolved(firing, resolution, now);
   const submission = condition.submission && traitsOf(condition.submission);
   if (isDeepStrictEqual(alert, before) && isDeepStrictEqual(submission, known?.submission)) return null;
-  const news = [
+  const notifications = [
     ...(before === undefined || isRevived ? [firing] : []),
     ...(resolution === null ? [] : [alert]),
   ];
-  return { record: recordOf(alert, submission, known, now), news: alert.historic ? [] : news };
+  return {
+    record: recordOf(alert, submission, known, now),
+    notifications: alert.historic ? [] : notifications,
+  };
 }
 
 export function resolve(known: AlertRecord, resolution: string, now: number): Change {
   const alert = resolved(known.body, resolution, now);
-  return { record: recordOf(alert, known.submission, known, now), news: alert.historic ? [] : [alert] };
+  return {
+    record: recordOf(alert, known.submission, known, now),
+    notifications: alert.historic ? [] : [alert],
+  };
 }
 
 export function lapseOf({ expires_at }: Alert, now: number): string | null {
@@ -109,7 +123,7 @@ export function lapseOf({ expires_at }: Alert, now: number): string | null {
 
 function opened(condition: Condition, historic: boolean, policy: Policy, now: number): Alert {
   const { rule, subject, stage, summary, lines, firstAt, lastAt } = condition;
-  const [id, key, { severity }] = [alertId(condition), keyOf(condition), policy.rules[rule]];
+  const [id, key, { severity }] = [alertId(condition), keyOf(condition), settingsOf(policy.rules, rule)];
   return {
     id,
     rule,
@@ -181,8 +195,8 @@ function expiryOf({ expiry }: Condition, lastAt: number): string | null {
 }
 
 function linkTo(key: string | null, { webUrl }: Policy): string | null {
-  const page = webUrl();
-  return page && `${page}/#/${key === null ? 'alerts' : `submissions/${encodeURIComponent(key)}`}`;
+  const base = webUrl();
+  return base && `${base}/#/${key === null ? 'alerts' : `submissions/${encodeURIComponent(key)}`}`;
 }
 
 /** A wild time in a log must not stop its alert. */

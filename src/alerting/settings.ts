@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { address, seconds, text, wholeNumber } from '../runtime/setting-types.js';
-import { ruleSettingsSchema } from './rule-settings.js';
+import { HOUR, SECOND } from '../core/model/units.js';
+import { address, seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
+import { ruleSettingsSchema } from './rules/index.js';
 
 const hook = address('https://alerts.example.com/hook');
 
@@ -23,9 +24,13 @@ export const alertSettings = {
     .describe('More notifiers by name, each with `type`, `url` and perhaps `secret`'),
   alert_rules: ruleSettingsSchema.prefault({}).describe('[Thresholds and routing](alerts.md#rules), by rule'),
   // A log without a zone may be 12 hours behind UTC, and live all the same.
-  alert_max_age_s: seconds.default(14 * 3600).describe('Older lines record their alerts, and notify nobody'),
+  alert_max_age_s: seconds
+    .default((14 * HOUR) / SECOND)
+    .describe('Older lines record their alerts, and notify nobody'),
   alert_flood_limit: wholeNumber
     .default(10)
     .describe('Notifications of one rule in a window, beyond which the rest go as one'),
   alert_flood_window_s: seconds.default(60).describe('That window'),
 };
+
+export type AlertSettings = SettingsOf<typeof alertSettings>;

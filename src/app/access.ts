@@ -7,7 +7,7 @@ import type { Settings } from './settings/schema.js';
 
 export type AccessSettings = Pick<
   Settings,
-  'host' | 'public_url' | 'read_token' | 'write_token' | 'allow_unauthenticated'
+  'host' | 'public_url' | 'read_token' | 'write_token' | 'allow_unauthenticated' | 'read_only'
 >;
 
 export interface Asking {
@@ -47,6 +47,12 @@ export function checkAccess({ method, route, headers }: Asking, settings: Access
   const isRead = method === 'GET' || method === 'HEAD';
   if (isRead && route !== undefined && OPEN_ROUTES.test(route)) return;
 
+  checkToken(isRead, headers, settings);
+  if (!isRead && settings.read_only)
+    throw new HttpException('This replica is read-only. Send it to a writer.', 405);
+}
+
+function checkToken(isRead: boolean, headers: IncomingHttpHeaders, settings: AccessSettings): void {
   const [purpose, token, other] = isRead
     ? ['read', settings.read_token, settings.write_token]
     : ['write', settings.write_token, settings.read_token];

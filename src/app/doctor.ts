@@ -1,9 +1,10 @@
 import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { createNotifiers } from '../alerting/notifiers/configured.js';
+import type { Check } from '../core/model/check.js';
 import { messageOf } from '../core/model/errors.js';
 import { counted, listed, spokenBytes } from '../core/model/wording.js';
-import type { Check } from '../health/status.js';
+import { systemClock } from '../runtime/clock.js';
 import { isRemote, journalPath, openStorage, openStore, remoteStore } from '../storage/open.js';
 import type { LoadedSettings } from './settings/load.js';
 
@@ -34,7 +35,7 @@ async function cluster({ namespace, selector }: LoadedSettings): Promise<Check[]
     return [{ name: 'cluster', state: 'ok', text: 'Not checked: give --namespace to follow pods.' }];
   const { Cluster } = await import('../ingest/sources/kubernetes/cluster.js');
   const { checkCluster } = await import('../ingest/sources/kubernetes/permissions.js');
-  return checkCluster(new Cluster(namespace), selector);
+  return checkCluster(new Cluster(namespace, systemClock), selector);
 }
 
 async function store(settings: LoadedSettings): Promise<Check[]> {
@@ -110,7 +111,7 @@ function disk(settings: LoadedSettings): Check[] {
 }
 
 function alerts(settings: LoadedSettings): Check[] {
-  const names = createNotifiers(settings).map(({ name }) => name);
+  const names = createNotifiers(settings, systemClock).map(({ name }) => name);
   return [
     names.length === 0
       ? {

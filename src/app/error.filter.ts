@@ -8,8 +8,8 @@ import {
 import { codeOf, type Fault, messageOf, StagewatchError } from '../core/model/errors.js';
 import { LIMITS } from '../core/model/limits.js';
 import { inMebibytes } from '../http/bodies.js';
-import type { Log } from '../ingest/sources/source.js';
-import { UnknownSubmission } from '../query/queries.js';
+import { UnknownSubmission } from '../query/find-submission.js';
+import type { Log } from '../runtime/log.js';
 
 const STATUSES: Record<Fault, number> = {
   bad_input: 400,

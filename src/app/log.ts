@@ -2,7 +2,7 @@ import { destination, pino } from 'pino';
 import { tell } from '../cli/output.js';
 import { printableJson } from '../cli/terminal/text.js';
 import { messageOf } from '../core/model/errors.js';
-import type { Log } from '../ingest/sources/source.js';
+import type { Log } from '../runtime/log.js';
 import { ownSecrets, withoutSecrets } from './settings/own-secrets.js';
 import type { Settings } from './settings/schema.js';
 

@@ -3,34 +3,53 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import 'reflect-metadata';
-import { codeOf, messageOf, StagewatchError } from '../core/model/errors.js';
+import { StagewatchError } from '../core/model/errors.js';
 import { VERSION } from '../core/model/version.js';
+import { listed } from '../core/model/wording.js';
 import { readBodies } from '../http/bodies.js';
-import type { Log } from '../ingest/sources/source.js';
-import { type AccessSettings, checkAccess } from './access.js';
+import { type Followed, FOLLOWED } from '../ingest/sources/configured.js';
+import { keepHeapSmall } from '../runtime/heap.js';
+import type { Log } from '../runtime/log.js';
+import { RUNTIME } from '../runtime/providers.js';
+import type { Tracer } from '../runtime/tracing.js';
+import { isRemote } from '../storage/open.js';
+import { DEFAULT_DATA_DIR } from '../storage/settings.js';
+import type { Store } from '../storage/store.js';
+import { STORE } from '../storage/tokens.js';
+import { type AccessSettings, checkAccess, refuseOpenAddress } from './access.js';
 import { ErrorFilter } from './error.filter.js';
-import type { Service } from './parts.js';
-import { AppModule } from './replica.module.js';
+import { Listener } from './listener.js';
+import { type Follow, RoleModule } from './roles.module.js';
+import type { LoadedSettings } from './settings/load.js';
 
 const UNTRACED = ['/healthz', '/readyz', '/metrics'];
 
-export interface Server {
-  url: string;
-  close(): Promise<void>;
+/** Starts the service. Nest stops it, and ends the process, on SIGTERM or SIGINT. */
+export async function runService(settings: LoadedSettings, follow: Follow): Promise<void> {
+  refuseOpenAddress(settings);
+  keepHeapSmall('service');
+  const role = settings.read_only ? RoleModule.replica(settings) : RoleModule.writer(settings, follow);
+  const adapter = new FastifyAdapter({ forceCloseConnections: true, routerOptions: { maxParamLength: 500 } });
+  const options = { logger: false, abortOnError: false, bodyParser: false } as const;
+  const app = await NestFactory.create<NestFastifyApplication>(role, adapter, options);
+  const log = app.get<symbol, Log>(RUNTIME.log);
+  setUpHttp(app, adapter, settings, log);
+  // A request to a frozen store would keep the process alive. All that was read is in the journal by then.
+  app.enableShutdownHooks(['SIGTERM', 'SIGINT'], { useProcessExit: true });
+  await app.init().catch(async (error: unknown) => {
+    await app.close();
+    throw error;
+  });
+  greet(app, settings, log);
 }
 
-export async function startServer(
-  service: Service,
-  settings: AccessSettings & { port: number },
+function setUpHttp(
+  app: NestFastifyApplication,
+  adapter: FastifyAdapter,
+  settings: AccessSettings,
   log: Log,
-): Promise<Server> {
-  const { host, port } = settings;
-  const adapter = new FastifyAdapter({ forceCloseConnections: true, routerOptions: { maxParamLength: 500 } });
-  const app = await NestFactory.create<NestFastifyApplication>(AppModule.of(service), adapter, {
-    logger: false,
-    abortOnError: false,
-    bodyParser: false,
-  });
+): void {
+  const tracer = app.get<symbol, Tracer | null>(RUNTIME.tracer);
   readBodies(adapter);
   // A guard would run only after the body had been read.
   adapter.getInstance().addHook('onRequest', ({ method, routeOptions, headers }, reply, done) => {
@@ -40,9 +59,9 @@ export async function startServer(
       checkAccess(request, settings);
       done();
     };
-    if (service.tracer === null || UNTRACED.includes(request.route ?? '')) admit();
+    if (tracer === null || UNTRACED.includes(request.route ?? '')) admit();
     else {
-      service.tracer.serve(request, (end) => {
+      tracer.serve(request, (end) => {
         reply.raw.once('close', () => end(reply.statusCode));
         admit();
       });
@@ -73,18 +92,24 @@ export async function startServer(
     operationIdFactory: (_, method) => method,
   });
   adapter.getInstance().get('/openapi.json', () => document);
+}
 
-  try {
-    await app.listen(port, host);
-  } catch (cause) {
-    await app.close();
-    const why = codeOf(cause) === 'EADDRINUSE' ? 'the port is in use' : messageOf(cause);
-    throw new StagewatchError(
-      'bad_input',
-      `Cannot listen on ${host}:${port}: ${why}. Choose another with --port or --host.`,
-      { cause },
-    );
-  }
-  const url = await app.getUrl();
-  return { url, close: () => app.close() };
+function greet(app: NestFastifyApplication, settings: LoadedSettings, log: Log): void {
+  const [{ url }, { location }] = [app.get(Listener), app.get<symbol, Store>(STORE)];
+  const sources = settings.read_only ? null : app.get<symbol, Followed>(FOLLOWED).descriptions;
+  const following = sources?.length
+    ? `Following ${listed(sources)}`
+    : 'Taking pushes only (to follow logs, give paths or --namespace)';
+  const embedded = settings.data_dir === DEFAULT_DATA_DIR ? '' : ` --data-dir ${settings.data_dir}`;
+  const store = isRemote(settings)
+    ? ` --elasticsearch ${location} --index-prefix ${settings.index_prefix}`
+    : embedded;
+  log.info(
+    { url },
+    `Listening on ${url}. ${sources === null ? 'Answering from' : `${following}, and storing in`} ${location}.`,
+  );
+  log.info({}, `The page:    ${url}/`);
+  log.info({}, `Submissions: ${url}/api/v1/submissions, or: npx stagewatch submissions${store}`);
+  log.info({}, `A timeline:  ${url}/api/v1/submissions/ID/timeline, or: npx stagewatch timeline ID${store}`);
+  log.info({}, `The API:     ${url}/openapi.json`);
 }

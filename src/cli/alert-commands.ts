@@ -14,7 +14,7 @@ export function addAlertCommands(program: Command): void {
     .option('--submission <id>', 'of this submission')
     .option('--rule <rule>', 'of this rule, such as failed_requests')
     .addOption(new Option('--state <state>', 'in this state').choices(['firing', 'resolved']))
-    .action(async (flags: Flags) => (await load()).listAlerts(flags));
+    .action(async (flags: Flags) => (await load()).showAlerts(flags));
   // The parent takes the flags that it shares with a subcommand, wherever they stand.
   const sub = (name: string, summary: string): Command =>
     withStore(withJson(alerts.command(name).description(summary), 'JSON'));

@@ -2,7 +2,9 @@ import type { z } from 'zod';
 import { loadSettings } from '../app/settings/load.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { MOST_PER_LISTING } from '../query/inputs.js';
-import { type Listing, Queries } from '../query/queries.js';
+import type { Listing } from '../query/listing.js';
+import { Queries } from '../query/queries.js';
+import { systemClock } from '../runtime/clock.js';
 import { openStore } from '../storage/open.js';
 import type { Flags } from './flags.js';
 import { tell } from './output.js';
@@ -15,7 +17,7 @@ export async function withQueries(
 ): Promise<void> {
   const store = await openStore(loadSettings(flags, process.env), 'existing');
   try {
-    await ask(new Queries(store), store.location);
+    await ask(new Queries(store, systemClock), store.location);
   } finally {
     await store.close();
   }

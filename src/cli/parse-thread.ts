@@ -4,6 +4,7 @@ import { Batcher } from '../core/read/batcher.js';
 import { DocumentReader } from '../core/read/document-reader.js';
 import { LineSplitter } from '../core/unwrap/line-splitter.js';
 import { createEngine } from '../ingest/engine.js';
+import { systemClock } from '../runtime/clock.js';
 import { eventLines, smallChunks } from './event-lines.js';
 
 // The second thread of `parse`: whole pages in, their JSON lines out.
@@ -21,6 +22,6 @@ parentPort?.on('message', (pages: Uint8Array) => {
     splitter.push(chunk);
     lines.push(eventLines(reading.batcher.take().events));
   }
-  reader.end(Date.now());
+  reader.end(systemClock.now());
   parentPort?.postMessage(Buffer.concat([...lines, eventLines(reading.batcher.take().events)]));
 });

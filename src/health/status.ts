@@ -42,10 +42,3 @@ export const statusSchema = z.object({
 });
 
 export type Status = z.infer<typeof statusSchema>;
-
-/** One of the doctor's findings. Unless all is well, its text says what to do. */
-export interface Check {
-  name: string;
-  state: 'ok' | 'warning' | 'failed';
-  text: string;
-}

@@ -1,14 +1,16 @@
-import { applyDecorators, Inject } from '@nestjs/common';
-import { ApiBearerAuth, ApiResponse } from '@nestjs/swagger';
-import { errorSchema } from '../query/schemas.js';
+import { applyDecorators } from '@nestjs/common';
+import { ApiBearerAuth, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import type { z } from 'zod';
+import { errorSchema } from './schemas.js';
 
-export const SERVICE = Symbol('the use cases');
-
-export const InjectService = (): ParameterDecorator => Inject(SERVICE);
-
-/** Swagger looks for a method's parameters in metadata that only tsc emits. Their types come from their schemas. */
-export function Parameters(count: number): MethodDecorator {
-  return Reflect.metadata('design:paramtypes', Array<unknown>(count).fill(Object));
+/** A route's summary, for the OpenAPI document. */
+export function Summary(summary: string): MethodDecorator {
+  return (target, name, descriptor) => {
+    // Swagger looks for a method's parameters in metadata that only tsc emits. Their types come from their schemas.
+    const { length } = descriptor.value as () => unknown;
+    Reflect.defineMetadata('design:paramtypes', Array<unknown>(length).fill(Object), target, name);
+    ApiOperation({ summary })(target, name, descriptor);
+  };
 }
 
 /** What every route under a token may answer. */
@@ -27,4 +29,14 @@ export function ApiFaults(): ClassDecorator {
       standardSchema: errorSchema,
     }),
   );
+}
+
+/** A route's summary and its usual answer, for the OpenAPI document. */
+export function Answers(
+  summary: string,
+  standardSchema: z.ZodType,
+  description: string,
+  status: number = 200,
+): MethodDecorator {
+  return applyDecorators(Summary(summary), ApiResponse({ status, description, standardSchema }));
 }

@@ -1,24 +1,29 @@
-import type { PodIdentity } from '../core/model/events.js';
 import { batchWith, type Observation, type ObservationOf } from '../core/model/observations.js';
+import { MINUTE, SECOND } from '../core/model/units.js';
 import { spokenSeconds } from '../core/model/wording.js';
+import type { Engine } from '../core/read/stream-reader.js';
 import { observationsOf } from '../core/timeline/submission-record.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
+import { repeatSeldom } from '../runtime/waiting.js';
+import { journalBegan } from '../storage/checkpoint-mirror.js';
 import type { Journal } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
+import type { Followed } from './sources/configured.js';
 
 export interface AbandonedStagesContext {
   store: Store;
   journal: Journal;
-  stageTimeLimitMs: number;
-  /** When this journal began, where the store is older than it may be. */
-  journalBegan: () => number | null;
-  /** Whether a pod is in the namespace that is followed, and no longer exists. */
-  isGone: (pod: PodIdentity, stream: string) => Promise<boolean>;
+  engine: Engine;
+  followed: Followed;
+  clock: Clock;
+  log: Log;
 }
 
 type Run = ObservationOf<'run'>;
 
 /** A stream's own reader gets this long to close a stage first. */
-const MARGIN_MS = 600_000;
+const MARGIN_MS = 10 * MINUTE;
 
 /** Closes running stages that no reader has any more. A later line of such a stage still outranks this. */
 export class AbandonedStages {
@@ -26,8 +31,12 @@ export class AbandonedStages {
 
   constructor(private readonly context: AbandonedStagesContext) {}
 
-  async close(): Promise<void> {
-    const { store, journal } = this.context;
+  run(stop: AbortSignal): Promise<void> {
+    return repeatSeldom('close abandoned stages', () => this.close(), this.context, stop);
+  }
+
+  private async close(): Promise<void> {
+    const { store, journal, engine, clock } = this.context;
     const [suspects, observations]: [Set<string>, Observation[]] = [new Set(), []];
     for (const key of await store.runningKeys()) {
       const record = await store.submissionRecord(key);
@@ -35,11 +44,13 @@ export class AbandonedStages {
         const stage = run.stages.at(-1);
         if (stage?.outcome !== 'running' || stage.time_source !== 'observed') continue;
         const lastSeen = Date.parse(stage.last_seen ?? '');
-        const { stageTimeLimitMs } = this.context;
-        if (Date.now() - lastSeen > stageTimeLimitMs + MARGIN_MS)
-          observations.push(closed(run, `it was silent for over ${spokenSeconds(stageTimeLimitMs / 1000)}`));
+        const { stageTimeLimitMs } = engine.settings;
+        if (clock.now() - lastSeen > stageTimeLimitMs + MARGIN_MS)
+          observations.push(
+            closed(run, `it was silent for over ${spokenSeconds(stageTimeLimitMs / SECOND)}`),
+          );
         else if (await this.hasLostItsPod(run, lastSeen)) {
-          // The second time, so that a writer that did follow the pod has had its say.
+          // Only on the second finding, so that a writer that did follow the pod can close the stage first.
           if (this.suspects.has(run.id))
             observations.push(closed(run, 'its pod ended while it was not followed'), gapOf(run));
           suspects.add(run.id);
@@ -51,15 +62,19 @@ export class AbandonedStages {
   }
 
   private async hasLostItsPod({ stream }: Run, lastSeen: number): Promise<boolean> {
-    const { store, journal, journalBegan, isGone } = this.context;
+    const { store, journal, followed } = this.context;
     if (
       !stream.startsWith('pod:') ||
-      !(lastSeen < (journalBegan() ?? 0)) ||
+      !(lastSeen < (journalBegan(journal) ?? 0)) ||
       journal.checkpoint(stream) !== null
     )
       return false;
     const [event] = await store.eventsAfter(`${stream}:`, 1);
-    return event?.stream === stream && event.pod !== undefined && isGone(event.pod, stream);
+    return (
+      event?.stream === stream &&
+      event.pod !== undefined &&
+      (followed.isPodGone?.(event.pod, stream) ?? false)
+    );
   }
 }
 

@@ -1,23 +1,25 @@
 import { createGrammar } from '../../grammars/index.js';
 import type { Grammar } from '../../grammars/kit/grammar.js';
 import { FormError } from '../../grammars/user-forms.js';
-import type { LoadedSettings } from '../app/settings/load.js';
 import { StagewatchError } from '../core/model/errors.js';
+import { SECOND } from '../core/model/units.js';
 import { RecurringLines } from '../core/parse/recurring-lines.js';
 import type { Engine } from '../core/read/stream-reader.js';
+import type { SettingPlaces } from '../runtime/setting-types.js';
+import type { IngestSettings } from './settings.js';
 
-export function createEngine(settings: LoadedSettings): Engine {
+export function createEngine(settings: IngestSettings & SettingPlaces): Engine {
   return {
     grammar: new RecurringLines(grammarOf(settings)),
     settings: {
-      stageTimeLimitMs: settings.stage_time_limit_s * 1000,
-      requestTimeoutMs: settings.request_timeout_s * 1000,
+      stageTimeLimitMs: settings.stage_time_limit_s * SECOND,
+      requestTimeoutMs: settings.request_timeout_s * SECOND,
       stageOrder: settings.stage_order,
     },
   };
 }
 
-export function grammarOf(settings: LoadedSettings): Grammar {
+export function grammarOf(settings: IngestSettings & SettingPlaces): Grammar {
   try {
     return createGrammar(settings.forms);
   } catch (error) {

@@ -1,9 +1,8 @@
-import type { Policy } from '../alerting/decide.js';
-import { recordAlerts } from '../alerting/imported-alerts.js';
-import { Suspects } from '../alerting/rules/index.js';
+import type { ImportedAlerts } from '../alerting/index.js';
 import { isProvisional } from '../core/model/observations.js';
 import { Batcher } from '../core/read/batcher.js';
 import type { Engine } from '../core/read/stream-reader.js';
+import type { Clock } from '../runtime/clock.js';
 import type { BulkWriter, Refusal, Store } from '../storage/store.js';
 import { readInputs, type ReadObserver } from './read-inputs.js';
 import type { Input } from './sources/source.js';
@@ -17,22 +16,26 @@ export interface IngestSummary {
   refused: Omit<Refusal, 'batch'>[];
 }
 
+export interface Importing {
+  engine: Engine;
+  store: Store;
+  writer: BulkWriter;
+  alerts: ImportedAlerts;
+  clock: Clock;
+}
+
 const BATCH_BYTES = 1024 * 1024;
 
 /** Stores inputs, and returns once they can be queried. No cursor is kept: reading them again changes nothing. */
 export async function ingest(
   inputs: Input[],
-  engine: Engine,
-  store: Store,
+  { engine, store, writer, alerts, clock }: Importing,
   observer: ReadObserver,
-  policy: Policy,
-  writer: BulkWriter,
 ): Promise<IngestSummary> {
   // Before standard input is consumed.
   await store.prepare();
   const batcher = new Batcher('everything');
   const keys = new Set<string>();
-  const suspects = new Suspects();
   const refused: IngestSummary['refused'] = [];
 
   // The next batch is read while the store works on this one.
@@ -41,9 +44,9 @@ export async function ingest(
     while (writing.length > count)
       for (const { id, reason } of (await writing.shift()) ?? []) refused.push({ id, reason });
   };
-  for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer)) {
+  for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer, clock)) {
     for (const observation of batch.observations) {
-      suspects.note(observation);
+      alerts.note(observation);
       if (observation.type !== 'retracted' && !isProvisional(observation.key)) keys.add(observation.key);
     }
 
@@ -53,7 +56,7 @@ export async function ingest(
   }
   await finishAllBut(0);
   await store.refresh();
-  await recordAlerts(store, suspects.keys, keys, policy);
+  await alerts.record();
   const { all, known } = batcher.totals;
   return { inputs: inputs.length, events: all, unknown: all - known, submissions: [...keys].sort(), refused };
 }

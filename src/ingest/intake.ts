@@ -7,15 +7,13 @@ import { Batcher } from '../core/read/batcher.js';
 import { DocumentReader, type DocumentState } from '../core/read/document-reader.js';
 import { PodReader, type PodState } from '../core/read/pod-reader.js';
 import type { Engine } from '../core/read/stream-reader.js';
-import { backOffMs, pause } from '../runtime/waiting.js';
+import type { IngestCounters } from '../health/index.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
+import { backOffMs } from '../runtime/waiting.js';
 import type { Arrived, Commit, Journal } from '../storage/journal.js';
-import type { IngestCounters } from './counters.js';
-import type { CommitNotes, DocumentFeed, Intake, Log, StreamFeed } from './sources/source.js';
-
-interface Saved<State> {
-  cursor: Json;
-  reader: State;
-}
+import { checkpointText, parseCheckpoint, type ReaderCheckpoint } from './checkpoints.js';
+import type { CommitNotes, DocumentFeed, Intake, StreamFeed } from './sources/source.js';
 
 interface Reader {
   readonly state: unknown;
@@ -27,8 +25,9 @@ export interface IntakeContext {
   journal: Journal;
   log: Log;
   counters: IngestCounters;
-  /** While the journal is full, a commit waits until this. Null for those who would rather hear at once. */
-  patience: AbortSignal | null;
+  clock: Clock;
+  /** While the journal is full, a commit waits until this is aborted. Null for pushes, whose senders must hear at once. */
+  stop: AbortSignal | null;
 }
 
 /** Takes sources' lines through their readers into the journal. */
@@ -61,7 +60,7 @@ export class JournalIntake implements Intake {
       heldChars: () => reader.heldChars,
       nextFile: () => reader.nextFile(name),
       gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),
-      end: () => reader.end(Date.now()),
+      end: () => reader.end(this.context.clock.now()),
       commit: (cursor, notes) => {
         reader.publish();
         isLive &&= !batcher.has('header');
@@ -93,12 +92,12 @@ export class JournalIntake implements Intake {
   }
 
   forget(name: string): Promise<void> {
-    return this.commitPatiently(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
+    return this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
   }
 
-  private saved<State>(name: string): Saved<State> | undefined {
+  private saved<State>(name: string): ReaderCheckpoint<State> | undefined {
     const json = this.context.journal.checkpoint(name);
-    return json === null ? undefined : (JSON.parse(json) as Saved<State>);
+    return json === null ? undefined : parseCheckpoint<State>(name, json);
   }
 
   private async commit(
@@ -106,39 +105,43 @@ export class JournalIntake implements Intake {
     reader: Reader,
     batcher: Batcher,
     cursor: Json,
-    { receipts, keys, isLive, writtenBy = Date.now() }: CommitNotes & { isLive: boolean },
+    { receipts, keys, isLive, writtenBy = this.context.clock.now() }: CommitNotes & { isLive: boolean },
   ): Promise<void> {
     reader.publish();
-    const saved: Saved<unknown> = { cursor, reader: reader.state };
     const { all, known } = batcher.takeTotals();
     const batch = batcher.take();
     for (const observation of batch.observations) {
       if (observation.type === 'request_failure' && observation.failure.time === null)
         Object.assign(observation, { arrived_ms: writtenBy } satisfies Arrived);
     }
-    const checkpoint = { source: name, state: JSON.stringify(saved) };
-    await this.commitPatiently(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
+    const checkpoint = { source: name, state: checkpointText({ cursor, reader: reader.state }) };
+    await this.commitWhenPossible(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
     for (const { key, type } of batch.observations)
       if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
-    this.context.counters.count(name, batch.events, { lines: all, unknown: all - known }, Date.now());
+    this.context.counters.count(
+      name,
+      batch.events,
+      { lines: all, unknown: all - known },
+      this.context.clock.now(),
+    );
   }
 
   /** A batch that is never committed is read again after a restart, since its cursor was not either. */
-  private async commitPatiently(source: string, commit: Commit): Promise<void> {
-    const { journal, log, counters, patience } = this.context;
+  private async commitWhenPossible(source: string, commit: Commit): Promise<void> {
+    const { journal, log, counters, clock, stop } = this.context;
     for (let failures = 0; ; failures++) {
       try {
-        // Whoever does not wait is about to tell a sender that its lines are safe.
-        journal.commit({ ...commit, isRepeatable: patience !== null });
-        if (commit.batch.events.length > 0) counters.noteJournal(null, Date.now());
+        // A push must reach the disk, because its sender is then told that the lines are safe.
+        journal.commit({ ...commit, isRepeatable: stop !== null });
+        if (commit.batch.events.length > 0) counters.noteJournal(null, clock.now());
         return;
       } catch (error) {
         if (!(error instanceof StagewatchError && error.isRetryable)) throw error;
-        if (counters.journalTrouble(Date.now()) === null)
+        if (counters.journalTrouble(clock.now()) === null)
           log.error({ source }, `${error.message} Reading waits meanwhile.`);
-        counters.noteJournal(error.message, Date.now());
-        if (patience === null || patience.aborted) throw error;
-        await pause(backOffMs(failures, 2000), patience);
+        counters.noteJournal(error.message, clock.now());
+        if (stop === null || stop.aborted) throw error;
+        await clock.sleep(backOffMs(failures, 2000), stop);
       }
     }
   }

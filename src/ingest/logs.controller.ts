@@ -1,14 +1,26 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Controller, HttpCode, HttpException, Post, Query, Req, StreamableFile } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import {
+  Controller,
+  HttpCode,
+  HttpException,
+  Inject,
+  Post,
+  Query,
+  Req,
+  StreamableFile,
+} from '@nestjs/common';
+import { ApiBody, ApiConsumes, ApiHeader, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import type { Service } from '../app/parts.js';
-import { writerOf } from '../app/writer.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { LIMITS } from '../core/model/limits.js';
 import { decompressed } from '../http/bodies.js';
-import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
-import { errorSchema } from '../query/schemas.js';
+import { ApiFaults, Summary } from '../http/decorators.js';
+import { errorSchema } from '../http/schemas.js';
+import { SETTINGS } from '../runtime/providers.js';
+import { Pushes } from './pushes.js';
+import type { IngestSettings } from './settings.js';
+import { podNaming } from './sources/configured.js';
+import { decodedBody } from './sources/pushed-body.js';
 
 interface Push {
   body: Buffer | undefined;
@@ -38,12 +50,14 @@ const pushResult = z.object({
 })
 @Controller()
 export class LogsController {
-  constructor(@InjectService() private readonly service: Service) {}
+  constructor(
+    @Inject(Pushes) private readonly pushes: Pushes,
+    @Inject(SETTINGS) private readonly settings: IngestSettings,
+  ) {}
 
   @Post('api/v1/logs')
   @HttpCode(200)
-  @Parameters(2)
-  @ApiOperation({ summary: 'Takes log text, plain or gzipped, and answers once it is on disk' })
+  @Summary('Takes log text, plain or gzipped, and answers once it is on disk')
   @ApiConsumes('text/plain', 'application/x-ndjson', 'application/json')
   @ApiBody({ schema: { type: 'string' } })
   @ApiResponse({ status: 200, description: 'It is on disk', standardSchema: pushResult })
@@ -52,17 +66,15 @@ export class LogsController {
     @Query({ schema: pushQuery }) { stream }: z.infer<typeof pushQuery>,
     @Req() { body, headers }: Push,
   ): Promise<z.infer<typeof pushResult>> {
-    const writer = writerOf(this.service);
-    const text = await writer.readText(
+    const text = await decodedBody(
       await decompressed(body, headers['content-encoding'], LIMITS.decompressedBytes),
     );
-    return { stream, ...(await writer.pushes.text(stream, text, keyIn(headers))) };
+    return { stream, ...(await this.pushes.text(stream, text, keyIn(headers))) };
   }
 
   @Post('v1/logs')
   @HttpCode(200)
-  @Parameters(1)
-  @ApiOperation({ summary: 'Takes OTLP logs, and answers once they are on disk' })
+  @Summary('Takes OTLP logs, and answers once they are on disk')
   @ApiConsumes('application/x-protobuf', 'application/json')
   @ApiBody({ schema: { type: 'object' }, description: 'An ExportLogsServiceRequest' })
   @ApiResponse({ status: 200, description: 'An empty ExportLogsServiceResponse' })
@@ -73,9 +85,14 @@ export class LogsController {
     if (type === undefined)
       throw new HttpException('Content-Type: expected application/x-protobuf or application/json.', 415);
     const encoding = type.endsWith('json') ? 'json' : 'protobuf';
-    const writer = writerOf(this.service);
     const bytes = await decompressed(body, headers['content-encoding'], LIMITS.requestBytes);
-    await writer.pushes.records(await writer.readOtlp(bytes, encoding), bytes, keyIn(headers));
+    // Protobuf is slow to load, and most services are never sent any.
+    const { streamsInOtlp } = await import('./sources/otlp/streams.js');
+    await this.pushes.records(
+      streamsInOtlp(bytes, encoding, podNaming(this.settings)),
+      bytes,
+      keyIn(headers),
+    );
     return new StreamableFile(Buffer.from(encoding === 'json' ? '{}' : ''), { type });
   }
 }

@@ -4,12 +4,13 @@ import { digestOf } from '../core/model/digest.js';
 import { StagewatchError } from '../core/model/errors.js';
 import type { JsonObject } from '../core/model/json.js';
 import { LIMITS } from '../core/model/limits.js';
+import { DAY, MINUTE } from '../core/model/units.js';
 import { counted } from '../core/model/wording.js';
 import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../core/parse/record-positions.js';
 import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
-import { pause, repeat } from '../runtime/waiting.js';
-import type { Journal } from '../storage/journal.js';
-import type { Intake, Log, PushedStream, StreamFeed } from './sources/source.js';
+import { repeat } from '../runtime/waiting.js';
+import { type IntakeContext, JournalIntake } from './intake.js';
+import type { Intake, PushedStream, StreamFeed } from './sources/source.js';
 
 export interface PushResult {
   /** It had been stored before, and was not stored again. */
@@ -45,9 +46,9 @@ const [TEXT, RECORDS] = ['push:', 'otlp:'];
 const RECORDS_PER_PIECE = 2000;
 const MOST_NAMED = 100;
 const FIRST_TICK_MS = 1000;
-const LONGEST_TICK_MS = 600_000;
+const LONGEST_TICK_MS = 10 * MINUTE;
 /** By now a stream's stages have been closed, and can no longer be corrected. */
-const FORGET_MS = 3 * 86_400_000;
+const FORGET_MS = 3 * DAY;
 
 /**
  * Takes lines that are sent to us. A push is stored in pieces, each with a receipt in the same transaction, so one that
@@ -58,11 +59,11 @@ export class Pushes {
   private readonly streams = new Map<string, { pushedAt: number; tickAt: number }>();
   private bytesInHand = 0;
 
-  constructor(
-    private readonly intake: Intake,
-    private readonly journal: Pick<Journal, 'receipt'>,
-    private readonly log: Log,
-  ) {}
+  private readonly intake: Intake;
+
+  constructor(private readonly context: Omit<IntakeContext, 'stop'>) {
+    this.intake = new JournalIntake({ ...context, stop: null });
+  }
 
   async text(
     stream: string,
@@ -82,7 +83,7 @@ export class Pushes {
         return (piece, isLast, commit) => {
           splitLines(piece, (text, cut) => feed.push(text, cut));
           if (isLast) feed.idle(0);
-          return commit(feed, { salt, at: Date.now() }, keys);
+          return commit(feed, { salt, at: this.context.clock.now() }, keys);
         };
       }),
     );
@@ -109,7 +110,7 @@ export class Pushes {
               const feed = this.intake.stream(name, origin);
               return (piece, _, commit) => {
                 const before = this.intake.cursor(name) as RecordCursor | undefined;
-                const cursor = placeRecords(piece, before, Date.now(), (line, position) =>
+                const cursor = placeRecords(piece, before, this.context.clock.now(), (line, position) =>
                   feed.push(line, position),
                 );
                 return commit(feed, cursor);
@@ -130,25 +131,22 @@ export class Pushes {
     }
     const round = async (): Promise<void> => {
       for (const [name, { tickAt }] of this.streams)
-        if (Date.now() >= tickAt && !stop.aborted) await this.inTurn(name, () => this.tick(name));
+        if (this.context.clock.now() >= tickAt && !stop.aborted)
+          await this.inTurn(name, () => this.tick(name));
     };
-    return repeat(round, () => pause(FIRST_TICK_MS / 2, stop), {
-      what: 'close quiet streams',
-      log: this.log,
-      stop,
-    });
+    return repeat('close quiet streams', round, FIRST_TICK_MS / 2, this.context, stop);
   }
 
   private async tick(name: string): Promise<void> {
     const { intake, streams } = this;
     const [stream, cursor] = [streams.get(name), intake.cursor(name)];
-    const silentMs = Date.now() - (stream?.pushedAt ?? 0);
+    const silentMs = this.context.clock.now() - (stream?.pushedAt ?? 0);
     if (stream !== undefined && cursor !== undefined) {
       const feed = name.startsWith(TEXT)
         ? intake.document(name, false, undefined, (cursor as { salt: string }).salt)
         : intake.stream(name);
       if (feed.idle(silentMs)) await feed.commit(cursor);
-      stream.tickAt = Date.now() + Math.min(LONGEST_TICK_MS, Math.max(FIRST_TICK_MS, silentMs));
+      stream.tickAt = this.context.clock.now() + Math.min(LONGEST_TICK_MS, Math.max(FIRST_TICK_MS, silentMs));
     }
     if (cursor === undefined || silentMs > FORGET_MS) {
       await intake.forget(name);
@@ -169,7 +167,7 @@ export class Pushes {
         DIGEST_CHARS,
       );
       const { [id]: kept, ...others } = (this.intake.cursor(name) as Receipted | undefined)?.receipts ?? {};
-      const done = JSON.parse(this.journal.receipt(id) ?? kept ?? 'null') as Progress | null;
+      const done = JSON.parse(this.context.journal.receipt(id) ?? kept ?? 'null') as Progress | null;
       if (done !== null && done.digest !== digest) {
         throw new StagewatchError(
           'conflict',
@@ -195,7 +193,10 @@ export class Pushes {
             { receipts: [{ id, note }], keys },
           ),
         );
-        this.streams.set(name, { pushedAt: Date.now(), tickAt: Date.now() + FIRST_TICK_MS });
+        this.streams.set(name, {
+          pushedAt: this.context.clock.now(),
+          tickAt: this.context.clock.now() + FIRST_TICK_MS,
+        });
         if (!isLast) await yieldTurn();
       }
       return { duplicate: false };

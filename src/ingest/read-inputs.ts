@@ -3,6 +3,7 @@ import type { Batch } from '../core/model/observations.js';
 import { DocumentReader } from '../core/read/document-reader.js';
 import type { Reading } from '../core/read/stream-reader.js';
 import { LineSplitter, MOST_LINES_AT_ONCE, withFewLines } from '../core/unwrap/line-splitter.js';
+import { type Clock, systemClock } from '../runtime/clock.js';
 import type { Input } from './sources/source.js';
 
 export interface ReadObserver {
@@ -18,6 +19,7 @@ export async function* readInputs(
   reading: Reading,
   batchBytes: number,
   observer: ReadObserver,
+  clock: Clock = systemClock,
 ): AsyncGenerator<Batch> {
   const { batcher } = reading;
   let unsent = 0;
@@ -48,7 +50,7 @@ export async function* readInputs(
     }
     splitter.end();
     unended = inputs[index + 1]?.continues === true ? reader : null;
-    if (unended === null) reader.end(Date.now());
+    if (unended === null) reader.end(clock.now());
     else reader.nextFile('');
     if (isWhole && batcher.totals.known === before.known) {
       observer.onWarning(

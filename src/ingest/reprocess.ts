@@ -6,6 +6,7 @@ import { Batcher } from '../core/read/batcher.js';
 import { Rereader } from '../core/read/rereader.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import { observationsOf } from '../core/timeline/submission-record.js';
+import type { Clock } from '../runtime/clock.js';
 import type { Store } from '../storage/store.js';
 import { type StoredLog, storedLogs } from './stored-logs.js';
 
@@ -19,10 +20,10 @@ export interface ReprocessSummary {
   skipped: string[];
 }
 
-const PAGE = 2000;
+const AT_ONCE = 2000;
 
 /** Rebuilds all facts from the stored events. Their ids and their text stay as they are. */
-export async function reprocess(store: Store, engine: Engine): Promise<ReprocessSummary> {
+export async function reprocess(store: Store, engine: Engine, clock: Clock): Promise<ReprocessSummary> {
   await store.prepare();
   await store.refresh();
   const summary: ReprocessSummary = { streams: 0, events: 0, changed: 0, unknown: 0, skipped: [] };
@@ -30,7 +31,7 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
   for await (const events of storedLogs(store)) {
     summary.streams++;
     summary.events += events.length;
-    const reading = hasTwoLinesInOnePlace(events) ? null : await reread(events, store, engine);
+    const reading = hasTwoLinesInOnePlace(events) ? null : await reread(events, store, engine, clock.now());
     if (reading === null) {
       summary.skipped.push(events[0].stream);
       continue;
@@ -42,7 +43,7 @@ export async function reprocess(store: Store, engine: Engine): Promise<Reprocess
       amended.filter((event, at) => !isDeepStrictEqual(event, events[at])),
     );
     pending.observations = pending.observations.concat(observations);
-    if (pending.amendments.length + pending.observations.length < PAGE) continue;
+    if (pending.amendments.length + pending.observations.length < AT_ONCE) continue;
     await store.write(pending);
     pending = nothing();
   }
@@ -67,6 +68,7 @@ async function reread(
   events: StoredLog,
   store: Store,
   engine: Engine,
+  now: number,
 ): Promise<{ amended: LogEvent[]; observations: Observation[]; changed: number } | null> {
   const [{ stream }] = events;
   // A run that has no submission is kept under the id of its first event.
@@ -79,7 +81,7 @@ async function reread(
   const batcher = new Batcher();
   const reader = new Rereader(events[0], { ...engine, batcher });
   for (const event of events) reader.push(event);
-  reader.end(await endingOf(stream, formerKeys, store));
+  reader.end(await endingOf(stream, formerKeys, store, now));
 
   const batch = batcher.take();
   const readings = new Map(batch.events.map((event) => [event.id, event]));
@@ -134,7 +136,7 @@ async function hasExpiredInPart(
 }
 
 /** A pod's clean end is no event, but the stages that it closed remember it. */
-async function endingOf(stream: string, keys: Set<string>, store: Store): Promise<Ending> {
+async function endingOf(stream: string, keys: Set<string>, store: Store, now: number): Promise<Ending> {
   for (const key of stream.startsWith('pod:') ? keys : []) {
     const record = await store.submissionRecord(key);
     const stages = (record === null ? [] : observationsOf(record, 'run')).flatMap((run) =>
@@ -143,5 +145,5 @@ async function endingOf(stream: string, keys: Set<string>, store: Store): Promis
     const clean = stages.some(({ implied, outcome }) => implied && outcome === 'succeeded');
     if (clean || stages.some(({ reason }) => reason === POD_ENDED)) return { type: 'exit', clean };
   }
-  return { type: 'end_of_copy', now: Date.now() };
+  return { type: 'end_of_copy', now };
 }

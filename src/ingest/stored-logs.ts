@@ -4,7 +4,7 @@ import type { Store } from '../storage/store.js';
 /** The events of a stream, and then those of the rotated files that go on from it. */
 export type StoredLog = [LogEvent, ...LogEvent[]];
 
-const PAGE = 2000;
+const AT_ONCE = 2000;
 const FILES = 'file:';
 
 export async function* storedLogs(store: Store): AsyncGenerator<StoredLog> {
@@ -47,9 +47,9 @@ async function streamAt(store: Store, stream: string): Promise<StoredLog | undef
 
 async function* streamsAfter(store: Store, id: string): AsyncGenerator<StoredLog> {
   let log: StoredLog | null = null;
-  let page = await store.eventsAfter(id, PAGE);
-  for (; page.length > 0; page = await store.eventsAfter(page.at(-1)?.id ?? '', PAGE)) {
-    for (const event of page) {
+  let events = await store.eventsAfter(id, AT_ONCE);
+  for (; events.length > 0; events = await store.eventsAfter(events.at(-1)?.id ?? '', AT_ONCE)) {
+    for (const event of events) {
       if (log?.[0].stream === event.stream) log.push(event);
       else {
         if (log !== null) yield log;

@@ -1,4 +1,4 @@
-import { address, text } from '../runtime/setting-types.js';
+import { address, type SettingsOf, text } from '../runtime/setting-types.js';
 import { DEFAULT_SPACE } from './objects.js';
 
 export const kibanaSettings = {
@@ -24,4 +24,7 @@ export const kibanaSettings = {
     .describe('The Kibana feature whose privileges govern the rules'),
 };
 
-export const KIBANA_PATHS: (keyof typeof kibanaSettings)[] = ['kibana_ca_file'];
+export type KibanaSettings = SettingsOf<typeof kibanaSettings> & {
+  index_prefix: string;
+  public_url?: string | undefined;
+};

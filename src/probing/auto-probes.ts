@@ -1,20 +1,22 @@
 import { digestOf } from '../core/model/digest.js';
 import { messageOf } from '../core/model/errors.js';
 import type { Step, Submission, Timeline } from '../core/model/timeline.js';
-import type { Log } from '../ingest/sources/source.js';
+import { HOUR, MINUTE } from '../core/model/units.js';
+import type { Changes } from '../runtime/changes.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
 import { within } from '../runtime/waiting.js';
 import type { Journal } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
 import type { ProbePolicy } from './plan.js';
 import type { ProbeQueue } from './queue.js';
-import type { ProfileRequest, StressRequest } from './requests.js';
 import { findRun, prepared } from './runs.js';
+import type { ProbeSettings } from './settings.js';
 
 export interface Automation {
-  /** With `{submission}` in it. */
-  url: string;
-  check: Omit<StressRequest, 'url'>;
-  profile: Omit<ProfileRequest, 'url'> | null;
+  settings: ProbeSettings;
+  changes: Changes;
+  clock: Clock;
   queue: ProbeQueue;
   store: Store;
   journal: Journal;
@@ -22,10 +24,10 @@ export interface Automation {
   log: Log;
 }
 
-const RECENT_MS = 300_000;
+const RECENT_MS = 5 * MINUTE;
 /** Reading an old file also shows a wait and then its end, but at once. */
 const LEAST_WAIT_MS = 1000;
-const MEMORY_MS = 6 * 3_600_000;
+const MEMORY_MS = 6 * HOUR;
 const STORE_MS = 2000;
 /** All that a log contributes to the address. It cannot leave its label or segment. */
 const DNS_LABEL = /^[a-z0-9][a-z0-9-]{0,62}$/;
@@ -37,10 +39,13 @@ export class AutoProbes {
   /** The submissions whose services were seen to be waited for, by when. */
   private readonly awaited = new Map<string, number>();
 
-  constructor(private readonly context: Automation) {}
+  constructor(private readonly context: Automation) {
+    const url = context.settings.probe_auto_url;
+    if (url !== undefined) context.changes.on('timelines', (timelines) => this.consider(timelines, url));
+  }
 
-  consider(timelines: Timeline[]): void {
-    const now = Date.now();
+  private consider(timelines: Timeline[], url: string): void {
+    const now = this.context.clock.now();
     for (const memory of [this.handled, this.awaited])
       for (const [name, at] of memory) if (now - at > MEMORY_MS) memory.delete(name);
     for (const timeline of timelines) {
@@ -52,7 +57,7 @@ export class AutoProbes {
       const id = idOf(`${submission.key}\n${ready.duration_s ?? ready.end ?? ''}`);
       if (this.handled.has(id)) continue;
       this.handled.set(id, now);
-      void this.check(id, submission);
+      void this.check(id, submission, url.replaceAll('{submission}', submission.key));
     }
   }
 
@@ -71,19 +76,24 @@ export class AutoProbes {
     return ready?.outcome === 'succeeded' && isLive ? ready : null;
   }
 
-  private async check(id: string, submission: Submission): Promise<void> {
-    const { check, profile, queue, store, journal, policy, log } = this.context;
-    const common = {
-      url: this.context.url.replaceAll('{submission}', submission.key),
-      submission: submission.key,
-    };
+  private async check(id: string, submission: Submission, url: string): Promise<void> {
+    const { settings, queue, store, journal, policy, clock, log } = this.context;
+    const { probe_auto_check: check, probe_auto_profile: profile } = settings;
+    const common = { url, submission: submission.key };
     const complain = (error: unknown): void =>
       log.warn({ submission: submission.key }, `Cannot probe ${submission.key}: ${messageOf(error)}`);
     const thenProfile = ({ state }: { state: string }): void => {
       try {
-        if (state === 'succeeded' && profile !== null)
+        if (state === 'succeeded' && profile !== undefined)
           queue.enqueue(
-            prepared(idOf(id), { kind: 'profile', ...profile, ...common }, submission, null, policy),
+            prepared(
+              idOf(id),
+              { kind: 'profile', ...profile, ...common },
+              submission,
+              null,
+              policy,
+              clock.now(),
+            ),
           );
       } catch (error) {
         complain(error);
@@ -93,9 +103,9 @@ export class AutoProbes {
       const receipt = { id: `probe/${id}`, note: 'started' };
       if (journal.receipt(receipt.id) !== null) return;
       // Another writer may have run it, or this one before it lost its journal.
-      if ((await within(STORE_MS, findRun(store, id)).catch(() => null)) !== null) return;
+      if ((await within(clock, STORE_MS, findRun(store, id, clock.now())).catch(() => null)) !== null) return;
       queue.enqueue(
-        prepared(id, { kind: 'stress_check', ...check, ...common }, submission, null, policy),
+        prepared(id, { kind: 'stress_check', ...check, ...common }, submission, null, policy, clock.now()),
         [receipt],
         thenProfile,
       );

@@ -1,9 +1,9 @@
 import { Worker } from 'node:worker_threads';
-import type { LoadedSettings } from '../app/settings/load.js';
 import type { Measurement } from '../core/model/timeline.js';
 import { certificateIn } from '../runtime/text-files.js';
 import type { ProbePolicy } from './plan.js';
 import type { ProbePlan, Prober, Progress, Sample } from './probes.js';
+import type { ProbeSettings } from './settings.js';
 
 export interface ProbeTask {
   plan: ProbePlan;
@@ -33,7 +33,7 @@ export const probeInThread: Prober = (plan, { onSample, onProgress }, stop) => {
 };
 
 /** With the service's limits, and its spelling of fields. */
-export function probePolicy(settings: LoadedSettings): ProbePolicy {
+export function probePolicy(settings: ProbeSettings): ProbePolicy {
   const { probe_gpu: source, probe_ca_file: caFile } = settings;
   return {
     defaults: settings.probe_defaults,

@@ -1,31 +1,32 @@
-import type { LoadedSettings } from '../app/settings/load.js';
-import type { IngestCounters } from '../ingest/counters.js';
-import type { Log } from '../ingest/sources/source.js';
-import type { Changes } from '../runtime/changes.js';
-import type { Journal } from '../storage/journal.js';
-import type { Store } from '../storage/store.js';
+import { Module } from '@nestjs/common';
+import { HealthModule } from '../health/health.module.js';
+import { IngestCounters } from '../health/index.js';
+import { inBackground, provide, provideClass, RUNTIME, token } from '../runtime/providers.js';
+import { ShippingModule } from '../storage/storage.module.js';
+import { JOURNALED } from '../storage/tokens.js';
 import { AutoProbes } from './auto-probes.js';
-import { probeInThread, probePolicy } from './prober.js';
+import type { ProbePolicy } from './plan.js';
+import { ProbeQueueController } from './probe-queue.controller.js';
+import { probePolicy } from './prober.js';
+import { ProbesController } from './probes.controller.js';
 import { ProbeQueue } from './queue.js';
 
-export interface ProbeQueueParts {
-  settings: LoadedSettings;
-  store: Store;
-  /** The journal's own copy of the records and submission records that this process wrote. */
-  local: Store;
-  journal: Journal;
-  changes: Changes;
-  counters: IngestCounters;
-  log: Log;
-}
+const POLICY = token<ProbePolicy>('probe policy');
+const NEEDS = { ...RUNTIME, ...JOURNALED, policy: POLICY };
 
-export function createProbeQueue({ settings, changes, ...parts }: ProbeQueueParts): ProbeQueue {
-  const policy = probePolicy(settings);
-  const queue = new ProbeQueue({ ...parts, prober: probeInThread, policy, allowed: settings.probe_allow });
-  const { probe_auto_url: url, probe_auto_check: check, probe_auto_profile: profile = null } = settings;
-  if (url !== undefined) {
-    const automatic = new AutoProbes({ ...parts, url, check, profile, queue, policy });
-    changes.on('timelines', (timelines) => automatic.consider(timelines));
-  }
-  return queue;
-}
+/** Lists probes, for a replica. */
+@Module({ controllers: [ProbesController] })
+export class ProbeListModule {}
+
+/** Lists and runs probes. */
+@Module({
+  imports: [HealthModule, ShippingModule],
+  controllers: [ProbesController, ProbeQueueController],
+  providers: [
+    provide(POLICY, RUNTIME, ({ settings }) => probePolicy(settings)),
+    provideClass(ProbeQueue, { ...NEEDS, counters: IngestCounters }),
+    provideClass(AutoProbes, { ...NEEDS, queue: ProbeQueue }),
+    inBackground(ProbeQueue),
+  ],
+})
+export class ProbingModule {}

@@ -1,25 +1,36 @@
 import { messageOf, StagewatchError } from '../core/model/errors.js';
-import type { IngestCounters } from '../ingest/counters.js';
-import type { Log } from '../ingest/sources/source.js';
+import type { IngestCounters } from '../health/index.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
 import { repeat, Wakeup, within } from '../runtime/waiting.js';
 import type { Journal, Receipt } from '../storage/journal.js';
-import { notePresence, PRESENCE_MS } from '../storage/service-heartbeat.js';
+import { HEARTBEAT_MS, noteHeartbeat } from '../storage/service-heartbeat.js';
 import type { Store } from '../storage/store.js';
 import { isAllowed } from './allow-list.js';
 import { addressOf, type ProbePolicy } from './plan.js';
-import { isOver, type Prober, type ProbeRun, publicUrl } from './probes.js';
+import { probeInThread } from './prober.js';
+import { isOver, type ProbeRun, publicUrl } from './probes.js';
 import type { ProbeRequest } from './requests.js';
-import { batchOfRun, findRun, finished, interrupted, type Prepared, prepareProbe } from './runs.js';
+import {
+  batchOfRun,
+  findRun,
+  finished,
+  interrupted,
+  type Prepared,
+  prepareProbe,
+  requireRun,
+} from './runs.js';
+import type { ProbeSettings } from './settings.js';
 
 export interface Probing {
   store: Store;
   /** The journal's own copy of the records that this process wrote. */
   local: Store;
   journal: Journal;
-  prober: Prober;
   policy: ProbePolicy;
-  allowed: string[];
+  settings: ProbeSettings;
   counters: IngestCounters;
+  clock: Clock;
   log: Log;
 }
 
@@ -45,22 +56,24 @@ const STORE_MS = 5000;
 /** The service's probes. They run in turn for each server, since two at once would measure each other. */
 export class ProbeQueue {
   private readonly jobs = new Map<string, Job>();
-  private readonly wakeup = new Wakeup();
+  private readonly wakeup: Wakeup;
   private isStopping = false;
 
-  constructor(private readonly context: Probing) {}
+  constructor(private readonly context: Probing) {
+    this.wakeup = new Wakeup(context.clock);
+  }
 
   get allowed(): string[] {
-    return this.context.allowed;
+    return this.context.settings.probe_allow;
   }
 
   async submit(request: ProbeRequest): Promise<ProbeRun> {
-    const { store, policy } = this.context;
+    const { store, policy, clock } = this.context;
     this.refuseUnlisted(addressOf(request, policy).url);
     // Behind an ingress, it would choose another server than the one that is allowed.
     if (Object.keys(request.headers ?? {}).some((name) => /^(?:x-forwarded-)?host$/i.test(name)))
       throw new NotAllowed('headers: only the setting probe_defaults may give a Host.');
-    return this.enqueue(await within(STORE_MS, prepareProbe(store, request, policy)));
+    return this.enqueue(await within(clock, STORE_MS, prepareProbe(store, request, policy, clock.now())));
   }
 
   /** `receipts` are committed with its first record. */
@@ -73,7 +86,7 @@ export class ProbeQueue {
         'unavailable',
         `${MOST_WAITING} probes are waiting already. Try again later.`,
       );
-    this.context.journal.commit({ batch: batchOfRun(run, submission), receipts });
+    this.context.journal.commit({ batch: batchOfRun(run, submission, this.context.clock.now()), receipts });
     const job = { ...prepared, cancelling: new AbortController(), work: null, isUnsaved: false, onEnd };
     this.jobs.set(run.id, job);
     this.startWaiting();
@@ -82,13 +95,18 @@ export class ProbeQueue {
 
   /** Knows this process's runs sooner than a remote store does. */
   async find(id: string): Promise<ProbeRun | null> {
-    return this.jobs.get(id)?.run ?? (await findRun(this.context.local, id));
+    return this.jobs.get(id)?.run ?? (await findRun(this.context.local, id, this.context.clock.now()));
   }
 
-  /** Gives the run once it has stopped; null if it is not waiting or running here. */
-  async cancel(id: string): Promise<ProbeRun | null> {
+  /** Gives the run once it has stopped. */
+  async cancel(id: string): Promise<ProbeRun> {
     const job = this.jobs.get(id);
-    if (job === undefined) return null;
+    if (job === undefined) {
+      const run =
+        (await this.find(id)) ?? (await requireRun(this.context.store, id, this.context.clock.now()));
+      if (isOver(run)) return run;
+      throw new StagewatchError('conflict', 'Another writer runs this probe. Cancel it there.');
+    }
     job.cancelling.abort();
     if (job.run.state === 'queued') this.end(job, { ...job.run, state: 'cancelled' });
     await job.work;
@@ -96,21 +114,23 @@ export class ProbeQueue {
   }
 
   async run(stop: AbortSignal): Promise<void> {
-    const { journal, log } = this.context;
+    const { journal, clock } = this.context;
     let refreshAt = 0;
     const round = async (): Promise<void> => {
-      const isRefresh = Date.now() >= refreshAt;
+      const isRefresh = clock.now() >= refreshAt;
       for (const job of this.jobs.values()) if (job.isUnsaved || isRefresh) this.save(job);
       if (!isRefresh) return;
       if (refreshAt === 0) await this.markInterrupted();
-      notePresence(journal, true);
-      refreshAt = Date.now() + PRESENCE_MS;
+      noteHeartbeat(journal, clock.now());
+      refreshAt = clock.now() + HEARTBEAT_MS;
     };
-    await repeat(round, () => this.wakeup.wait(SAVE_MS, stop), {
-      what: 'store the state of probes',
-      log,
+    await repeat(
+      'store the state of probes',
+      round,
+      () => this.wakeup.wait(SAVE_MS, stop),
+      this.context,
       stop,
-    });
+    );
 
     this.isStopping = true;
     for (const job of this.jobs.values()) {
@@ -118,7 +138,7 @@ export class ProbeQueue {
       this.end(job, isOver(job.run) ? job.run : interrupted(job.run));
     }
     try {
-      notePresence(journal, false);
+      noteHeartbeat(journal, null);
     } catch {
       // The note lapses by itself.
     }
@@ -140,7 +160,8 @@ export class ProbeQueue {
         { state },
         { limit: MOST_WAITING * 10 },
       ))
-        if (!this.jobs.has(id)) journal.commit({ batch: batchOfRun(interrupted(body), submission) });
+        if (!this.jobs.has(id))
+          journal.commit({ batch: batchOfRun(interrupted(body), submission, this.context.clock.now()) });
     }
   }
 
@@ -163,7 +184,7 @@ export class ProbeQueue {
     this.wakeup.notify();
     let run: ProbeRun;
     try {
-      const result = await this.context.prober(
+      const result = await probeInThread(
         job.plan,
         { onProgress: (progress, result) => update({ progress, result }) },
         job.cancelling.signal,
@@ -194,7 +215,7 @@ export class ProbeQueue {
   }
 
   private save(job: Job): void {
-    this.context.journal.commit({ batch: batchOfRun(job.run, job.submission) });
+    this.context.journal.commit({ batch: batchOfRun(job.run, job.submission, this.context.clock.now()) });
     job.isUnsaved = false;
     if (isOver(job.run)) this.jobs.delete(job.run.id);
   }

@@ -1,3 +1,4 @@
+import { gpuTroubleIn } from '../core/model/gpu-errors.js';
 import type { LoadFigures, ProbeTraits } from '../core/model/measurements.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../core/model/timeline.js';
 import { counted, spokenSeconds } from '../core/model/wording.js';
@@ -13,7 +14,6 @@ import {
 } from '../core/stats/throughput.js';
 import { regressionsAgainst } from './baseline.js';
 import { healthy, loadFigures, type Observed } from './figures.js';
-import { gpuTroubleIn } from './gpu/readings.js';
 import { failureRateAtMost } from './intervals.js';
 import { type Load, type ProbePlan, type ProfilePlan, publicUrl, type StressPlan } from './probes.js';
 

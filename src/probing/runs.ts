@@ -5,9 +5,9 @@ import { keysMeantBy, submissionKey } from '../core/model/names.js';
 import { type Batch, batchWith, type Observation, provisionalKey } from '../core/model/observations.js';
 import { recordVersion, type StoredRecord, type SubmissionTraits, traitsOf } from '../core/model/records.js';
 import type { Level, Measurement, Submission, Timeline } from '../core/model/timeline.js';
+import { MINUTE } from '../core/model/units.js';
 import { reconcile } from '../core/timeline/reconcile.js';
-import { alertsQuery } from '../query/inputs.js';
-import { findSubmissionRecord, type Listing, listingOf } from '../query/queries.js';
+import { findSubmissionRecord, type Listing, listingOf, recordsQuery } from '../query/index.js';
 import { sortTime, type Store } from '../storage/store.js';
 import { planOf, type ProbePolicy } from './plan.js';
 import { isOver, PROBE_KINDS, type ProbePlan, type ProbeRun, publicUrl } from './probes.js';
@@ -16,9 +16,7 @@ import { requestsAfter } from './search.js';
 
 // A probe's run, from its request to what is stored of it.
 
-export const probesQuery = alertsQuery
-  .pick({ since: true, until: true, submission: true, limit: true, cursor: true })
-  .extend({ kind: z.enum(PROBE_KINDS).optional() });
+export const probesQuery = recordsQuery.extend({ kind: z.enum(PROBE_KINDS).optional() });
 export type ProbesQuery = z.infer<typeof probesQuery>;
 
 export interface Prepared {
@@ -30,7 +28,7 @@ export interface Prepared {
 /** The figures are those of all requests, but a submission record has to stay small. */
 const MOST_STORED_LATENCIES = 10_000;
 /** A writer stores its unfinished runs again and again. One that is older than this has lost its writer. */
-const ABANDONED_MS = 600_000;
+const ABANDONED_MS = 10 * MINUTE;
 const INTERRUPTED = 'The service stopped before it was done.';
 
 function newProbeId(): string {
@@ -42,14 +40,15 @@ export async function prepareProbe(
   store: Store,
   request: ProbeRequest,
   policy: ProbePolicy,
+  now: number,
 ): Promise<Prepared> {
   const spelling = request.submission ?? null;
   const known = spelling === null ? null : ((await timelineOf(store, spelling))?.submission ?? null);
   const baseline =
     request.kind === 'profile' && request.baseline !== undefined
-      ? await baselineOf(store, request.baseline, policy)
+      ? await baselineOf(store, request.baseline, policy, now)
       : null;
-  return prepared(newProbeId(), request, known, baseline, policy);
+  return prepared(newProbeId(), request, known, baseline, policy, now);
 }
 
 export function prepared(
@@ -58,6 +57,7 @@ export function prepared(
   known: Submission | null,
   baseline: Level[] | null,
   policy: ProbePolicy,
+  now: number,
 ): Prepared {
   const plan = planOf(id, request, { metadata: known?.metadata ?? {}, baseline }, policy);
   const spelling = request.submission ?? null;
@@ -68,7 +68,7 @@ export function prepared(
     state: 'queued',
     url: publicUrl(plan.target.url),
     submission: submission?.key ?? null,
-    created_at: new Date().toISOString(),
+    created_at: new Date(now).toISOString(),
     progress: { done: 0, total: plan.kind === 'profile' ? requestsAfter(plan, 0) : plan.load.requests },
     result: null,
     error: null,
@@ -95,8 +95,8 @@ async function timelineOf(store: Store, spelling: string): Promise<Timeline | nu
 }
 
 /** A submission stands for its latest profile that ran to its end and did not fail. */
-async function baselineOf(store: Store, name: string, { spell }: ProbePolicy): Promise<Level[]> {
-  const result = (await findRun(store, name))?.result ?? null;
+async function baselineOf(store: Store, name: string, { spell }: ProbePolicy, now: number): Promise<Level[]> {
+  const result = (await findRun(store, name, now))?.result ?? null;
   const profile =
     result !== null && 'levels' in result
       ? result
@@ -119,7 +119,7 @@ export function finished(run: ProbeRun, result: Measurement): ProbeRun {
 }
 
 /** The run's record and, once it is over, its result for the timeline. One with no submission has a timeline of its own, for alerts. */
-export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null): Batch {
+export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null, now: number): Batch {
   const result =
     whole.result &&
     ('levels' in whole.result
@@ -130,7 +130,7 @@ export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null)
   const record: StoredRecord<ProbeRun> = {
     kind: 'probe',
     id,
-    version: recordVersion(isOver(run), Date.now()),
+    version: recordVersion(isOver(run), now),
     time: run.created_at,
     name: kind,
     state,
@@ -160,20 +160,19 @@ export function interrupted(run: ProbeRun): ProbeRun {
   return { ...run, ...ending, result: run.result && { ...run.result, ...ending, error: null } };
 }
 
-function runIn({ body, version }: StoredRecord<ProbeRun>): ProbeRun {
-  return !isOver(body) && recordVersion(false, Date.now()) - version > ABANDONED_MS
-    ? interrupted(body)
-    : body;
+function runIn({ body, version }: StoredRecord<ProbeRun>, now: number): ProbeRun {
+  return !isOver(body) && recordVersion(false, now) - version > ABANDONED_MS ? interrupted(body) : body;
 }
 
-export async function findRun(store: Store, id: string): Promise<ProbeRun | null> {
+export async function findRun(store: Store, id: string, now: number): Promise<ProbeRun | null> {
   const [record] = await store.recordsById<ProbeRun>('probe', [id]);
-  return record === undefined ? null : runIn(record);
+  return record === undefined ? null : runIn(record, now);
 }
 
 export async function listRuns(
   store: Store,
   { limit, cursor, submission, kind, ...period }: ProbesQuery,
+  now: number,
 ): Promise<Listing<ProbeRun>> {
   const filter = {
     ...period,
@@ -182,5 +181,11 @@ export async function listRuns(
   };
   const found = await store.records<ProbeRun>('probe', filter, { limit: limit + 1, after: cursor });
   const { items, next } = listingOf(found, limit, ({ time, id }) => [sortTime(time), id]);
-  return { items: items.map(runIn), next };
+  return { items: items.map((record) => runIn(record, now)), next };
+}
+
+export async function requireRun(store: Store, id: string, now: number): Promise<ProbeRun> {
+  const run = await findRun(store, id, now);
+  if (run === null) throw new StagewatchError('not_found', `No probe has the id ${id}.`);
+  return run;
 }

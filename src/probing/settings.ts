@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LATENCY_BUDGET_S } from '../core/stats/throughput.js';
-import { number, positive, seconds, text } from '../runtime/setting-types.js';
+import { number, positive, seconds, type SettingsOf, text } from '../runtime/setting-types.js';
 import { isUrlPattern } from './allow-list.js';
 import { endpointOptions, profileOptions, stressOptions } from './requests.js';
 
@@ -53,12 +53,4 @@ export const probeSettings = {
     .describe('Profile with these options after it has passed; `{}` will do'),
 };
 
-/** Those that a variable gives as YAML or JSON, and those that are paths. */
-export const STRUCTURED_PROBE_SETTINGS: (keyof typeof probeSettings)[] = [
-  'probe_defaults',
-  'probe_gpu_match',
-  'probe_allow',
-  'probe_auto_check',
-  'probe_auto_profile',
-];
-export const PROBE_PATHS: (keyof typeof probeSettings)[] = ['probe_ca_file'];
+export type ProbeSettings = SettingsOf<typeof probeSettings>;

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { keysMeantBy } from '../core/model/names.js';
 import type { Changes } from '../runtime/changes.js';
-import { pause, Wakeup } from '../runtime/waiting.js';
+import type { Clock } from '../runtime/clock.js';
+import { Wakeup } from '../runtime/waiting.js';
 import type { Store } from '../storage/store.js';
 import type { Topic } from './insight-schemas.js';
 
@@ -11,55 +12,57 @@ interface Watcher {
   tell: (topic: Topic) => void;
 }
 
-const LOOK_MS = 1500;
-/** Between looks it rests at least this long, and at least this many times as long as a look took. */
-const LEAST_REST_MS = 400;
-const REST_RATIO = 5;
+const POLL_MS = 1500;
+/** The pause between polls grows with the last poll's time, so that watching cannot keep a slow store busy. */
+const LEAST_PAUSE_MS = 400;
+const PAUSE_RATIO = 5;
 const NEWEST = { limit: 50 };
 const MOST_RUNNING = 200;
 
 /**
- * Tells watchers when the store has something new for them. It looks in the store itself, while anyone watches, so its
- * news is never ahead of the queries, and a replica or a second writer has it too. Our own writes only make it look sooner.
+ * Tells watchers when the store has something new for them. It polls the store itself, so a watcher is never told
+ * of something that a query cannot find yet, and a replica works too. This process's own writes only make it poll sooner.
  */
 export class ChangeWatcher {
   private readonly watchers = new Set<Watcher>();
-  private readonly wakeup = new Wakeup();
-  private looking: AbortController | null = null;
+  private readonly wakeup: Wakeup;
+  private polling: AbortController | null = null;
 
-  constructor(
-    private readonly store: Store,
-    changes: Changes,
-  ) {
-    changes.on('timelines', () => this.wakeup.notify()).on('alerts', () => this.wakeup.notify());
+  constructor(private readonly context: { store: Store; changes: Changes; clock: Clock }) {
+    this.wakeup = new Wakeup(context.clock);
+    context.changes.on('timelines', this.wakeup.notify).on('alerts', this.wakeup.notify);
   }
 
   /** Every topic is told once at first, since anything may have changed before. Returns how to stop. */
   watch(submission: string | undefined, tell: (topic: Topic) => void): () => void {
     const watcher: Watcher = { submission, seen: new Map(), tell };
     this.watchers.add(watcher);
-    if (this.looking === null) void this.run((this.looking = new AbortController()).signal);
+    if (this.polling === null) void this.run((this.polling = new AbortController()).signal);
     else this.wakeup.notify();
     return () => {
       this.watchers.delete(watcher);
       if (this.watchers.size > 0) return;
-      this.looking?.abort();
-      this.looking = null;
+      this.polling?.abort();
+      this.polling = null;
     };
   }
 
   private async run(stop: AbortSignal): Promise<void> {
-    await pause(LEAST_REST_MS, stop);
+    const { clock } = this.context;
+    await clock.sleep(LEAST_PAUSE_MS, stop);
     while (!stop.aborted) {
-      const began = performance.now();
-      await this.look();
-      await pause(Math.min(10_000, Math.max(LEAST_REST_MS, (performance.now() - began) * REST_RATIO)), stop);
-      await this.wakeup.wait(LOOK_MS - LEAST_REST_MS, stop);
+      const began = clock.now();
+      await this.poll();
+      await clock.sleep(
+        Math.min(10_000, Math.max(LEAST_PAUSE_MS, (clock.now() - began) * PAUSE_RATIO)),
+        stop,
+      );
+      await this.wakeup.wait(POLL_MS - LEAST_PAUSE_MS, stop);
     }
   }
 
-  private async look(): Promise<void> {
-    const { store } = this;
+  private async poll(): Promise<void> {
+    const { store } = this.context;
     const watchers = [...this.watchers];
     const [submissions, alerts] = await Promise.all([
       fingerprint([
@@ -93,7 +96,7 @@ export class ChangeWatcher {
   }
 }
 
-/** An outage is news too, and so is its end. */
+/** An outage counts as a change, and so does its end. */
 async function fingerprint(answers: Promise<unknown>[]): Promise<string> {
   const all = await Promise.all(answers).catch(() => 'unavailable');
   return createHash('sha1').update(JSON.stringify(all)).digest('base64');

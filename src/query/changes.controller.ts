@@ -1,27 +1,27 @@
-import { Controller, type MessageEvent, Query, Sse } from '@nestjs/common';
-import { ApiOperation, ApiProduces, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { Controller, Inject, type MessageEvent, Query, Sse } from '@nestjs/common';
+import { ApiProduces, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { map, merge, Observable, timer } from 'rxjs';
-import type { Service } from '../app/parts.js';
-import { ApiFaults, InjectService, Parameters } from '../http/decorators.js';
+import { SECOND } from '../core/model/units.js';
+import { ApiFaults, Summary } from '../http/decorators.js';
+import type { Clock } from '../runtime/clock.js';
+import { RUNTIME } from '../runtime/providers.js';
 import { ChangeWatcher } from './change-watcher.js';
 import { changesQuery, type ChangesQuery } from './inputs.js';
 
 /** Often enough for proxies, which close a silent connection. */
-const HEARTBEAT_MS = 15_000;
+const HEARTBEAT_MS = 15 * SECOND;
 
 @ApiTags('queries')
 @ApiFaults()
 @Controller('api/v1')
 export class ChangesController {
-  private readonly watcher: ChangeWatcher;
-
-  constructor(@InjectService() { store, changes }: Service) {
-    this.watcher = new ChangeWatcher(store, changes);
-  }
+  constructor(
+    @Inject(ChangeWatcher) private readonly watcher: ChangeWatcher,
+    @Inject(RUNTIME.clock) private readonly clock: Clock,
+  ) {}
 
   @Sse('changes')
-  @Parameters(1)
-  @ApiOperation({ summary: 'Server-sent events that say what to ask for again' })
+  @Summary('Server-sent events that say what to ask for again')
   @ApiProduces('text/event-stream')
   @ApiResponse({
     status: 200,
@@ -30,7 +30,9 @@ export class ChangesController {
   })
   changes(@Query({ schema: changesQuery }) { submission }: ChangesQuery): Observable<MessageEvent> {
     return merge(
-      timer(0, HEARTBEAT_MS).pipe(map(() => ({ type: 'heartbeat', data: new Date().toISOString() }))),
+      timer(0, HEARTBEAT_MS).pipe(
+        map(() => ({ type: 'heartbeat', data: new Date(this.clock.now()).toISOString() })),
+      ),
       new Observable<MessageEvent>((stream) =>
         this.watcher.watch(submission, (topic) => stream.next({ type: 'change', data: topic })),
       ),

@@ -1,14 +1,15 @@
 import { z } from 'zod';
-import { RULE_NAMES } from '../core/model/alerts.js';
 import { EVENT_KINDS } from '../core/model/events.js';
 import { tryParseJson } from '../core/model/json.js';
 import { parseTimestamp } from '../core/model/time.js';
+import { DAY, HOUR, MINUTE, SECOND, WEEK } from '../core/model/units.js';
+import { systemClock } from '../runtime/clock.js';
 import { GROUPINGS, type SortKey } from '../storage/store.js';
 
 // What a person may ask, as text. Flags and query strings both pass through these.
 
 export const MOST_PER_LISTING = 1000;
-const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+const UNIT_MS: Record<string, number> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY, w: WEEK };
 
 /** Milliseconds in 90s, 30m, 12h, 7d or 2w. */
 export function spanOf(text: string): number | null {
@@ -18,7 +19,7 @@ export function spanOf(text: string): number | null {
 
 function momentOf(text: string): number | null {
   const age = spanOf(text);
-  if (age !== null) return Date.now() - age;
+  if (age !== null) return systemClock.now() - age;
   // A query string turns the plus of a zone into a space.
   const time = parseTimestamp(
     /^\d{4}-\d\d-\d\d$/.test(text)
@@ -65,7 +66,7 @@ const filters = {
 
 const paging = {
   limit: z.coerce.number('expected a number').int().min(1).max(MOST_PER_LISTING).default(100),
-  cursor: parsed(sortKeyOf, 'the `next` of an earlier answer').describe('The `next` of the page before'),
+  cursor: parsed(sortKeyOf, 'the `next` of an earlier answer').describe('The `next` of the answer before'),
 };
 
 const limitOf = (usual: number): z.ZodDefault<z.ZodCoercedNumber> => paging.limit.unwrap().default(usual);
@@ -123,16 +124,14 @@ export const slowestQuery = z.strictObject({
   limit: paging.limit.unwrap().max(100).default(10),
 });
 
-export const alertsQuery = z.strictObject({
+/** What alerts and probes are listed by. */
+export const recordsQuery = z.strictObject({
   since: filters.since,
   until: filters.until,
   submission: submissionName.optional(),
-  rule: z.enum(RULE_NAMES).optional(),
-  state: z.enum(['firing', 'resolved']).optional(),
   ...paging,
 });
 
-export type AlertsQuery = z.infer<typeof alertsQuery>;
 export type SubmissionsQuery = z.infer<typeof submissionsQuery>;
 export type DeployTimesQuery = z.infer<typeof deployTimesQuery>;
 export type ComparisonQuery = z.infer<typeof comparisonQuery>;

@@ -46,16 +46,3 @@ export const comparisonSchema: z.ZodType<Comparison> = z.object({
     }),
   ),
 });
-
-export const errorSchema: z.ZodType = z.object({
-  statusCode: z.number(),
-  message: z.string(),
-  near_matches: z.array(z.string()).optional(),
-});
-
-export function listingOf(item: z.ZodType): z.ZodType {
-  return z.object({
-    items: z.array(item),
-    next: text.describe('Pass it back as `cursor`; null on the last page'),
-  });
-}

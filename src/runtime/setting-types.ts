@@ -27,3 +27,16 @@ export function address(example: string): z.ZodType<string> {
     `expected an address such as ${example}`,
   );
 }
+
+/** The values of a feature's settings. */
+export type SettingsOf<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
+
+/** Names the flag, the variable or the line of the file that gave a setting, or a part of one. */
+export interface SettingPlaces {
+  placeOf: (name: string, ...path: PropertyKey[]) => string;
+}
+
+/** The address that links begin with, if one is set. */
+export function publicUrlOf({ public_url }: { public_url?: string | undefined }): string | null {
+  return public_url?.replace(/\/+$/, '') ?? null;
+}

@@ -1,6 +1,5 @@
-import type { RuleName } from '../core/model/alerts.js';
 import type { Batch } from '../core/model/observations.js';
-import type { Run, RunKind, Submission } from '../core/model/timeline.js';
+import type { Run, Submission } from '../core/model/timeline.js';
 
 export type SpanAttributes = Record<string, string | number | boolean | undefined>;
 
@@ -29,11 +28,4 @@ export interface Tracer {
   ): void;
   flush(): Promise<void>;
   close(): Promise<void>;
-}
-
-export interface Metrics {
-  stageEnded(stage: string, run: RunKind, duration_s: number): void;
-  alertFired(rule: RuleName | 'test'): void;
-  /** In Prometheus's text format. */
-  text(): Promise<string>;
 }

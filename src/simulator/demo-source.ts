@@ -1,5 +1,6 @@
-import type { Intake, Source, StreamFeed } from '../ingest/sources/source.js';
-import { pause } from '../runtime/waiting.js';
+import { DAY, MINUTE, SECOND } from '../core/model/units.js';
+import type { Intake, Source, StreamFeed } from '../ingest/index.js';
+import type { Clock } from '../runtime/clock.js';
 import { inventModel } from './models.js';
 import { asPage, simulate, USUAL_DEPLOY_S } from './pipeline.js';
 import { Random } from './random.js';
@@ -9,17 +10,19 @@ import type { SimulatedLine } from './thread.js';
 const HISTORY = 'demo:history';
 const HISTORY_DAYS = 30;
 const HISTORY_SUBMISSIONS = 600;
-const LIVE_EVERY_MS = 60_000;
+const LIVE_EVERY_MS = MINUTE;
 /** Live runs begin this long ago, so that some are in every stage from the start. */
-const HEAD_START_MS = 8 * 60_000;
+const HEAD_START_MS = 8 * MINUTE;
 const ORIGIN = { pod: { namespace: 'simulated', name: 'simulated-pipeline', container: null } };
 
 /** A simulated pipeline: a month of history, once, and then runs that go on in real time. */
 export class DemoSource implements Source {
   private written = 0;
 
+  constructor(private readonly clock: Clock) {}
+
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
-    const began = Date.now();
+    const began = this.clock.now();
     if (intake.cursor(HISTORY) !== true) await this.fillHistory(intake, began);
 
     const random = new Random(began % 2 ** 31);
@@ -28,7 +31,7 @@ export class DemoSource implements Source {
     let lives: Life[] = [];
     let [nextArrival, printedUntil] = [began - HEAD_START_MS, 0];
     while (!stop.aborted) {
-      const now = Date.now();
+      const now = this.clock.now();
       for (; nextArrival <= now; nextArrival += random.wait(LIVE_EVERY_MS)) {
         lives.push(
           live(
@@ -55,7 +58,7 @@ export class DemoSource implements Source {
       );
       printedUntil = now;
       lives = lives.filter(({ lines }) => lines.some(({ time }) => time > now));
-      await pause(250, stop);
+      await this.clock.sleep(250, stop);
     }
     feed.end(false);
     await feed.commit(null);
@@ -63,13 +66,13 @@ export class DemoSource implements Source {
   }
 
   private async fillHistory(intake: Intake, now: number): Promise<void> {
-    const span_s = HISTORY_DAYS * 86_400;
+    const span_s = (HISTORY_DAYS * DAY) / SECOND;
     const atOnce = (HISTORY_SUBMISSIONS * USUAL_DEPLOY_S) / span_s;
     const { lives } = simulate({
       seed: 1,
       submissions: 2 * HISTORY_SUBMISSIONS,
       atOnce,
-      start: now - span_s * 1000,
+      start: now - span_s * SECOND,
     });
     const over = lives.filter(({ lines }) => lines.every(({ time }) => time < now));
     const feed = intake.stream(HISTORY, ORIGIN);

@@ -1,14 +1,22 @@
-import { firingIn } from '../alerting/alert-history.js';
 import { batchWith } from '../core/model/observations.js';
 import { GONE, recordVersion, type StoredRecord } from '../core/model/records.js';
+import { SECOND } from '../core/model/units.js';
+import type { Clock } from '../runtime/clock.js';
+import { firingIn } from './alert-records.js';
 import type { Journal } from './journal.js';
 import { type SortKey, sortTime, type Store } from './store.js';
 
 /** A larger state is copied less often, so that a busy stream sends no more than this. */
 const CHARS_PER_SECOND = 64 * 1024;
-const PAGE = 100;
+const AT_ONCE = 100;
 /** Its cursor is when the journal began. It is there once the store's checkpoints have been taken over. */
 const RESTORED = 'journal:restored';
+
+/** When the journal began; null while it has not taken over the store's checkpoints, and with the embedded store. */
+export function journalBegan(journal: Journal): number | null {
+  const state = journal.checkpoint(RESTORED);
+  return state === null ? null : Number(state);
+}
 
 /**
  * Keeps a copy of the journal's checkpoints in the remote store. A writer that loses its journal goes on from them,
@@ -17,21 +25,17 @@ const RESTORED = 'journal:restored';
 export class CheckpointMirror {
   private readonly changed: Set<string>;
   private readonly notBefore = new Map<string, number>();
-  private readonly startedAt = Date.now();
+  private readonly startedAt: number;
 
   /** `writer` tells this writer's checkpoints from those of others. */
   constructor(
     private readonly writer: string,
     private readonly journal: Journal,
     private readonly store: Store,
+    private readonly clock: Clock,
   ) {
+    this.startedAt = clock.now();
     this.changed = new Set(journal.sources('').filter((source) => source !== RESTORED));
-  }
-
-  /** When this journal began; null while the store's checkpoints have not been taken over. */
-  get journalBegan(): number | null {
-    const state = this.journal.checkpoint(RESTORED);
-    return state === null ? null : Number(state);
   }
 
   touch(source: string): void {
@@ -40,23 +44,23 @@ export class CheckpointMirror {
 
   /** Takes over the checkpoints that the journal lacks, and its firing alerts, once. Returns how many those were. */
   async restore(): Promise<number> {
-    if (this.journalBegan !== null) return 0;
+    if (journalBegan(this.journal) !== null) return 0;
     const { journal, store, writer } = this;
     await store.refresh();
     let restored = 0;
     for (let after: SortKey | undefined, isMore = true; isMore;) {
-      const page: StoredRecord<string>[] = await store.records(
+      const found: StoredRecord<string>[] = await store.records(
         'checkpoint',
         { name: writer },
-        { limit: PAGE, after },
+        { limit: AT_ONCE, after },
       );
-      for (const { id, time, summary: source, body: state } of page) {
+      for (const { id, time, summary: source, body: state } of found) {
         after = [sortTime(time), id];
         if (journal.checkpoint(source) !== null) continue;
         journal.commit({ batch: batchWith({}), checkpoint: { source, state } });
         restored++;
       }
-      isMore = page.length === PAGE;
+      isMore = found.length === AT_ONCE;
     }
     const records = (await firingIn(store)).filter((alert) => alert.writer === writer);
     journal.commit({
@@ -68,13 +72,13 @@ export class CheckpointMirror {
 
   /** Call it while the outbox holds nothing but the shipment in hand, and call what it returns once that is stored. */
   snapshot(): () => Promise<void> {
-    const now = Date.now();
+    const now = this.clock.now();
     const due = [...this.changed].filter((source) => now >= (this.notBefore.get(source) ?? 0));
     const records = due.map((source): StoredRecord<string | null> => {
       const body = this.journal.checkpoint(source);
       this.changed.delete(source);
       if (body === null || body.length < CHARS_PER_SECOND) this.notBefore.delete(source);
-      else this.notBefore.set(source, now + (1000 * body.length) / CHARS_PER_SECOND);
+      else this.notBefore.set(source, now + (SECOND * body.length) / CHARS_PER_SECOND);
       const [id, time] = [`${this.writer}/${source}`, new Date(now).toISOString()];
       const state = body === null ? GONE : 'open';
       return {

@@ -94,7 +94,7 @@ export interface AlertJournal {
   evaluations(limit: number): Evaluation[];
   /** How a submission's lines last arrived; null if that was not lately through this journal, as in an import. */
   arrivalOf(key: string): Arrival | null;
-  /** One transaction stores what the evaluations led to, and strikes them off. */
+  /** One transaction stores what the evaluations led to, and removes them from the queue. */
   decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): void;
   /** Those that are due, oldest first. */
   deliveries(notifier: string, now: number): Delivery[];
@@ -102,6 +102,6 @@ export interface AlertJournal {
   undeliverable(notifiers: string[]): Delivery[];
   undelivered(): number;
   postpone(delivery: Delivery, until: number): void;
-  /** Strikes deliveries off, and puts another in their place if one is given. */
-  strike(deliveries: Delivery[], replacement?: NewDelivery): void;
+  /** Removes deliveries, and puts another in their place if one is given. */
+  remove(deliveries: Delivery[], replacement?: NewDelivery): void;
 }

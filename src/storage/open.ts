@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Settings } from '../app/settings/schema.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { type Batch, batchWith } from '../core/model/observations.js';
+import { systemClock } from '../runtime/clock.js';
 import { certificateIn } from '../runtime/text-files.js';
 import type { ElasticsearchStore } from './elasticsearch/store.js';
 import type { AlertJournal, Journal, Outbox } from './journal.js';
+import type { StorageSettings } from './settings.js';
 import { SqliteAlertJournal } from './sqlite/alert-journal.js';
 import { openDatabase } from './sqlite/database.js';
-import { copyJournal, SqliteJournal } from './sqlite/journal.js';
+import { copyJournal, type JournalContext, SqliteJournal } from './sqlite/journal.js';
 import { lockJournal } from './sqlite/lock.js';
 import { SqliteOutbox } from './sqlite/outbox.js';
 import { SqliteStore } from './sqlite/store.js';
@@ -16,7 +17,7 @@ import type { Store } from './store.js';
 
 export interface Storage {
   store: Store;
-  /** The store itself where that is embedded. Otherwise the journal's working copies of recent submission records and alerts. */
+  /** The store itself, where that is embedded. Otherwise the journal's working copies of recent submission records and alerts. */
   local: Store;
   journal: Journal;
   alertJournal: AlertJournal;
@@ -28,23 +29,23 @@ export interface Storage {
   close(): Promise<void>;
 }
 
-export function embeddedPath({ data_dir }: Settings): string {
+export function embeddedPath({ data_dir }: StorageSettings): string {
   return join(data_dir, 'stagewatch.db');
 }
 
-export function isRemote({ elasticsearch, elasticsearch_cloud_id }: Settings): boolean {
+export function isRemote({ elasticsearch, elasticsearch_cloud_id }: StorageSettings): boolean {
   return (elasticsearch ?? elasticsearch_cloud_id) !== undefined;
 }
 
 /** Each destination has a journal of its own, since each has been sent different lines. */
-export function journalPath(settings: Settings): string {
+export function journalPath(settings: StorageSettings): string {
   return isRemote(settings)
     ? join(settings.data_dir, `journal-${settings.index_prefix}.db`)
     : embeddedPath(settings);
 }
 
 /** For a one-off command. Where there is no `existing` store, an empty one stands in and nothing is created. */
-export async function openStore(settings: Settings, which: 'existing' | 'create'): Promise<Store> {
+export async function openStore(settings: StorageSettings, which: 'existing' | 'create'): Promise<Store> {
   const remote = await remoteStore(settings);
   if (remote !== null) return remote;
   const path = embeddedPath(settings);
@@ -52,7 +53,10 @@ export async function openStore(settings: Settings, which: 'existing' | 'create'
 }
 
 /** For the service, and for the commands that look after its journal. */
-export async function openStorage(settings: Settings): Promise<Storage> {
+export async function openStorage(
+  settings: StorageSettings,
+  context: JournalContext = { clock: systemClock },
+): Promise<Storage> {
   const remote = await remoteStore(settings);
   const database = openDatabase(journalPath(settings));
   const embedded = new SqliteStore(database);
@@ -67,12 +71,12 @@ export async function openStorage(settings: Settings): Promise<Storage> {
   return {
     store: remote ?? embedded,
     local: embedded,
-    journal: new SqliteJournal(database, keep),
-    alertJournal: new SqliteAlertJournal(database, keep),
+    journal: new SqliteJournal(database, keep, context),
+    alertJournal: new SqliteAlertJournal(database, keep, context.clock),
     outbox,
     adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
     lock: async () => {
-      lock = await lockJournal(journalPath(settings));
+      lock = await lockJournal(journalPath(settings), context.clock);
     },
     close: async () => {
       lock?.close();
@@ -82,7 +86,7 @@ export async function openStorage(settings: Settings): Promise<Storage> {
   };
 }
 
-export async function remoteStore(settings: Settings): Promise<ElasticsearchStore | null> {
+export async function remoteStore(settings: StorageSettings): Promise<ElasticsearchStore | null> {
   const { elasticsearch_cloud_id: cloudId, elasticsearch_ca_file: caFile } = settings;
   const url = settings.elasticsearch ?? (cloudId === undefined ? undefined : addressOfCloud(cloudId));
   if (url === undefined) return null;

@@ -1,54 +1,30 @@
-import { Silences } from '../alerting/silences.js';
-import type { AbandonedStages } from '../ingest/abandoned-stages.js';
-import type { Log } from '../ingest/sources/source.js';
-import { pause, repeat } from '../runtime/waiting.js';
-import type { Journal } from './journal.js';
-import type { Store } from './store.js';
+import { DAY } from '../core/model/units.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
+import { repeatSeldom } from '../runtime/waiting.js';
+import type { Storage } from './open.js';
+import type { StorageSettings } from './settings.js';
 
-export interface Housekeeping {
-  store: Store;
-  /** The journal's working copies, where the store is another. */
-  workingCopies: Store | null;
-  journal: Journal;
-  orphans: AbandonedStages;
-  retention: { eventsDays: number | undefined; timelinesDays: number | undefined };
-  log: Log;
-}
-
-const DAY_MS = 86_400_000;
 /** Longer than any stage can be corrected, or any alert can fire unchanged. */
 const WORKING_COPY_DAYS = 7;
-const FIRST_WAIT_MS = 2000;
-const LONGEST_WAIT_MS = 600_000;
 
-/** Deletes what is past its time and closes what nobody reads: soon after the start, and then ever more seldom. */
-export async function keepHouse(
-  { store, workingCopies, journal, orphans, retention, log }: Housekeeping,
-  stop: AbortSignal,
-): Promise<void> {
-  const daysAgo = (days: number | undefined): number | undefined =>
-    days === undefined ? undefined : Date.now() - days * DAY_MS;
-  const chores: Record<string, () => Promise<void>> = {
-    'close abandoned stages': () => orphans.close(),
-    'delete what is old': async () => {
-      journal.tidy(Date.now());
-      await workingCopies?.expire({ timelines: daysAgo(WORKING_COPY_DAYS) });
-      await new Silences(store).tidy();
-      await store.expire({
-        events: daysAgo(retention.eventsDays),
-        timelines: daysAgo(retention.timelinesDays),
+/** Deletes what is older than the retention settings allow, and what the journal no longer needs. */
+export class Retention {
+  constructor(
+    private readonly context: { storage: Storage; settings: StorageSettings; clock: Clock; log: Log },
+  ) {}
+
+  run(stop: AbortSignal): Promise<void> {
+    const { storage, settings, clock } = this.context;
+    const daysAgo = (days: number | undefined): number | undefined => days && clock.now() - days * DAY;
+    const round = async (): Promise<void> => {
+      storage.journal.tidy(clock.now());
+      if (storage.outbox !== null) await storage.local.expire({ timelines: daysAgo(WORKING_COPY_DAYS) });
+      await storage.store.expire({
+        events: daysAgo(settings.retention_events_days),
+        timelines: daysAgo(settings.retention_timelines_days),
       });
-    },
-  };
-  await pause(FIRST_WAIT_MS, stop);
-  await Promise.all(
-    Object.entries(chores).map(([what, chore]) => {
-      let waitMs = FIRST_WAIT_MS;
-      return repeat(chore, () => pause((waitMs = Math.min(LONGEST_WAIT_MS, 2 * waitMs)), stop), {
-        what,
-        log,
-        stop,
-      });
-    }),
-  );
+    };
+    return repeatSeldom('delete what is old', round, this.context, stop);
+  }
 }

@@ -1,8 +1,18 @@
 import { type Attributes, type Meter, metrics as sdk } from '@opentelemetry/api';
 import { PrometheusExporter, PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
-import type { Status } from '../health/status.js';
-import type { Metrics } from '../runtime/tracing.js';
+import type { RunKind } from '../core/model/timeline.js';
+import type { Monitor, Status } from '../health/index.js';
+import type { Changes } from '../runtime/changes.js';
+import { token } from '../runtime/providers.js';
+
+export interface Metrics {
+  stageEnded(stage: string, run: RunKind, duration_s: number): void;
+  /** In Prometheus's text format. */
+  text(): Promise<string>;
+}
+
+export const METRICS = token<Metrics>('metrics');
 
 type Reading = number | null | [Attributes, number][];
 
@@ -47,7 +57,7 @@ const GAUGES: typeof COUNTERS = {
 };
 
 /** `/metrics` has a provider of its own, so that it works without the SDK. Where that runs, it gets the same instruments. */
-export function createMetrics(status: () => Status): Metrics {
+export function createMetrics({ monitor, changes }: { monitor: Monitor; changes: Changes }): Metrics {
   const reader = new PrometheusExporter({ preventServerStart: true });
   const views = [
     { instrumentName: 'stagewatch_stage_duration_seconds', aggregationCardinalityLimit: MOST_SERIES },
@@ -55,7 +65,7 @@ export function createMetrics(status: () => Status): Metrics {
   const meters = [new MeterProvider({ readers: [reader], views }), sdk].map((provider) =>
     provider.getMeter('stagewatch'),
   );
-  for (const meter of meters) observe(meter, status);
+  for (const meter of meters) observe(meter, () => monitor.status);
   const durations = meters.map((meter) =>
     meter.createHistogram('stagewatch_stage_duration_seconds', {
       description: 'Printed durations of the stages that succeeded',
@@ -65,11 +75,14 @@ export function createMetrics(status: () => Status): Metrics {
   const alerts = meters.map((meter) =>
     meter.createCounter('stagewatch_alerts_total', { description: 'Alerts that fired, history left out' }),
   );
+  changes.on('alerts', (notifications) => {
+    for (const { rule, state } of notifications)
+      if (state === 'firing') for (const counter of alerts) counter.add(1, { rule });
+  });
   const serializer = new PrometheusSerializer(undefined, false, undefined, true, true);
   return {
     stageEnded: (stage, run, duration_s) =>
       durations.forEach((histogram) => histogram.record(duration_s, { stage: stage.slice(0, 100), run })),
-    alertFired: (rule) => alerts.forEach((counter) => counter.add(1, { rule })),
     text: async () => serializer.serialize((await reader.collect()).resourceMetrics),
   };
 }

@@ -11,8 +11,10 @@ import {
 } from '@opentelemetry/api';
 import { core, NodeSDK, resources } from '@opentelemetry/sdk-node';
 import { messageOf } from '../core/model/errors.js';
+import { MINUTE } from '../core/model/units.js';
 import { VERSION } from '../core/model/version.js';
-import type { Log } from '../ingest/sources/source.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
 import type { FinalRun, Tracer } from '../runtime/tracing.js';
 import { spansOf } from './run-spans.js';
 
@@ -21,10 +23,15 @@ export interface Signals {
   metrics: boolean;
 }
 
-const COMPLAIN_EVERY_MS = 600_000;
+const COMPLAIN_EVERY_MS = 10 * MINUTE;
 
 /** Starts the SDK, which the standard `OTEL_*` variables set up. */
-export function startTracer(signals: Signals, webUrl: () => string | null, log: Pick<Log, 'warn'>): Tracer {
+export function startTracer(
+  signals: Signals,
+  webUrl: () => string | null,
+  log: Pick<Log, 'warn'>,
+  clock: Clock,
+): Tracer {
   // The API has no way to give a span its id, so the generator is told which comes next.
   let next: { traceId: string; spanId: string } | null = null;
   const sdk = new NodeSDK({
@@ -45,8 +52,8 @@ export function startTracer(signals: Signals, webUrl: () => string | null, log: 
 
   let quietUntil = 0;
   const complain = (error: unknown): void => {
-    if (Date.now() < quietUntil) return;
-    quietUntil = Date.now() + COMPLAIN_EVERY_MS;
+    if (clock.now() < quietUntil) return;
+    quietUntil = clock.now() + COMPLAIN_EVERY_MS;
     log.warn(
       {},
       `Cannot export telemetry, and some is dropped: ${messageOf([error].flat()[0])}. Check OTEL_EXPORTER_OTLP_ENDPOINT.`,

@@ -29,7 +29,7 @@ function newsOf(...conditions) {
       Math.max(NOW, each.lastAt),
     );
     if (change !== null) known.set(change.record.id, change.record);
-    return change?.news.map(({ state }) => state) ?? [];
+    return change?.notifications.map(({ state }) => state) ?? [];
   });
 }
 

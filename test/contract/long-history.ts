@@ -4,6 +4,7 @@ import { percentile, tidy } from '../../src/core/stats/percentiles.js';
 import { stagesQuery } from '../../src/query/inputs.js';
 import { slowestRuns } from '../../src/query/insights.js';
 import { Queries } from '../../src/query/queries.js';
+import { systemClock as clock } from '../../src/runtime/clock.js';
 import { Random } from '../../src/simulator/random.js';
 import { batchOf } from '../support/read.js';
 import { converted } from '../support/scripts.js';
@@ -38,7 +39,7 @@ export function describeLongHistory(createStore) {
     await store.write(batchWith({ observations: observations.flat() }));
     await store.refresh();
 
-    const stages = async (query) => (await new Queries(store).stages(stagesQuery.parse(query))).items;
+    const stages = async (query) => (await new Queries(store, clock).stages(stagesQuery.parse(query))).items;
     const figuresOf = (values) => ({
       count: values.length,
       ...Object.fromEntries([50, 90, 99].map((rank) => [`p${rank}_s`, tidy(percentile(values, rank))])),

@@ -1,18 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { createGrammar } from '../../grammars/index.js';
+import { ImportedAlerts } from '../../src/alerting/imported-alerts.js';
+import { alertsQuery, listAlerts } from '../../src/alerting/list-alerts.js';
 import { Silences } from '../../src/alerting/silences.js';
 import { ingest } from '../../src/ingest/import.js';
 import { reprocess } from '../../src/ingest/reprocess.js';
-import {
-  alertsQuery,
-  eventsQuery,
-  slowestQuery,
-  stagesQuery,
-  submissionsQuery,
-} from '../../src/query/inputs.js';
+import { eventsQuery, slowestQuery, stagesQuery, submissionsQuery } from '../../src/query/inputs.js';
 import { slowestRuns } from '../../src/query/insights.js';
 import { Queries } from '../../src/query/queries.js';
+import { systemClock as clock } from '../../src/runtime/clock.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { engine, outline, policy, timed } from '../support/read.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
@@ -25,7 +22,7 @@ export function describeStore(createStore) {
   function fresh() {
     const store = createStore();
     stores.push(store);
-    const queries = new Queries(store);
+    const queries = new Queries(store, clock);
     const list =
       (name, schema) =>
       async (query = {}) =>
@@ -43,9 +40,15 @@ export function describeStore(createStore) {
     const it = {
       queries,
       raw: store,
-      alerts: list('alerts', alertsQuery),
-      reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }),
-      ingest: (...texts) => ingest(texts.map(input), engine, store, observer, policy, writer),
+      alerts: async (query = {}) =>
+        (await listAlerts({ store, clock }, alertsQuery.parse({ limit: 1000, ...query }))).items,
+      reprocess: (forms = []) => reprocess(store, { ...engine, grammar: createGrammar(forms) }, clock),
+      ingest: (...texts) =>
+        ingest(
+          texts.map(input),
+          { engine, store, writer, clock, alerts: new ImportedAlerts({ store, policy, clock }) },
+          observer,
+        ),
       submissions: list('submissions', submissionsQuery),
       events: list('events', eventsQuery),
       stages: list('stages', stagesQuery),
@@ -75,7 +78,7 @@ export function describeStore(createStore) {
     await store.ingest(...texts, stamped(failingCheck('open-v1'), Date.now()));
     expect((await store.alerts()).map(({ id }) => id)).toEqual(before.map(({ id }) => id));
 
-    await new Silences(store.raw).add({ submission: 'open_v1', for: '1h' });
+    await new Silences({ store: store.raw, clock }).add({ submission: 'open_v1', for: '1h' });
     expect(await store.alerts({ submission: 'open_v1', state: 'firing' })).toMatchObject([
       { silenced: true },
     ]);

@@ -2,8 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
-import { IngestCounters } from '../../src/ingest/counters.js';
+import { IngestCounters } from '../../src/health/counters.js';
 import { JournalIntake } from '../../src/ingest/intake.js';
+import { systemClock as clock } from '../../src/runtime/clock.js';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteJournal } from '../../src/storage/sqlite/journal.js';
@@ -16,12 +17,13 @@ import { effort, mangledLog, TIMEOUT_MS } from './fuzzing.js';
 async function recordsAfter(bytes, cuts) {
   const database = openDatabase(':memory:');
   const { writer } = new SqliteStore(database);
-  const journal = new SqliteJournal(database, (batch) => writer.apply(batch));
+  const journal = new SqliteJournal(database, (batch) => writer.apply(batch), { clock });
   const intake = new JournalIntake({
     engine,
     journal,
     counters: new IngestCounters(),
-    patience: null,
+    clock,
+    stop: null,
   });
 
   let feed = intake.document('log', true);

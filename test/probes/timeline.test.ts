@@ -1,9 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
-import { recordAlerts } from '../../src/alerting/imported-alerts.js';
+import { ImportedAlerts } from '../../src/alerting/imported-alerts.js';
+import { listAlerts } from '../../src/alerting/list-alerts.js';
 import { reprocess } from '../../src/ingest/reprocess.js';
 import { responseLine, summaryLines } from '../../src/probing/pipeline-words.js';
 import { batchOfRun, finished, prepareProbe } from '../../src/probing/runs.js';
 import { Queries } from '../../src/query/queries.js';
+import { systemClock as clock } from '../../src/runtime/clock.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { batchOf, engine, policy } from '../support/read.js';
@@ -14,11 +16,12 @@ let seed = 0;
 
 function watched() {
   const store = new SqliteStore(openDatabase(':memory:'));
-  const queries = new Queries(store);
+  const queries = new Queries(store, clock);
   const write = async (batch) => {
     await store.write(batch);
-    const keys = new Set(batch.observations.map(({ key }) => key));
-    await recordAlerts(store, keys, keys, policy);
+    const imported = new ImportedAlerts({ store, policy, clock });
+    for (const observation of batch.observations) imported.note(observation);
+    await imported.record();
   };
   /** Gives the batch that would be stored, and the lines that would be printed. */
   const measure = async (request, server = {}, latency_s = 2) => {
@@ -28,7 +31,7 @@ function watched() {
       submission: 'acme-otter_v2',
       ...request,
     };
-    const { plan, run, submission } = await prepareProbe(store, asked, POLICY);
+    const { plan, run, submission } = await prepareProbe(store, asked, POLICY, clock.now());
     const lines = [];
     const observer = { onSample: (sample) => lines.push(responseLine(sample)) };
     const { sent, ...result } = await simulate(plan, () => latency_s, {
@@ -38,9 +41,9 @@ function watched() {
       ...server,
     });
     if (plan.kind === 'stress_check') lines.push(...summaryLines(result));
-    return { result, sent, lines, batch: batchOfRun(finished(run, result), submission) };
+    return { result, sent, lines, batch: batchOfRun(finished(run, result), submission, clock.now()) };
   };
-  const alerts = async () => (await queries.alerts({ limit: 100 })).items;
+  const alerts = async () => (await listAlerts({ store, clock }, { limit: 100 })).items;
   return { store, write, measure, alerts, timeline: () => queries.timeline(KEY) };
 }
 
@@ -106,7 +109,7 @@ test('a result creates its submission, and outlasts reprocessing', async () => {
   await write(batch);
   await write(logOf(lines));
   const before = await timeline();
-  await reprocess(store, engine);
+  await reprocess(store, engine, clock);
   expect(await timeline()).toEqual(before);
   expect([...before.stress_checks, ...before.profiles].map(({ source }) => source)).toEqual([
     'probe',

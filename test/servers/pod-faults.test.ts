@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
 import { PodSource } from '../../src/ingest/sources/kubernetes/pod-source.js';
+import { systemClock } from '../../src/runtime/clock.js';
 import { relayLines, startApiProxy, TOKEN, writeKubeconfig } from '../support/api-proxy.js';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
 import {
@@ -477,7 +478,7 @@ test.concurrent("the source's state tells of its pods, its streams and its troub
   const { KUBECONFIG } = process.env;
   process.env.KUBECONFIG = api.kubeconfig;
   const options = { namespace: pods.name, maxStreams: 9, pendingLimitMs: 1e6, metadataLabels: {} };
-  const source = new PodSource(options, { warn() {}, error() {} });
+  const source = new PodSource(options, { warn() {}, error() {} }, systemClock);
   process.env.KUBECONFIG = KUBECONFIG;
   const becomes = (state) => eventually(() => expect(source.state).toMatchObject(state));
   await becomes({ description: `the pods in ${pods.name}`, matched: null, streams: 0, trouble: null });

@@ -1,5 +1,5 @@
 import { createGrammar } from '../../grammars/index.js';
-import { ruleSettingsSchema } from '../../src/alerting/rule-settings.js';
+import { ruleSettingsSchema } from '../../src/alerting/rules/index.js';
 import { DEFAULT_FOLD_SETTINGS } from '../../src/core/fold/state.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { DocumentReader } from '../../src/core/read/document-reader.js';

@@ -1,10 +1,12 @@
+import { MINUTE } from '../../core/model/units.js';
+import type { Clock } from '../../runtime/clock.js';
 import type { Notifier } from './notifier.js';
 import { postJson, type Target } from './post.js';
 
 /** As Prometheus does: an alert that is not sent again within this time resolves. */
-const LEASE_MS = 4 * 60_000;
+const LEASE_MS = 4 * MINUTE;
 
-export function alertmanager({ name, url }: Target): Notifier {
+export function alertmanager({ name, url }: Target, clock: Clock): Notifier {
   const target = { name, url: url.replace(/(?:\/api\/v2\/alerts)?\/?$/, '/api/v2/alerts') };
   return {
     name,
@@ -13,7 +15,7 @@ export function alertmanager({ name, url }: Target): Notifier {
       { labels, state, summary, submission, lines, resolution, fired_at, url: link },
       stop,
     ): Promise<void> {
-      const now = Date.now();
+      const now = clock.now();
       const annotations = {
         summary,
         description: lines.map(({ text }) => text).join('\n'),

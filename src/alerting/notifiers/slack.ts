@@ -1,5 +1,5 @@
 import type { Alert } from '../../core/model/alerts.js';
-import { pause } from '../../runtime/waiting.js';
+import type { Clock } from '../../runtime/clock.js';
 import type { Notifier } from './notifier.js';
 import { postJson, type Target } from './post.js';
 
@@ -7,14 +7,14 @@ import { postJson, type Target } from './post.js';
 const SPACING_MS = 1000;
 const SECTION_CHARS = 2900;
 
-export function slack(target: Target): Notifier {
+export function slack(target: Target, clock: Clock): Notifier {
   let nextAt = 0;
   return {
     name: target.name,
     tracksAlerts: false,
     async send(alert, stop): Promise<void> {
-      await pause(Math.max(0, nextAt - Date.now()), stop);
-      nextAt = Date.now() + SPACING_MS;
+      await clock.sleep(Math.max(0, nextAt - clock.now()), stop);
+      nextAt = clock.now() + SPACING_MS;
       await postJson(target, JSON.stringify(slackMessage(alert)), {}, stop);
     },
   };

@@ -1,9 +1,11 @@
 import { createHmac } from 'node:crypto';
+import { SECOND } from '../../core/model/units.js';
+import type { Clock } from '../../runtime/clock.js';
 import type { Notifier } from './notifier.js';
 import { postJson, type Target } from './post.js';
 
 /** Posts the alert itself, with the headers of the Standard Webhooks specification. */
-export function webhook(target: Target, secret: string | undefined): Notifier {
+export function webhook(target: Target, clock: Clock, secret: string | undefined): Notifier {
   const key =
     secret?.startsWith('whsec_') === true ? Buffer.from(secret.slice('whsec_'.length), 'base64') : secret;
   return {
@@ -12,7 +14,7 @@ export function webhook(target: Target, secret: string | undefined): Notifier {
     send(alert, stop): Promise<void> {
       const [id, timestamp, body] = [
         `${alert.id}-${alert.state}`,
-        String(Math.floor(Date.now() / 1000)),
+        String(Math.floor(clock.now() / SECOND)),
         JSON.stringify(alert),
       ];
       const signature =

@@ -1,47 +1,87 @@
-import type { Observation } from '../../core/model/observations.js';
-import { expiringLicense } from '../license-rule.js';
-import { failedChecksAndProbes, gpuFaults, profileRegressions } from '../probe-rules.js';
-import { failedResponses, latencyRegression } from '../request-rules.js';
-import { failedStages, gpuErrors, retryStorms, slowStages } from '../stage-rules.js';
-import type { Case, Condition, Rule } from './rule.js';
+import { z } from 'zod';
+import { SEVERITIES } from '../../core/model/alerts.js';
+import { SECOND } from '../../core/model/units.js';
+import { backlog } from './backlog.js';
+import { failedRequests } from './failed-requests.js';
+import { gap } from './gap.js';
+import { gpuFault } from './gpu-fault.js';
+import { latencyRegression } from './latency-regression.js';
+import { licenseExpiring } from './license-expiring.js';
+import { noInput } from './no-input.js';
+import { retryStorm } from './retry-storm.js';
+import type { Condition, Rule, Watched } from './rule.js';
+import { stageFailed } from './stage-failed.js';
+import { stageSlow } from './stage-slow.js';
+import { unknownLines } from './unknown-lines.js';
 
-const RULES: Rule[] = [
-  failedChecksAndProbes,
-  failedResponses,
+export const RULES: Rule[] = [
+  failedRequests,
+  stageFailed,
+  stageSlow,
   latencyRegression,
-  profileRegressions,
-  failedStages,
-  slowStages,
-  retryStorms,
-  gpuErrors,
-  gpuFaults,
-  expiringLicense,
+  retryStorm,
+  licenseExpiring,
+  gpuFault,
+  gap,
+  backlog,
+  unknownLines,
+  noInput,
 ];
 
-export function conditionsOf(subject: Case): Condition[] {
-  return RULES.flatMap((rule) => rule(subject));
+export const ruleName = z.enum(RULES.map(({ name }) => name));
+
+const commonSettings = z.strictObject({
+  enabled: z.union([z.boolean(), z.stringbool()], 'expected true or false').default(true),
+  severity: z.enum(SEVERITIES),
+  /** The names of the notifiers that are told; all of them if it is left out. */
+  notify: z.array(z.string()).optional(),
+});
+
+/** By each rule's name: the settings that all rules have, and its own thresholds. */
+export type RuleSettings = Record<string, z.infer<typeof commonSettings> & Record<string, unknown>>;
+
+export const ruleSettingsSchema: z.ZodType<RuleSettings, object> = z.strictObject(
+  Object.fromEntries(
+    RULES.map(({ name, severity, thresholds }) => [
+      name,
+      commonSettings
+        .extend({ severity: commonSettings.shape.severity.default(severity), ...thresholds })
+        .prefault({}),
+    ]),
+  ),
+);
+
+/** A test alert has no rule, and goes to every notifier. */
+export function settingsOf(settings: RuleSettings, rule: string): RuleSettings[string] {
+  return settings[rule] ?? { enabled: true, severity: 'info' };
 }
 
-/** Picks the submissions of an import that are worth a look, which spares reading all the healthy ones again. */
-export class Suspects {
-  readonly keys = new Set<string>();
-  private readonly licenses = new Set<unknown>([undefined]);
+export function ruleNamed(name: string): Rule | undefined {
+  return RULES.find((rule) => rule.name === name);
+}
 
-  note(observation: Observation): void {
-    if (this.isSuspect(observation)) this.keys.add(observation.key);
-  }
-
-  private isSuspect(observation: Observation): boolean {
-    if (observation.type === 'status') return observation.change.status === 'failed';
-    if (observation.type !== 'run') return observation.type === 'request_failure';
-    const known = this.licenses.size;
-    for (const { metadata } of observation.stages) this.licenses.add(metadata.license_expires);
-    return (
-      this.licenses.size > known ||
-      observation.stages.some(
-        ({ outcome, quotes, checks }) =>
-          outcome === 'failed' || quotes.length > 0 || checks.some(({ failed }) => failed > 0),
-      )
-    );
-  }
+/** What the rules that watch one kind of thing find in it. */
+export function conditionsOf<What extends keyof Watched>(
+  what: What,
+  watched: Watched[What],
+  settings: RuleSettings,
+): Condition[] {
+  const submission = 'timeline' in watched ? watched.timeline.submission : null;
+  return RULES.filter(({ watches }) => watches === what).flatMap((rule) => {
+    const thresholds = settingsOf(settings, rule.name);
+    const { resolve_after_s } = thresholds;
+    const expiry = typeof resolve_after_s === 'number' ? { afterMs: resolve_after_s * SECOND } : null;
+    const defaults = {
+      submission,
+      stage: null,
+      lines: [],
+      firstAt: null,
+      lastAt: null,
+      expiry,
+      resolution: null,
+    };
+    return rule
+      .check(watched, thresholds)
+      .map((trouble) => ({ ...defaults, rule: rule.name, subject: trouble.evidence, ...trouble }));
+  });
 }

@@ -1,38 +1,46 @@
-import type { Alert, RuleName } from '../../core/model/alerts.js';
-import { isProvisional, type Quote, type SeenStage } from '../../core/model/observations.js';
+import { z } from 'zod';
+import type { Alert } from '../../core/model/alerts.js';
+import type { Observation, Quote, SeenStage } from '../../core/model/observations.js';
 import type { SubmissionTraits } from '../../core/model/records.js';
-import type { Submission, Timeline } from '../../core/model/timeline.js';
+import type { Submission } from '../../core/model/timeline.js';
+import { HOUR, SECOND } from '../../core/model/units.js';
 import type { StageHistory } from '../../core/stats/stage-history.js';
 import type { Reconciled } from '../../core/timeline/reconcile.js';
-import type { RuleSettings } from '../rule-settings.js';
+import type { Status, UnknownTrend } from '../../health/index.js';
+import type { SettingsOf } from '../../runtime/setting-types.js';
 
-/** What a rule finds. Whether that is news is decided elsewhere. */
+/** Something wrong that a rule has found. `decide` works out whether anyone must be told. */
 export interface Condition {
-  rule: RuleName;
-  /** With the rule, the alert's identity: it survives a correction of the submission. */
+  rule: string;
+  /** With the rule, this is the alert's identity. It stays the same when a line moves to another submission. */
   evidence: string;
-  /** With the rule and the submission, it tells that another stream's lines show the same trouble. */
+  /** The part of the submission or the service that is in trouble. It matches the same trouble in another stream. */
   subject: string;
   submission: SubmissionTraits | null;
   stage: string | null;
   summary: string;
   lines: Quote[];
-  /** Epoch milliseconds of its first and latest lines; null where that can only be now. */
+  /** Epoch milliseconds of its first and latest lines; null stands for now. */
   firstAt: number | null;
   lastAt: number | null;
   /** It resolves when this long has passed after `lastAt`, or at a time of its own. */
   expiry: { afterMs: number } | { at: number } | null;
   resolution: string | null;
-  /** It only brings an alert that already fires up to date. */
+  /** It updates an alert that exists, and raises none. */
   isFollowUp?: boolean;
+  /** A condition of the service raises an alert only once it has lasted this long. */
+  forMs?: number;
 }
 
-/** One submission, and what its rules may know besides. */
+/** What a check returns. By default it is about the submission in hand, and expires after the rule's `resolve_after_s`. */
+export type Trouble = Pick<Condition, 'evidence' | 'summary'> & Partial<Omit<Condition, 'rule'>>;
+
+/** One submission, and what a rule may know besides. */
 export interface Case extends Reconciled {
-  rules: RuleSettings;
   now: number;
+  /** Older lines notify nobody. */
   maxAgeMs: number;
-  /** Its earlier alerts, and those about licences. */
+  /** Its earlier alerts, and those of the rules that span submissions. */
   past: Alert[];
   /** When a line was written, as far as that can be told. */
   dateOf: (time: string | null, isObserved: boolean) => number | null;
@@ -42,37 +50,51 @@ export interface Case extends Reconciled {
   recentSubmissions: Submission[];
 }
 
-export type Rule = (subject: Case) => Condition[];
-
-export function nameOf({ id, key }: Pick<Submission, 'id' | 'key'>): string {
-  return id ?? (isProvisional(key) ? 'a submission that the log has not named' : key);
+/** What a rule can watch, and what its check is then given. */
+export interface Watched {
+  submissions: Case;
+  gaps: { gap: Quote; submission: SubmissionTraits | null };
+  service: { status: Status; unknownTrend: (window_s: number) => UnknownTrend };
 }
 
-/** A stage's name and which of that name it is, as all streams that saw it would count. */
-function subjectOf(stage: SeenStage, stages: SeenStage[]): string {
-  return `${stage.name}/${stages.filter(({ name }) => name === stage.name).indexOf(stage) + 1}`;
+export interface Rule<
+  What extends keyof Watched = keyof Watched,
+  Shape extends z.ZodRawShape = z.ZodRawShape,
+> {
+  name: string;
+  /** For people, in the web UI. */
+  title: string;
+  severity: Alert['severity'];
+  /** Its own settings, each with a default. */
+  thresholds: Shape;
+  /** Its row in docs/alerts.md. */
+  docs: { fires: string; resolves: string };
+  watches: What;
+  check(watched: Watched[What], thresholds: SettingsOf<Shape>): Trouble[];
+  /**
+   * Whether an import must check the submission of this observation. That spares reading every healthy one back.
+   * A text asks for one check for each distinct text.
+   */
+  isOfInterest?(observation: Observation, thresholds: SettingsOf<Shape>): boolean | string;
+  /** It is also checked as time passes, for submissions with a running stage. */
+  followsClock?: true;
+  /** Its alerts belong to no one submission, so every check is shown them. */
+  spansSubmissions?: true;
+  /** Its alert resolves when the check no longer finds it in the lines that raised it. */
+  isWithdrawn?: true;
 }
 
-/** A teardown ends what went wrong before it, and says nothing of a later deployment. */
-export function retirementOf({ submission, statuses }: Timeline, failedAt: string | null): string | null {
-  const teardown = statuses.findLast(({ status }) => status === 'torndown');
-  const isLater = teardown?.time_source === 'observed' && (failedAt ?? '') > (teardown.time ?? '');
-  return submission.status === 'torndown' && !isLater ? 'The submission was torn down.' : null;
+/** Gives a rule's check the types of its own thresholds. */
+export function defineRule<What extends keyof Watched, Shape extends z.ZodRawShape>(
+  rule: Rule<What, Shape>,
+): Rule {
+  return rule as unknown as Rule;
 }
 
-/** What all conditions about a stage share. */
-export function aboutStage(
-  stage: SeenStage,
-  { timeline, stages, dateOf }: Case,
-): Pick<Condition, 'evidence' | 'subject' | 'submission' | 'stage' | 'firstAt' | 'lastAt'> {
-  const isObserved = stage.time_source === 'observed';
-  const at = dateOf(stage.quotes.at(-1)?.time ?? stage.last_seen ?? stage.end ?? stage.start, isObserved);
-  return {
-    evidence: stage.id,
-    subject: subjectOf(stage, stages),
-    submission: timeline.submission,
-    stage: stage.name === '' ? null : stage.name,
-    firstAt: at,
-    lastAt: at,
-  };
-}
+// A template or a spreadsheet may have put quotes around any threshold.
+export const anyNumber = z.coerce.number('expected a number');
+export const above0 = anyNumber.positive('expected a number above 0');
+export const above1 = anyNumber.gt(1, 'expected a number above 1');
+export const count = anyNumber.int('expected a whole number').min(1, 'expected 1 or more');
+/** So that an alert about a stage that never ends still resolves. */
+export const resolve_after_s = above0.default((6 * HOUR) / SECOND);

@@ -6,13 +6,8 @@ import { isJsonObject } from '../../core/model/json.js';
 import { nearMatches } from '../../core/model/near-matches.js';
 import { encodingOf } from '../../ingest/sources/files/decoding.js';
 import { unreadable } from '../../ingest/sources/files/paths.js';
-import {
-  PATH_SETTINGS,
-  type SettingName,
-  type Settings,
-  settingsSchema,
-  STRUCTURED_SETTINGS,
-} from './schema.js';
+import type { SettingPlaces } from '../../runtime/setting-types.js';
+import { isPath, isStructured, type SettingName, type Settings, settingsSchema } from './schema.js';
 
 type Path = readonly PropertyKey[];
 
@@ -22,9 +17,7 @@ interface Given {
   placeOf: (path: Path) => string;
 }
 
-export interface LoadedSettings extends Settings {
-  placeOf: (name: SettingName, ...path: Path) => string;
-}
+export type LoadedSettings = Settings & SettingPlaces;
 
 const NAMES = Object.keys(settingsSchema.shape) as SettingName[];
 
@@ -103,7 +96,7 @@ function fromEnvironment(environment: NodeJS.ProcessEnv, faults: string[]): [Set
         [
           name,
           {
-            value: STRUCTURED_SETTINGS.includes(name) ? parse(text) : text,
+            value: isStructured(name) ? parse(text) : text,
             placeOf: (path) => variable + trail(path),
           },
         ],
@@ -140,7 +133,7 @@ function fromFile(file: string, faults: string[]): [SettingName, Given][] {
       return `${at((nodes.findLast(isNode) ?? key).range?.[0])}: ${name}${trail(path)}`;
     };
     const value = values[spelling];
-    const isRelative = PATH_SETTINGS.includes(name) && typeof value === 'string' && value !== '';
+    const isRelative = isPath(name) && typeof value === 'string' && value !== '';
     return value === null
       ? []
       : [[name, { value: isRelative ? resolve(dirname(file), value) : value, placeOf }]];

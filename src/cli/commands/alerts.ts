@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { alertPolicy, createNotifiers } from '../../alerting/notifiers/configured.js';
+import { alertsQuery, listAlerts } from '../../alerting/list-alerts.js';
+import { createNotifiers } from '../../alerting/notifiers/configured.js';
 import { silenceRequest, Silences } from '../../alerting/silences.js';
 import { loadSettings } from '../../app/settings/load.js';
 import type { Alert, Silence } from '../../core/model/alerts.js';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
-import { alertsQuery } from '../../query/inputs.js';
+import { systemClock } from '../../runtime/clock.js';
+import { publicUrlOf } from '../../runtime/setting-types.js';
 import { openStore } from '../../storage/open.js';
 import { checked, collect, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
@@ -29,10 +31,12 @@ const SILENCE_COLUMNS: Column<Silence>[] = [
   { title: 'COMMENT', cell: ({ comment }) => comment },
 ];
 
-export function listAlerts(flags: Flags): Promise<void> {
+export function showAlerts(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
     const found = await collect(
-      listingsOf(alertsQuery, flags, DEFAULT_LIMIT, (query) => queries.alerts(query)),
+      listingsOf(alertsQuery, flags, DEFAULT_LIMIT, (query) =>
+        listAlerts({ store: queries.store, clock: systemClock }, query),
+      ),
     );
     if (flags.json === true) await printJson(found);
     else if (found.length > 0) await print(table(found, ALERT_COLUMNS, screenOf(process.stdout)));
@@ -43,13 +47,13 @@ export function listAlerts(flags: Flags): Promise<void> {
 /** Sends one alert to every notifier, and stores nothing. */
 export async function testAlert(flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
-  const notifiers = createNotifiers(settings);
+  const notifiers = createNotifiers(settings, systemClock);
   if (notifiers.length === 0)
     throw new StagewatchError(
       'bad_input',
       'There is no notifier. Give --alert-webhook, or set alert_slack or alert_alertmanager.',
     );
-  const [id, now] = [randomBytes(10).toString('hex'), new Date().toISOString()];
+  const [id, now] = [randomBytes(10).toString('hex'), new Date(systemClock.now()).toISOString()];
   const alert: Alert = {
     id,
     rule: 'test',
@@ -60,7 +64,7 @@ export async function testAlert(flags: Flags): Promise<void> {
     subject: 'test',
     summary: 'This is a test of the way from stagewatch to you. Nothing has failed.',
     lines: [],
-    url: alertPolicy(settings).webUrl(),
+    url: publicUrlOf(settings),
     fired_at: now,
     last_at: now,
     expires_at: null,
@@ -107,7 +111,7 @@ async function withSilences(
   work: (silences: Silences) => Promise<Silence | Silence[]>,
 ): Promise<void> {
   const store = await openStore(loadSettings(flags, process.env), which);
-  const result = await work(new Silences(store)).finally(() => store.close());
+  const result = await work(new Silences({ store, clock: systemClock })).finally(() => store.close());
   const rows = [result].flat();
   if (flags.json === true) await printJson(result);
   else if (rows.length > 0) await print(table(rows, SILENCE_COLUMNS, screenOf(process.stdout)));

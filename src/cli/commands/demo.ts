@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { runService } from '../../app/run.js';
+import { runService } from '../../app/server.js';
 import { loadSettings } from '../../app/settings/load.js';
 import { settingsSchema } from '../../app/settings/schema.js';
-import { demoSources } from '../../ingest/sources/configured.js';
+import { DemoSource } from '../../simulator/demo-source.js';
 import type { Flags } from '../flags.js';
 
 /** Simulated runs never share a store with real ones, and never wake anyone. */
@@ -17,5 +17,7 @@ export function demo(flags: Flags): Promise<void> {
     alert_notifiers,
     alert_rules,
   };
-  return runService({ ...settings, ...apart, ...unheard }, demoSources);
+  return runService({ ...settings, ...apart, ...unheard }, (_, clock) =>
+    Promise.resolve({ sources: [new DemoSource(clock)], descriptions: ['a simulated pipeline'] }),
+  );
 }

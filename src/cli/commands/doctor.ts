@@ -1,6 +1,6 @@
 import { examine } from '../../app/doctor.js';
 import { loadSettings } from '../../app/settings/load.js';
-import type { Check } from '../../health/status.js';
+import type { Check } from '../../core/model/check.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printJson } from '../output.js';
 import { printable, screenOf, type Style } from '../terminal/text.js';

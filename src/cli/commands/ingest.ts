@@ -1,11 +1,11 @@
-import type { Policy } from '../../alerting/decide.js';
-import { alertPolicy } from '../../alerting/notifiers/configured.js';
 import { loadSettings } from '../../app/settings/load.js';
 import { counted } from '../../core/model/wording.js';
 import { createEngine } from '../../ingest/engine.js';
 import { ingest, type IngestSummary } from '../../ingest/import.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
+import { systemClock } from '../../runtime/clock.js';
 import { keepHeapSmall } from '../../runtime/heap.js';
+import { publicUrlOf } from '../../runtime/setting-types.js';
 import { within } from '../../runtime/waiting.js';
 import { bulkWriterFor } from '../../storage/bulk-writer.js';
 import { openStore } from '../../storage/open.js';
@@ -13,6 +13,7 @@ import type { Store } from '../../storage/store.js';
 import { tracerFor } from '../../telemetry/configured.js';
 import { exportRuns } from '../../telemetry/run-exporter.js';
 import type { Flags } from '../flags.js';
+import { importedAlerts } from '../imported-alerts.js';
 import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
 import { ProgressBar } from '../terminal/progress-bar.js';
 import { printable } from '../terminal/text.js';
@@ -24,7 +25,6 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   const settings = loadSettings(flags, process.env);
   const engine = createEngine(settings);
   keepHeapSmall('import');
-  const policy = alertPolicy(settings);
   const inputs = inputsAt(paths, reportFault);
   if (inputs.length === 0 && process.exitCode === undefined)
     warn(`There are no files in ${paths.join(', ')}.`);
@@ -41,19 +41,13 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
 
   let summary: IngestSummary;
   try {
-    summary = await ingest(
-      inputs,
-      engine,
-      store,
-      {
-        onBytes: (count) => bar.advance(count),
-        onFault: belowBar(reportFault),
-        onWarning: belowBar(warn),
-      },
-      policy,
-      writer,
-    );
-    await exportTraces(store, summary.submissions, policy);
+    const importing = { engine, store, writer, alerts: importedAlerts(store, settings), clock: systemClock };
+    summary = await ingest(inputs, importing, {
+      onBytes: (count) => bar.advance(count),
+      onFault: belowBar(reportFault),
+      onWarning: belowBar(warn),
+    });
+    await exportTraces(store, summary.submissions, () => publicUrlOf(settings));
   } finally {
     bar.clear();
     await writer.close();
@@ -64,13 +58,18 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   await (flags.json === true ? printJson(summary) : print(inWords(summary, store.location)));
 }
 
-async function exportTraces(store: Store, keys: string[], { webUrl }: Policy): Promise<void> {
-  const tracer = await tracerFor({ ...process.env, OTEL_METRICS_EXPORTER: 'none' }, webUrl, {
-    warn: (_, message) => warn(message),
-  });
+async function exportTraces(store: Store, keys: string[], webUrl: () => string | null): Promise<void> {
+  const tracer = await tracerFor(
+    { ...process.env, OTEL_METRICS_EXPORTER: 'none' },
+    webUrl,
+    {
+      warn: (_, message) => warn(message),
+    },
+    systemClock,
+  );
   if (tracer === null) return;
-  await exportRuns(store, keys, tracer);
-  await within(EXPORT_MS, tracer.close()).catch(() => {
+  await exportRuns(store, keys, tracer, systemClock);
+  await within(systemClock, EXPORT_MS, tracer.close()).catch(() => {
     warn('The collector did not take the traces in time. Check OTEL_EXPORTER_OTLP_ENDPOINT.');
     // Its retries would keep the process alive.
     setTimeout(() => process.stdout.write('', () => process.exit()), 500).unref();

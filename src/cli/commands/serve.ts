@@ -1,4 +1,4 @@
-import { runService } from '../../app/run.js';
+import { runService } from '../../app/server.js';
 import { loadSettings } from '../../app/settings/load.js';
 import { StagewatchError } from '../../core/model/errors.js';
 import { createSources } from '../../ingest/sources/configured.js';
@@ -13,5 +13,5 @@ export function serve(paths: string[], flags: Flags): Promise<void> {
       'A read-only replica follows nothing. Leave out the paths, --namespace and --selector.',
     );
   }
-  return runService(settings, (log) => createSources(paths, settings, log));
+  return runService(settings, (log, clock) => createSources(paths, settings, log, clock));
 }

@@ -2,29 +2,14 @@ import { z } from 'zod';
 
 // As in timeline.ts, these schemas are the public JSON.
 
-export const RULE_NAMES = [
-  'failed_requests',
-  'stage_failed',
-  'stage_slow',
-  'latency_regression',
-  'retry_storm',
-  'license_expiring',
-  'gpu_fault',
-  'gap',
-  'backlog',
-  'unknown_lines',
-  'no_input',
-] as const;
-export type RuleName = (typeof RULE_NAMES)[number];
-
 export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 
 const time = z.iso.datetime();
 const text = z.string().nullable();
 
-const singleAlert = z.object({
+export const singleAlertSchema = z.object({
   id: z.string().describe('The same in every notification about it'),
-  rule: z.enum([...RULE_NAMES, 'test']),
+  rule: z.string().describe("A rule's name, or `test`"),
   state: z.enum(['firing', 'resolved']),
   severity: z.enum(SEVERITIES),
   submission: text.describe("The submission's key"),
@@ -42,19 +27,30 @@ const singleAlert = z.object({
   labels: z.record(z.string(), z.string()).describe('As they were when it fired; they never change'),
 });
 
-export const alertSchema = singleAlert.extend({
+export const alertSchema = singleAlertSchema.extend({
   silenced: z.boolean().optional().describe('In listings: a silence covers it now'),
-  grouped: z.array(singleAlert).optional().describe('In a notification that stands for a flood: its alerts'),
+  grouped: z
+    .array(singleAlertSchema)
+    .optional()
+    .describe('In a notification that stands for a flood: its alerts'),
 });
 
 export const silenceSchema = z.object({
   id: z.string(),
-  rule: z.enum(RULE_NAMES).nullable().describe('Null for every rule'),
+  rule: text.describe('Null for every rule'),
   submission: text.describe('Null for every submission'),
   comment: text,
   starts_at: time,
   ends_at: time,
 });
 
+export const listedRuleSchema = z.object({
+  name: z.string(),
+  title: z.string(),
+  fires: z.string(),
+  resolves: z.string(),
+});
+
+export type ListedRule = z.infer<typeof listedRuleSchema>;
 export type Alert = z.infer<typeof alertSchema>;
 export type Silence = z.infer<typeof silenceSchema>;

@@ -1,27 +1,42 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
-import type { Settings } from '../../app/settings/schema.js';
 import type { PodIdentity } from '../../core/model/events.js';
+import { SECOND } from '../../core/model/units.js';
+import type { Clock } from '../../runtime/clock.js';
+import type { Log } from '../../runtime/log.js';
+import { token } from '../../runtime/providers.js';
+import type { IngestSettings } from '../settings.js';
 import { FileSource } from './files/file-source.js';
 import { STANDARD_INPUT } from './files/paths.js';
 import { PipeSource } from './files/pipe-source.js';
-import type { Log, Source } from './source.js';
+import type { PodNaming } from './kubernetes/pods.js';
+import type { Source } from './source.js';
 
 export interface Followed {
   sources: Source[];
   /** In words, for the greeting. */
   descriptions: string[];
+  /** Whether a pod is in the namespace that is followed, and no longer exists. */
   isPodGone?: (pod: PodIdentity, stream: string) => Promise<boolean>;
 }
 
+export const FOLLOWED = token<Followed>('sources');
+
 /** What the service follows. */
-export async function createSources(paths: string[], settings: Settings, log: Log): Promise<Followed> {
+export async function createSources(
+  paths: string[],
+  settings: IngestSettings,
+  log: Log,
+  clock: Clock,
+): Promise<Followed> {
   const isPipe = (path: string): boolean =>
     path === STANDARD_INPUT || (existsSync(path) && statSync(path).isFIFO());
   const files = paths.filter((path) => !isPipe(path));
   const sources: Source[] = paths
     .filter(isPipe)
-    .map((path) => new PipeSource(path, path === STANDARD_INPUT ? process.stdin : createReadStream(path)));
-  if (files.length > 0) sources.push(new FileSource(files, log));
+    .map(
+      (path) => new PipeSource(path, path === STANDARD_INPUT ? process.stdin : createReadStream(path), clock),
+    );
+  if (files.length > 0) sources.push(new FileSource(files, log, clock));
   const descriptions = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
 
   const { namespace, selector } = settings;
@@ -31,12 +46,12 @@ export async function createSources(paths: string[], settings: Settings, log: Lo
     {
       namespace,
       selector,
-      submissionLabel: settings.submission_label,
-      metadataLabels: settings.metadata_labels,
+      ...podNaming(settings),
       maxStreams: settings.max_streams,
-      pendingLimitMs: settings.pending_limit_s * 1000,
+      pendingLimitMs: settings.pending_limit_s * SECOND,
     },
     log,
+    clock,
   );
   await pods.check();
   const { Cluster } = await import('./kubernetes/cluster.js');
@@ -44,11 +59,10 @@ export async function createSources(paths: string[], settings: Settings, log: Lo
   return {
     sources: [...sources, pods],
     descriptions: [...descriptions, pods.description],
-    isPodGone: (pod, stream) => isPodGone(new Cluster(namespace), pod, stream),
+    isPodGone: (pod, stream) => isPodGone(new Cluster(namespace, clock), pod, stream),
   };
 }
 
-export async function demoSources(): Promise<Followed> {
-  const { DemoSource } = await import('../../simulator/demo-source.js');
-  return { sources: [new DemoSource()], descriptions: ['a simulated pipeline'] };
+export function podNaming(settings: IngestSettings): PodNaming {
+  return { submissionLabel: settings.submission_label, metadataLabels: settings.metadata_labels };
 }

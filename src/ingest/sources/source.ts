@@ -88,9 +88,3 @@ export interface PushedStream {
   /** `nanos` is the epoch time, or 0 where the record has none. */
   records: { text: string; nanos: bigint; level?: string | undefined; tag?: string | undefined }[];
 }
-
-export interface Log {
-  info(fields: object, message: string): void;
-  warn(fields: object, message: string): void;
-  error(fields: object, message: string): void;
-}

@@ -1,6 +1,4 @@
 import type { ProbeTraits } from '../../core/model/measurements.js';
-import type { Profile, StressCheck } from '../../core/model/timeline.js';
-import { listed } from '../../core/model/wording.js';
 
 /** One GPU at one moment. Whatever its source did not give as a number is null. */
 export interface GpuReading {
@@ -26,15 +24,4 @@ export interface GpuReading {
 export interface GpuSource {
   name: Exclude<ProbeTraits['gpu_source'], 'none'>;
   read(): Promise<GpuReading[]>;
-}
-
-/** What went wrong with the GPU during a check or a profile, to follow "the GPU"; null if nothing did. */
-export function gpuTroubleIn(result: StressCheck | Profile): string | null {
-  const figures = ('levels' in result ? result.levels : [result]).flatMap(({ gpu }) => gpu ?? []);
-  const troubles = figures.flatMap(({ throttled, xid_errors, faults }) => [
-    ...faults,
-    ...xid_errors.map((xid) => `reported XID ${xid}`),
-    ...(throttled === true ? ['was throttled'] : []),
-  ]);
-  return troubles.length === 0 ? null : listed([...new Set(troubles)]);
 }

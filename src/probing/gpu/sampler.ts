@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/model/errors.js';
 import type { GpuFigures } from '../../core/model/measurements.js';
-import { pause } from '../../runtime/waiting.js';
+import { systemClock } from '../../runtime/clock.js';
 import { gpuFigures } from '../gpu-figures.js';
 import type { GpuReading, GpuSource } from './readings.js';
 
@@ -29,7 +29,7 @@ export class GpuWatch {
   private async sampleUntil(done: AbortSignal): Promise<GpuReading[][]> {
     const moments = [];
     for (;;) {
-      await pause(EVERY_MS, done);
+      await systemClock.sleep(EVERY_MS, done);
       if (done.aborted) return moments.filter((gpus) => gpus !== null);
       moments.push(await this.read());
     }

@@ -1,6 +1,6 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
+import type { Check } from '../../core/model/check.js';
 import { StagewatchError } from '../../core/model/errors.js';
-import type { Check } from '../../health/status.js';
 import { FORMAT_VERSION } from '../store.js';
 import { statusOf } from './connection.js';
 import { type Indices, TEMPLATE_VERSION } from './indices.js';

@@ -1,9 +1,9 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
+import type { Check } from '../../core/model/check.js';
 import type { LogEvent } from '../../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
-import type { Check } from '../../health/status.js';
 import type {
   Cutoffs,
   EventFilter,

@@ -3,20 +3,23 @@ import type { Alert } from '../../core/model/alerts.js';
 import { quoted } from '../../core/model/limits.js';
 import { type Batch, batchWith, type Quote } from '../../core/model/observations.js';
 import type { StoredRecord } from '../../core/model/records.js';
+import { DAY } from '../../core/model/units.js';
+import type { Clock } from '../../runtime/clock.js';
 import type { AlertJournal, Arrival, Delivery, Evaluation, NewDelivery } from '../journal.js';
 import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
 const MOST_DELIVERIES = 500;
-const ARRIVAL_LIFE_MS = 3 * 86_400_000;
+const ARRIVAL_LIFE_MS = 3 * DAY;
 
 /** Notes what a batch gives the alert rules to look at. The caller holds the transaction. */
 export function queueEvaluations(
   database: Database,
   { events, observations }: Batch,
   { isLive, writtenBy }: Arrival,
+  now: number,
 ): void {
-  // Replacing gives a row a new number, so an evaluation that is under way does not strike it off.
+  // Replacing gives a row a new number, so that an evaluation under way does not remove it.
   const ask = database.prepare(
     'INSERT OR REPLACE INTO reviews (key, is_live, written_by, gap) VALUES (?, ?, round(?), ?)',
   );
@@ -27,7 +30,7 @@ export function queueEvaluations(
       ask.run(
         submission ?? '',
         1,
-        Date.now(),
+        now,
         JSON.stringify({ event: id, time, text: quoted(message) } satisfies Quote),
       );
   }
@@ -37,6 +40,7 @@ export class SqliteAlertJournal implements AlertJournal {
   constructor(
     private readonly database: Database,
     private readonly keep: (batch: Batch) => void,
+    private readonly clock: Clock,
   ) {}
 
   evaluations(limit: number): Evaluation[] {
@@ -71,7 +75,11 @@ export class SqliteAlertJournal implements AlertJournal {
       this.delete('reviews', evaluations);
       const remember = this.database.prepare('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)');
       for (const { key, isLive, writtenBy } of evaluations)
-        remember.run(`arrival:${key}`, Date.now() + ARRIVAL_LIFE_MS, JSON.stringify({ isLive, writtenBy }));
+        remember.run(
+          `arrival:${key}`,
+          this.clock.now() + ARRIVAL_LIFE_MS,
+          JSON.stringify({ isLive, writtenBy }),
+        );
     });
   }
 
@@ -102,7 +110,7 @@ export class SqliteAlertJournal implements AlertJournal {
     );
   }
 
-  strike(deliveries: Delivery[], replacement?: NewDelivery): void {
+  remove(deliveries: Delivery[], replacement?: NewDelivery): void {
     atomically(this.database, () => {
       this.delete('deliveries', deliveries);
       if (replacement !== undefined) this.add(replacement);

@@ -1,17 +1,26 @@
 import type { Database } from 'better-sqlite3';
 import { type Batch, isEmpty } from '../../core/model/observations.js';
+import { DAY } from '../../core/model/units.js';
+import type { Changes } from '../../runtime/changes.js';
+import type { Clock } from '../../runtime/clock.js';
+import { sizeOf, type Tracer } from '../../runtime/tracing.js';
 import type { Commit, Journal } from '../journal.js';
 import { queueEvaluations } from './alert-journal.js';
 import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
-const DAY_MS = 86_400_000;
+export interface JournalContext {
+  clock: Clock;
+  tracer?: Tracer | null;
+  changes?: Changes;
+}
 
 export class SqliteJournal implements Journal {
   /** `keep` puts a batch in the same database: in the embedded store, or in the outbox. */
   constructor(
     private readonly database: Database,
     private readonly keep: (batch: Batch) => void,
+    private readonly context: JournalContext,
   ) {}
 
   checkpoint(source: string): string | null {
@@ -30,24 +39,35 @@ export class SqliteJournal implements Journal {
     return this.startingWith('receipts', 'id', prefix);
   }
 
-  commit({
-    batch,
-    checkpoint,
-    receipts = [],
-    isRepeatable = false,
-    arrival = { isLive: false, writtenBy: Date.now() },
-  }: Commit): void {
+  commit(commit: Commit): void {
+    const { batch, checkpoint } = commit;
+    const { tracer, changes } = this.context;
+    const end = isEmpty(batch) ? undefined : tracer?.begin('commit to journal', sizeOf(batch));
+    try {
+      this.write(commit, this.context.clock.now());
+    } catch (error) {
+      end?.(error);
+      throw error;
+    }
+    end?.();
+    if (checkpoint !== undefined || !isEmpty(batch)) changes?.emit('commit', checkpoint?.source);
+  }
+
+  private write(
+    { batch, checkpoint, receipts = [], isRepeatable = false, arrival }: Commit,
+    now: number,
+  ): void {
     const { database } = this;
     const run = (sql: string, ...values: unknown[]): unknown => database.prepare(sql).run(...values);
     (isRepeatable ? atomicallyUnsynced : atomically)(database, () => {
       if (!isEmpty(batch)) this.keep(batch);
-      queueEvaluations(database, batch, arrival);
+      queueEvaluations(database, batch, arrival ?? { isLive: false, writtenBy: now }, now);
       if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);
       else if (checkpoint)
         run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', checkpoint.source, checkpoint.state);
       for (const { id, note, days = 3 } of receipts) {
         if (note === null) run('DELETE FROM receipts WHERE id = ?', id);
-        else run('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)', id, Date.now() + days * DAY_MS, note);
+        else run('INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)', id, now + days * DAY, note);
       }
     });
   }

@@ -1,23 +1,23 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { codeOf, StagewatchError } from '../../core/model/errors.js';
+import type { Clock } from '../../runtime/clock.js';
 import { translated } from './database.js';
 
 /** A service that was told to stop may take this long over it. */
 const TIMEOUT_MS = 8000;
 
 /** Keeps other services off a journal, since each would send its alerts. The system lets go when the process ends, however it does. */
-export async function lockJournal(path: string): Promise<{ close(): void }> {
+export async function lockJournal(path: string, clock: Clock): Promise<{ close(): void }> {
   const lock = translated(path, () => new Sqlite(`${path}.lock`, { timeout: 0 }));
-  const deadline = Date.now() + TIMEOUT_MS;
-  while (Date.now() < deadline) {
+  const deadline = clock.now() + TIMEOUT_MS;
+  while (clock.now() < deadline) {
     try {
       lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
       return lock;
     } catch (error) {
       if (codeOf(error) !== 'SQLITE_BUSY') throw error;
     }
-    await sleep(200);
+    await clock.sleep(200);
   }
   lock.close();
   throw new StagewatchError(

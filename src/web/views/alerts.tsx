@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Alert, RuleName, Silence } from '../../core/model/alerts.js';
+import type { Alert, ListedRule, Silence } from '../../core/model/alerts.js';
 import { AlertList } from '../parts/alert-list.js';
 import { Choice, Field, Options, PERIODS, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
@@ -12,24 +12,13 @@ import { useAction, useApi } from '../service/answers.js';
 import { type Listing, post, request } from '../service/api.js';
 import { news } from '../service/live.js';
 
-const RULES: Record<RuleName, string> = {
-  failed_requests: 'Failed requests',
-  stage_failed: 'Stage failed',
-  stage_slow: 'Stage slow',
-  latency_regression: 'Latency regression',
-  retry_storm: 'Retry storm',
-  license_expiring: 'License expiring',
-  gpu_fault: 'GPU fault',
-  gap: 'Gap',
-  backlog: 'Backlog',
-  unknown_lines: 'Unknown lines',
-  no_input: 'No input',
-};
 const SPANS = { '1h': '1 hour', '4h': '4 hours', '1d': '1 day', '7d': '1 week' };
 
 const MOST_FIRING = 100;
 
 export function AlertsView({ parameters: { rule, since, cursor, silence, of } }: Route): VNode {
+  const listed = useApi<Listing<ListedRule>>('rules', {}).value?.items ?? [];
+  const titles = Object.fromEntries(listed.map(({ name, title }) => [name, title]));
   const firing = useApi<Listing<Alert>>(
     'alerts',
     { state: 'firing', rule, since, limit: MOST_FIRING },
@@ -48,7 +37,7 @@ export function AlertsView({ parameters: { rule, since, cursor, silence, of } }:
         note="Each quoted line leads to its place in the log."
         tools={
           <>
-            <Choice name="rule" label="Rule" options={{ '': 'Any rule', ...RULES }} />
+            <Choice name="rule" label="Rule" options={{ '': 'Any rule', ...titles }} />
             <Choice name="since" label="Period" options={PERIODS} />
           </>
         }
@@ -82,14 +71,20 @@ export function AlertsView({ parameters: { rule, since, cursor, silence, of } }:
             </Loaded>
           </Card>
         </div>
-        <Silences rule={silence} submission={of} />
+        <Silences titles={titles} rule={silence} submission={of} />
       </div>
     </div>
   );
 }
 
-/** `rule` and `submission` are those of the alert whose Silence link was followed. */
-function Silences({ rule, submission }: { rule: string | undefined; submission: string | undefined }): VNode {
+interface SilencesProps {
+  titles: Record<string, string>;
+  /** `rule` and `submission` are those of the alert whose Silence link was followed. */
+  rule: string | undefined;
+  submission: string | undefined;
+}
+
+function Silences({ titles, rule, submission }: SilencesProps): VNode {
   const answer = useApi<Listing<Silence>>('silences', {}, { on: 'alerts' });
   const { run, isBusy, error } = useAction();
   const form = useRef<HTMLFormElement>(null);
@@ -115,7 +110,7 @@ function Silences({ rule, submission }: { rule: string | undefined; submission: 
               {items.map((each) => (
                 <li key={each.id}>
                   <div>
-                    {each.rule === null ? 'Every rule' : RULES[each.rule]}, for{' '}
+                    {each.rule === null ? 'Every rule' : (titles[each.rule] ?? each.rule)}, for{' '}
                     {each.submission ?? 'every submission'}
                     <p class="muted">
                       Ends <When time={each.ends_at} />
@@ -141,7 +136,7 @@ function Silences({ rule, submission }: { rule: string | undefined; submission: 
       >
         <Field label="Rule to silence" wide>
           <select name="rule">
-            <Options of={{ '': 'Every rule', ...RULES }} chosen={rule} />
+            <Options of={{ '': 'Every rule', ...titles }} chosen={rule} />
           </select>
         </Field>
         <Field label="For">

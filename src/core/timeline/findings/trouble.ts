@@ -1,4 +1,4 @@
-import { gpuTroubleIn } from '../../../probing/gpu/readings.js';
+import { gpuTroubleIn } from '../../model/gpu-errors.js';
 import type { Finding, StageError, StressCheck, Timeline } from '../../model/timeline.js';
 import { counted, firstLine, listed, spokenSeconds } from '../../model/wording.js';
 

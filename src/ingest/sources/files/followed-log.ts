@@ -1,4 +1,6 @@
 import { codeOf, StagewatchError } from '../../../core/model/errors.js';
+import { MINUTE } from '../../../core/model/units.js';
+import type { Clock } from '../../../runtime/clock.js';
 import type { DocumentFeed, Intake } from '../source.js';
 import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
 import { neighboursOf } from './neighbours.js';
@@ -12,15 +14,16 @@ export const LOG_PREFIX = 'path:';
 const QUIET_MS = 700;
 const LAST_LINE_MS = 5000;
 /** A log that has not changed for this long gives up its memory, and its open stages are looked at only now and then. */
-const DORMANT_MS = 60_000;
+const DORMANT_MS = MINUTE;
 /** A writer goes on with a renamed file until it is told. The next file waits for it to fall silent, but not for ever. */
 const HANDOVER_MS = 1000;
 const LONGEST_HANDOVER_MS = 5000;
 const MOST_PARTS = 100;
 const MOST_SAVED_CHARS = 256 * 1024;
 
-export interface Surroundings {
+export interface FileContext {
   intake: Intake;
+  clock: Clock;
   stop: AbortSignal;
   onFault: (error: StagewatchError) => void;
 }
@@ -53,9 +56,9 @@ export class FollowedLog {
 
   constructor(
     readonly path: string,
-    private readonly surroundings: Surroundings,
+    private readonly context: FileContext,
   ) {
-    const { intake, stop } = surroundings;
+    const { intake, stop } = context;
     this.name = LOG_PREFIX + path;
     this.parts = ((intake.cursor(this.name) ?? []) as Mark[]).map((mark) => new Part(mark));
     this.isUnaccounted = this.current?.mark.isOver === false;
@@ -76,7 +79,7 @@ export class FollowedLog {
     const part = this.parts.findLast(({ mark }) => mark.inode === inode);
     if (part === undefined) return false;
     if (part.file !== null || this.settled.get(inode) === shapeOf(found.stats)) return true;
-    const file = await OpenFile.at(found.path).catch(() => null);
+    const file = await OpenFile.at(found.path, this.context.clock).catch(() => null);
     if (file === null) return false;
     const likeness = await file
       .sniff()
@@ -110,7 +113,7 @@ export class FollowedLog {
 
   async forget(): Promise<void> {
     await this.close();
-    await this.surroundings.intake.forget(this.name);
+    await this.context.intake.forget(this.name);
   }
 
   private get current(): Part | undefined {
@@ -118,7 +121,7 @@ export class FollowedLog {
   }
 
   private get feed(): DocumentFeed {
-    return (this.loadedFeed ??= this.surroundings.intake.document(this.name, false, podOfPath(this.path)));
+    return (this.loadedFeed ??= this.context.intake.document(this.name, false, podOfPath(this.path)));
   }
 
   private commit(): Promise<void> {
@@ -168,10 +171,10 @@ export class FollowedLog {
 
     let file = this.waiting.get(inode);
     try {
-      file ??= await OpenFile.at(path);
+      file ??= await OpenFile.at(path, this.context.clock);
     } catch (error) {
       if (codeOf(error) === 'ENOENT') return false;
-      this.surroundings.onFault(unreadable(path, error));
+      this.context.onFault(unreadable(path, error));
       return !isLive;
     }
     if (file.inode !== inode) return file.close().then(() => false);
@@ -179,7 +182,7 @@ export class FollowedLog {
     this.waiting.set(inode, file);
     const isTold = await this.guarded(file, () => this.place(file, isLive));
     if (isTold === null) await this.dismiss(file);
-    return isTold !== false && !this.surroundings.stop.aborted;
+    return isTold !== false && !this.context.stop.aborted;
   }
 
   private async place(file: OpenFile, isLive: boolean): Promise<boolean> {
@@ -235,7 +238,7 @@ export class FollowedLog {
         if (!isLast) await this.dismiss(file);
         continue;
       }
-      if (this.surroundings.stop.aborted || (isLast && this.awaitsHandover(file))) return false;
+      if (this.context.stop.aborted || (isLast && this.awaitsHandover(file))) return false;
       const { current } = this;
       if (current !== undefined) {
         await this.guarded(file, () => current.readOn(this.sink));
@@ -260,17 +263,14 @@ export class FollowedLog {
     const old = this.current?.file?.stats;
     // A truncated file is written through the same descriptor as before.
     const isRenamed = old !== undefined && old.nlink > 0 && next.stats.birthtimeMs >= old.birthtimeMs;
-    this.waitingSince ??= Date.now();
-    return (
-      isRenamed &&
-      Date.now() - old.ctimeMs < HANDOVER_MS &&
-      Date.now() - this.waitingSince < LONGEST_HANDOVER_MS
-    );
+    const now = this.context.clock.now();
+    this.waitingSince ??= now;
+    return isRenamed && now - old.ctimeMs < HANDOVER_MS && now - this.waitingSince < LONGEST_HANDOVER_MS;
   }
 
   /** An older file that turns up late has no place in the order, so it gets a reader of its own. */
   private async readAside(file: OpenFile): Promise<void> {
-    const { intake, stop } = this.surroundings;
+    const { intake, stop } = this.context;
     const name = `aside:${this.path}`;
     const feed = intake.document(name, true, podOfPath(this.path));
     const part = new Part();
@@ -301,7 +301,8 @@ export class FollowedLog {
   private async rest(mayStayOpen: boolean): Promise<void> {
     const { current } = this;
     if (current === undefined || this.sink.stop.aborted) return;
-    const silenceOf = ({ mark }: Part): number => Date.now() - mark.mtimeMs;
+    const now = this.context.clock.now();
+    const silenceOf = ({ mark }: Part): number => now - mark.mtimeMs;
     let isUnsaved = false;
     for (const part of this.parts) {
       if (silenceOf(part) >= LAST_LINE_MS && part.takeLastLine()) {
@@ -309,7 +310,7 @@ export class FollowedLog {
         isUnsaved = true;
       }
       const { file } = part;
-      if (file === null || Date.now() - file.stats.ctimeMs < DORMANT_MS || (mayStayOpen && part === current))
+      if (file === null || now - file.stats.ctimeMs < DORMANT_MS || (mayStayOpen && part === current))
         continue;
       this.settled.set(file.inode, shapeOf(file.stats));
       await part.close();
@@ -319,8 +320,8 @@ export class FollowedLog {
     if (isGone && !current.mark.isOver && !this.isUnaccounted) isUnsaved = current.mark.isOver = true;
 
     const silentMs = Math.min(...this.parts.map(silenceOf));
-    if (!isUnsaved && this.loadedFeed === null && Date.now() - this.restedAt < 10 * DORMANT_MS) return;
-    this.restedAt = Date.now();
+    if (!isUnsaved && this.loadedFeed === null && now - this.restedAt < 10 * DORMANT_MS) return;
+    this.restedAt = now;
     if ((silentMs >= QUIET_MS && this.feed.idle(silentMs)) || isUnsaved) await this.commit();
     if (silentMs > DORMANT_MS && this.feed.heldChars() <= MOST_SAVED_CHARS) this.loadedFeed = null;
   }
@@ -331,7 +332,7 @@ export class FollowedLog {
       return await work();
     } catch (error) {
       if (error instanceof StagewatchError) throw error;
-      this.surroundings.onFault(unreadable(file.path, error));
+      this.context.onFault(unreadable(file.path, error));
       this.settled.set(file.inode, shapeOf(file.stats));
       return null;
     }

@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { withFewLines } from '../../../core/unwrap/line-splitter.js';
+import type { Clock } from '../../../runtime/clock.js';
 import { BinaryFileError, decoded, encodingOf } from './decoding.js';
 import { inodeOf } from './paths.js';
 
@@ -18,11 +19,12 @@ export class OpenFile {
     public path: string,
     private readonly handle: FileHandle,
     public stats: Stats,
+    private readonly clock: Clock,
   ) {}
 
-  static async at(path: string): Promise<OpenFile> {
+  static async at(path: string, clock: Clock): Promise<OpenFile> {
     const handle = await open(path);
-    return new OpenFile(path, handle, await handle.stat());
+    return new OpenFile(path, handle, await handle.stat(), clock);
   }
 
   get inode(): string {
@@ -31,7 +33,7 @@ export class OpenFile {
 
   /** Half of a gzip stream cannot be told from a damaged one, so an encoded file is left alone while it changes. */
   get isReadable(): boolean {
-    return this.isPlain || Math.abs(Date.now() - this.stats.mtimeMs) > SETTLED_MS;
+    return this.isPlain || Math.abs(this.clock.now() - this.stats.mtimeMs) > SETTLED_MS;
   }
 
   async restat(): Promise<void> {

@@ -1,5 +1,6 @@
 import { addAbortSignal, type Readable } from 'node:stream';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
+import type { Clock } from '../../../runtime/clock.js';
 import type { Intake, Source } from '../source.js';
 import { decoded } from './decoding.js';
 
@@ -10,17 +11,18 @@ export class PipeSource implements Source {
   constructor(
     private readonly name: string,
     private readonly pipe: Readable,
+    private readonly clock: Clock,
   ) {}
 
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
-    const name = `pipe:${this.name}:${Date.now()}`;
+    const name = `pipe:${this.name}:${this.clock.now()}`;
     const feed = intake.document(name, true);
     const splitter = new LineSplitter((text, cut) => feed.push(text, cut));
-    let lastReadAt = Date.now();
+    let lastReadAt = this.clock.now();
     let committing = Promise.resolve();
     const commit = (): Promise<void> => (committing = committing.then(() => feed.commit(null)));
     const timer = setInterval(() => {
-      const silentMs = Date.now() - lastReadAt;
+      const silentMs = this.clock.now() - lastReadAt;
       // A failure here is met again by the next commit, which waits for this one.
       if (silentMs >= QUIET_MS && feed.idle(silentMs)) commit().catch(() => undefined);
     }, QUIET_MS);
@@ -29,7 +31,7 @@ export class PipeSource implements Source {
       for await (const chunk of decoded(addAbortSignal(stop, this.pipe))) {
         splitter.push(chunk);
         await commit();
-        lastReadAt = Date.now();
+        lastReadAt = this.clock.now();
       }
     } catch (error) {
       if (!stop.aborted) throw error;

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import type { V1Pod, V1PodList } from '@kubernetes/client-node';
 import { messageOf, StagewatchError } from '../../../core/model/errors.js';
 import { isJsonObject, textOrNull, tryParseJson } from '../../../core/model/json.js';
+import type { Clock } from '../../../runtime/clock.js';
 import { Credentials } from './credentials.js';
 
 export type Query = Record<string, string | undefined>;
@@ -24,10 +25,12 @@ export class ClusterError extends StagewatchError {
 /** The pods of one namespace. The requests are our own, because the client's log and watch helpers hide errors. */
 export class Cluster {
   readonly namespace: string;
-  private readonly credentials = new Credentials();
-  private readonly server = this.credentials.server.replace(/\/$/, '');
+  private readonly credentials: Credentials;
+  private readonly server: string;
 
-  constructor(namespace: string | undefined) {
+  constructor(namespace: string | undefined, clock: Clock) {
+    this.credentials = new Credentials(clock);
+    this.server = this.credentials.server.replace(/\/$/, '');
     this.namespace = namespace ?? this.credentials.namespace;
   }
 

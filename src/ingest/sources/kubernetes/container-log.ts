@@ -2,8 +2,10 @@ import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
-import { backOffMs, pause, Wakeup } from '../../../runtime/waiting.js';
-import type { Intake, Log, StreamFeed } from '../source.js';
+import type { Clock } from '../../../runtime/clock.js';
+import type { Log } from '../../../runtime/log.js';
+import { backOffMs, Wakeup } from '../../../runtime/waiting.js';
+import type { Intake, StreamFeed } from '../source.js';
 import { type Cluster, ClusterError, type Query, SilenceError } from './cluster.js';
 import {
   type LogCursor,
@@ -22,6 +24,7 @@ export interface PodContext {
   cluster: Cluster;
   intake: Intake;
   naming: PodNaming;
+  clock: Clock;
   log: Log;
   stop: AbortSignal;
   /** How many more logs may be followed. Each takes an inotify instance on its node, so the rest are polled. */
@@ -56,14 +59,14 @@ export class ContainerLog {
   trouble: string | null = null;
   private readonly name: string;
   private readonly feed: StreamFeed;
-  private readonly news = new Wakeup();
+  private readonly news: Wakeup;
   private cursor: InstanceCursor;
   /** Its last follow was closed by the server, which is how the end of a deleted pod's log looks. */
   private sawEnd = false;
   private followFrom = 0;
   private rotatedAfter: string | undefined;
   /** When `pod` was known to be current; 0 once that is in doubt. */
-  private seenAt = Date.now();
+  private seenAt: number;
 
   constructor(
     private pod: V1Pod,
@@ -71,6 +74,8 @@ export class ContainerLog {
     private readonly restartCount: number,
     private readonly context: PodContext,
   ) {
+    this.news = new Wakeup(context.clock);
+    this.seenAt = context.clock.now();
     this.name = streamName(pod, container, restartCount);
     this.feed = context.intake.stream(this.name, originOf(pod, container, context.naming));
     this.cursor = (context.intake.cursor(this.name) as InstanceCursor | undefined) ?? {
@@ -80,13 +85,17 @@ export class ContainerLog {
     };
   }
 
+  private get now(): number {
+    return this.context.clock.now();
+  }
+
   private get podName(): string {
     return this.pod.metadata?.name ?? '';
   }
 
   update(pod: V1Pod, isGone: boolean): void {
     this.pod = pod;
-    this.seenAt = isGone ? 0 : Date.now();
+    this.seenAt = isGone ? 0 : this.now;
     if (isGone || this.instance.isOver) this.news.notify();
   }
 
@@ -113,7 +122,7 @@ export class ContainerLog {
         this.sawEnd &&= isRefused;
         if (isRefused && this.instance.isOver && ++refusals >= LAST_READ_TRIES)
           await this.finish(this.sawEnd && this.isBeingDeleted ? null : 'the node no longer serves it');
-        await pause(backOffMs(failures, LONGEST_BACK_OFF_MS), stop);
+        await this.context.clock.sleep(backOffMs(failures, LONGEST_BACK_OFF_MS), stop);
       }
     }
   }
@@ -135,15 +144,15 @@ export class ContainerLog {
 
   private async round(): Promise<void> {
     const { streams, stop } = this.context;
-    const silentMs = this.cursor.read === null ? 0 : Date.now() - timeOfPosition(this.cursor.read.newest);
-    if (Date.now() - this.seenAt > STALE_POD_MS && (await this.lookAgain()) !== 'there')
+    const silentMs = this.cursor.read === null ? 0 : this.now - timeOfPosition(this.cursor.read.newest);
+    if (this.now - this.seenAt > STALE_POD_MS && (await this.lookAgain()) !== 'there')
       return this.finish(this.sawEnd ? null : 'the pod was deleted');
     const { place, isOver } = this.instance;
     if (place === 'lost')
       return this.finish(this.sawEnd ? null : 'the container has restarted more than once since');
     this.sawEnd &&= isOver || this.isBeingDeleted;
 
-    const follow = !isOver && Date.now() >= this.followFrom && streams.free > 0;
+    const follow = !isOver && this.now >= this.followFrom && streams.free > 0;
     const before = this.cursor.read?.last;
     streams.free -= Number(follow);
     try {
@@ -166,7 +175,7 @@ export class ContainerLog {
     this.seenAt = 0;
     if (pod === null) return 'gone';
     if (pod.metadata?.uid !== this.pod.metadata?.uid) return 'replaced';
-    [this.pod, this.seenAt] = [pod, Date.now()];
+    [this.pod, this.seenAt] = [pod, this.now];
     return 'there';
   }
 
@@ -183,7 +192,7 @@ export class ContainerLog {
     const body = await this.open(place, { follow: `${follow}`, sinceTime: sinceTimeOf(this.cursor.read) });
     const response = new LogResponse(this.cursor.read);
     try {
-      const guard = follow ? new RotationGuard(() => this.oldestServed(place)) : null;
+      const guard = follow ? new RotationGuard(() => this.oldestServed(place), this.context.clock) : null;
       if (this.cursor.read === null && !(await this.isStillAt(place))) return false;
       for await (const chunk of body as AsyncIterable<Buffer>) {
         const news = response.push(chunk);
@@ -195,7 +204,7 @@ export class ContainerLog {
       const isLast = follow ? (await this.lookAgain()) !== 'there' : isOver;
       if (!(await this.accept(response.end(isLast), place, null))) return false;
       if (response.complaint !== null) {
-        if (follow) this.followFrom = Date.now() + POLL_INSTEAD_MS;
+        if (follow) this.followFrom = this.now + POLL_INSTEAD_MS;
         throw new ClusterError(200, `The node says: ${response.complaint}`);
       }
       if (!follow && !response.hasCaughtUp) {
@@ -210,7 +219,7 @@ export class ContainerLog {
       [this.trouble, this.sawEnd] = [null, false];
       // Only a response with an end tells an emptied log from a mute follow.
       if (!response.hasCaughtUp && this.rotatedAfter !== this.cursor.read?.newest)
-        this.followFrom = Date.now() + POLL_MS;
+        this.followFrom = this.now + POLL_MS;
       throw error;
     } finally {
       body.destroy();
@@ -220,7 +229,7 @@ export class ContainerLog {
   /** The last line read was not served. Returns false if that is because the log is another's. */
   private async recordRotation(place: Instance['place']): Promise<boolean> {
     const after = this.cursor.read?.newest;
-    if (this.rotatedAfter !== after) await pause(STATUS_LAG_MS, this.context.stop);
+    if (this.rotatedAfter !== after) await this.context.clock.sleep(STATUS_LAG_MS, this.context.stop);
     if (!(await this.isStillAt(place))) return false;
     if (this.rotatedAfter !== after) this.recordGap('the log was rotated before they were read', after);
     this.rotatedAfter = after;
@@ -233,7 +242,7 @@ export class ContainerLog {
     guard: RotationGuard | null,
   ): Promise<boolean> {
     if (!startsWithGap && lines.length === 0) return true;
-    const takenAt = Date.now();
+    const takenAt = this.now;
     if (startsWithGap && !(await this.recordRotation(place))) return false;
     try {
       for (const { line, position } of lines) {

@@ -5,6 +5,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import { messageOf, StagewatchError } from '../../../core/model/errors.js';
+import type { Clock } from '../../../runtime/clock.js';
 
 const FIX = 'Set KUBECONFIG to a kubeconfig file, or run inside the cluster.';
 /** Many requests are refused at once, and loading may run a credential plugin. */
@@ -15,11 +16,13 @@ export class Credentials {
   readonly server: string;
   readonly namespace: string;
   private config: KubeConfig;
-  private loadedAt = Date.now();
+  private loadedAt: number;
+
   /** The client would make a new agent, and so a new TLS handshake, for each request. */
   private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: 32 });
 
-  constructor() {
+  constructor(private readonly clock: Clock) {
+ this.loadedAt = clock.now();
     // With no credentials at all, the client would try a port on this machine.
     if (kubeconfigPaths().length === 0 && !process.env.KUBERNETES_SERVICE_HOST)
       throw new StagewatchError('bad_input', `There are no Kubernetes credentials. ${FIX}`);
@@ -40,8 +43,8 @@ export class Credentials {
 
   /** Reads them again, for the same context and server. What cannot be read now may be half written. */
   renew(): void {
-    if (Date.now() - this.loadedAt < RELOAD_MS) return;
-    this.loadedAt = Date.now();
+    if (this.clock.now() - this.loadedAt < RELOAD_MS) return;
+    this.loadedAt = this.clock.now();
     try {
       const config = load(this.config.getCurrentContext());
       if (config.getCurrentCluster()?.server === this.server) this.config = config;

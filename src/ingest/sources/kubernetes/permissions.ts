@@ -1,6 +1,6 @@
+import type { Check } from '../../../core/model/check.js';
 import { messageOf } from '../../../core/model/errors.js';
 import { counted } from '../../../core/model/wording.js';
-import type { Check } from '../../../health/status.js';
 import { type Cluster, ClusterError } from './cluster.js';
 
 const TIMEOUT_MS = 10_000;

@@ -1,8 +1,10 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf, StagewatchError } from '../../../core/model/errors.js';
+import { SECOND } from '../../../core/model/units.js';
 import { spokenSeconds } from '../../../core/model/wording.js';
-import { pause } from '../../../runtime/waiting.js';
-import type { Intake, Log, Source, SourceState } from '../source.js';
+import type { Clock } from '../../../runtime/clock.js';
+import type { Log } from '../../../runtime/log.js';
+import type { Intake, Source, SourceState } from '../source.js';
 import { Cluster, ClusterError } from './cluster.js';
 import {
   ContainerLog,
@@ -30,8 +32,9 @@ export class PodSource implements Source {
   constructor(
     private readonly options: PodOptions,
     private readonly log: Log,
+    private readonly clock: Clock,
   ) {
-    this.cluster = new Cluster(options.namespace);
+    this.cluster = new Cluster(options.namespace, clock);
   }
 
   get description(): string {
@@ -59,16 +62,22 @@ export class PodSource implements Source {
   }
 
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
-    const { cluster, options, log } = this;
-    const pods = new FollowedPods(
-      { cluster, intake, naming: options, log, stop, streams: { free: options.maxStreams } },
-      options.pendingLimitMs,
-    );
+    const { cluster, options, log, clock } = this;
+    const context = {
+      cluster,
+      intake,
+      naming: options,
+      log,
+      clock,
+      stop,
+      streams: { free: options.maxStreams },
+    };
+    const pods = new FollowedPods(context, options.pendingLimitMs);
     this.pods = pods;
-    const watching = watchPods(cluster, options.selector, pods, log, stop);
+    const watching = watchPods(context, options.selector, pods);
     while (!stop.aborted) {
-      pods.review();
-      await pause(1000, stop);
+      pods.reportSilentPods();
+      await clock.sleep(SECOND, stop);
     }
     await watching;
     await pods.settled();
@@ -127,15 +136,18 @@ class FollowedPods {
   }
 
   /** Reports what only a pod's status knows, of pods that have printed nothing. */
-  review(): void {
+  reportSilentPods(): void {
     for (const pod of this.pods.values()) {
       if (containerStatuses(pod).some(({ containerID }) => containerID)) continue;
       const failure = failureOf(pod, null, null);
-      const createdAt = timeOf(pod.metadata?.creationTimestamp) ?? Date.now();
+      const createdAt = timeOf(pod.metadata?.creationTimestamp) ?? this.context.clock.now();
       if (failure !== null) this.report(pod, 'failed', failure.reason, failure.text, createdAt);
-      else if (pod.status?.phase === 'Pending' && Date.now() - createdAt > this.pendingLimitMs) {
+      else if (
+        pod.status?.phase === 'Pending' &&
+        this.context.clock.now() - createdAt > this.pendingLimitMs
+      ) {
         const { reason, message } = pendingReasonOf(pod);
-        const text = `Pod ${pod.metadata?.name ?? ''} was pending for over ${spokenSeconds(this.pendingLimitMs / 1000)}: ${reason}. ${message}`;
+        const text = `Pod ${pod.metadata?.name ?? ''} was pending for over ${spokenSeconds(this.pendingLimitMs / SECOND)}: ${reason}. ${message}`;
         this.report(pod, 'pending', reason, text.trim(), createdAt + this.pendingLimitMs);
       }
     }

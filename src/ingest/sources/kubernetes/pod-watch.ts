@@ -1,9 +1,9 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
+import { SECOND } from '../../../core/model/units.js';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
-import { backOffMs, pause } from '../../../runtime/waiting.js';
-import type { Log } from '../source.js';
-import type { Cluster } from './cluster.js';
+import { backOffMs } from '../../../runtime/waiting.js';
+import type { PodContext } from './container-log.js';
 
 export interface PodListener {
   /** All pods that match, now. */
@@ -24,15 +24,13 @@ const LONGEST_BACK_OFF_MS = 10_000;
 
 /** Lists and watches, over and over, until stopped. There is never more than one watch. */
 export async function watchPods(
-  cluster: Cluster,
+  { cluster, clock, log, stop }: PodContext,
   labelSelector: string | undefined,
   listener: PodListener,
-  log: Log,
-  stop: AbortSignal,
 ): Promise<void> {
   let trouble: string | null = null;
   for (let shortRounds = 0; !stop.aborted;) {
-    const began = Date.now();
+    const began = clock.now();
     try {
       const list = await cluster.listPods({ labelSelector }, stop);
       listener.onList(list.items);
@@ -42,7 +40,7 @@ export async function watchPods(
         resourceVersion: list.metadata?.resourceVersion,
         timeoutSeconds: `${WATCH_SECONDS}`,
       };
-      const body = await cluster.open('', query, stop, (WATCH_SECONDS + 5) * 1000);
+      const body = await cluster.open('', query, stop, (WATCH_SECONDS + 5) * SECOND);
       listener.onTrouble((trouble = null));
       await readWatch(body, listener);
     } catch (error) {
@@ -50,8 +48,8 @@ export async function watchPods(
       if (message !== trouble && !isStopped(stop)) log.warn({}, message);
       listener.onTrouble((trouble = message));
     }
-    shortRounds = Date.now() - began < LONGEST_BACK_OFF_MS ? shortRounds + 1 : 0;
-    await pause(backOffMs(shortRounds, LONGEST_BACK_OFF_MS), stop);
+    shortRounds = clock.now() - began < LONGEST_BACK_OFF_MS ? shortRounds + 1 : 0;
+    await clock.sleep(backOffMs(shortRounds, LONGEST_BACK_OFF_MS), stop);
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Clock } from '../../../runtime/clock.js';
 import { stampOfPosition, timeOfPosition } from './log-positions.js';
 
 /** A kubelet rotates a log at most every 3 s, so a whole file spans more than this. */
@@ -9,7 +10,7 @@ const SHORTEST_FILE_MS = 2000;
  * word, and serves the next one twice. Both begin with a jump in time, after a line that was taken late.
  */
 export class RotationGuard {
-  private readonly openedAt = Date.now();
+  private readonly openedAt: number;
   private previous: { position: string; takenAt: number } | null = null;
   /** Timestamps that may be the first of a file. */
   private readonly fileStarts = new Set<string>();
@@ -17,7 +18,12 @@ export class RotationGuard {
   private reported = '';
 
   /** `oldestServed` gives the first timestamp of the current file; null if that is empty or gone. */
-  constructor(private readonly oldestServed: () => Promise<string | null>) {}
+  constructor(
+    private readonly oldestServed: () => Promise<string | null>,
+    private readonly clock: Clock,
+  ) {
+    this.openedAt = clock.now();
+  }
 
   /** Whether a file may be starting over with this line. */
   isRepeat(position: string): boolean {
@@ -37,7 +43,7 @@ export class RotationGuard {
   /** Whether a jump is a gap to record. Within the current file it is only a pause. */
   async isGap(from: string, to: string, takenAt: number): Promise<boolean> {
     if (this.oldest === null || this.oldest.askedAt < takenAt)
-      this.oldest = { askedAt: Date.now(), stamp: await this.oldestServed() };
+      this.oldest = { askedAt: this.clock.now(), stamp: await this.oldestServed() };
     const { stamp } = this.oldest;
     if (stamp !== null && stamp <= from) return false;
     this.fileStarts.add(stampOfPosition(to));

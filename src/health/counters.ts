@@ -1,13 +1,24 @@
-import type { LineCounts, UnknownTrend } from '../alerting/health-rules.js';
 import type { LogEvent } from '../core/model/events.js';
 import { LIMITS } from '../core/model/limits.js';
 import type { Quote } from '../core/model/observations.js';
 import type { Measurement } from '../core/model/timeline.js';
+import { SECOND } from '../core/model/units.js';
 import { firstLine } from '../core/model/wording.js';
-import type { Status } from '../health/status.js';
+import type { Status } from './status.js';
+
+export interface LineCounts {
+  lines: number;
+  unknown: number;
+}
+
+export interface UnknownTrend {
+  recent: LineCounts;
+  earlier: LineCounts;
+  examples: Quote[];
+}
 
 const MOST_STREAMS = 200;
-const TROUBLE_MS = 30_000;
+const TROUBLE_MS = 30 * SECOND;
 const KEPT_SECONDS = 3600;
 
 /** Counts what has been read since the start. */
@@ -33,7 +44,7 @@ export class IngestCounters {
     };
   }
 
-  /** Why the journal took no lines when it was last asked to. A service that is not ready gets no pushes, so this wears off. */
+  /** Why the journal took no lines when it was last asked to. It lapses, because a service that is not ready gets no push that could clear it. */
   journalTrouble(now: number): string | null {
     return now - this.refusal.at < TROUBLE_MS ? this.refusal.why : null;
   }
@@ -46,8 +57,8 @@ export class IngestCounters {
   count(source: string, events: LogEvent[], counts: LineCounts, now: number): void {
     const last = events.at(-1);
     if (last === undefined) return;
-    const second = this.bySecond.get(Math.floor(now / 1000)) ?? { lines: 0, unknown: 0 };
-    this.bySecond.set(Math.floor(now / 1000), second);
+    const second = this.bySecond.get(Math.floor(now / SECOND)) ?? { lines: 0, unknown: 0 };
+    this.bySecond.set(Math.floor(now / SECOND), second);
     for (const sum of [this.total, second]) {
       sum.lines += counts.lines;
       sum.unknown += counts.unknown;
@@ -68,7 +79,7 @@ export class IngestCounters {
     }
 
     const lag_s =
-      last.time_source === 'observed' ? Math.max(0, now - Date.parse(last.time ?? '')) / 1000 : null;
+      last.time_source === 'observed' ? Math.max(0, now - Date.parse(last.time ?? '')) / SECOND : null;
     this.lag_s = lag_s ?? this.lag_s;
     const name =
       last.pod === undefined
@@ -89,7 +100,7 @@ export class IngestCounters {
   unknownTrend(window_s: number, now: number): UnknownTrend {
     const recent = { lines: 0, unknown: 0 };
     for (const [second, { lines, unknown }] of this.bySecond) {
-      if (second < now / 1000 - window_s) continue;
+      if (second < now / SECOND - window_s) continue;
       recent.lines += lines;
       recent.unknown += unknown;
     }

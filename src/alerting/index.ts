@@ -1,0 +1,1 @@
+export { ImportedAlerts } from './imported-alerts.js';

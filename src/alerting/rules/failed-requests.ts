@@ -1,0 +1,163 @@
+import { LIMITS } from '../../core/model/limits.js';
+import type { ObservationOf, Quote, SeenCheck } from '../../core/model/observations.js';
+import type { Measurement } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
+import { counted, firstLine } from '../../core/model/wording.js';
+import type { SettingsOf } from '../../runtime/setting-types.js';
+import type { Arrived } from '../../storage/journal.js';
+import { aboutProbe, hasRegressed, nameOf, stagesIn, teardownAfter } from './parts.js';
+import { above0, type Case, count, defineRule, resolve_after_s, type Trouble } from './rule.js';
+
+type Failure = ObservationOf<'request_failure'>;
+
+const RESPONSES = 'responses/';
+const thresholds = {
+  failures: count.default(5),
+  within_s: above0.default(300),
+  quiet_s: above0.default(900),
+  resolve_after_s,
+};
+
+export const failedRequests = defineRule({
+  name: 'failed_requests',
+  title: 'Failed requests',
+  severity: 'critical',
+  thresholds,
+  docs: {
+    fires:
+      'A request of a stress check gets no healthy response, or a [probe](probes.md) fails. Or `failures` lines of `Failed to get response` name one submission `within_s`',
+    resolves:
+      'A later check passes, or at teardown. For `Failed to get response`, when no such line has come for `quiet_s`',
+  },
+  watches: 'submissions',
+  isWithdrawn: true,
+  isOfInterest: (observation) =>
+    observation.type === 'request_failure' ||
+    stagesIn(observation).some(({ checks }) => checks.some(({ failed }) => failed > 0)),
+  check: (subject, settings) => [...failedChecksAndProbes(subject), ...failedResponses(subject, settings)],
+});
+
+/** A check that is both in a log and a probe of ours gets one alert, from whichever was seen first. */
+function failedChecksAndProbes(subject: Case): Trouble[] {
+  const { probes, stages, past } = subject;
+  const hasAlert = (result: Measurement): boolean =>
+    past.some((alert) => alert.rule === 'failed_requests' && alert.subject === `probe/${result.id}`);
+  const alerting = probes.filter(({ result, printed }) => (printed?.failed ?? 0) === 0 || hasAlert(result));
+  const covered = new Set(alerting.map(({ printed }) => (printed?.failed === 0 ? null : printed)));
+  const rest = stages.map((stage) => ({
+    ...stage,
+    checks: stage.checks.filter((check) => !covered.has(check)),
+  }));
+  const passedAfter = (at: number): boolean =>
+    probes.some(
+      ({ result }) =>
+        !('levels' in result) &&
+        result.state === 'succeeded' &&
+        result.failed === 0 &&
+        Date.parse(result.time) >= at,
+    );
+
+  const own = alerting.flatMap(({ result }) => {
+    const failure = failureOf(result);
+    return failure === null ? [] : aboutProbe(result, subject, `failed. ${failure}`);
+  });
+  return [...failedChecks({ ...subject, stages: rest }), ...own].map((trouble) => ({
+    ...trouble,
+    resolution:
+      trouble.resolution ?? (passedAfter(trouble.lastAt ?? Infinity) ? 'A later stress check passed.' : null),
+  }));
+}
+
+/** One failed request fails a stress check. It does not fail a profile, which overloads its server on purpose. */
+function failureOf(result: Measurement): string | null {
+  if (result.state === 'failed') return hasRegressed(result) ? null : result.error;
+  if ('levels' in result || result.failed === 0) return null;
+  return `${result.failed} of ${counted(result.requests, 'request')} failed.`;
+}
+
+/** A stress check with a request that got no healthy response, whether or not a summary says so. */
+function failedChecks({ timeline, stages, dateOf }: Case): Trouble[] {
+  const { submission } = timeline;
+  const checks = stages.flatMap((stage) => stage.checks.map((check) => ({ stage, check })));
+  const isClean = ({ failed, summary }: SeenCheck): boolean => failed === 0 && summary !== 'missing';
+  return checks.flatMap(({ stage, check }, at): Trouble[] => {
+    // A stage that retries a failing check has one trouble, not one for each attempt.
+    const previous = checks[at - 1];
+    if (check.failed === 0 || (previous?.stage === stage && previous.check.failed > 0)) return [];
+    const end = checks.findIndex(
+      (each, index) => index > at && (each.stage !== stage || each.check.failed === 0),
+    );
+    const attempts = checks.slice(at, end === -1 ? undefined : end).map((each) => each.check);
+    const total = (figure: 'failed' | 'requests'): number =>
+      attempts.reduce((sum, each) => sum + each[figure], 0);
+    const lines = attempts.flatMap(({ quotes }) => quotes);
+    const dateOfLine = (line: Quote | undefined): number | null =>
+      dateOf(line?.time ?? check.time, line?.time != null);
+    const hasPassed = checks.slice(at + 1).some((later) => isClean(later.check));
+    return [
+      {
+        evidence: lines[0]?.event ?? `${stage.id}/${at}`,
+        subject: `check/${at + 1}`,
+        stage: stage.name || null,
+        summary: `${total('failed')} of ${counted(total('requests'), 'request')} failed in the stress check of ${nameOf(submission)}.`,
+        lines: lines.slice(0, LIMITS.quotes),
+        firstAt: dateOfLine(lines[0]),
+        lastAt: dateOfLine(lines.at(-1)),
+        resolution: hasPassed ? 'A later stress check passed.' : teardownAfter(timeline, stage.last_seen),
+      },
+    ];
+  });
+}
+
+/** `Failed to get response` lines that name the submission, above a rate. Each burst of them is one alert. */
+function failedResponses(subject: Case, settings: SettingsOf<typeof thresholds>): Trouble[] {
+  const { timeline, failures, past, dateOf } = subject;
+  const { submission } = timeline;
+  const over = past.filter((alert) => alert.state === 'resolved' && alert.subject.startsWith(RESPONSES));
+  const timeOf = ({ failure }: Failure): number | null =>
+    dateOf(failure.time, failure.time_source === 'observed');
+  const lastCovered = failures.findLastIndex(({ id, failure }) =>
+    over.some(
+      ({ lines, last_at }) =>
+        lines.at(-1)?.event === id ||
+        (failure.time !== null && failure.time_source === 'observed' && failure.time <= last_at),
+    ),
+  );
+
+  return burstsIn(failures.slice(lastCovered + 1), settings).map((burst, at): Trouble => {
+    const [first] = burst;
+    const last = burst.at(-1) ?? first;
+    const reason = last.failure.reason ? ` The latest reason: ${firstLine(last.failure.reason)}` : '';
+    return {
+      evidence: first.id,
+      subject: `${RESPONSES}${over.length + at + 1}`,
+      summary: `${counted(burst.length, 'request')} to ${nameOf(submission)} got no response.${reason}`,
+      lines: [...new Set([...burst.slice(0, LIMITS.quotes - 1), last])].map(({ id, failure, text }) => ({
+        event: id,
+        time: failure.time,
+        text,
+      })),
+      firstAt: timeOf(first),
+      lastAt: timeOf(last),
+      expiry: { afterMs: settings.quiet_s * SECOND },
+    };
+  });
+}
+
+/** A line without a time counts from when it arrived. */
+function burstsIn(failures: Failure[], settings: SettingsOf<typeof thresholds>): [Failure, ...Failure[]][] {
+  const { failures: least, within_s, quiet_s } = settings;
+  const msOf = (line: (Failure & Arrived) | undefined): number =>
+    Date.parse(line?.failure.time ?? '') || (line?.arrived_ms ?? NaN);
+  const apart_s = (a: Failure | undefined, b: Failure | undefined): number =>
+    (msOf(b) - msOf(a)) / SECOND || 0;
+  const bursts: [Failure, ...Failure[]][] = [];
+  let open: Failure[] | null = null;
+  for (const [at, failure] of failures.entries()) {
+    if (open !== null && apart_s(open.at(-1), failure) <= quiet_s) open.push(failure);
+    else if (at + least <= failures.length && apart_s(failure, failures[at + least - 1]) <= within_s)
+      bursts.push((open = [failure] as [Failure]));
+    else open = null;
+  }
+  return bursts;
+}

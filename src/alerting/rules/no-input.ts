@@ -1,0 +1,23 @@
+import { SECOND } from '../../core/model/units.js';
+import { above0, defineRule } from './rule.js';
+
+export const noInput = defineRule({
+  name: 'no_input',
+  title: 'No input',
+  severity: 'warning',
+  thresholds: { for_s: above0.default(600) },
+  docs: {
+    fires:
+      'For `for_s`, the selector or the paths have matched nothing, or the cluster has refused to answer',
+    resolves: 'Something matches, and can be read',
+  },
+  watches: 'service',
+  check: ({ status }, { for_s }) =>
+    status.sources
+      .filter(({ matched, trouble }) => trouble !== null || matched === 0)
+      .map(({ description, trouble }) => ({
+        evidence: description,
+        summary: trouble ?? `Nothing matches ${description}.`,
+        forMs: for_s * SECOND,
+      })),
+});

@@ -1,0 +1,1 @@
+export type { Intake, Source, StreamFeed } from './sources/source.js';

@@ -1,0 +1,34 @@
+import { Module } from '@nestjs/common';
+import { MINUTE } from '../core/model/units.js';
+import type { Engine } from '../core/read/stream-reader.js';
+import { HealthModule } from '../health/health.module.js';
+import { IngestCounters, Monitor } from '../health/index.js';
+import { inBackground, provide, provideClass, RUNTIME, token } from '../runtime/providers.js';
+import { ShippingModule } from '../storage/storage.module.js';
+import { JOURNALED } from '../storage/tokens.js';
+import { AbandonedStages } from './abandoned-stages.js';
+import { createEngine } from './engine.js';
+import { Follower } from './follower.js';
+import { LogsController } from './logs.controller.js';
+import { Pushes } from './pushes.js';
+import { FOLLOWED } from './sources/configured.js';
+
+const ENGINE = token<Engine>('engine');
+const NEEDS = { ...RUNTIME, ...JOURNALED, engine: ENGINE, counters: IngestCounters, followed: FOLLOWED };
+
+/** Reads sources and pushes into the journal. */
+@Module({
+  imports: [HealthModule, ShippingModule],
+  controllers: [LogsController],
+  providers: [
+    provide(ENGINE, RUNTIME, ({ settings }) => createEngine(settings)),
+    provideClass(Follower, { ...NEEDS, monitor: Monitor }),
+    provideClass(Pushes, NEEDS),
+    provideClass(AbandonedStages, NEEDS),
+    // A source that is stopped still commits what it has read.
+    inBackground(Follower, MINUTE),
+    inBackground(Pushes),
+    inBackground(AbandonedStages),
+  ],
+})
+export class IngestModule {}

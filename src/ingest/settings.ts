@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { DEFAULT_FOLD_SETTINGS } from '../core/fold/state.js';
+import { seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
+
+const userForm = z.strictObject({
+  name: z.string().regex(/^[a-z][a-z0-9_]*$/, 'expected lower-case letters, digits and "_"'),
+  says: z.string().min(1).max(500),
+  kind: z.string().default('custom'),
+  fields: z.record(z.string(), z.union([z.string(), z.number(), z.null()])).default({}),
+  examples: z.array(z.string()).min(1, 'expected at least one example line'),
+  near_misses: z.array(z.string()).default([]),
+});
+
+export const ingestSettings = {
+  namespace: text
+    .refine(
+      (value) => /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/.test(value),
+      'expected the name of a Kubernetes namespace',
+    )
+    .optional()
+    .describe('Follow the pods of this namespace'),
+  selector: text.optional().describe('Follow only the pods that match this label selector'),
+  submission_label: text
+    .default('submission-id')
+    .describe("The pod label or annotation that names a pod's submission outright"),
+  metadata_labels: z
+    .record(z.string(), text)
+    .default({
+      developer_uid: 'developer-uid',
+      model_repo: 'model-repo',
+      model_size: 'model-size',
+      gpu: 'gpu',
+    })
+    .describe('Metadata fields, each with the pod label or annotation that supplies it'),
+  max_streams: wholeNumber.default(256).describe('How many logs are followed at once; the rest are polled'),
+  pending_limit_s: seconds.default(300).describe('How long a pod may be pending before its timeline says so'),
+
+  stage_time_limit_s: seconds
+    .default(DEFAULT_FOLD_SETTINGS.stageTimeLimitMs / 1000)
+    .describe('How long a stage may be silent before it counts as unfinished'),
+  request_timeout_s: seconds
+    .default(DEFAULT_FOLD_SETTINGS.requestTimeoutMs / 1000)
+    .describe("How long the pipeline's stress checker waits for a response"),
+  stage_order: z
+    .array(z.array(text).min(1))
+    .default([])
+    .describe("Runs' stages in order, besides those that are built in or learned"),
+  forms: z.array(userForm).default([]).describe('Line forms of your own'),
+};
+
+export type IngestSettings = SettingsOf<typeof ingestSettings>;
