@@ -1,4 +1,4 @@
-import type { TracebackPart } from '../src/core/model/statements.js';
+import type { Statement, TracebackPart } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 import { END_MODE, guarded, Rest, token } from './kit/tokens.js';
@@ -36,6 +36,10 @@ const ExceptionType = token(
   { push_mode: 'exception' },
 );
 
+function raised(type: string, text: string): Statement {
+  return { kind: 'exception', type, text };
+}
+
 const exception: Form = {
   name: 'exception',
   syntax: '{exception type}: {text}',
@@ -44,16 +48,12 @@ const exception: Form = {
   modes: { exception: [Rest] },
   rule: ($) => {
     const type = $.CONSUME(ExceptionType).image.replace(/[|+: ]/g, '');
-    return { kind: 'exception', type, text: $.OPTION(() => $.CONSUME(Rest).image) ?? '' };
+    return raised(type, $.OPTION(() => $.CONSUME(Rest).image) ?? '');
   },
   examples: {
-    'torch.OutOfMemoryError: CUDA out of memory.': {
-      kind: 'exception',
-      type: 'torch.OutOfMemoryError',
-      text: 'CUDA out of memory.',
-    },
-    '    | ValueError: bad shard': { kind: 'exception', type: 'ValueError', text: 'bad shard' },
-    KeyboardInterrupt: { kind: 'exception', type: 'KeyboardInterrupt', text: '' },
+    'torch.OutOfMemoryError: CUDA out of memory.': raised('torch.OutOfMemoryError', 'CUDA out of memory.'),
+    '    | ValueError: bad shard': raised('ValueError', 'bad shard'),
+    KeyboardInterrupt: raised('KeyboardInterrupt', ''),
   },
   nearMisses: ['Errors: none'],
 };
@@ -80,17 +80,12 @@ export const failureForms: Form[] = [
     name: 'read_timeout',
     says: '{where:text}: Read timed out. (read timeout={timeout_s:number})',
     precedence: 'last',
-    means: ({ where, timeout_s }) => ({
-      kind: 'exception',
-      type: 'ReadTimeout',
-      text: `${where}: no answer in ${timeout_s} s`,
-    }),
+    means: ({ where, timeout_s }) => raised('ReadTimeout', `${where}: no answer in ${timeout_s} s`),
     examples: {
-      "HTTPConnectionPool(host='otter.invalid', port=80): Read timed out. (read timeout=20)": {
-        kind: 'exception',
-        type: 'ReadTimeout',
-        text: "HTTPConnectionPool(host='otter.invalid', port=80): no answer in 20 s",
-      },
+      "HTTPConnectionPool(host='otter.invalid', port=80): Read timed out. (read timeout=20)": raised(
+        'ReadTimeout',
+        "HTTPConnectionPool(host='otter.invalid', port=80): no answer in 20 s",
+      ),
     },
   }),
   exception,

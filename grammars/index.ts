@@ -15,7 +15,7 @@ import { statusForm } from './statuses.js';
 import { stepForms } from './steps.js';
 import { storageForms } from './storage.js';
 import { stressForms } from './stress.js';
-import { checkUserForms, compileUserForms, type UserForm } from './user-forms.js';
+import { checkExamples, compileUserForms, type UserForm } from './user-forms.js';
 
 export const builtInForms: readonly Form[] = [
   progressForm,
@@ -37,6 +37,6 @@ export const builtInForms: readonly Form[] = [
 /** A user's forms are tried before the built-in ones of their precedence, so that they can be more exact. */
 export function createGrammar(userForms: UserForm[] = []): Grammar {
   const grammar = new Grammar(prefixes, [...compileUserForms(userForms), ...builtInForms]);
-  if (userForms.length > 0) checkUserForms(grammar, userForms);
+  if (userForms.length > 0) checkExamples(grammar, userForms);
   return grammar;
 }

@@ -1,7 +1,12 @@
+import type { Said, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 
 const JOB = 'acme-otter-v2-mkmlizer';
+
+function activity(activity: Said<'job_activity'>['activity'], path: string): Statement {
+  return { kind: 'job_activity', activity, path };
+}
 
 export const jobForms: Form[] = [
   phrase({
@@ -20,12 +25,7 @@ export const jobForms: Form[] = [
   phrase({
     name: 'job_end',
     says: 'Job {job} completed after {duration_s:seconds} with status: {status}',
-    means: ({ job, duration_s, status }) => ({
-      kind: 'job_end',
-      job,
-      duration_s,
-      status: status.toLowerCase(),
-    }),
+    means: ({ status, ...slots }) => ({ kind: 'job_end', ...slots, status: status.toLowerCase() }),
     examples: {
       [`Job ${JOB} completed after 97.2s with status: succeeded`]: {
         kind: 'job_end',
@@ -45,29 +45,18 @@ export const jobForms: Form[] = [
   phrase({
     name: 'job_quantizing',
     says: 'quantizing model to {target:text}',
-    means: ({ target }) => ({
-      kind: 'job_activity',
-      activity: 'quantizing',
-      path: target.split(',', 1).join(''),
-    }),
+    means: ({ target }) => activity('quantizing', target.split(',', 1).join('')),
     examples: {
-      'quantizing model to /dev/shm/cache, profile:s0, folder:/tmp/tmpq1, device:0': {
-        kind: 'job_activity',
-        activity: 'quantizing',
-        path: '/dev/shm/cache',
-      },
+      'quantizing model to /dev/shm/cache, profile:s0, folder:/tmp/tmpq1, device:0': activity(
+        'quantizing',
+        '/dev/shm/cache',
+      ),
     },
   }),
   phrase({
     name: 'job_saving',
     says: 'Saving {format} model at {path}',
-    means: ({ path }) => ({ kind: 'job_activity', activity: 'saving', path }),
-    examples: {
-      'Saving flywheel model at /dev/shm/cache': {
-        kind: 'job_activity',
-        activity: 'saving',
-        path: '/dev/shm/cache',
-      },
-    },
+    means: ({ path }) => activity('saving', path),
+    examples: { 'Saving flywheel model at /dev/shm/cache': activity('saving', '/dev/shm/cache') },
   }),
 ];

@@ -1,6 +1,7 @@
 import type { Json } from '../src/core/model/json.js';
+import type { Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
-import { phrase } from './kit/phrase.js';
+import { fixedPhrase } from './kit/phrase.js';
 import { DIGITS, END_MODE, LOWER_CASE, Rest, token } from './kit/tokens.js';
 import { PYTHON_MODE, pythonConstant } from './python-literal.js';
 
@@ -91,21 +92,14 @@ const title: Form = {
   nearMisses: ['done', 'line-17'],
 };
 
+/** Furniture is the console's own text, which a saved page has around its log. */
+const FURNITURE: Statement = { kind: 'noise', reason: 'page_furniture' };
+const BUTTONS_AND_HEADINGS = '<Resubmit model|ChatRequest|Generation Params|Prompt Formatter|Chat History>';
+
 export const pageForms: Form[] = [
   literalField,
   scalarField,
   title,
-  phrase({
-    name: 'page_furniture',
-    says: '<Resubmit model|ChatRequest|Generation Params|Prompt Formatter|Chat History>',
-    means: () => ({ kind: 'noise', reason: 'page_furniture' }),
-    examples: { 'Resubmit model': { kind: 'noise', reason: 'page_furniture' } },
-    nearMisses: ['Resubmit model later'],
-  }),
-  phrase({
-    name: 'page_chat_message',
-    says: 'ChatMessage {number:number}',
-    means: () => ({ kind: 'noise', reason: 'page_furniture' }),
-    examples: { 'ChatMessage 1': { kind: 'noise', reason: 'page_furniture' } },
-  }),
+  fixedPhrase('page_furniture', BUTTONS_AND_HEADINGS, FURNITURE, 'Resubmit model', ['Resubmit model later']),
+  fixedPhrase('page_chat_message', 'ChatMessage {number:number}', FURNITURE, 'ChatMessage 1'),
 ];

@@ -1,3 +1,4 @@
+import type { Prefixes } from '../src/core/model/statements.js';
 import { parseTimestamp } from '../src/core/model/time.js';
 import type { Prefix } from './kit/form.js';
 import { DIGITS, guarded, LOWER_CASE, token } from './kit/tokens.js';
@@ -27,9 +28,10 @@ const VERSIONED_ID = String.raw`${ID}[_-]v\d+`;
 const TAG = String.raw`(?:submission(?:_id)?[=:] ?(${ID})|\[(${VERSIONED_ID})\])`;
 const TAG_ANYWHERE = new RegExp(String.raw`${TAG}|(?:^|\s)(${ID}_v\d+)(?=\s)`);
 
-function tagIn(image: string): string | null {
+function readTag(image: string, into: Prefixes): void {
   const match = TAG_ANYWHERE.exec(image);
-  return match?.[1] ?? match?.[2] ?? match?.[3] ?? null;
+  const tag = match?.[1] ?? match?.[2] ?? match?.[3] ?? null;
+  if (tag !== 'None') into.tag ??= tag;
 }
 
 const submissionTag: Prefix = {
@@ -40,10 +42,7 @@ const submissionTag: Prefix = {
     ),
     { startsWith: '[s' },
   ),
-  read: (image, into) => {
-    const tag = tagIn(image);
-    if (tag !== 'None') into.tag ??= tag;
-  },
+  read: readTag,
   examples: {
     '[acme-otter_v2] ': { tag: 'acme-otter_v2' },
     '[submission_id=acme-otter_v2] ': { tag: 'acme-otter_v2' },
@@ -88,8 +87,7 @@ const logging: Prefix = {
   read: (image, into) => {
     into.time ??= parseTimestamp(STAMP_ANYWHERE.exec(image)?.[0] ?? '');
     into.level = LEVEL_ANYWHERE.exec(image)?.[0].toLowerCase().replace(/warn$/, 'warning') ?? into.level;
-    const tag = tagIn(image);
-    if (tag !== 'None') into.tag ??= tag;
+    readTag(image, into);
   },
   examples: {
     'INFO:root:': { level: 'info' },

@@ -1,9 +1,4 @@
-import {
-  type CustomPatternMatcherFunc,
-  type CustomPatternMatcherReturn,
-  type IToken,
-  Lexer,
-} from 'chevrotain';
+import { type CustomPatternMatcherFunc, type IToken, Lexer } from 'chevrotain';
 import type { Frame, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { Rest, token } from './kit/tokens.js';
@@ -44,9 +39,7 @@ const matchFrame: CustomPatternMatcherFunc = (line, offset) => {
       total: count(match[4]),
       elapsed_s: clockSeconds(match[5]),
     };
-    const result: CustomPatternMatcherReturn = [match[0]];
-    result.payload = payload;
-    return result;
+    return Object.assign<[string], { payload: Frame }>([match[0]], { payload });
   }
   return null;
 };
@@ -60,9 +53,7 @@ function count(text: string | undefined): number | null {
 
 function clockSeconds(clock: string | undefined): number | null {
   if (clock === undefined || clock === '') return null;
-  const seconds = Number(clock.slice(-2));
-  const minutes = Number(clock.length > 6 ? clock.slice(-5, -3) : clock.slice(0, -3));
-  return (clock.length > 6 ? Number(clock.slice(0, -6)) * 3600 : 0) + minutes * 60 + seconds;
+  return clock.split(':').reduce((total, part) => total * 60 + Number(part), 0);
 }
 
 const BetweenFrames = token('BetweenFrames', /\s+/, { group: Lexer.SKIPPED, startsWith: ' \t\r\n\u00a0' });

@@ -21,7 +21,7 @@ const Constant = token('Constant', /True|False|None|nan|-?inf|-?\d+(?:\.\d*)?(?:
   startsWith: `TFNni-${DIGITS}`,
 });
 
-/** No rule takes it. The lexer runs ahead of the parser, and a megabyte of brackets would be 100 MB of tokens. */
+/** Ends lexing at the limit, and fails the parse. Without it, a megabyte of brackets would make 100 MB of tokens. */
 const Excess = token('Excess', (line, offset, tokens) =>
   tokens.length < MOST_TOKENS ? null : [line.slice(offset)],
 );

@@ -1,11 +1,20 @@
 import { looksLikeSubmission } from '../src/core/model/names.js';
+import type { Said, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 
-/** The submission in whatever a `%s` was filled with: its id alone, or an object's repr. */
+/** The submission that a `%s` was filled with: either a bare id, or a Python object's repr that holds one. */
 function submissionIn(filling: string | null): string | null {
   if (filling === null || looksLikeSubmission(filling)) return filling;
   return /submission_id['"]?[=:] ?['"]?([\w.-]+)/.exec(filling)?.[1] ?? null;
+}
+
+function trigger(phase: Said<'trigger'>['phase'], args: string | null): Statement {
+  return { kind: 'trigger', phase, args };
+}
+
+function scoring(submission_id: string | null, threads: number | null): Statement {
+  return { kind: 'scoring', submission_id, threads };
 }
 
 export const runForms: Form[] = [
@@ -72,44 +81,28 @@ export const runForms: Form[] = [
   phrase({
     name: 'trigger_requested',
     says: 'run_pipeline:run_in_cloud {args:text?}',
-    means: ({ args }) => ({ kind: 'trigger', phase: 'requested', args }),
-    examples: { 'run_pipeline:run_in_cloud %s': { kind: 'trigger', phase: 'requested', args: null } },
+    means: ({ args }) => trigger('requested', args),
+    examples: { 'run_pipeline:run_in_cloud %s': trigger('requested', null) },
   }),
   phrase({
     name: 'trigger_starting',
     says: 'starting trigger_{pipeline} args={args:text?}',
-    means: ({ args }) => ({ kind: 'trigger', phase: 'starting', args }),
-    examples: {
-      'starting trigger_side_pipeline args=%s': { kind: 'trigger', phase: 'starting', args: null },
-    },
+    means: ({ args }) => trigger('starting', args),
+    examples: { 'starting trigger_side_pipeline args=%s': trigger('starting', null) },
   }),
   phrase({
     name: 'trigger_done',
     says: 'triggered trigger_{pipeline} args={args:text?}',
-    means: ({ args }) => ({ kind: 'trigger', phase: 'triggered', args }),
-    examples: {
-      "triggered trigger_side_pipeline args=['score']": {
-        kind: 'trigger',
-        phase: 'triggered',
-        args: "['score']",
-      },
-    },
+    means: ({ args }) => trigger('triggered', args),
+    examples: { "triggered trigger_side_pipeline args=['score']": trigger('triggered', "['score']") },
   }),
   phrase({
     name: 'scoring',
     says: 'Evaluating {subject:text?} Family Friendly Score with {threads:number?} threads',
-    means: ({ subject, threads }) => ({ kind: 'scoring', submission_id: submissionIn(subject), threads }),
+    means: ({ subject, threads }) => scoring(submissionIn(subject), threads),
     examples: {
-      'Evaluating %s Family Friendly Score with %s threads': {
-        kind: 'scoring',
-        submission_id: null,
-        threads: null,
-      },
-      'Evaluating acme-otter_v2 Family Friendly Score with 16 threads': {
-        kind: 'scoring',
-        submission_id: 'acme-otter_v2',
-        threads: 16,
-      },
+      'Evaluating %s Family Friendly Score with %s threads': scoring(null, null),
+      'Evaluating acme-otter_v2 Family Friendly Score with 16 threads': scoring('acme-otter_v2', 16),
     },
   }),
 ];

@@ -6,9 +6,8 @@ export const statusForm: Form = phrase({
   says: '{submission_id:word?} status is now {change:text}',
   means: ({ submission_id, change }) => {
     const [, status, reason = null] = /^(\w+)(?: +due to(?: +([^]+))?)?$/.exec(change) ?? [];
-    return status === undefined
-      ? null
-      : { kind: 'status', submission_id, status: status.toLowerCase(), reason };
+    if (status === undefined) return null;
+    return { kind: 'status', submission_id, status: status.toLowerCase(), reason };
   },
   examples: {
     'acme-otter_v2 status is now deployed due to DeploymentManager action': {

@@ -1,5 +1,13 @@
+import type { Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
+
+const [CACHE, BUCKET] = ['/dev/shm/cache', 's3://models/acme-otter-v2'];
+const [FILE, OBJECT] = [`${CACHE}/config.json`, `${BUCKET}/config.json`];
+
+function transfer(action: 'start' | 'copy', from: string, to: string): Statement {
+  return { kind: 'upload', action, from, to };
+}
 
 export const storageForms: Form[] = [
   phrase({
@@ -19,28 +27,14 @@ export const storageForms: Form[] = [
   phrase({
     name: 'upload_start',
     says: 'uploading {from} to {to}',
-    means: ({ from, to }) => ({ kind: 'upload', action: 'start', from, to }),
-    examples: {
-      'uploading /dev/shm/cache to s3://models/acme-otter-v2': {
-        kind: 'upload',
-        action: 'start',
-        from: '/dev/shm/cache',
-        to: 's3://models/acme-otter-v2',
-      },
-    },
+    means: ({ from, to }) => transfer('start', from, to),
+    examples: { [`uploading ${CACHE} to ${BUCKET}`]: transfer('start', CACHE, BUCKET) },
   }),
   phrase({
     name: 'upload_copy',
     says: 'cp {from} {to}',
-    means: ({ from, to }) => (to.includes('://') ? { kind: 'upload', action: 'copy', from, to } : null),
-    examples: {
-      'cp /dev/shm/cache/config.json s3://models/acme-otter-v2/config.json': {
-        kind: 'upload',
-        action: 'copy',
-        from: '/dev/shm/cache/config.json',
-        to: 's3://models/acme-otter-v2/config.json',
-      },
-    },
+    means: ({ from, to }) => (to.includes('://') ? transfer('copy', from, to) : null),
+    examples: { [`cp ${FILE} ${OBJECT}`]: transfer('copy', FILE, OBJECT) },
     nearMisses: ['cp a.txt b.txt'],
   }),
   phrase({

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { StagewatchError } from '../src/core/model/errors.js';
 import type { JsonObject } from '../src/core/model/json.js';
 import type { Kind, Statement } from '../src/core/model/statements.js';
 import type { Form } from './kit/form.js';
@@ -111,8 +112,8 @@ function statementOf(spec: UserForm, fields: [string, FieldType][], values: Json
   } as Statement;
 }
 
-/** Every example is read by its own form, no near miss is, and no built-in example has changed its meaning. */
-export function checkUserForms(grammar: Grammar, specs: UserForm[]): void {
+/** Checks that each user's form reads its examples and none of its near misses, and that built-in examples keep their meaning. */
+export function checkExamples(grammar: Grammar, specs: UserForm[]): void {
   for (const [index, spec] of specs.entries()) {
     const isOwn = (line: string): boolean => grammar.formOf(line)?.name === `user_${spec.name}`;
     for (const [at, line] of spec.examples.entries()) {
@@ -130,26 +131,14 @@ export function checkUserForms(grammar: Grammar, specs: UserForm[]): void {
     if (taken !== -1) throw new FormError([index, 'near_misses', taken], 'its form takes this line');
   }
 
-  const misread = misreadExample(grammar);
-  if (misread === null) return;
-  const taker = grammar.attempt(misread.line)?.form.name;
-  throw new FormError(
-    [
-      Math.max(
-        0,
-        specs.findIndex(({ name }) => taker === `user_${name}`),
-      ),
-      'says',
-    ],
-    `it would take lines of the built-in form ${misread.form.name}, such as: ${misread.line}`,
-  );
-}
-
-/** The first built-in example that does not mean what its form says. */
-export function misreadExample(grammar: Grammar): { form: Form; line: string } | null {
   for (const form of grammar.forms) {
-    for (const [line, statement] of Object.entries(form.examples))
-      if (!isDeepStrictEqual(grammar.parse(line).statement, statement)) return { form, line };
+    for (const [line, statement] of Object.entries(form.examples)) {
+      if (isDeepStrictEqual(grammar.parse(line).statement, statement)) continue;
+      if (specs.length === 0)
+        throw new StagewatchError('not_found', `A built-in form no longer reads its example: ${line}`);
+      const taker = specs.findIndex(({ name }) => grammar.attempt(line)?.form.name === `user_${name}`);
+      const why = `it would take lines of the built-in form ${form.name}, such as: ${line}`;
+      throw new FormError([Math.max(0, taker), 'says'], why);
+    }
   }
-  return null;
 }

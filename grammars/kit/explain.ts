@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import type { ParsedLine } from '../../src/core/model/statements.js';
 import type { Form } from './form.js';
 import type { Grammar } from './grammar.js';
-import { isSlot, parseTemplate, type Part, sourceOf } from './template.js';
+import { isSlot, labelOf, parseTemplate, type Part, sourceOf } from './template.js';
 
 /** Where a form gave up on a line. */
 export interface Stop {
@@ -35,9 +35,9 @@ export function explain(grammar: Grammar, text: string): Explanation {
 }
 
 function nearestStop(grammar: Grammar, text: string, body: string): Stop | null {
-  const stopAt = (form: Form, offset: number, expected: string): Stop => ({
-    form: form.name,
-    syntax: form.syntax,
+  const stopAt = ({ name, syntax }: Form, offset: number, expected: string): Stop => ({
+    form: name,
+    syntax,
     column: offset + 1,
     expected,
   });
@@ -53,7 +53,7 @@ function nearestStop(grammar: Grammar, text: string, body: string): Stop | null 
   return best.fixedChars < LEAST_CHARS ? null : stopAt(best.form, prefixChars + best.offset, best.expected);
 }
 
-/** How far a template reads into a line, and how many of its own fixed characters it found, slips allowed. */
+/** How far a template reads into a line, and how many of its fixed characters it found. A few typos are allowed. */
 function progressOf(parts: Part[], body: string): { offset: number; expected: string; fixedChars: number } {
   let [offset, fixedChars] = [0, 0];
   for (const [index, part] of parts.entries()) {
@@ -61,21 +61,17 @@ function progressOf(parts: Part[], body: string): { offset: number; expected: st
     const ahead =
       isSlot(part) && next !== undefined && part.type === 'text' ? `(?=${sourceOf(next, false)})` : '';
     const match = new RegExp(`^(?:${sourceOf(part, next === undefined)})${ahead}`).exec(body.slice(offset));
-    if (match === null && isSlot(part))
-      return { offset, expected: `{${part.name}:${part.type}}`, fixedChars };
-    if (match === null && !isSlot(part)) {
-      const found = body.slice(offset, offset + part.text.length);
-      const shared = found.split('').findIndex((character, at) => character !== part.text[at]);
-      const slips = distance(found, part.text);
-      fixedChars += slips <= part.text.length / 4 ? part.text.length - 2 * slips : Math.max(0, shared);
-      return {
-        offset: offset + (shared === -1 ? found.length : shared),
-        expected: `"${part.text}"`,
-        fixedChars,
-      };
+    if (match !== null) {
+      offset += match[0].length;
+      fixedChars += isSlot(part) ? 0 : match[0].length;
+      continue;
     }
-    offset += match?.[0].length ?? 0;
-    fixedChars += isSlot(part) ? 0 : (match?.[0].length ?? 0);
+    if (isSlot(part)) return { offset, expected: labelOf(part), fixedChars };
+    const found = body.slice(offset, offset + part.text.length);
+    const shared = found.split('').findIndex((character, at) => character !== part.text[at]);
+    const typos = distance(found, part.text);
+    fixedChars += typos <= part.text.length / 4 ? part.text.length - 2 * typos : Math.max(0, shared);
+    return { offset: offset + (shared === -1 ? found.length : shared), expected: labelOf(part), fixedChars };
   }
   return { offset, expected: 'the end of the line', fixedChars };
 }

@@ -27,11 +27,11 @@ export interface SharedRules {
  * Which heads are tried first. Only heads of one precedence can collide, and a test fails if they do.
  * - `structured`: nested syntax. A line that it cannot finish is read again without it.
  * - `first`: starts with free text, which may itself look like another form.
- * - `last`: a wide net for what nothing else took.
+ * - `last`: a loose pattern, for lines that no other form took.
  */
 export type Precedence = 'structured' | 'first' | 'normal' | 'last';
 
-/** One shape of line. Its head token pushes its own lexer mode, so only heads compete. */
+/** One shape of line. Its first token, the head, starts a lexer mode of its own, so only heads compete. */
 export interface Form {
   name: string;
   /** The shape, as the docs show it. */

@@ -3,6 +3,7 @@ import type { Statement } from '../../src/core/model/statements.js';
 import type { Form, Precedence } from './form.js';
 import {
   isSlot,
+  labelOf,
   parseTemplate,
   type Part,
   type Slots,
@@ -55,12 +56,23 @@ export function phrase<const Template extends string>(spec: Phrase<Template>): F
   };
 }
 
+/** The form for a line that means the same whatever its slots hold. */
+export function fixedPhrase(
+  name: string,
+  says: string,
+  statement: Statement,
+  example: string,
+  nearMisses: string[] = [],
+): Form {
+  return phrase({ name, says, means: () => statement, examples: { [example]: statement }, nearMisses });
+}
+
 function partToken(name: string, parts: Part[], index: number, push_mode: string): TokenType {
   const [part, next] = parts.slice(index) as [Part, ...Part[]];
   const sources = parts.map((each, at) => sourceOf(each, at === parts.length - 1)).slice(index);
   const isText = isSlot(part) && part.type === 'text';
-  // A slot ends where the next words begin, and free text where all the rest fits. A head looks as far as
-  // the words after its first slot, which tells apart forms that open alike.
+  // A slot ends where the next fixed words begin. Free text ends where all the rest of the line fits.
+  // The first token looks ahead to the words after its first slot, to tell apart forms that start alike.
   const ahead = isText
     ? [...sources.slice(1), '[.!]*(?![^])']
     : sources.slice(1, isSlot(part) ? 2 : index === 0 ? 3 : 1);
@@ -79,8 +91,4 @@ function longestFixedWords(part: Part): string {
 function firstCharacters(part: Part): string | undefined {
   if (isSlot(part)) return part.type === 'word' || part.type === 'text' ? undefined : `${DIGITS}%nN`;
   return /^[^<\\ ]/.exec(part.text)?.[0];
-}
-
-function labelOf(part: Part): string {
-  return isSlot(part) ? `{${part.name}:${part.type}}` : `"${part.text}"`;
 }

@@ -107,3 +107,8 @@ export function valueOf(slot: Slot, image: string): SlotValue {
   if (seconds !== undefined) return amount * 60 + Number.parseFloat(seconds);
   return image.includes('min') ? amount * 60 : amount / 1000;
 }
+
+/** A part as messages show it. */
+export function labelOf(part: Part): string {
+  return isSlot(part) ? `{${part.name}:${part.type}}` : `"${part.text}"`;
+}

@@ -6,7 +6,7 @@ import {
   type TokenType,
 } from 'chevrotain';
 
-/** Chevrotain files characters above 255 in buckets of 255, so one member stands for each. */
+/** Chevrotain groups the characters above 255 in buckets of 255, so one member of each bucket is enough. */
 const ANY_CHARACTER: number[] = Array.from({ length: 513 }, (_, index) =>
   index < 256 ? index : (index - 255) * 255,
 );
@@ -34,7 +34,7 @@ const TESTED_UNTIL = 300;
 export function guarded(mayMatch: (line: string) => boolean, source: string): CustomPatternMatcherFunc {
   const pattern = new RegExp(source, 'y');
   return (line, offset) => {
-    // The test reads the whole line, which may be nothing but prefixes.
+    // The test reads the whole line. Repeating it after each of many prefixes would take quadratic time.
     if (offset < TESTED_UNTIL && !mayMatch(line)) return null;
     pattern.lastIndex = offset;
     return pattern.exec(line);

@@ -11,8 +11,8 @@ const UPPER_CONTROLS = [0x7f, 0xc2];
 let scratch = Buffer.allocUnsafeSlow(8 * CHUNK_BYTES);
 
 /**
- * Events as JSON lines. `JSON.stringify` would be a quarter of all that `parse` does, so what neighbouring events share is
- * quoted once. Each line is encoded by itself, because one character past Latin-1 widens all that is joined to it.
+ * Events as JSON lines. `JSON.stringify` would take a quarter of the time of `parse`, so shared fields are quoted once.
+ * Each line is encoded alone, because one character beyond Latin-1 makes V8 widen the whole joined string.
  */
 export function eventLines(events: LogEvent[]): Buffer {
   let length = 0;
@@ -26,7 +26,7 @@ export function eventLines(events: LogEvent[]): Buffer {
     before = event;
 
     const { kind, message, data, time } = event;
-    // An id is its stream and a position, which is plain.
+    // An id is its stream and a position, and a position never needs escaping.
     const id = isStreamPlain ? `"${event.id}"` : quoted(event.id);
     const line = `{"id":${id},"kind":"${kind}","message":${quoted(message)},"data":${JSON.stringify(data)},"time":${time === null ? 'null' : `"${time}"`},${context}}\n`;
     const room = length + MOST_BYTES_PER_CHAR * line.length;
@@ -66,8 +66,8 @@ function sharesContext(a: LogEvent, b: LogEvent): boolean {
 }
 
 /**
- * Input in pieces so small that their events are printed before the collector has to move them. A printed event can no
- * longer be corrected, so pieces end where pages do: what is printed of a page is then the same whichever thread reads it.
+ * Cuts input into small chunks, so that events are printed before the garbage collector has to move them.
+ * A printed event cannot be corrected, so chunks end where saved pages end. Either thread then prints a page alike.
  */
 export function* smallChunks(bytes: Buffer): Generator<Buffer> {
   for (let rest = bytes; rest.length > 0;) {

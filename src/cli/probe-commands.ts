@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import { PROTOCOLS } from '../core/model/measurements.js';
 import { withJson, withStore } from './flags.js';
-
-export type ProbeFlags = Record<string, string | string[] | boolean | undefined>;
+import type { ProbeFlags } from './probe-flags.js';
 
 /** The pipeline's profiler spells these with underscores. */
 const PIPELINE_SPELLINGS = ['best_of_n <n>', 'input_tokens <n>', 'output_tokens <n>'];

@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import type { LoadedSettings } from '../app/settings/load.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { isJsonObject, tryParseJson } from '../core/model/json.js';
@@ -13,11 +14,12 @@ import {
 } from '../probing/requests.js';
 import { gpuSource } from '../probing/settings.js';
 import { textIn } from '../runtime/text-files.js';
-import type { ProbeFlags } from './probe-commands.js';
 
 // Turns flags into the request that a route would have been sent.
 
-const AS_GIVEN = ['submission', 'protocol', 'model', 'stream', 'poisson', 'reply_path', 'baseline'];
+export type ProbeFlags = Record<string, string | string[] | boolean | undefined>;
+
+const AS_GIVEN = ['url', 'submission', 'protocol', 'model', 'stream', 'poisson', 'reply_path', 'baseline'];
 const FULL_LEVELS = 5;
 
 function flagOf(field: string): string {
@@ -33,15 +35,10 @@ function refuse(field: string, why: string): never {
 export function requestFrom(kind: ProbeKind, url: string, flags: ProbeFlags): ProbeRequest {
   const schema = kind === 'profile' ? profileRequest : stressRequest;
   const given = Object.keys(schema.shape).flatMap((field) => {
-    const value =
-      flags[
-        flagOf(field)
-          .slice(2)
-          .replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())
-      ] ?? flags[field];
+    const value = field === 'url' ? url : (flags[new Option(flagOf(field)).attributeName()] ?? flags[field]);
     return value === undefined ? [] : [[field, valueOf(field, value)] as const];
   });
-  const { data, error } = schema.safeParse({ ...Object.fromEntries(given), url });
+  const { data, error } = schema.safeParse(Object.fromEntries(given));
   if (error === undefined) return { kind, ...data };
   const faults = error.issues.map(({ path, message }) => `${flagOf(String(path[0]))}: ${message}`);
   throw new StagewatchError('bad_input', `${[...new Set(faults)].join('; ')}.`);
@@ -102,7 +99,7 @@ function promptsIn(path: string): string[] {
     });
 }
 
-/** The service's caps do not bind someone at a terminal. */
+/** The service's limits on requests and concurrency do not apply at the command line. */
 export function policyFrom(settings: LoadedSettings, { gpu, gpuMatch, caFile }: ProbeFlags): ProbePolicy {
   const source = gpuSource.optional().safeParse(gpu);
   if (!source.success) refuse('gpu', source.error.issues[0]?.message ?? '');

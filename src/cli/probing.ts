@@ -14,8 +14,7 @@ import { hasService } from '../storage/service-heartbeat.js';
 import type { Refusal, Store } from '../storage/store.js';
 import { importedAlerts } from './imported-alerts.js';
 import { CHECK_FAILED, EXIT_CODES, reportRefusals, tell } from './output.js';
-import type { ProbeFlags } from './probe-commands.js';
-import { policyFrom, requestFrom } from './probe-flags.js';
+import { policyFrom, type ProbeFlags, requestFrom } from './probe-flags.js';
 
 // What `stress` and `profile` share.
 

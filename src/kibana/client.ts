@@ -1,6 +1,7 @@
 import { Agent, FormData, request } from 'undici';
 import { codeOf, messageOf, StagewatchError } from '../core/model/errors.js';
 import { isJsonObject, type JsonObject, textOrNull, tryParseJson } from '../core/model/json.js';
+import { MINUTE } from '../core/model/units.js';
 import { VERSION } from '../core/model/version.js';
 import { firstLine } from '../core/model/wording.js';
 import { basicAuthorization, credentialsFor } from '../runtime/credentials.js';
@@ -23,10 +24,10 @@ export interface Answer {
   refusal: string | null;
 }
 
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = MINUTE;
 const MOST_ANSWER_BYTES = 8 * 1024 * 1024;
 
-/** Returns what Kibana takes and what it refuses. Throws where there is no Kibana to talk to. */
+/** Returns Kibana's answers, refusals included. Throws if Kibana cannot be reached or rejects the credentials. */
 export class KibanaClient {
   readonly space: string;
   /** The space's address, without credentials. */
@@ -78,9 +79,8 @@ export class KibanaClient {
       const fix = /cert|self.signed/i.test(`${detail} ${codeOf(cause) ?? ''}`)
         ? 'Name its CA with --kibana-ca-file.'
         : 'Check that it is running, and check --url.';
-      throw new StagewatchError('unavailable', `Cannot reach Kibana at ${location}: ${detail}. ${fix}`, {
-        cause,
-      });
+      const message = `Cannot reach Kibana at ${location}: ${detail}. ${fix}`;
+      throw new StagewatchError('unavailable', message, { cause });
     }
 
     const body = tryParseJson(text);
@@ -88,19 +88,17 @@ export class KibanaClient {
       const fix = 'Set STAGEWATCH_KIBANA_API_KEY, or STAGEWATCH_KIBANA_USERNAME and _PASSWORD.';
       throw new StagewatchError('unavailable', `Kibana at ${location} refused the credentials (401). ${fix}`);
     }
-    if (!isJsonObject(body) || (status >= 300 && status < 400)) throw this.stranger(status);
+    if (!isJsonObject(body) || (status >= 300 && status < 400)) throw this.notKibana(status);
     const reason = firstLine(textOrNull(body.message) ?? textOrNull(body.error) ?? 'no reason given', 500);
     return { status, body, refusal: status < 300 ? null : `${reason.replace(/\.$/, '')} (${status})` };
   }
 
-  /** Something answered that is not Kibana's API: a login page, a proxy, or Elasticsearch. */
-  stranger(status: number): StagewatchError {
+  /** The error for an answer that is not from Kibana's API, such as a login form, a proxy or Elasticsearch. */
+  notKibana(status: number): StagewatchError {
     const fix =
       status >= 500 ? 'Check that it is ready.' : "Check --url, which must include Kibana's base path.";
-    return new StagewatchError(
-      'unavailable',
-      `${this.location} answered ${status}, and not as Kibana does. ${fix}`,
-    );
+    const message = `${this.location} answered ${status}, and not as Kibana does. ${fix}`;
+    return new StagewatchError('unavailable', message);
   }
 }
 

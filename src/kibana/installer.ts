@@ -34,6 +34,11 @@ const importResult = z.object({
 /** While a file has one of these, Kibana saves nothing of it, though it lists the rest as successes. */
 const BLOCKING = ['conflict', 'ambiguous_conflict', 'missing_references'];
 
+const IMPORT_FIXES: Record<number, string> = {
+  403: 'Grant the privileges in docs/kibana.md.',
+  422: 'The dashboards need Kibana 8.19 or 9.',
+};
+
 /** Kibana would save into a space that does not exist, where nobody could see it. */
 export async function requireSpace(kibana: KibanaClient): Promise<void> {
   if (kibana.space === DEFAULT_SPACE) return;
@@ -48,19 +53,12 @@ export async function importObjects(kibana: KibanaClient, objects: SavedObject[]
   const path = '/api/saved_objects/_import?overwrite=true';
   const { status, body, refusal } = await kibana.upload(path, 'stagewatch.ndjson', asNdjson(objects));
   if (refusal !== null) {
-    const fix =
-      status === 403
-        ? 'Grant the privileges in docs/kibana.md.'
-        : status === 422
-          ? 'The dashboards need Kibana 8.19 or 9.'
-          : 'Check its health and --url.';
-    throw new StagewatchError(
-      'unavailable',
-      `Kibana at ${kibana.location} refused the import: ${refusal}. ${fix}`,
-    );
+    const fix = IMPORT_FIXES[status] ?? 'Check its health and --url.';
+    const message = `Kibana at ${kibana.location} refused the import: ${refusal}. ${fix}`;
+    throw new StagewatchError('unavailable', message);
   }
   const result = importResult.safeParse(body).data;
-  if (result === undefined) throw kibana.stranger(status);
+  if (result === undefined) throw kibana.notKibana(status);
   const isBlocked = result.errors.some(({ error }) => BLOCKING.includes(error.type));
 
   return objects.map(({ type, id, attributes }): Receipt => {
@@ -90,7 +88,7 @@ function reasonOf(error: z.infer<typeof importError> | undefined): string {
   return error.type.replaceAll('_', ' ') + (detail === undefined ? '' : `: ${detail}`);
 }
 
-/** Creates it, or brings its query up to date. Its actions, and whether it is enabled, are its owner's. */
+/** Creates a rule, or updates its query. The user's actions, and whether the rule is enabled, are kept. */
 export async function installRule(kibana: KibanaClient, { id, body }: Rule): Promise<Receipt> {
   const path = `/api/alerting/rule/${id}`;
   const receipt = (state: Receipt['state'], note: string | null): Receipt => ({

@@ -1,6 +1,6 @@
 const PATTERN = /^(https?):\/\/([a-z0-9*._-]+|\[[0-9a-f:]+\])(?::(\d+|\*))?(\/[^\s?#]*)?$/i;
-/** What a server might take for a way out of the path. */
-const SLY = /%2f|%5c|%2e|%25|\.\.|;/i;
+/** Text that a server might decode into a step out of the allowed path. */
+const PATH_TRAVERSAL = /%2f|%5c|%2e|%25|\.\.|;/i;
 
 export function isUrlPattern(text: string): boolean {
   return PATTERN.test(text);
@@ -17,7 +17,8 @@ export function isAllowed(url: URL, patterns: string[]): boolean {
       new RegExp(`^${glob(host.toLowerCase(), '[a-z0-9_-]+')}$`).test(url.hostname) &&
       (port === '*' || (port ?? usualPort) === (url.port || usualPort)) &&
       (prefix === '' ||
-        (!SLY.test(url.pathname) && new RegExp(`^${glob(prefix, '[^/]+')}(?:/|$)`).test(url.pathname)))
+        (!PATH_TRAVERSAL.test(url.pathname) &&
+          new RegExp(`^${glob(prefix, '[^/]+')}(?:/|$)`).test(url.pathname)))
     );
   });
 }

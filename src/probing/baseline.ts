@@ -11,13 +11,13 @@ export function regressionsAgainst(
   { levels: before, tolerance }: NonNullable<ProfilePlan['baseline']>,
   levels: MeasuredLevel[],
 ): string[] | null {
-  const [means, margins] = [curveOf(before, (level) => level.latency_mean), curveOf(before, marginOf)];
+  const [means, margins] = [curveOf(before), curveOf(before, marginOf)];
   const comparable = levels.filter(({ batch_size }) => valueAt(means, batch_size) !== null);
   if (comparable.length === 0) return null;
   return comparable.flatMap((level) => {
     const { batch_size, latency_mean, failed, requests } = level;
     const [now, then, margin] = [latency_mean ?? 0, valueAt(means, batch_size) ?? 0, marginOf(level) ?? 0];
-    // A page's header has no intervals: it is taken to be as noisy as this run.
+    // A baseline from a saved page has no intervals, so it is assumed to be as noisy as this run.
     const noise = NOISE * Math.hypot(margin, valueAt(margins, batch_size) ?? margin);
     const found = [];
     if (now - then > Math.max(noise, then * tolerance))

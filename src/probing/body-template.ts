@@ -28,7 +28,7 @@ export function parseTemplate(text: string): { template: Json } | { fault: strin
   return { fault: `there is no placeholder ${unknown[0]}; choose from ${listed(NAMES, 'or')}` };
 }
 
-/** A placeholder that is a whole string keeps its value's type. A field that is one without a value is left out. */
+/** A placeholder that fills a whole string keeps its value's type. If it has no value, its field is left out. */
 export function filledTemplate(
   { template, stream, generation: { sampling, ...rest } }: Target,
   prompt: string,

@@ -1,7 +1,7 @@
 import { groupBy } from '../core/model/collections.js';
 import type { GpuFigures, LoadFigures } from '../core/model/measurements.js';
 import type { MeasuredLevel } from '../core/model/timeline.js';
-import { mean, percentile, tidy } from '../core/stats/percentiles.js';
+import { mean, percentile, tidy, tidyOrNull } from '../core/stats/percentiles.js';
 import { estimate, percentileInterval } from './intervals.js';
 import type { Sample } from './probes.js';
 
@@ -22,7 +22,7 @@ export function healthy(samples: Sample[]): Sample[] {
   return samples.filter(({ failure }) => failure === null);
 }
 
-/** Whether the endpoint was gone by the end: it took no connection, or the last `patience` requests all failed. */
+/** Whether the endpoint was down at the end: it refused a connection, or the last `mostUnanswered` requests all failed. */
 export function endsDead(samples: Sample[], mostUnanswered: number): boolean {
   const last = samples.slice(samples.findLastIndex(({ failure }) => failure === null) + 1);
   return last.length >= mostUnanswered || last.some(({ failure }) => failure?.class === 'refused');
@@ -33,7 +33,7 @@ export function requestsOfLevel(batchSize: number, samples: number): number {
   return batchSize === 1 ? samples : Math.max(samples, 3 * batchSize);
 }
 
-/** Those that had the whole batch beside them. They are picked by their turn, so that slow ones are not passed over. */
+/** The requests that ran while the batch was full. They are picked in sending order, so that slow ones are not left out. */
 function steady(samples: Sample[], batchSize: number): Sample[] {
   const inTurn = samples.toSorted((a, b) => a.index - b.index);
   const middle = batchSize === 1 ? inTurn : inTurn.slice(batchSize, 1 - batchSize);
@@ -58,9 +58,9 @@ export function levelOf(batch_size: number, observed: Observed, budget_s: number
     batch_size,
     throughput,
     latency_mean,
-    latency_p50: tidied(percentile(latencies, 50)),
-    latency_p90: tidied(percentile(latencies, 90)),
-    latency_p99: tidied(percentile(latencies, 99)),
+    latency_p50: tidyOrNull(percentile(latencies, 50)),
+    latency_p90: tidyOrNull(percentile(latencies, 90)),
+    latency_p99: tidyOrNull(percentile(latencies, 99)),
     requests: observed.samples.length,
     failed: observed.samples.length - healthy(observed.samples).length,
     goodput,
@@ -76,19 +76,15 @@ export function levelOf(batch_size: number, observed: Observed, budget_s: number
   };
 }
 
-/** Failures are those of all requests, and the rest is of the `good` ones. */
+/** Failures are counted over all requests, and the other figures over the `good` ones. */
 export function loadFigures(observed: Observed, good: Sample[]): LoadFigures {
-  const failures = groupBy(
-    observed.samples.flatMap(({ failure }) => failure ?? []),
-    (failure) => failure.class,
-  );
-  const [tokens, inputTokens] = [
-    outputTokens(good),
-    mean(good.flatMap((sample) => sample.input_tokens ?? [])),
-  ];
+  const failed = observed.samples.flatMap(({ failure }) => failure ?? []);
+  const failures = groupBy(failed, (failure) => failure.class);
+  const tokens = outputTokens(good);
+  const inputTokens = mean(good.flatMap((sample) => sample.input_tokens ?? []));
   const firstTokens = good.flatMap(({ ttft_s }) => ttft_s ?? []);
   const laterTokens = good.flatMap(({ latency_s, ttft_s, output_tokens, choices }) => {
-    // A reply's choices are written side by side.
+    // A server generates a reply's choices in parallel.
     const length = (output_tokens ?? 0) / (choices ?? 1);
     return ttft_s === null || length <= 1 ? [] : (latency_s - ttft_s) / (length - 1);
   });
@@ -105,9 +101,9 @@ export function loadFigures(observed: Observed, good: Sample[]): LoadFigures {
       (fewest, { choices }) => (choices === null ? fewest : Math.min(choices, fewest ?? choices)),
       null,
     ),
-    ttft_p50_s: tidied(percentile(firstTokens, 50)),
+    ttft_p50_s: tidyOrNull(percentile(firstTokens, 50)),
     ttft_p50_s_ci: percentileInterval(firstTokens, 50),
-    tpot_p50_s: tidied(percentile(laterTokens, 50)),
+    tpot_p50_s: tidyOrNull(percentile(laterTokens, 50)),
     tpot_p50_s_ci: percentileInterval(laterTokens, 50),
     client_lag_s: tidy(observed.client_lag_s),
     gpu: observed.gpu,
@@ -118,8 +114,4 @@ export function loadFigures(observed: Observed, good: Sample[]): LoadFigures {
 function outputTokens(good: Sample[]): number | null {
   const total = good.reduce((sum, { output_tokens }) => sum + (output_tokens ?? NaN), 0);
   return good.length === 0 || Number.isNaN(total) ? null : total;
-}
-
-function tidied(value: number | null): number | null {
-  return value && tidy(value);
 }

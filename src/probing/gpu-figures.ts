@@ -15,8 +15,8 @@ const sum: Combine = (values) => (values.length === 0 ? null : values.reduce((a,
 const peak: Combine = (values) => (values.length === 0 ? null : values.reduce((a, b) => Math.max(a, b)));
 
 /**
- * The figures of one load, from readings of all its GPUs. Errors count only if they were not there `before`. The
- * load is over by the reading `after`, so that one stands in for the means only if there is no other.
+ * The GPU figures of one load. Errors count only if they were not there `before`.
+ * The reading `after` is of an idle GPU, so it counts towards the means only if there is no other.
  */
 export function gpuFigures(
   before: GpuReading[] | null,

@@ -1,4 +1,4 @@
-import { systemClock } from '../runtime/clock.js';
+import { steadyClock, systemClock } from '../runtime/clock.js';
 import { dcgmExporter } from './gpu/dcgm.js';
 import { nvidiaSmi } from './gpu/nvidia-smi.js';
 import type { Instruments } from './measure.js';
@@ -9,6 +9,7 @@ export function instrumentsFor({ target, gpu }: ProbePlan): Instruments {
   return {
     endpoint: new HttpEndpoint(target),
     gpu: gpu && (gpu.source === 'nvidia-smi' ? nvidiaSmi() : dcgmExporter(gpu.source, target.ca)),
-    clock: { now: () => performance.now(), pause: (ms, stop) => systemClock.sleep(ms, stop) },
+    clock: steadyClock,
+    wallClock: systemClock,
   };
 }

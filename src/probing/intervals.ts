@@ -6,8 +6,8 @@ export const Z_95 = 1.96;
 const T_95 = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
 
 /**
- * A figure of some requests, and its interval by the method of batch means. Requests that overlap are slow together,
- * so the spread of single ones would promise too much: that of groups of neighbours is used.
+ * A figure and its confidence interval, by the method of batch means. Overlapping requests are slow together,
+ * so the spread of single requests would give too narrow an interval. The spread of consecutive groups is used.
  */
 export function estimate<Item>(
   items: Item[],

@@ -1,14 +1,10 @@
 import { setMaxListeners } from 'node:events';
+import { MINUTE, SECOND } from '../core/model/units.js';
 import { tidy } from '../core/stats/percentiles.js';
+import type { Clock } from '../runtime/clock.js';
 import type { Endpoint, Load, Sample } from './probes.js';
 
-export interface Clock {
-  /** Milliseconds. */
-  now(): number;
-  pause(ms: number, stop: AbortSignal): Promise<void>;
-}
-
-export interface Driving {
+export interface LoadContext {
   endpoint: Endpoint;
   clock: Clock;
   nextPrompt: () => string;
@@ -18,10 +14,10 @@ export interface Driving {
   stop: AbortSignal;
 }
 
-/** Sends a load's requests. Those that `stop` cuts short are no samples. Gives whether the endpoint stopped answering. */
+/** Sends a load's requests, and returns whether the endpoint stopped answering. Requests that `stop` cuts short are dropped. */
 export async function applyLoad(
   load: Load,
-  { endpoint, clock, nextPrompt, mostUnanswered, onSample, stop }: Driving,
+  { endpoint, clock, nextPrompt, mostUnanswered, onSample, stop }: LoadContext,
 ): Promise<boolean> {
   const { requests, concurrency, rate, poisson, duration_s } = load;
   const givingUp = new AbortController();
@@ -29,12 +25,12 @@ export async function applyLoad(
   setMaxListeners(0, halt);
   const isHalted = (): boolean => halt.aborted;
   const began = clock.now();
-  const deadline = began + (duration_s ?? Infinity) * 1000;
+  const deadline = began + (duration_s ?? Infinity) * SECOND;
   let [taken, unanswered, offset] = [0, 0, 0];
 
   const nextDue = (): number | null => {
     if (rate === null) return null;
-    const due = began + (poisson ? offset : taken) * (1000 / rate);
+    const due = began + (poisson ? offset : taken) * (SECOND / rate);
     offset -= Math.log(1 - Math.random());
     return due;
   };
@@ -45,7 +41,7 @@ export async function applyLoad(
       if ((due ?? freeAt) >= deadline) return;
       const index = taken++;
       while (due !== null && clock.now() < due && !isHalted())
-        await clock.pause(Math.min(due - clock.now(), 60_000), halt);
+        await clock.sleep(Math.min(due - clock.now(), MINUTE), halt);
       if (isHalted()) return;
 
       const prompt = nextPrompt();
@@ -56,14 +52,9 @@ export async function applyLoad(
       const end = clock.now();
       if (stop.aborted) return;
 
-      const ttft_s = firstText.at === undefined ? null : tidy((firstText.at - start) / 1000);
-      onSample?.({
-        ...reply,
-        index,
-        latency_s: tidy((end - start) / 1000),
-        slot_s: (end - freeAt) / 1000,
-        ttft_s,
-      });
+      const ttft_s = firstText.at === undefined ? null : tidy((firstText.at - start) / SECOND);
+      const [latency_s, slot_s] = [tidy((end - start) / SECOND), (end - freeAt) / SECOND];
+      onSample?.({ ...reply, index, latency_s, slot_s, ttft_s });
       freeAt = end;
       unanswered = reply.status === null || reply.failure?.class === 'timeout' ? unanswered + 1 : 0;
       if (unanswered >= mostUnanswered) givingUp.abort();

@@ -1,12 +1,15 @@
+import { SECOND } from '../core/model/units.js';
+import type { Clock } from '../runtime/clock.js';
+
 const TICK_MS = 10;
 
-/** Starts to watch this thread's event loop. The result says how long something that came at a random moment had to wait, in seconds. */
-export function watchLoop(): { lag: () => number; end: () => void } {
-  const began = performance.now();
+/** Watches this thread's event loop. `lag` is the mean wait, in seconds, of a reply that arrives at a random moment. */
+export function watchLoop(clock: Clock): { lag: () => number; end: () => void } {
+  const began = clock.now();
   let [last, waited] = [began, 0];
   const tick = (): void => {
-    const now = performance.now();
-    // A stall is hit in proportion to its length, and then costs half of it.
+    const now = clock.now();
+    // The chance of arriving in a stall grows with its length, and the mean wait is then half of that length.
     waited += Math.max(0, now - last - TICK_MS) ** 2 / 2;
     last = now;
   };
@@ -14,7 +17,7 @@ export function watchLoop(): { lag: () => number; end: () => void } {
   return {
     lag: () => {
       tick();
-      return waited / Math.max(TICK_MS, last - began) / 1000;
+      return waited / Math.max(TICK_MS, last - began) / SECOND;
     },
     end: () => clearInterval(timer),
   };

@@ -17,11 +17,11 @@ export interface ProbePolicy {
   mostRequests: number;
   mostConcurrency: number;
   mostReplyBytes: number;
-  /** How the one who asks spells a field, for messages. */
+  /** A field's name as the caller wrote it, as a flag or a JSON key, for messages. */
   spell: (field: string) => string;
 }
 
-/** What the store knows that bears on a probe. */
+/** What the store holds about the submission and the baseline. */
 export interface Background {
   metadata: JsonObject;
   baseline: Level[] | null;
@@ -29,14 +29,13 @@ export interface Background {
 
 const DEFAULTS = {
   requests: 5,
-  stressTimeout_s: 20,
-  profileTimeout_s: 120,
+  timeout_s: { stress_check: 20, profile: 120 },
   inputTokens: 256,
   outputTokens: 64,
   batches: [1, 2, 4, 8, 16],
   searchedBatches: [1, 195],
   samples: 200,
-  /** Slots for a fixed rate, which is not meant to wait for one. */
+  /** The concurrency at a fixed rate. It is high, so that no request waits for another. */
   slots: 1000,
   percentile: 95,
   tolerancePercent: 5,
@@ -60,12 +59,8 @@ export function addressOf(asked: ProbeRequest, policy: ProbePolicy): { url: URL;
   const url = new URL(asked.url);
   const byPath = PATHS.find(([path]) => path.test(url.pathname.replace(/\/$/, '')))?.[1];
   const protocol = given ?? byPath ?? (body_template === undefined ? null : 'custom');
-  if (protocol === null)
-    refuse(
-      policy,
-      'protocol',
-      `the URL's path does not show it; choose ${listed([...PROTOCOLS], 'or')}, or give ${policy.spell('body_template')}`,
-    );
+  const choices = `choose ${listed([...PROTOCOLS], 'or')}, or give ${policy.spell('body_template')}`;
+  if (protocol === null) refuse(policy, 'protocol', `the URL's path does not show it; ${choices}`);
   const name = model === undefined ? null : encodeURIComponent(model);
   const usual = {
     'kserve-v1': name && `/v1/models/${name}:predict`,
@@ -165,14 +160,9 @@ function targetOf(request: ProbeRequest, metadata: JsonObject, policy: ProbePoli
   const parsed = request.body_template === undefined ? null : parseTemplate(request.body_template);
   if (parsed !== null && 'fault' in parsed) refuse(policy, 'body_template', parsed.fault);
   const isStreamPath = /\/generate_stream\/?$/.test(url.pathname);
+  const streaming = protocol === 'kserve-v2' ? 'streams only from /generate_stream' : 'does not stream';
   if (request.stream === true && parsed === null && !isStreamPath && !protocol.startsWith('openai'))
-    refuse(
-      policy,
-      'stream',
-      protocol === 'kserve-v2'
-        ? 'kserve-v2 streams only from /generate_stream'
-        : `${protocol} does not stream`,
-    );
+    refuse(policy, 'stream', `${protocol} ${streaming}`);
   const headers = Object.entries({ ...policy.defaults.headers, ...request.headers });
   return {
     url: url.href,
@@ -182,9 +172,7 @@ function targetOf(request: ProbeRequest, metadata: JsonObject, policy: ProbePoli
     stream: isStreamPath || request.stream === true,
     template: parsed?.template ?? null,
     reply_path: request.reply_path ?? null,
-    timeout_s:
-      request.timeout_s ??
-      (request.kind === 'profile' ? DEFAULTS.profileTimeout_s : DEFAULTS.stressTimeout_s),
+    timeout_s: request.timeout_s ?? DEFAULTS.timeout_s[request.kind],
     most_reply_bytes: policy.mostReplyBytes,
     generation: generationOf(request, metadata),
   };

@@ -102,7 +102,7 @@ export interface Sample extends Reply {
   /** In the order of sending. */
   index: number;
   latency_s: number;
-  /** How long it kept its slot: its latency and our own work before it. */
+  /** How long it occupied one unit of concurrency: its latency, plus the client's own work before it. */
   slot_s: number;
   ttft_s: number | null;
 }

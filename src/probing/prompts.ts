@@ -20,7 +20,7 @@ export function promptsOf({ input_tokens, formatter, texts }: Prompting): () => 
   const length = Math.max(1, input_tokens - MARK_TOKENS - tokensIn(formatted(formatter, '', '')));
   const hasMemory = textOrNull(formatter?.memory_template)?.includes('{memory}') === true;
   const memory = hasMemory ? Math.floor(length / 4) : 0;
-  // Making a text takes as long as sending it, and what follows the first word need not be new.
+  // Making a text takes as long as sending it, so texts are reused. Only the first word has to be new.
   const bodies = Array.from({ length: BODIES }, () =>
     formatted(formatter, words(memory), words(length - memory)),
   );
@@ -46,13 +46,7 @@ function words(count: number): string {
 function formatted(formatter: JsonObject | null, memory: string, message: string): string {
   if (formatter === null) return message;
   const part = (template: string, fallback: string, said: string = ''): string => {
-    const values: Record<string, string> = {
-      memory,
-      prompt: '',
-      message: said,
-      bot_name: 'Bot',
-      user_name: 'User',
-    };
+    const values: Record<string, string> = { memory, message: said, bot_name: 'Bot', user_name: 'User' };
     return (textOrNull(formatter[`${template}_template`]) ?? fallback).replace(
       /\{(memory|prompt|message|bot_name|user_name)\}/g,
       (_, name: string) => values[name] ?? '',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PROTOCOLS } from '../core/model/measurements.js';
+import { DAY, SECOND } from '../core/model/units.js';
 import { listed } from '../core/model/wording.js';
 import { parseTemplate } from './body-template.js';
 
@@ -7,7 +8,7 @@ import { parseTemplate } from './body-template.js';
 
 export const MOST_REQUESTS = 1_000_000;
 export const MOST_CONCURRENCY = 5000;
-const DAY_S = 86_400;
+const DAY_S = DAY / SECOND;
 const OUR_HEADERS = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i;
 
 function whole(least: number, most: number): z.ZodInt {
@@ -30,7 +31,7 @@ const url = z
 
 const headers = z.record(z.string(), z.string('expected text')).superRefine((given, context) => {
   for (const [name, value] of Object.entries(given)) {
-    // Neither is quoted unless it is a name, since it may be a secret.
+    // Messages quote only valid header names, since anything else may be a secret.
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) context.addIssue('expected "Name: value"');
     else if (OUR_HEADERS.test(name)) context.addIssue(`${name} cannot be set`);
     else if (/[^\t\x20-\x7e]/.test(value)) context.addIssue(`the value of ${name} is not printable ASCII`);

@@ -4,21 +4,14 @@ import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from 
 import { counted, spokenSeconds } from '../core/model/wording.js';
 import { percentile, tidy } from '../core/stats/percentiles.js';
 import { stressFigures } from '../core/stats/stress-figures.js';
-import {
-  batchAt,
-  curveOf,
-  LATENCY_BUDGET_S,
-  rate,
-  throughputAt,
-  throughputAtP90,
-} from '../core/stats/throughput.js';
+import { LATENCY_BUDGET_S, throughputAt, throughputAtP90 } from '../core/stats/throughput.js';
 import { regressionsAgainst } from './baseline.js';
 import { healthy, loadFigures, type Observed } from './figures.js';
 import { failureRateAtMost } from './intervals.js';
 import { type Load, type ProbePlan, type ProfilePlan, publicUrl, type StressPlan } from './probes.js';
 
 /** How far a probe has come. */
-export interface Course {
+export interface ProbeStatus {
   time: string;
   end: string;
   state: 'running' | 'cancelled' | 'done';
@@ -29,19 +22,15 @@ export interface Course {
 /** Our own delay is worth a note once it is this share of a latency, and at least a millisecond. */
 const NOTABLE_LAG = 0.02;
 
-export function checkOf(plan: StressPlan, observed: Observed, course: Course): MeasuredCheck {
+export function checkOf(plan: StressPlan, observed: Observed, status: ProbeStatus): MeasuredCheck {
   const { samples, duration_s } = observed;
   const good = healthy(samples);
   const latencies_s = good.map(({ latency_s }) => latency_s);
   const [requests, failed] = [samples.length, samples.length - good.length];
-  const span_s = Math.max(
-    duration_s,
-    scheduledSeconds(plan.load, requests, course.state === 'done' && !observed.gaveUp),
-  );
-  const [figures, load] = [
-    stressFigures({ count: requests, failed, latencies_s }, new Map()),
-    loadFigures({ ...observed, duration_s: span_s }, good),
-  ];
+  const isComplete = status.state === 'done' && !observed.gaveUp;
+  const span_s = Math.max(duration_s, scheduledSeconds(plan.load, requests, isComplete));
+  const figures = stressFigures({ count: requests, failed, latencies_s }, new Map());
+  const load = loadFigures({ ...observed, duration_s: span_s }, good);
 
   const faults = [];
   if (requests === 0) faults.push('No request was sent in that time.');
@@ -63,11 +52,11 @@ export function checkOf(plan: StressPlan, observed: Observed, course: Course): M
   ];
   return withGpuNote({
     source: 'probe',
-    time: course.time,
+    time: status.time,
     attribution: 'named',
     ...figures,
     summary: 'matches',
-    ...traitsOf(plan, course, faults, notes),
+    ...traitsOf(plan, status, faults, notes),
     concurrency: plan.load.concurrency,
     rate: plan.load.rate,
     duration_s: tidy(duration_s),
@@ -77,7 +66,7 @@ export function checkOf(plan: StressPlan, observed: Observed, course: Course): M
   });
 }
 
-/** The last reply may come before its turn is over. Without the rest of that turn, the throughput would pass the rate. */
+/** At a fixed rate, the last reply may come early. Counting its whole interval keeps the throughput from exceeding the rate. */
 function scheduledSeconds(load: Load, sent: number, isComplete: boolean): number {
   if (load.rate === null) return 0;
   if (!load.poisson) return sent / load.rate;
@@ -89,21 +78,16 @@ export function profileOf(
   plan: ProfilePlan,
   measured: MeasuredLevel[],
   ending: string | null,
-  course: Course,
+  status: ProbeStatus,
 ): MeasuredProfile {
   const { budget_s, baseline, target } = plan;
   const levels = measured.toSorted((a, b) => a.batch_size - b.batch_size);
   const total = (figure: 'requests' | 'failed'): number =>
     levels.reduce((sum, level) => sum + level[figure], 0);
-  const failures = failuresInWords(
-    total('failed'),
-    total('requests'),
-    levels.flatMap((level) => level.failures),
-  );
-  const regressions =
-    baseline === null || ending !== null || course.state !== 'done'
-      ? []
-      : regressionsAgainst(baseline, levels);
+  const causes = levels.flatMap((level) => level.failures);
+  const failures = failuresInWords(total('failed'), total('requests'), causes);
+  const isComplete = ending === null && status.state === 'done';
+  const regressions = baseline !== null && isComplete ? regressionsAgainst(baseline, levels) : [];
 
   const faults = ending === null ? [] : [ending];
   if (ending === null && isTooMany(total('failed'), total('requests'), plan)) faults.push(failures);
@@ -115,17 +99,11 @@ export function profileOf(
     ...caveats(plan, levels),
   ];
   const [low = null, high = null] = [1, 0].map((side) =>
-    rate(
-      batchAt(
-        curveOf(levels, (level) => level.latency_mean_ci?.[side]),
-        budget_s,
-      ),
-      budget_s,
-    ),
+    throughputAt(levels, budget_s, (level) => level.latency_mean_ci?.[side]),
   );
   return withGpuNote({
     source: 'probe',
-    time: course.time,
+    time: status.time,
     levels,
     throughput_3p7s: throughputAt(levels, LATENCY_BUDGET_S),
     budget_s,
@@ -143,7 +121,7 @@ export function profileOf(
       baseline: baseline?.id ?? null,
     },
     regressions: regressions ?? [],
-    ...traitsOf(plan, course, faults, notes),
+    ...traitsOf(plan, status, faults, notes),
   });
 }
 
@@ -158,11 +136,9 @@ export function foundNoServer(result: Measurement): boolean {
   return loads.some(({ requests, failed, failures }) => {
     // A server that dies resets the requests that it had.
     const classes = failures.map((failure) => failure.class).filter((name) => name !== 'reset');
-    return (
-      failed === requests &&
-      classes.length > 0 &&
-      classes.every((name) => name === 'refused' || name === 'unreachable')
-    );
+    const isAbsent =
+      classes.length > 0 && classes.every((name) => name === 'refused' || name === 'unreachable');
+    return failed === requests && isAbsent;
   });
 }
 
@@ -170,17 +146,22 @@ function isTooMany(failed: number, requests: number, { max_failures: most }: Pro
   return 'count' in most ? failed > most.count : failed / requests > most.share;
 }
 
-function traitsOf({ id, target }: ProbePlan, course: Course, faults: string[], notes: string[]): ProbeTraits {
-  const hasFailed = course.state === 'done' && faults.length > 0;
+function traitsOf(
+  { id, target }: ProbePlan,
+  status: ProbeStatus,
+  faults: string[],
+  notes: string[],
+): ProbeTraits {
+  const hasFailed = status.state === 'done' && faults.length > 0;
   return {
     id,
     url: publicUrl(target.url),
     protocol: target.protocol,
-    state: course.state === 'done' ? (hasFailed ? 'failed' : 'succeeded') : course.state,
+    state: status.state === 'done' ? (hasFailed ? 'failed' : 'succeeded') : status.state,
     error: hasFailed ? faults.join(' ') : null,
-    end: course.end,
-    gpu_source: course.gpu_source,
-    notes: [...notes, ...course.notes],
+    end: status.end,
+    gpu_source: status.gpu_source,
+    notes: [...notes, ...status.notes],
   };
 }
 

@@ -9,13 +9,13 @@ export interface Step {
 
 type Search = Pick<ProfilePlan, 'batches' | 'samples' | 'auto_batch' | 'budget_s'>;
 
-const SCOUT_SAMPLES = 12;
+const SHORT_LEVEL_SAMPLES = 12;
 /** A level with this share of the samples is not worth measuring again. */
 const NEARLY_FULL = 0.75;
 const MOST_GROWTH = 4;
 /** A level costs in proportion to its size, so large ones grow more slowly. */
-const LONGEST_LEAP = 100;
-/** A guess is passed by this much, so that it lands on the side of the budget that is wanted. */
+const LONGEST_STEP = 100;
+/** The next level aims past the estimate by this share, so that it lands on the wanted side of the budget. */
 const OVERSHOOT = 0.04;
 /** Between batch sizes this close, a curve is as good as straight. */
 const CLOSE = 1.3;
@@ -63,7 +63,7 @@ function searchStep(
 
   if (over === undefined && (low?.batch_size ?? 0) < most) {
     const batchSize = low === undefined ? least : Math.min(most, climb(under.at(-2), low, budget_s));
-    return stepAt(batchSize, Math.min(samples, SCOUT_SAMPLES));
+    return stepAt(batchSize, Math.min(samples, SHORT_LEVEL_SAMPLES));
   }
   const climbed = measured.findIndex(
     ({ batch_size }, at) => batch_size <= (measured[at - 1]?.batch_size ?? 0),
@@ -76,30 +76,23 @@ function searchStep(
 }
 
 /** Where the line through two levels meets the budget. */
-function crossing(a: MeasuredLevel, b: MeasuredLevel, budget_s: number): number | null {
+function batchAtBudget(a: MeasuredLevel, b: MeasuredLevel, budget_s: number): number | null {
   const slope = ((b.latency_mean ?? 0) - (a.latency_mean ?? 0)) / (b.batch_size - a.batch_size);
   return slope > 0 ? b.batch_size + (budget_s - (b.latency_mean ?? 0)) / slope : null;
 }
 
 function climb(before: MeasuredLevel | undefined, low: MeasuredLevel, budget_s: number): number {
-  const guess = (before && crossing(before, low, budget_s)) ?? Infinity;
-  return Math.max(
-    low.batch_size + 1,
-    Math.ceil(
-      Math.min(
-        guess * (1 + OVERSHOOT),
-        low.batch_size * MOST_GROWTH,
-        low.batch_size + Math.max(LONGEST_LEAP, low.batch_size / 2),
-      ),
-    ),
-  );
+  const guess = (before && batchAtBudget(before, low, budget_s)) ?? Infinity;
+  const from = low.batch_size;
+  const largest = Math.min(from * MOST_GROWTH, from + Math.max(LONGEST_STEP, from / 2));
+  return Math.max(from + 1, Math.ceil(Math.min(guess * (1 + OVERSHOOT), largest)));
 }
 
 /** Undefined once the two are close enough to interpolate between. */
 function between(low: MeasuredLevel, over: MeasuredLevel, budget_s: number): number | undefined {
   const [from, to] = [low.batch_size, over.batch_size];
   const guess =
-    ((over.latency_mean ?? 0) > budget_s ? crossing(low, over, budget_s) : null) ?? (from + to) / 2;
+    ((over.latency_mean ?? 0) > budget_s ? batchAtBudget(low, over, budget_s) : null) ?? (from + to) / 2;
   const isNearAnEnd = Math.min(guess - from, to - guess) <= guess * OVERSHOOT * 1.5;
   if (to <= Math.max(from + 1, from * (isNearAnEnd ? CLOSE ** 2 : CLOSE))) return undefined;
   const aim =

@@ -18,11 +18,8 @@ const DEVELOPERS = ['acme', 'globex', 'initech', 'umbra', 'northwind'] as const;
 const ANIMALS = ['otter', 'heron', 'wren', 'lynx', 'vole', 'plover', 'marten', 'ibis'] as const;
 
 export function inventModel(random: Random, serial: number): Model {
-  const [developer, animal, billions] = [
-    random.pick(DEVELOPERS),
-    random.pick(ANIMALS),
-    random.pick([8, 13, 22, 24]),
-  ];
+  const [developer, animal] = [random.pick(DEVELOPERS), random.pick(ANIMALS)];
+  const billions = random.pick([8, 13, 22, 24]);
   const id = `sim-${animal}_${serial}_v${random.whole(1, 9)}`;
   return {
     id,

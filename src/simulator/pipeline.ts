@@ -1,4 +1,5 @@
 import type { Json } from '../core/model/json.js';
+import { SECOND } from '../core/model/units.js';
 import { headerOf, inventModel } from './models.js';
 import { Random } from './random.js';
 import { type Life, live, type SideRunStart } from './submission.js';
@@ -25,11 +26,11 @@ export function simulate({ seed, submissions, atOnce, start, sideRunStart = 'aft
   const random = new Random(seed);
   let time = start;
   const lives = Array.from({ length: submissions }, (_, index) => {
-    time += random.wait(USUAL_DEPLOY_S / atOnce) * 1000;
+    time += random.wait(USUAL_DEPLOY_S / atOnce) * SECOND;
     return live(inventModel(random, 1000 + index), time, random, sideRunStart);
   });
   const noise = Array.from({ length: NOISE_PER_SUBMISSION * submissions }, () => ({
-    time: random.between(start, time + USUAL_DEPLOY_S * 1000),
+    time: random.between(start, time + USUAL_DEPLOY_S * SECOND),
     text: noiseLine(random),
   }));
   return { lives, log: [...lives.flatMap((life) => life.lines), ...noise].sort((a, b) => a.time - b.time) };
@@ -58,13 +59,8 @@ export function asPage(life: Life, until: number, withLog: boolean): string {
   const shown = life.lines.filter(({ time }) => time <= until).map(({ text }) => text.replaceAll('\r', '\n'));
   const status = shown.map((text) => / status is now (\w+)/.exec(text)?.[1]).findLast(Boolean) ?? 'pending';
   const isProfiled = shown.some((text) => text.startsWith('Pipeline stage MKMLProfilerRunner'));
-  const header = headerOf(
-    life.model,
-    life.submittedAt,
-    status,
-    isProfiled,
-    new Random(Math.floor(life.submittedAt) % 2 ** 31),
-  );
+  const random = new Random(Math.floor(life.submittedAt) % 2 ** 31);
+  const header = headerOf(life.model, life.submittedAt, status, isProfiled, random);
   const fields = Object.entries(header).map(
     ([name, value]) => `${name}: ${typeof value === 'string' ? value : python(value)}`,
   );
@@ -72,9 +68,7 @@ export function asPage(life: Life, until: number, withLog: boolean): string {
 }
 
 function python(value: Json): string {
-  return value === true
-    ? 'True'
-    : JSON.stringify(value)
-        .replaceAll('"', "'")
-        .replace(/(?<=[,:])(?=['\d{])/g, ' ');
+  if (value === true) return 'True';
+  const quoted = JSON.stringify(value).replaceAll('"', "'");
+  return quoted.replace(/(?<=[,:])(?=['\d{])/g, ' ');
 }

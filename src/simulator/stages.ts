@@ -1,4 +1,5 @@
 import { mean, percentile } from '../core/stats/percentiles.js';
+import { PRINTED_PERCENTILES } from '../core/stats/stress-figures.js';
 import type { Model } from './models.js';
 import type { Random } from './random.js';
 import type { Thread } from './thread.js';
@@ -111,7 +112,7 @@ export function stress(
   }
   const failed = REQUESTS - latencies.length;
   if (printsSummary) {
-    const figures = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99].map(
+    const figures = PRINTED_PERCENTILES.map(
       (rank) => `${rank}th percentile: ${percentile(latencies, rank) ?? 'nan'}`,
     );
     thread.print(

@@ -1,3 +1,4 @@
+import { SECOND } from '../core/model/units.js';
 import type { Model } from './models.js';
 import type { Random } from './random.js';
 import { convert, runProfiler, type Scene, startService, stress, trigger } from './stages.js';
@@ -27,6 +28,8 @@ const FATES: [Fate, share: number][] = [
   ['some_requests_fail', 0.06],
 ];
 
+const FAILURE_RATES: Partial<Record<Fate, number>> = { no_responses: 0.6, some_requests_fail: 0.3 };
+
 export function live(model: Model, submittedAt: number, random: Random, sideRunStart: SideRunStart): Life {
   let draw = random.next();
   const fate = FATES.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
@@ -47,21 +50,15 @@ export function live(model: Model, submittedAt: number, random: Random, sideRunS
       return deployEnd + (sideRunStart === 'after_a_while' ? random.between(2000, 20_000) : 0);
     };
     quietAt = Math.max(score(sceneAt(startOf(-2))), profile(sceneAt(startOf(-1))));
-    const later = sceneAt(quietAt + random.around(1800, 0.5) * 1000).thread;
+    const later = sceneAt(quietAt + random.around(1800, 0.5) * SECOND).thread;
     later.print(`${model.id} status is now inactive due to auto deactivation`);
     quietAt = later.time;
   }
-  if (fate !== 'job_fails') tearDown(sceneAt(quietAt + random.around(isDeployed ? 900 : 40, 0.5) * 1000));
+  if (fate !== 'job_fails') tearDown(sceneAt(quietAt + random.around(isDeployed ? 900 : 40, 0.5) * SECOND));
 
   const lines = threads.flatMap((thread) => thread.lines).sort((a, b) => a.time - b.time);
-  return {
-    model,
-    submittedAt,
-    lines,
-    stages: threads.flatMap((thread) => thread.stages),
-    failedRequests,
-    deployEnd,
-  };
+  const stages = threads.flatMap((thread) => thread.stages);
+  return { model, submittedAt, lines, stages, failedRequests, deployEnd };
 }
 
 function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDeployed: boolean } {
@@ -76,17 +73,13 @@ function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDe
     thread.stage('MKMLTemplater', () => thread.work(random.between(0.03, 0.12))) &&
     thread.stage('MKMLDeployer', () => startService(scene, model.key, fate === 'never_ready')) &&
     thread.stage('StressChecker', () => {
-      failedRequests = stress(
-        scene,
-        { no_responses: 0.6, some_requests_fail: 0.3 }[fate as string] ?? 0,
-        fate !== 'no_responses',
-      );
+      failedRequests = stress(scene, FAILURE_RATES[fate] ?? 0, fate !== 'no_responses');
       return fate !== 'no_responses';
     }) &&
     thread.stage('OfflineFamilyFriendlyTriggerPipeline', () => trigger(scene)) &&
     thread.stage('TriggerMKMLProfilingPipeline', () => trigger(scene));
 
-  // A stress check without responses just stops, as the one that is known did.
+  // When no response comes, the pipeline's log just stops, with no error and no status.
   if (fate === 'no_responses') return { failedRequests, isDeployed };
   if (!isDeployed)
     thread.print(`clean up pipeline due to error=DeploymentError('${fate.replace('_', ' ')}')`);

@@ -1,3 +1,4 @@
+import { SECOND } from '../core/model/units.js';
 import type { Random } from './random.js';
 
 export interface SimulatedLine {
@@ -34,26 +35,24 @@ export class Thread {
 
   /** Returns the seconds, for the line that reports them. */
   work(seconds: number): number {
-    this.time += seconds * 1000;
+    this.time += seconds * SECOND;
     return seconds;
   }
 
   /** The seconds that have passed since `time`. */
   since(time: number): number {
-    return (this.time - time) / 1000;
+    return (this.time - time) / SECOND;
   }
 
-  /** `body` returns false if the stage never ends. So does this. */
+  /** Returns false if `body` does, which means that the stage never ends. */
   stage(name: string, body: () => unknown): boolean {
     this.print('run pipeline stage %s', `Running pipeline stage ${name}`);
     const stage: TrueStage = { name, start: this.time, end: null };
     this.stages.push(stage);
     if (body() === false) return false;
     stage.end = this.time += this.random.between(0, LONGEST_PAUSE_MS);
-    this.lines.push({
-      time: this.time,
-      text: `Pipeline stage ${name} completed in ${this.since(stage.start).toFixed(2)}s`,
-    });
+    const text = `Pipeline stage ${name} completed in ${this.since(stage.start).toFixed(2)}s`;
+    this.lines.push({ time: this.time, text });
     return true;
   }
 }

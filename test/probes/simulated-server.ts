@@ -59,15 +59,15 @@ export async function simulate(
     new Promise((resolve) => {
       list.splice(list.findLastIndex((each) => each.at <= at) + 1, 0, { at, resolve });
     });
-  const clock = { now: () => now, pause: (ms) => wait(timers, now + ms) };
+  const clock = { now: () => now, sleep: (ms) => wait(timers, now + ms) };
   const send = () =>
     fails(sent++)
-      ? clock.pause(1).then(() => refusal)
+      ? clock.sleep(1).then(() => refusal)
       : wait(working, served + random.around(Math.exp(-(noise ** 2) / 2), noise)).then(() => healthy);
 
   const measuring = measure(
     plan,
-    { endpoint: { send, close() {} }, gpu: null, clock },
+    { endpoint: { send, close() {} }, gpu: null, clock, wallClock: clock },
     observer,
     new AbortController().signal,
   );

@@ -1,11 +1,12 @@
 import { codeOf, messageOf } from '../../core/model/errors.js';
+import { MINUTE, SECOND } from '../../core/model/units.js';
 import { VERSION } from '../../core/model/version.js';
 import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js';
 import { DeliveryError } from './notifier.js';
 
-const TIMEOUT_MS = 10_000;
-const LONGEST_RETRY_AFTER_MS = 300_000;
-/** These say that the receiver is busy or that our credentials are wrong, and nothing against the alert. */
+const TIMEOUT_MS = 10 * SECOND;
+const LONGEST_RETRY_AFTER_MS = 5 * MINUTE;
+/** These statuses mean a busy receiver or wrong credentials, so the same alert may be accepted later. */
 const NOT_REFUSALS = [401, 408, 425, 429];
 
 export interface Target {
@@ -23,10 +24,8 @@ export async function postJson(
   const address = new URL(url);
   const { host } = address;
   [address.username, address.password] = ['', ''];
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(new Error('it did not answer in time')), TIMEOUT_MS);
-  const abort = (): void => timeout.abort();
-  stop.addEventListener('abort', abort);
+  // Node 20 lets a timeout be garbage-collected if only `AbortSignal.any` holds it. The `catch` below keeps this one.
+  const deadline = AbortSignal.timeout(TIMEOUT_MS);
 
   let response: Response;
   try {
@@ -34,7 +33,7 @@ export async function postJson(
       method: 'POST',
       body,
       redirect: 'manual',
-      signal: timeout.signal,
+      signal: AbortSignal.any([stop, deadline]),
       headers: {
         'content-type': 'application/json',
         'user-agent': `stagewatch/${VERSION}`,
@@ -45,18 +44,13 @@ export async function postJson(
     await response.body?.cancel();
   } catch (error) {
     const cause = (error as Error).cause ?? error;
-    throw new DeliveryError(
-      `Cannot reach the notifier ${name} at ${host}: ${codeOf(cause) ?? messageOf(cause)}.`,
-      false,
-    );
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener('abort', abort);
+    const why = deadline.aborted ? 'it did not answer in time' : (codeOf(cause) ?? messageOf(cause));
+    throw new DeliveryError(`Cannot reach the notifier ${name} at ${host}: ${why}.`, false);
   }
   if (response.ok) return;
   const { status } = response;
   const retryAfterMs =
-    Math.min(Number(response.headers.get('retry-after')) * 1000, LONGEST_RETRY_AFTER_MS) || null;
+    Math.min(Number(response.headers.get('retry-after')) * SECOND, LONGEST_RETRY_AFTER_MS) || null;
   throw new DeliveryError(
     `The notifier ${name} at ${host} answered ${status}.`,
     status < 500 && !NOT_REFUSALS.includes(status),

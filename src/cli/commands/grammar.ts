@@ -1,13 +1,12 @@
 import { explain } from '../../../grammars/kit/explain.js';
 import type { Form } from '../../../grammars/kit/form.js';
-import { misreadExample } from '../../../grammars/user-forms.js';
+import { checkExamples } from '../../../grammars/user-forms.js';
 import { loadSettings } from '../../app/settings/load.js';
-import { StagewatchError } from '../../core/model/errors.js';
 import type { LogEvent } from '../../core/model/events.js';
 import { counted } from '../../core/model/wording.js';
 import { withoutTerminalCodes } from '../../core/parse/entries.js';
 import { Batcher } from '../../core/read/batcher.js';
-import { TemplateMiner } from '../../core/stats/templates.js';
+import { type Template, TemplateMiner } from '../../core/stats/templates.js';
 import { createEngine, grammarOf } from '../../ingest/engine.js';
 import { readInputs } from '../../ingest/read-inputs.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
@@ -15,12 +14,12 @@ import { eventsQuery } from '../../query/inputs.js';
 import { limitOf, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { EXIT_CODES, print, printJson, reportFault, tell, warn } from '../output.js';
-import { table } from '../terminal/table.js';
+import { type Column, table } from '../terminal/table.js';
 import { clipped, printable, screenOf } from '../terminal/text.js';
 
 const DEFAULT_TEMPLATES = 50;
 
-/** Of the store, or of logs if paths are given. */
+/** Groups the unknown lines in the given logs, or in the store if no path is given. */
 export async function unknownLines(paths: string[], flags: Flags): Promise<void> {
   const engine = createEngine(loadSettings(flags, process.env));
   const limit = limitOf(flags, DEFAULT_TEMPLATES);
@@ -32,39 +31,26 @@ export async function unknownLines(paths: string[], flags: Flags): Promise<void>
 
   if (paths.length > 0) {
     const reading = { ...engine, batcher: new Batcher('events') };
-    for await (const { events } of readInputs(inputsAt(paths, reportFault), reading, 0, {
-      onFault: reportFault,
-      onWarning: warn,
-    }))
+    const handlers = { onFault: reportFault, onWarning: warn };
+    for await (const { events } of readInputs(inputsAt(paths, reportFault), reading, 0, handlers))
       mine(events);
   } else {
     await withQueries(flags, async (queries) => {
-      for await (const events of listingsOf(
-        eventsQuery,
-        { ...flags, kind: 'unknown', all: true },
-        Infinity,
-        (query) => queries.events(query),
-      ))
+      const filters = { ...flags, kind: 'unknown', all: true };
+      for await (const events of listingsOf(eventsQuery, filters, Infinity, (query) => queries.events(query)))
         mine(events);
     });
   }
 
   const templates = miner.templates.slice(0, limit);
   const screen = screenOf(process.stdout);
-  if (flags.json === true) await printJson(templates);
-  else if (templates.length === 0) tell('There are no unknown lines.');
-  else {
-    await print(
-      table(
-        templates,
-        [
-          { title: 'COUNT', cell: ({ count }) => count, align: 'right' },
-          { title: 'TEMPLATE', cell: ({ template }) => clipped(template, screen.width - 10) },
-        ],
-        screen,
-      ),
-    );
-  }
+  if (flags.json === true) return printJson(templates);
+  if (templates.length === 0) return tell('There are no unknown lines.');
+  const columns: Column<Template>[] = [
+    { title: 'COUNT', cell: ({ count }) => count, align: 'right' },
+    { title: 'TEMPLATE', cell: ({ template }) => clipped(template, screen.width - 10) },
+  ];
+  await print(table(templates, columns, screen));
 }
 
 export async function explainLine(line: string, flags: Flags): Promise<void> {
@@ -93,14 +79,12 @@ export async function explainLine(line: string, flags: Flags): Promise<void> {
   await print((form === null ? stopped : read).map(printable));
 }
 
-/** Loading the grammar has already refused any form of the user's that fails its examples. */
+/** With forms of the user's, loading the grammar has already checked every example. */
 export async function testForms(flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const grammar = grammarOf(settings);
-  const builtIn = grammar.forms.flatMap((form) => Object.entries(form.examples));
-  const broken = misreadExample(grammar);
-  if (broken !== null)
-    throw new StagewatchError('not_found', `A built-in form no longer reads its example: ${broken.line}`);
+  const builtIn = grammar.forms.flatMap((form) => Object.keys(form.examples));
+  if (settings.forms.length === 0) checkExamples(grammar, []);
 
   const own = settings.forms.flatMap(({ name, examples }) =>
     examples.map((line) => ({ form: name, line, statement: grammar.parse(line).statement })),
@@ -108,15 +92,11 @@ export async function testForms(flags: Flags): Promise<void> {
   if (flags.json === true)
     return printJson({ forms: grammar.forms.length, examples: builtIn.length + own.length, own });
   const summary = `${counted(grammar.forms.length, 'form')} (${settings.forms.length} of your own) read their ${builtIn.length + own.length} examples.`;
-  await print(
-    [
-      ...own.flatMap(({ form, line, statement }) => [
-        `✓ ${form}: ${line}`,
-        `    ${JSON.stringify(statement)}`,
-      ]),
-      summary,
-    ].map(printable),
-  );
+  const lines = own.flatMap(({ form, line, statement }) => [
+    `✓ ${form}: ${line}`,
+    `    ${JSON.stringify(statement)}`,
+  ]);
+  await print([...lines, summary].map(printable));
 }
 
 export function listForms(flags: Flags): Promise<void> {
@@ -129,15 +109,10 @@ export function listForms(flags: Flags): Promise<void> {
     return { name: form.name, kinds, syntax: form.syntax, examples: examplesOf(form) };
   });
   if (flags.json === true) return printJson(forms);
-  return print(
-    table(
-      forms,
-      [
-        { title: 'FORM', cell: ({ name }) => name },
-        { title: 'KIND', cell: ({ kinds }) => kinds.join(', ') },
-        { title: 'SYNTAX', cell: ({ syntax }) => syntax },
-      ],
-      screenOf(process.stdout),
-    ),
-  );
+  const columns: Column<(typeof forms)[number]>[] = [
+    { title: 'FORM', cell: ({ name }) => name },
+    { title: 'KIND', cell: ({ kinds }) => kinds.join(', ') },
+    { title: 'SYNTAX', cell: ({ syntax }) => syntax },
+  ];
+  return print(table(forms, columns, screenOf(process.stdout)));
 }

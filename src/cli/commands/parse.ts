@@ -16,7 +16,7 @@ import { printBytes, reportFault, warn } from '../output.js';
 
 /** A second thread pays for its start only on inputs larger than this. */
 const SHARED_FROM_BYTES = 2 * 1024 * 1024;
-const MOST_HANDED_OVER = 3;
+const MOST_PENDING_CHUNKS = 3;
 const MOST_UNPRINTED = 64;
 
 export async function parse(paths: string[], flags: Flags): Promise<void> {
@@ -24,18 +24,15 @@ export async function parse(paths: string[], flags: Flags): Promise<void> {
   const reading = { ...createEngine({ ...settings, placeOf }), batcher: new Batcher('events') };
   const printer = new Printer();
   keepHeapSmall('import');
-  const helper = new Helper(settings);
-  const inputs = inputsAt(paths, reportFault).map((input) => helper.sharing(input, printer));
+  const worker = new ParseWorker(settings);
+  const inputs = inputsAt(paths, reportFault).map((input) => worker.sharing(input, printer));
   try {
-    for await (const { events } of readInputs(inputs, reading, 0, {
-      onFault: reportFault,
-      onWarning: warn,
-    })) {
+    const handlers = { onFault: reportFault, onWarning: warn };
+    for await (const { events } of readInputs(inputs, reading, 0, handlers))
       await printer.add(eventLines(events));
-    }
     await printer.finish();
   } finally {
-    await helper.close();
+    await worker.close();
   }
 }
 
@@ -55,7 +52,7 @@ class Printer {
 }
 
 /** A second thread, which takes whole pages out of a large input whenever it has room. */
-class Helper {
+class ParseWorker {
   private worker: Worker | null = null;
   private bytesSeen = 0;
   private readonly waiting: ((lines: Uint8Array) => void)[] = [];
@@ -73,7 +70,7 @@ class Helper {
   private async *remainderOf(chunks: AsyncIterable<Buffer>, printer: Printer): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
       const isWorthIt = (this.bytesSeen += chunk.length) > SHARED_FROM_BYTES && availableParallelism() > 1;
-      const [start, end] = (isWorthIt && this.waiting.length < MOST_HANDED_OVER
+      const [start, end] = (isWorthIt && this.waiting.length < MOST_PENDING_CHUNKS
         ? wholePagesIn(chunk)
         : null) ?? [0, 0];
       if (end > 0) {
@@ -85,7 +82,7 @@ class Helper {
   }
 
   private parse(pages: Buffer): Promise<Uint8Array> {
-    // Both cores are busy from here on, so the collector's own threads would only get in the way.
+    // Both cores are busy from here on, so the garbage collector's own threads would only slow them.
     if (this.worker === null) setFlagsFromString('--no-parallel-scavenge');
     this.worker ??= new Worker(new URL('./parse-thread.js', import.meta.url), {
       workerData: this.settings,

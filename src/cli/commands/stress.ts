@@ -1,18 +1,18 @@
 import type { MeasuredCheck } from '../../core/model/timeline.js';
 import { responseLine, summaryLines } from '../../probing/pipeline-words.js';
 import { print, printJson, tell } from '../output.js';
-import type { ProbeFlags } from '../probe-commands.js';
+import type { ProbeFlags } from '../probe-flags.js';
 import { runProbe } from '../probing.js';
-import { checkDetails, RequestsBar } from '../terminal/probe-view.js';
+import { checkDetails } from '../terminal/probe-view.js';
+import { drawRequests, redraw } from '../terminal/progress-bar.js';
 
 /** Standard output has the pipeline's own lines and no others, so that this can stand in for its stage. */
 export function stress(url: string, flags: ProbeFlags): Promise<void> {
-  const bar = new RequestsBar(process.stderr);
   if (flags.json === true) {
     return runProbe('stress_check', url, flags, {
-      onProgress: (progress) => bar.draw(progress),
+      onProgress: drawRequests,
       onEnd: (check) => {
-        bar.clear();
+        redraw(process.stderr);
         return printJson(check);
       },
     });

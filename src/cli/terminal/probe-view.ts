@@ -1,25 +1,8 @@
 import type { GpuFigures } from '../../core/model/measurements.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
-import type { Progress } from '../../probing/probes.js';
 import { type Column, table } from './table.js';
 import type { Screen } from './text.js';
-
-const BAR_WIDTH = 30;
-
-/** How many requests have been answered. It draws only on a terminal. */
-export class RequestsBar {
-  constructor(private readonly stream: NodeJS.WriteStream) {}
-
-  draw({ done, total }: Progress): void {
-    const bar = '█'.repeat(Math.round((done / (total || 1)) * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
-    if (this.stream.isTTY) this.stream.write(`\r${bar} ${done}/${total} requests\x1b[K`);
-  }
-
-  clear(): void {
-    if (this.stream.isTTY) this.stream.write('\r\x1b[K');
-  }
-}
 
 /** Three significant digits, and never an exponent. */
 function figure(value: number | null | undefined, unit: string = ''): string | null {
@@ -39,15 +22,9 @@ function gpuLine({ name, utilization_percent, memory_used_mib, power_w, temperat
   return `GPU: ${parts(name, figure(utilization_percent, '% busy'), figure(memory_used_mib, ' MiB'), figure(power_w, ' W'), figure(temperature_c, ' °C'))}.`;
 }
 
-/** What the pipeline's summary has no words for. */
-export function checkDetails({
-  throughput,
-  tokens_per_s,
-  ttft_p50_s,
-  tpot_p50_s,
-  failures,
-  gpu,
-}: MeasuredCheck): string[] {
+/** The figures that the pipeline's own summary does not print. */
+export function checkDetails(check: MeasuredCheck): string[] {
+  const { throughput, tokens_per_s, ttft_p50_s, tpot_p50_s, failures, gpu } = check;
   const rates = parts(
     figure(throughput, ' requests/s'),
     figure(tokens_per_s, ' tokens/s (reported)'),
@@ -117,13 +94,9 @@ function plot({ levels, budget_s }: MeasuredProfile, { width, paint }: Screen): 
   return [paint('dim', `batch  █ mean latency  ░ p90${showsBudget ? `  │ ${budget_s} s` : ''}`), ...rows, ''];
 }
 
-function verdict({
-  levels,
-  budget_s,
-  throughput_at_budget: throughput,
-  throughput_at_budget_ci: interval,
-  throughput_at_budget_p90: atP90,
-}: MeasuredProfile): string {
+function verdict(profile: MeasuredProfile): string {
+  const { levels, budget_s, throughput_at_budget: throughput } = profile;
+  const { throughput_at_budget_ci: interval, throughput_at_budget_p90: atP90 } = profile;
   if (throughput === null) {
     const latencies = levels.flatMap(({ latency_mean }) => latency_mean ?? []);
     const why =

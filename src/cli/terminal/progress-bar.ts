@@ -1,11 +1,29 @@
+import { SECOND } from '../../core/model/units.js';
+import type { Progress } from '../../probing/probes.js';
+import { steadyClock } from '../../runtime/clock.js';
+
 const REDRAW_MS = 100;
 const WIDTH = 30;
 
-/** How much of the input has been read. It draws only on a terminal. */
+/** Replaces the terminal's current line. Nothing is written to a file or a pipe. */
+export function redraw(stream: NodeJS.WriteStream, text: string = ''): void {
+  if (stream.isTTY) stream.write(`\r${text}\x1b[K`);
+}
+
+function meter(share: number): string {
+  return '█'.repeat(Math.round(share * WIDTH)).padEnd(WIDTH, '░');
+}
+
+/** Shows how many requests have been answered. */
+export function drawRequests({ done, total }: Progress): void {
+  redraw(process.stderr, `${meter(done / (total || 1))} ${done}/${total} requests`);
+}
+
+/** Shows how much of the input has been read. */
 export class ProgressBar {
   private done = 0;
   private drawnAt = 0;
-  private readonly began = Date.now();
+  private readonly began = steadyClock.now();
 
   constructor(
     private readonly stream: NodeJS.WriteStream,
@@ -13,27 +31,19 @@ export class ProgressBar {
   ) {}
 
   advance(bytes: number): void {
-    this.done += bytes;
-    if (!this.stream.isTTY || Date.now() - this.drawnAt < REDRAW_MS) return;
-    this.drawnAt = Date.now();
+    const done = (this.done += bytes);
+    if (steadyClock.now() - this.drawnAt < REDRAW_MS) return;
+    this.drawnAt = steadyClock.now();
     const megabytes = (count: number): string => (count / 1e6).toFixed(1);
-    const elapsed = `${Math.round((this.drawnAt - this.began) / 1000)}s`;
-    if (this.totalBytes === null) {
-      this.draw(`Reading ${megabytes(this.done)} MB  ${elapsed}`);
-      return;
-    }
-    const share = Math.min(1, this.done / (this.totalBytes || 1));
-    const bar = '█'.repeat(Math.round(share * WIDTH)).padEnd(WIDTH, '░');
-    this.draw(
-      `${bar} ${Math.floor(share * 100)}%  ${megabytes(this.done)}/${megabytes(this.totalBytes)} MB  ${elapsed}`,
-    );
+    const share = Math.min(1, done / (this.totalBytes || 1));
+    const amount =
+      this.totalBytes === null
+        ? `Reading ${megabytes(done)}`
+        : `${meter(share)} ${Math.floor(share * 100)}%  ${megabytes(done)}/${megabytes(this.totalBytes)}`;
+    redraw(this.stream, `${amount} MB  ${Math.round((this.drawnAt - this.began) / SECOND)}s`);
   }
 
   clear(): void {
-    if (this.drawnAt > 0) this.draw('');
-  }
-
-  private draw(text: string): void {
-    this.stream.write(`\r${text}\x1b[K`);
+    if (this.drawnAt > 0) redraw(this.stream);
   }
 }

@@ -9,12 +9,9 @@ export interface Screen {
 }
 
 export function screenOf(stream: NodeJS.WriteStream): Screen {
-  const { NO_COLOR, FORCE_COLOR, COLUMNS, TERM } = process.env;
-  const hasColour = FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY && !NO_COLOR && TERM !== 'dumb';
   return {
-    width: Math.max(60, Math.min(140, (stream.isTTY ? stream.columns : Number(COLUMNS)) || 100)),
-    paint: (style, text) =>
-      hasColour && text !== '' ? styleText(style, text, { validateStream: false }) : text,
+    width: Math.max(60, Math.min(140, (stream.isTTY ? stream.columns : Number(process.env.COLUMNS)) || 100)),
+    paint: (style, text) => text && styleText(style, text, { stream }),
   };
 }
 
@@ -26,7 +23,7 @@ function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
-/** Text from a log, on one line and unable to command a terminal. */
+/** Puts text from a log on one line, and escapes the characters that a terminal would obey. */
 export function printable(text: string): string {
   return text.replace(CONTROLS, (character) =>
     character === '\n' ? '\\n' : character === '\r' ? '\\r' : escaped(character),

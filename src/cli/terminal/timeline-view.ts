@@ -23,23 +23,15 @@ const TOPIC_WIDTH = 10;
 export function timelineView(timeline: Timeline, screen: Screen): string[] {
   const { submission, findings, runs, statuses, stress_checks, progress, profiles, request_failures } =
     timeline;
-  const details = [
-    ...topic('stress', stress_checks.map(stressLine), screen),
-    ...topic('progress', progress.map(barLine), screen),
-    ...topic('profile', profiles.map(profileLine), screen),
-    ...topic(
-      'no answer',
-      request_failures.map((failure) => `${when(failure)}${failure.reason?.trim() || (failure.url ?? '')}`),
-      screen,
+  const details = Object.entries({
+    stress: stress_checks.map(stressLine),
+    progress: progress.map(barLine),
+    profile: profiles.map(profileLine),
+    'no answer': request_failures.map((each) => `${when(each)}${each.reason?.trim() || (each.url ?? '')}`),
+    status: statuses.map(
+      (each) => `${when(each)}${each.status}${each.reason === null ? '' : `: ${each.reason}`}`,
     ),
-    ...topic(
-      'status',
-      statuses.map(
-        (change) => `${when(change)}${change.status}${change.reason === null ? '' : `: ${change.reason}`}`,
-      ),
-      screen,
-    ),
-  ];
+  }).flatMap(([name, lines]) => topic(name, lines, screen));
   return [
     ...title(submission, screen),
     ...(findings.length === 0 ? [] : ['', ...findings.flatMap((finding) => findingLines(finding, screen))]),
@@ -56,9 +48,8 @@ function title(
     .filter(Boolean)
     .join(' · ');
   const heading = `${paint('bold', printable(id ?? key))}  ${paint(status === 'failed' ? 'red' : 'cyan', printable(status ?? 'status unknown'))}`;
-  return about === ''
-    ? [heading]
-    : [heading, ...wrapped(printable(about), width).map((line) => paint('dim', line))];
+  const details = about === '' ? [] : wrapped(printable(about), width);
+  return [heading, ...details.map((line) => paint('dim', line))];
 }
 
 function findingLines({ severity, text }: Finding, { paint, width }: Screen): string[] {
@@ -85,13 +76,8 @@ function when({ time, time_source }: Pick<StatusChange, 'time' | 'time_source'>)
   return time === null ? '' : `${time_source === 'estimated' ? '≥ ' : ''}${moment(time)}  `;
 }
 
-function stressLine({
-  requests,
-  failed,
-  percentiles_s: { p50 = null, p99 = null },
-  summary,
-  source,
-}: StressCheck): string {
+function stressLine({ requests, failed, percentiles_s, summary, source }: StressCheck): string {
+  const { p50 = null, p99 = null } = percentiles_s;
   return `${counted(requests, 'request')}, ${failed} failed, p50 ${duration(p50)}, p99 ${duration(p99)}; ${source === 'probe' ? 'by stagewatch' : `summary ${summary}`}`;
 }
 

@@ -1,10 +1,10 @@
 import type { Outcome, Run, Stage, Step } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { clipped, duration, moment, printable, type Screen, type Style } from './text.js';
 
 /** One line of the chart. Offsets are seconds from the start of its run. */
 interface Row {
   label: string;
-  isStep: boolean;
   outcome: Outcome;
   offset_s: number;
   duration_s: number | null;
@@ -34,8 +34,8 @@ export function waterfall(runs: Run[], screen: Screen): string[] {
     Math.floor(screen.width * 0.42),
     Math.max(...charts.flatMap(({ rows }) => rows.map(({ label }) => label.length))),
   );
-  const wordsWidth = Math.max(...charts.flatMap(({ rows }) => rows.map((row) => wordsOn(row).length)));
-  const barWidth = Math.max(8, screen.width - labelWidth - wordsWidth - MARGINS);
+  const remarksWidth = Math.max(...charts.flatMap(({ rows }) => rows.map((row) => remarksOn(row).length)));
+  const barWidth = Math.max(8, screen.width - labelWidth - remarksWidth - MARGINS);
   return charts.flatMap(({ run, rows }) => {
     const total_s = Math.max(...rows.map((row) => row.offset_s + row.length_s));
     return [
@@ -59,11 +59,11 @@ function heading(run: Run, total_s: number, { paint }: Screen): string {
 }
 
 function secondsBetween(from: string | null, to: string | null): number {
-  return from === null || to === null ? 0 : Math.max(0, Date.parse(to) - Date.parse(from)) / 1000;
+  return from === null || to === null ? 0 : Math.max(0, Date.parse(to) - Date.parse(from)) / SECOND;
 }
 
 function rowsOf(run: Run): Row[] {
-  // Times can be missing, or those of a replay. Printed durations hold either way.
+  // Timestamps may be missing or come from a replay, so printed durations place the stages too.
   let reached_s = 0;
   return run.stages.flatMap((stage) => {
     const offset_s = Math.max(reached_s, secondsBetween(run.start, stage.start));
@@ -73,19 +73,8 @@ function rowsOf(run: Run): Row[] {
     const length_s =
       duration_s ?? Math.max(stepsEnd_s - offset_s, secondsBetween(stage.start, stage.last_seen));
     reached_s = offset_s + length_s;
-    return [
-      {
-        label: printable(name),
-        isStep: false,
-        outcome,
-        offset_s,
-        duration_s,
-        length_s,
-        fill: STAGE,
-        note: noteOn(stage),
-      },
-      ...steps,
-    ];
+    const row = { label: printable(name), outcome, offset_s, duration_s, length_s };
+    return [{ ...row, fill: STAGE, note: noteOn(stage) }, ...steps];
   });
 }
 
@@ -104,7 +93,6 @@ function stepRows(stage: Stage, parent: Step | null, from_s: number, depth: numb
     reached_s = offset_s + (duration_s ?? 0);
     const row = {
       label: '  '.repeat(depth) + printable(name),
-      isStep: true,
       outcome,
       offset_s,
       duration_s,
@@ -126,7 +114,7 @@ function noteOn({ attribution, retries, implied }: Stage): string {
   return notes.filter(Boolean).join(', ');
 }
 
-function wordsOn({ outcome, note }: Row): string {
+function remarksOn({ outcome, note }: Row): string {
   return [outcome === 'succeeded' ? '' : outcome, note].filter(Boolean).join(', ');
 }
 
@@ -137,11 +125,11 @@ function draw(row: Row, labelWidth: number, barWidth: number, total_s: number, {
   const length = column(row.offset_s + row.length_s) - column(row.offset_s);
   const bar =
     row.duration_s === null ? '┄'.repeat(Math.max(1, length)) : length < 1 ? '▏' : row.fill.repeat(length);
-  const isFine = row.outcome === 'succeeded';
+  const [isFine, isStep] = [row.outcome === 'succeeded', row.fill !== STAGE];
 
   const label = clipped(row.label, labelWidth).padEnd(labelWidth);
   const text = `${label} ${duration(row.duration_s).padStart(7)}`;
-  const words = paint(isFine ? 'yellow' : style, wordsOn(row));
-  const painted = paint(isFine ? (row.isStep ? 'dim' : 'blue') : style, bar);
-  return `  ${row.isStep && isFine ? ' ' : paint(style, mark)} ${row.isStep ? paint('dim', text) : text}  ${' '.repeat(from)}${painted} ${words}`.trimEnd();
+  const words = paint(isFine ? 'yellow' : style, remarksOn(row));
+  const painted = paint(isFine ? (isStep ? 'dim' : 'blue') : style, bar);
+  return `  ${isStep && isFine ? ' ' : paint(style, mark)} ${isStep ? paint('dim', text) : text}  ${' '.repeat(from)}${painted} ${words}`.trimEnd();
 }

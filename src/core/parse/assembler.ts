@@ -111,7 +111,7 @@ function hasRoomFor(event: LogEvent, entry: Entry): boolean {
   );
 }
 
-/** Adds the entry's meaning to the group's event, or returns null if it is no part of it. */
+/** Adds the entry to the group's event, and returns what it says. Null if the entry does not belong to the group. */
 function extend({ event, traceback }: OpenGroup, entry: Entry): Statement | null {
   const { statement } = entry;
   if (traceback !== null) {

@@ -66,7 +66,7 @@ function addEntries(entries: Entry[], piece: string, line: Line, grammar: LineGr
   }
 }
 
-/** A prefix stands once, before all that shares its line, so `earlier` hands it on. */
+/** A prefix is printed once a line, so later entries of the line take its fields from `earlier`. */
 function entryOf(text: string, parsed: ParsedLine, line: Line, earlier: Entry | undefined): Entry {
   const { time, level, tag } = earlier ?? line;
   return {

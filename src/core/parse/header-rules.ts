@@ -38,7 +38,7 @@ export function continuesHeader(header: JsonObject, fields: JsonObject): boolean
   return true;
 }
 
-/** A header's lines as one entry, where they would end up as one event anyway. That spares the fold thirty steps a page. */
+/** Joins a header's lines into one entry if they would become one event anyway. That saves about thirty steps a page. */
 export function joinedIfPlain(header: Entry[], fields: JsonObject): Entry[] {
   const [first] = header;
   const text = header.map((entry) => entry.text).join('\n');

@@ -14,7 +14,7 @@ export interface PlacerState {
   stream: string | null;
   isPage: boolean;
   ordinal: number;
-  /** Counts a page's frames and furniture, which differ between its copies, apart from its lines. */
+  /** Progress frames and the console's own text differ between copies of a page, so they are counted apart from its lines. */
   frames: number;
   furniture: number;
   checksum: number;
@@ -24,6 +24,7 @@ export interface PlacerState {
   earlier?: { files: number; stream: string };
 }
 
+const NO_LINES_YET = { isPage: false, ordinal: 0, frames: 0, furniture: 0, checksum: 0 };
 const MOST_HELD = 200;
 const MOST_HELD_CHARS = 64 * 1024;
 const LONG_FIELD_CHARS = 4096;
@@ -39,24 +40,11 @@ const ONE_WORD = /^[\w.-]{1,300}$/;
  * Each file of a rotated log is named by its own start, as it would be if it were read alone.
  */
 export class Placer {
-  readonly state: PlacerState;
-
   constructor(
     private readonly onPlaced: (entry: Entry, place: Place) => void,
     private readonly salt: string,
-    state?: PlacerState,
-  ) {
-    this.state = state ?? {
-      held: [],
-      header: null,
-      stream: null,
-      isPage: false,
-      ordinal: 0,
-      frames: 0,
-      furniture: 0,
-      checksum: 0,
-    };
-  }
+    readonly state: PlacerState = { held: [], header: null, stream: null, ...NO_LINES_YET },
+  ) {}
 
   push(entry: Entry): void {
     const { state } = this;
@@ -91,16 +79,13 @@ export class Placer {
     this.closeHeader('api');
   }
 
-  /** Places all that is held. A growing file that has shown nothing of its own yet is told apart by `name`. */
+  /** Places all held entries. `name` tells a growing file from others while it has no distinctive line yet. */
   release(name: string = ''): void {
     const { state } = this;
     if (state.header !== null) this.closeHeader('page');
     if (state.held.length === 0) return;
-    let startsOver = state.stream === null && this.openStream(name);
-    for (const entry of state.held.splice(0)) {
-      this.place(entry, startsOver);
-      startsOver = false;
-    }
+    const startsOver = state.stream === null && this.openStream(name);
+    for (const [index, entry] of state.held.splice(0).entries()) this.place(entry, startsOver && index === 0);
   }
 
   /** What follows is in another file of the same log. */
@@ -121,7 +106,7 @@ export class Placer {
     });
   }
 
-  /** Names the stream that the held entries open. Returns whether it breaks with the file before. */
+  /** Names the stream that the held entries start. Returns true if it does not continue the previous file. */
   private openStream(name: string): boolean {
     const { state } = this;
     const { earlier, held, isPage } = state;
@@ -175,12 +160,10 @@ export class Placer {
     const stream = `${form}:${submissionKey(id).slice(0, 250)}`;
     Object.assign(state, { stream, isPage: true, ordinal: 0, frames: 0, furniture: 0, hasFooter: false });
     if (title !== undefined) {
-      this.onPlaced(
-        { ...title, statement: { kind: 'noise', reason: 'page_title' } },
-        { stream, position: '000000', startsOver: true },
-      );
+      const statement = { kind: 'noise', reason: 'page_title' } as const;
+      this.onPlaced({ ...title, statement }, { stream, position: '000000', startsOver: true });
     }
-    // A header changes between copies, and each wording of it is evidence.
+    // A header changes between copies of a page, and each version gets its own id.
     const position = `000000.h${digest([], header)}`;
     for (const [index, entry] of joinedIfPlain(header, fields).entries())
       this.onPlaced(entry, { stream, position, startsOver: index === 0 && title === undefined });
@@ -214,13 +197,13 @@ export class Placer {
   }
 }
 
-function padded(count: number, width: number): string {
+export function padded(count: number, width: number): string {
   return String(count).padStart(width, '0');
 }
 
 const THREE_DIGITS = 36 ** 3;
 
-/** In two parts, because V8 takes the slow way of fractions for any number past 31 bits. */
+/** Converts in two parts, because V8's `toString(36)` is slow for numbers beyond 31 bits. */
 function inBase36(checksum: number): string {
   const [high, low] = [Math.floor(checksum / THREE_DIGITS), (checksum % THREE_DIGITS) | 0];
   return high === 0 ? low.toString(36) : high.toString(36) + low.toString(36).padStart(3, '0');

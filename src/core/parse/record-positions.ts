@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { PushedStream } from '../../ingest/sources/source.js';
 import type { Line } from '../model/lines.js';
 import { splitLines } from '../unwrap/pushed-text.js';
+import { padded } from './placer.js';
 import { maskSecrets } from './secrets.js';
 
 /** When a stream of records was last pushed to, how many lines it has had, and its latest exact positions. */
@@ -22,7 +23,7 @@ export function numbered(records: PushedStream['records']): NumberedRecord[] {
   });
 }
 
-/** Whether the same records again can only be a retry. One line, over and over within a millisecond, may well be news. */
+/** Whether receiving these records again must be a retry. One line repeated within a millisecond may really be new. */
 export function areDistinctive(records: PushedStream['records']): boolean {
   const [first] = records;
   return records.some(
@@ -64,8 +65,4 @@ export function placeRecords(
     });
   }
   return { at: now, count, recent: [...recent].slice(-MOST_RECENT) };
-}
-
-function padded(count: number, width: number): string {
-  return String(count).padStart(width, '0');
 }

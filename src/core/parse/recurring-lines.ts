@@ -14,12 +14,12 @@ const RECURRING: ReadonlySet<Kind> = new Set([
   'job_activity',
   'upload',
 ]);
-/** Those that are left out because they name or measure something. */
+/** Lines with a time, a measurement or a versioned name rarely repeat, so they are not cached. */
 const ONE_OFF = /\d\d:\d\d|\.\d{3}|_v\d|-v\d/;
 const MOST_LINES = 2000;
 const MOST_CHARS = 600;
 
-/** A grammar that remembers the lines which recur. The grammar keeps no state, so the answers are the same. */
+/** Caches the lines that recur. The grammar keeps no state, so the answers do not change. */
 export class RecurringLines implements LineGrammar {
   private readonly known = new Map<string, ParsedLine>();
   /** What jobs print recurs too, behind each job's own prefix. */

@@ -7,7 +7,7 @@ interface Rule {
   pattern: RegExp;
 }
 
-/** Not within a word, though in JSON or a URL the escape before it ends in a letter or a digit. */
+/** The start of a word. An escape such as `\n` or `%20` may stand before it, though it ends in a letter or digit. */
 const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[\d;]{0,12}m)`;
 /** Also as it looks inside a JSON string. */
 const QUOTE = String.raw`(?:\\{0,7}["'])`;
@@ -15,16 +15,19 @@ const BARE = String.raw`[^\s'"&,;\\]`;
 const NO_SECRET = String.raw`(?!(?:None|null|true|false|%s|\*+)(?![\w*])|\[masked|[[{(]|<\|)`;
 /** Up to its own closing quote if it has an opening one, or else to the end of the word. */
 const VALUE = String.raw`${NO_SECRET}(?:(?<=")(?:[^"\\\n]|\\[^"\\]|\\\\(?![\\"])){4,2000}|(?<=')[^'"\\\n]{4,2000}|${BARE}{4,})`;
-/** A token is also a unit of text, so one that is not named as a credential has to look like one. */
+/** "Token" also means a unit of text, so the value of a plain `token` is masked only if it looks like a credential. */
 const OPAQUE = String.raw`(?=[\w.~+/-]{0,99}[a-z])(?=[\w.~+/-]{0,99}\d|[\w.~+/-]{16})(?!\d+\.\d)[\w.~+/-]{8,}=*`;
 
-const NAME_ENDS =
-  '(?:key|token|secret|password|passwd|passphrase|pwd|signature|sig|credentials?|key-data|account[_ ]id)';
-const SECRET_NAMES = [
-  'account[_ ]id|password|passwd|passphrase|secret|[_;]pwd|key-data|[?&;]sig|(?:amz|goog)-(?:signature|credential)|[?&]signature',
-  '(?:api|access|secret|private|account|storage|subscription|licen[cs]e|signing)[_ -]?key',
-  '(?:access|auth|session|security|refresh|bearer|api|hf|hub)[_ -]?token',
-].join('|');
+/** The names of secrets: each last word, with what must stand before it. */
+const SECRET_NAMES: Record<string, string> = {
+  'secret|password|passwd|passphrase|key-data|account[_ ]id': '',
+  key: '(?:api|access|secret|private|account|storage|subscription|licen[cs]e|signing)[_ -]?',
+  token: '(?:access|auth|session|security|refresh|bearer|api|hf|hub)[_ -]?',
+  pwd: '[_;]',
+  sig: '[?&;]',
+  signature: '(?:amz-|goog-|[?&])',
+  credential: '(?:amz|goog)-',
+};
 /** `a=b`, `a: b` and `'a': 'b'`; `--a b` and `'--a', 'b'`; and Kubernetes' `'name': 'A', 'value': 'b'`. */
 const LINK = [
   String.raw`${QUOTE}?(?: {0,40}=>? ?|[ ]?:[ \t]{0,40})`,
@@ -43,9 +46,14 @@ function follows(cue: string, between: string, secret: string, flags: string = '
   return { cue, pattern: new RegExp(`((?:${cue})${between})${secret}`, flags) };
 }
 
-function named(names: string, value: string): Rule {
-  const source = `(${NAME_ENDS}(?=${LINK_START})(?<=${names})(?:${LINK})(?:b?${QUOTE})?)${value}`;
-  return { cue: NAME_ENDS + LINK_START, pattern: new RegExp(source, 'gi') };
+/** A secret that is known by its name. The last word is searched for first, because that is much faster. */
+function named(names: Record<string, string>, value: string): Rule {
+  const lastWord = `(?:${Object.keys(names).join('|')})`;
+  const whole = Object.entries(names)
+    .map(([last, before]) => `${before}(?:${last})`)
+    .join('|');
+  const source = `(${lastWord}(?=${LINK_START})(?<=${whole})(?:${LINK})(?:b?${QUOTE})?)${value}`;
+  return { cue: lastWord + LINK_START, pattern: new RegExp(source, 'gi') };
 }
 
 const RULES: Rule[] = [
@@ -69,7 +77,7 @@ const RULES: Rule[] = [
   ),
   follows('Account ID:', String.raw`\s{1,40}`, String.raw`[\w-]+`),
   named(SECRET_NAMES, VALUE),
-  named(String.raw`token(?<!(?:bos|eos|pad|unk|sep|cls|mask|stop)_token)|[?&]key`, OPAQUE),
+  named({ token: '(?<!(?:bos|eos|pad|unk|sep|cls|mask|stop)_)', key: '[?&]' }, OPAQUE),
 ];
 
 const AFTER_SCHEME = String.raw`:(?:\\{0,7}/){2}`;
@@ -79,7 +87,7 @@ const SECRET_IN_URL = new RegExp(
   'g',
 );
 
-/** Nearly every line fails this, and is spared the rest. */
+/** A quick test, made from the rules. Nearly every line fails it, and skips the full patterns. */
 const ANY_CUE = new RegExp([...new Set(RULES.map(({ cue }) => cue))].join('|'), 'i');
 
 export function maskSecrets(text: string): string {

@@ -11,7 +11,7 @@ export interface Traceback {
   lastTime: number | null;
 }
 
-/** An exception's message may run over lines, and nothing marks its end but these. */
+/** An exception's message may span lines and has no end marker, so these limits end it. */
 const MOST_MESSAGE_LINES = 5;
 const MESSAGE_PAUSE_MS = 50;
 
@@ -39,7 +39,7 @@ function take(traceback: Traceback, entry: Entry): boolean {
     return true;
   }
 
-  // The blank lines around a link, where each line has a prefix or a margin.
+  // Blank lines surround the sentence that links two tracebacks, and may still carry a prefix or a margin.
   if (body === '' || body === '|') return true;
   const isFreeText = statement.kind === 'unknown' || statement.kind === 'header';
   if (traceback.expects === 'message') return isFreeText && continuesMessage(traceback, entry);

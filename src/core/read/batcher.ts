@@ -57,7 +57,7 @@ export class Batcher implements FoldOutput {
     for (const event of corrections.size === 0 ? [] : events) {
       const correction = corrections.get(event.id);
       if (correction === undefined) continue;
-      // An event that gains a submission outranks any stored reading of itself. Other changes have to be told.
+      // A stored event is replaced by a copy that has a submission, so that case needs no separate correction.
       if (event.submission === null && !GROWING_KINDS.has(event.kind)) corrections.delete(event.id);
       event.submission = correction.submission;
       event.stage = correction.stage;

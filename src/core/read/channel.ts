@@ -45,7 +45,7 @@ export class Channel {
     return { origin, placer: placer.state, stream: reader?.state ?? null, afterBlank, redraws };
   }
 
-  /** Half of a page's lines are frames. They are gathered and read at one go, which halves their cost. */
+  /** Half of a page's lines are progress frames. Collecting them and parsing them together halves their cost. */
   takesAsRedraw(text: string): boolean {
     const { redraws } = this;
     if (redraws === null || !text.endsWith(']') || !text.startsWith(redraws.label)) return false;

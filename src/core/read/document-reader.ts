@@ -22,7 +22,7 @@ export class DocumentReader {
   private readonly channels: Map<string, Channel>;
   private latest: Channel | undefined;
   private latestText = '';
-  /** A last line that was read without its newline, and made no sense. */
+  /** A last line without a newline that no form took. Its rest may still be written. */
   private unended: string | null;
 
   constructor(
@@ -49,14 +49,10 @@ export class DocumentReader {
 
   /** Valid right after `publish`. */
   get state(): DocumentState {
-    const channels = [...this.channels].map(([name, channel]): [string, ChannelState] => [
-      name,
-      channel.state,
-    ]);
     return {
       responses: this.responses.saved,
       envelopes: this.envelopes.saved,
-      channels,
+      channels: [...this.channels].map(([name, channel]) => [name, channel.state]),
       unended: this.unended,
     };
   }
@@ -136,11 +132,8 @@ export class DocumentReader {
     if (known !== undefined) return known;
     if (this.channels.size > LIMITS.podsPerFile && pod !== undefined) return this.channelOf(undefined);
     const writer = pod ?? this.ownPod;
-    const channel = new Channel(
-      this.salt + name,
-      writer === undefined ? {} : { pod: writer, job: jobOfPod(writer.name) ?? undefined },
-      this.reading,
-    );
+    const origin = writer === undefined ? {} : { pod: writer, job: jobOfPod(writer.name) ?? undefined };
+    const channel = new Channel(this.salt + name, origin, this.reading);
     this.channels.set(name, channel);
     return channel;
   }

@@ -1,6 +1,7 @@
 import type { Line, Origin } from '../model/lines.js';
 import type { Notice } from '../model/statements.js';
 import { entriesOf } from '../parse/entries.js';
+import { padded } from '../parse/placer.js';
 import { maskSecrets } from '../parse/secrets.js';
 import { fromJsonLogger } from '../unwrap/envelopes.js';
 import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
@@ -35,7 +36,7 @@ export class PodReader {
     const entries = entriesOf(fromJsonLogger(line), this.reading.grammar, this.afterBlank);
     this.afterBlank = entries.length === 0;
     for (const [index, entry] of entries.entries()) {
-      this.reader.push(entry, index === 0 ? position : `${position}.${String(index).padStart(5, '0')}`);
+      this.reader.push(entry, index === 0 ? position : `${position}.${padded(index, 5)}`);
     }
   }
 

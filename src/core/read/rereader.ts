@@ -60,7 +60,7 @@ export class Rereader {
       original,
       cut,
     };
-    // These did not come from the grammar alone.
+    // The grammar alone cannot make these events again, so they are kept as stored.
     const isGiven =
       kind === 'header' || kind === 'gap' || kind === 'pod_status' || data.reason === 'page_title';
     const statement = (kind === 'header' ? { kind, fields: data } : { kind, ...data }) as Statement;

@@ -21,7 +21,7 @@ export interface StreamState {
   group: OpenGroup | null;
 }
 
-/** One stream's way from placed entries to events and observations. */
+/** Turns one stream's entries into events and observations. */
 export class StreamReader {
   private readonly assembler: Assembler;
   private readonly fold: Fold;

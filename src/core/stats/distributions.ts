@@ -1,29 +1,25 @@
 import type { Distribution } from '../../query/insight-schemas.js';
 import type { StageTally } from '../../storage/store.js';
-import { groupBy } from '../model/collections.js';
 import { percentileOfTallies, type Tally, tidy } from './percentiles.js';
-import { stageStatistics, succeededDurations } from './stage-statistics.js';
+import { byStageAndGroup, statisticsOf, succeededDurations } from './stage-statistics.js';
 
 const PERCENTS = Array.from({ length: 21 }, (_, at) => at * 5);
 const MOST_BINS = 32;
-/** Durations are printed in hundredths, so narrower bins would be a comb. */
+/** Durations are printed in hundredths of a second, so narrower bins would leave empty ones between them. */
 const LEAST_WIDTH_S = 0.01;
 
 export function distributionsOf(tallies: StageTally[]): Distribution[] {
-  const nameOf = ({ name, group }: { name: string; group?: string | null }): string =>
-    `${name}\n${group ?? ''}`;
-  const groups = groupBy(tallies, nameOf);
-  return stageStatistics(tallies).map((row) => {
-    const durations = succeededDurations(groups.get(nameOf(row)) ?? []);
+  return byStageAndGroup(tallies).map((own) => {
+    const durations = succeededDurations(own);
     return {
-      ...row,
+      ...statisticsOf(own),
       quantiles_s: PERCENTS.flatMap((percent) => percentileOfTallies(durations, percent) ?? []).map(tidy),
       histogram: histogramOf(durations),
     };
   });
 }
 
-/** Bins of a round width cover the body, so that one wild run does not push all the others into one bin. */
+/** Bins of a round width cover the usual durations. Outliers share one last bin, so that they do not squash the rest. */
 function histogramOf(durations: Tally[]): Distribution['histogram'] {
   const [least, p90, most] = [0, 90, 100].map((percent) => percentileOfTallies(durations, percent));
   if (least == null || p90 == null || most == null) return [];

@@ -9,7 +9,7 @@ export const MOST_UNLUMPED = 2000;
 const LUMPS = 200;
 const LONGEST = 100;
 
-/** Among `total` durations in order, the first and last places of those that the reported percentiles rest on, and of the longest. */
+/** The ranges of ranks that must stay exact: those around the reported percentiles, and perhaps the longest durations. */
 export function exactPlaces(total: number, withLongest: boolean): [first: number, last: number][] {
   const places = EXACT_PERCENTS.map((percent): [number, number] => {
     const rank = ((total - 1) * percent) / 100;
@@ -18,7 +18,7 @@ export function exactPlaces(total: number, withLongest: boolean): [first: number
   return withLongest ? [...places, [total - LONGEST, total - 1]] : places;
 }
 
-/** Tallies of durations in order. Where there are many, neighbours share a value, but not at the exact places. */
+/** Tallies of sorted durations. In a long list, neighbours are merged into one value, except at the exact ranks. */
 export function lumped(sorted: ArrayLike<number>): Tally[] {
   const total = sorted.length;
   const exact = exactPlaces(total, true);

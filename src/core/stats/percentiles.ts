@@ -3,7 +3,7 @@ export type Tally = readonly [value: number, count: number];
 
 /** Linear interpolation at rank (n - 1)p, as the pipeline and NumPy do it. `tallies` must be in order. */
 export function percentileOfTallies(tallies: readonly Tally[], percent: number): number | null {
-  const total = tallies.reduce((sum, [, count]) => sum + count, 0);
+  const total = sum(tallies, ([, count]) => count);
   if (total === 0) return null;
   const rank = ((total - 1) * percent) / 100;
   const valueAt = (index: number): number => {
@@ -15,17 +15,23 @@ export function percentileOfTallies(tallies: readonly Tally[], percent: number):
 }
 
 export function percentile(values: readonly number[], percent: number): number | null {
-  return percentileOfTallies(
-    values.toSorted((a, b) => a - b).map((value) => [value, 1]),
-    percent,
-  );
+  const tallies = values.toSorted((a, b) => a - b).map((value): Tally => [value, 1]);
+  return percentileOfTallies(tallies, percent);
 }
 
 export function mean(values: readonly number[]): number | null {
-  return values.length === 0 ? null : values.reduce((sum, value) => sum + value, 0) / values.length;
+  return values.length === 0 ? null : sum(values, (value) => value) / values.length;
 }
 
-/** Sheds the dust that adding decimal fractions leaves. */
+/** Rounds to six decimals, to remove floating-point error. */
 export function tidy(seconds: number): number {
   return Math.round(seconds * 1e6) / 1e6;
+}
+
+export function tidyOrNull(value: number | null): number | null {
+  return value && tidy(value);
+}
+
+export function sum<Item>(items: readonly Item[], amountOf: (item: Item) => number | null): number {
+  return items.reduce((total, item) => total + (amountOf(item) ?? 0), 0);
 }

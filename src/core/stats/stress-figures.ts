@@ -2,7 +2,7 @@ import type { StressCheck } from '../model/timeline.js';
 import { mean, percentile } from './percentiles.js';
 
 /** The percentiles that the pipeline prints. */
-const RANKS = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
+export const PRINTED_PERCENTILES = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
 const LEAST_ERROR = 1e-9;
 
 /** What was seen of a check's requests. */
@@ -29,12 +29,10 @@ export function figureAgrees(figure: string, printed: number | null, requests: R
   return error <= LEAST_ERROR || error <= roundingError(requests.latencies_s) + roundingError([printed]);
 }
 
-/** How far the numbers may be from the truth, going by the digits of the longest. */
+/** The largest rounding error in these numbers, judged by the one with the most decimals. */
 function roundingError(values: number[]): number {
-  const decimals = values.reduce(
-    (most, value) => Math.max(most, String(value).split('.')[1]?.length ?? 0),
-    1,
-  );
+  const decimalsOf = (value: number): number => String(value).split('.')[1]?.length ?? 0;
+  const decimals = values.reduce((most, value) => Math.max(most, decimalsOf(value)), 1);
   return Math.max(LEAST_ERROR, 0.5 * 10 ** -decimals);
 }
 
@@ -48,19 +46,16 @@ export function stressFigures(requests: Requests, printed: Map<string, number | 
       ([figure, value]) =>
         `${figure} is printed as ${value}, and the requests give ${expectedFigure(figure, requests)}`,
     );
-  const printedRanks = [...printed.keys()].filter((figure) => /^p\d/.test(figure));
+  const ranks = [...PRINTED_PERCENTILES.map((rank) => `p${rank}`), ...printed.keys()].filter((figure) =>
+    /^p\d/.test(figure),
+  );
   const figureOf = (figure: string): number | null => printed.get(figure) ?? expectedFigure(figure, requests);
   return {
     // The larger count stands, because a line can be lost but hardly invented.
     requests: Math.max(requests.count, printed.get('requests') ?? 0),
     failed: Math.max(requests.failed, printed.get('failed') ?? 0),
     latencies_s: requests.latencies_s,
-    percentiles_s: Object.fromEntries(
-      [...new Set([...RANKS.map((rank) => `p${rank}`), ...printedRanks])].map((figure) => [
-        figure,
-        figureOf(figure),
-      ]),
-    ),
+    percentiles_s: Object.fromEntries(ranks.map((figure) => [figure, figureOf(figure)])),
     mean_s: figureOf('mean'),
     summary: printed.size === 0 ? 'missing' : differences.length === 0 ? 'matches' : 'differs',
     differences,

@@ -5,10 +5,11 @@ export const LATENCY_BUDGET_S = 3.7;
 /** A latency, or another figure, by batch size. */
 export type Curve = (readonly [batchSize: number, value: number])[];
 
-export function curveOf(
-  levels: readonly Level[],
-  valueOf: (level: Level) => number | null | undefined,
-): Curve {
+type Figure = (level: Level) => number | null | undefined;
+
+const meanLatency: Figure = (level) => level.latency_mean;
+
+export function curveOf(levels: readonly Level[], valueOf: Figure = meanLatency): Curve {
   return levels
     .flatMap((level): Curve => {
       const value = valueOf(level) ?? null;
@@ -27,43 +28,30 @@ export function valueAt(curve: Curve, x: number): number | null {
 }
 
 /** The batch size at which a latency first reaches the budget. */
-export function batchAt(latencies: Curve, budget_s: number): number | null {
-  return valueAt(
-    latencies.map(([batchSize, latency]) => [latency, batchSize]),
-    budget_s,
-  );
+function batchAt(levels: readonly Level[], budget_s: number, latency: Figure): number | null {
+  const batchByLatency: Curve = curveOf(levels, latency).map(([batchSize, seconds]) => [seconds, batchSize]);
+  return valueAt(batchByLatency, budget_s);
 }
 
 /**
  * Requests a second at the batch size whose mean latency just meets the budget. The batch size is what is
  * interpolated, as the pipeline does it. Null where no two levels bracket the budget.
  */
-export function throughputAt(levels: readonly Level[], budget_s: number): number | null {
-  return rate(
-    batchAt(
-      curveOf(levels, (level) => level.latency_mean),
-      budget_s,
-    ),
-    budget_s,
-  );
+export function throughputAt(
+  levels: readonly Level[],
+  budget_s: number,
+  latency: Figure = meanLatency,
+): number | null {
+  return rate(batchAt(levels, budget_s, latency), budget_s);
 }
 
 /** The same where the 90th percentile meets the budget. It is still the mean latency that sets the rate. */
 export function throughputAtP90(levels: readonly Level[], budget_s: number): number | null {
-  const batchSize = batchAt(
-    curveOf(levels, (level) => level.latency_p90),
-    budget_s,
-  );
-  return rate(
-    batchSize,
-    valueAt(
-      curveOf(levels, (level) => level.latency_mean),
-      batchSize ?? NaN,
-    ),
-  );
+  const batchSize = batchAt(levels, budget_s, (level) => level.latency_p90);
+  return rate(batchSize, valueAt(curveOf(levels), batchSize ?? NaN));
 }
 
 /** Little's law, to the pipeline's two decimals. */
-export function rate(batchSize: number | null, latency_s: number | null): number | null {
+function rate(batchSize: number | null, latency_s: number | null): number | null {
   return batchSize === null || latency_s === null ? null : Math.round((batchSize / latency_s) * 100) / 100;
 }

@@ -1,11 +1,12 @@
 import { compareText, groupBy } from '../model/collections.js';
 import type { ObservationOf } from '../model/observations.js';
+import { HOUR, SECOND } from '../model/units.js';
 
 type Failure = ObservationOf<'request_failure'>;
 
-const SAME_LINE_MS = 1000;
+const SAME_LINE_MS = SECOND;
 /** Pages whose estimated times are this near may both show one line of the shared log. */
-const SAME_PAGE_LINE_MS = 3600_000;
+const SAME_PAGE_LINE_MS = HOUR;
 
 /** Each failed request once. Identical lines in one stream are separate failures; across streams they may be one. */
 export function mergeFailures(observations: Failure[]): Failure[] {

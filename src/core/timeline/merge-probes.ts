@@ -1,6 +1,7 @@
 import { compareText } from '../model/collections.js';
 import type { ObservationOf, SeenCheck, SeenStage } from '../model/observations.js';
 import type { MeasuredCheck, Measurement, StressCheck } from '../model/timeline.js';
+import { HOUR, SECOND } from '../model/units.js';
 
 export interface Probed {
   result: Measurement;
@@ -10,9 +11,9 @@ export interface Probed {
 
 const LATENCIES_COMPARED = 20;
 /** How far a line's time may be from ours: clocks differ, and an estimate is rough. */
-const SLACK_MS = { observed: 5000, estimated: 3_600_000 };
+const SLACK_MS = { observed: 5 * SECOND, estimated: HOUR };
 
-/** The logs' checks and our own, of which one that is both appears once. */
+/** The stress checks from logs and from probes. A probe that was also printed to a log appears once. */
 export function mergeChecks(
   stages: SeenStage[],
   observations: ObservationOf<'probe'>[],
@@ -34,7 +35,7 @@ export function mergeChecks(
   return { checks, probes };
 }
 
-/** The log may not have been read to its end. Latencies are a fingerprint; without any, only the time is. */
+/** Whether a logged check is this probe, perhaps read only in part. Latencies identify it, or else its time does. */
 function isCopy(logged: SeenCheck, { time_source }: SeenStage, own: MeasuredCheck): boolean {
   if (logged.requests > own.requests || logged.failed > own.failed) return false;
   const isWhole = logged.requests === own.requests && logged.failed === own.failed;
@@ -50,7 +51,7 @@ function isCopy(logged: SeenCheck, { time_source }: SeenStage, own: MeasuredChec
   );
 }
 
-/** What logs gave keeps its order, whatever its times. Ours go among it by theirs. */
+/** Inserts the probes' results by time. Items from logs keep their order, whatever their times. */
 export function interleaved<Item extends { time: string | null }>(logged: Item[], own: Item[]): Item[] {
   const items = [...logged];
   for (const item of own)

@@ -1,6 +1,7 @@
 import { groupBy } from '../model/collections.js';
 import type { ObservationOf, SeenStage } from '../model/observations.js';
 import type { RunKind } from '../model/timeline.js';
+import { HOUR, MINUTE, SECOND } from '../model/units.js';
 import { mergeStages, startedAt } from './merge-stages.js';
 
 /** One run, from all the streams that saw it. */
@@ -14,11 +15,11 @@ export interface MergedRun {
 
 type RunObservation = ObservationOf<'run'>;
 
-/** Two carriers stamp one line this far apart at most. */
-const SAME_START_MS = 5000;
-/** A job's pod, or a part of a run that was seen apart, lies this near to the rest. */
-const NEAR_MS = 120_000;
-const SAME_RUN_MS = 6 * 3600_000;
+/** Two sources give the same line timestamps that are at most this far apart. */
+const SAME_START_MS = 5 * SECOND;
+/** The work in a job's own pod starts at most this far outside its stage. */
+const NEAR_MS = 2 * MINUTE;
+const SAME_RUN_MS = 6 * HOUR;
 
 /**
  * Decides which observations are of the same run: a pod's and a page's, or a job's own and the relayed one.
@@ -47,7 +48,7 @@ export function mergeRuns(observations: RunObservation[]): MergedRun[] {
     const added: MergedRun[] = [];
     for (const observation of own.filter((each) => !taken.has(each))) {
       // Reading a pod again after its log has rotated gives a second observation from the same stream.
-      const reread = added.find((run) => sharesAMoment(run, observation));
+      const reread = added.find((run) => isReadAgain(run, observation));
       if (reread === undefined)
         added.push({ kind: observation.kind, ended: false, stages: [], streams: new Set() });
       absorb(reread ?? (added.at(-1) as MergedRun), observation);
@@ -98,7 +99,7 @@ function likeness(run: MergedRun, observation: RunObservation): number {
     const printed = [b, ...b.steps].flatMap(({ duration_s }) => duration_s ?? []);
     // Short stages take the same time again and again.
     const shared = printed.filter((duration_s) => duration_s >= 1 && durations.has(duration_s)).length;
-    const isAtOdds = b.steps.some(
+    const stepsDisagree = b.steps.some(
       (step) =>
         step.duration_s !== null &&
         !durations.has(step.duration_s) &&
@@ -108,7 +109,7 @@ function likeness(run: MergedRun, observation: RunObservation): number {
     const isObserved = !Number.isNaN(apartMs(a, b));
     measured += shared;
     timed += isObserved && isTogether ? 1 : 0;
-    isApart ||= isObserved ? !isTogether : isAtOdds;
+    isApart ||= isObserved ? !isTogether : stepsDisagree;
   }
   return isApart && measured === 0 ? 0 : 1 + 10 * measured + 5 * timed;
 }
@@ -126,7 +127,7 @@ function overlaps(a: SeenStage, b: SeenStage): boolean {
   return at > start - (whole.implied ? SAME_RUN_MS : NEAR_MS) && at < end + NEAR_MS;
 }
 
-function sharesAMoment(run: MergedRun, observation: RunObservation): boolean {
+function isReadAgain(run: MergedRun, observation: RunObservation): boolean {
   const isOneStage = ([a, b]: [SeenStage, SeenStage]): boolean =>
     a.duration_s === null || b.duration_s === null
       ? apartMs(a, b) < 100
@@ -141,12 +142,9 @@ function absorb(run: MergedRun, { stages, ended, stream }: RunObservation): void
   const comesFirst = other?.implied === true || (other?.start ?? '') < (own?.start ?? '');
   const slots = run.stages.map((stage) => [stage]);
   const before: SeenStage[] = [];
-  let slot =
-    firstShared === undefined
-      ? comesFirst
-        ? before
-        : (slots.at(-1) ?? before)
-      : (slots[firstShared - 1] ?? before);
+  const previous =
+    firstShared === undefined ? (comesFirst ? undefined : slots.at(-1)) : slots[firstShared - 1];
+  let slot = previous ?? before;
 
   for (const [at, stage] of stages.entries()) {
     const shared = slots[indices[at] ?? -1];

@@ -1,6 +1,7 @@
 import type { SeenStage } from '../model/observations.js';
 import { isoTime } from '../model/time.js';
 import type { Bar, Step, StressCheck } from '../model/timeline.js';
+import { SECOND } from '../model/units.js';
 
 /** The same stage as two streams saw it. The better evidence wins, part by part. */
 export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
@@ -9,50 +10,29 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
   // Only a job's own pod knows that it was killed, unless the pipeline has since tried again.
   const diedUnseen =
     other.outcome === 'failed' && best.duration_s === null && best.retries === 0 && !best.implied;
+  const hasBetterStart =
+    best.time_source === 'estimated' && other.time_source === 'observed' && !other.implied;
+  const { outcome, reason } = other;
   const [ownPod, relayed] = other.implied ? [other, best] : [best, other];
   return {
     ...best,
-    ...(diedUnseen && (other.implied || best.outcome !== 'failed')
-      ? { outcome: other.outcome, reason: other.reason }
-      : {}),
-    ...(best.time_source === 'estimated' && other.time_source === 'observed' && !other.implied
-      ? startedAt(best, other.start)
-      : {}),
+    ...(diedUnseen && (other.implied || best.outcome !== 'failed') && { outcome, reason }),
+    ...(hasBetterStart && startedAt(best, other.start)),
     attribution:
       other.attribution === 'named' && other.duration_s === best.duration_s ? 'named' : best.attribution,
     retries: Math.max(a.retries, b.retries),
     resource: best.resource ?? other.resource,
-    steps: unite(
-      ownPod.steps,
-      relayed.steps,
-      isSameStep,
-      (step) => (step.duration_s === null ? 0 : 2) + (step.outcome === 'running' ? 0 : 1),
-    ),
-    errors: unite(
-      best.errors,
-      other.errors,
-      (x, y) => x.type === y.type && x.text === y.text,
-      () => 0,
-    ),
-    quotes: unite(
-      best.quotes,
-      other.quotes,
-      (x, y) => x.text === y.text,
-      () => 0,
-    ),
+    steps: unite(ownPod.steps, relayed.steps, isSameStep, stepRank),
+    errors: unite(best.errors, other.errors, (x, y) => x.type === y.type && x.text === y.text),
+    quotes: unite(best.quotes, other.quotes, (x, y) => x.text === y.text),
     commands: other.commands.length > best.commands.length ? other.commands : best.commands,
     bars: unite(best.bars, other.bars, isSameBar, (bar) => bar.frames),
-    checks: unite(
-      best.checks,
-      other.checks,
-      isSameCheck,
-      (check) => check.requests + (check.summary === 'matches' ? 1e6 : check.summary === 'missing' ? 0 : 0.5),
-    ),
+    checks: unite(best.checks, other.checks, isSameCheck, checkRank),
     metadata: { ...other.metadata, ...best.metadata },
   };
 }
 
-/** An end over none, the stage itself over its work alone, a known fate over an open one, observed over estimated. */
+/** Prefers, in this order: a printed duration, the stage's own lines over its job's, a known outcome, an observed time. */
 function evidenceRank(stage: SeenStage): number {
   return (
     (stage.duration_s === null ? 0 : 8) +
@@ -62,6 +42,14 @@ function evidenceRank(stage: SeenStage): number {
   );
 }
 
+function stepRank({ duration_s, outcome }: Step): number {
+  return (duration_s === null ? 0 : 2) + (outcome === 'running' ? 0 : 1);
+}
+
+function checkRank({ requests, summary }: StressCheck): number {
+  return requests + (summary === 'matches' ? 1e6 : summary === 'missing' ? 0 : 0.5);
+}
+
 function isLater(a: SeenStage, b: SeenStage): boolean {
   return a.time_source === b.time_source && (a.start ?? '') > (b.start ?? '');
 }
@@ -69,7 +57,7 @@ function isLater(a: SeenStage, b: SeenStage): boolean {
 /** A stage's estimated times, moved so that it starts at `start`. */
 export function startedAt(stage: SeenStage, start: string | null): Pick<SeenStage, 'start' | 'end'> {
   const end =
-    start === null || stage.duration_s === null ? null : Date.parse(start) + stage.duration_s * 1000;
+    start === null || stage.duration_s === null ? null : Date.parse(start) + stage.duration_s * SECOND;
   return { start, end: isoTime(end) };
 }
 
@@ -78,7 +66,7 @@ function unite<Item>(
   first: Item[],
   second: Item[],
   isSame: (a: Item, b: Item) => boolean,
-  rank: (item: Item) => number,
+  rank: (item: Item) => number = () => 0,
 ): Item[] {
   const united = [...first];
   const matched = new Set<number>();

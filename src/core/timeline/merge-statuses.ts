@@ -13,11 +13,11 @@ export function mergeStatuses(observations: ObservationOf<'status'>[], runs: Mer
   let merged: StatusChange[] = [];
   const earlier: string[] = [];
   for (const { stream, changes } of streams) {
-    const isRetelling = runs.some(
+    const sawSameRun = runs.some(
       (run) => run.streams.has(stream) && earlier.some((other) => run.streams.has(other)),
     );
     merged =
-      isObserved(changes) && !isRetelling
+      isObserved(changes) && !sawSameRun
         ? [...merged, ...changes].sort((a, b) => compareText(a.time ?? '', b.time ?? ''))
         : align(merged, changes);
     earlier.push(stream);
@@ -40,11 +40,8 @@ function align(known: StatusChange[], told: StatusChange[]): StatusChange[] {
   for (const change of told) {
     const index = merged.findIndex(({ status }, at) => at >= next && status === change.status);
     if (index === -1) {
-      while (
-        next < merged.length &&
-        lifeCycleRank(merged[next]?.status ?? null) < lifeCycleRank(change.status)
-      )
-        next++;
+      const rank = lifeCycleRank(change.status);
+      while (next < merged.length && lifeCycleRank(merged[next]?.status ?? null) < rank) next++;
       merged.splice(next, 0, change);
     }
     next = Math.max(next, index) + 1;
@@ -65,9 +62,6 @@ export function latestStatus(
   const pageKnowsAll = lastOnPage === logged && header !== 'pending';
   const isRedeployed = changes.slice(0, -1).some(({ status }) => status === header);
   if (isRedeployed && lastOnPage !== logged) return logged;
-  return pageKnowsAll && !isRedeployed
-    ? header
-    : lifeCycleRank(header) > lifeCycleRank(logged)
-      ? header
-      : logged;
+  if (pageKnowsAll && !isRedeployed) return header;
+  return lifeCycleRank(header) > lifeCycleRank(logged) ? header : logged;
 }

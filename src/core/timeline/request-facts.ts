@@ -23,13 +23,8 @@ export function requestFacts({ stress_checks }: Timeline): FactDraft[] {
   return stress_checks.flatMap(({ source, time, requests, failed, latencies_s }) => {
     const kept = evenlyRanked(latencies_s, MOST_REQUESTS_PER_CHECK);
     const details = { source, stands_for: (requests - failed) / kept.length };
-    return kept.map((duration_s): FactDraft => ({
-      name: source,
-      time,
-      duration_s,
-      outcome: 'succeeded',
-      details,
-    }));
+    const shared = { name: source, time, outcome: 'succeeded', details } as const;
+    return kept.map((duration_s): FactDraft => ({ ...shared, duration_s }));
   });
 }
 
@@ -54,7 +49,7 @@ export function failureFacts({ stress_checks, request_failures }: Timeline): Fac
   return [...stress_checks.flatMap(failuresOfCheck), ...ofLines];
 }
 
-/** In the words of `CAUSES`, where it has them. */
+/** The cause of each class of probe failure, worded as in `CAUSES` where possible. */
 const PROBE_CAUSES: Record<FailureClass, string> = {
   timeout: 'timeout',
   refused: 'connection refused',

@@ -3,6 +3,7 @@ import type { JsonObject } from '../model/json.js';
 import { isProvisional } from '../model/observations.js';
 import type { Run, Stage, Step, Timeline } from '../model/timeline.js';
 import { tidy } from '../stats/percentiles.js';
+import { totalOf } from './runs.js';
 import { traceIdsOf } from './trace-ids.js';
 
 /** `row` is its line in the timeline's outline, where each run is followed by its stages and each stage by its steps. */
@@ -111,15 +112,11 @@ function depthUnder(parent: string | null, earlier: Step[]): number {
   return at < 0 ? 0 : 1 + depthUnder(earlier[at]?.parent ?? null, earlier.slice(0, at));
 }
 
-/** A stage that got over its errors has none. The first exception is the cause, and later ones report it. */
+/** Only a failed stage has an error. Its first exception is the cause, and later ones only report it. */
 function errorOf(stage: Stage | undefined): Fact['error'] {
   if (stage?.outcome !== 'failed') return null;
   const [error] = stage.errors;
   return { type: error?.type ?? 'no exception', message: error?.root_cause ?? error?.text ?? stage.reason };
-}
-
-function totalOf(parts: { duration_s: number | null }[]): number {
-  return tidy(parts.reduce((sum, part) => sum + (part.duration_s ?? 0), 0));
 }
 
 function namesOf(stages: Stage[]): string[] {

@@ -1,10 +1,10 @@
 import { compareText } from '../model/collections.js';
 import type { SeenStage } from '../model/observations.js';
 import type { Outcome, Run, RunKind, Stage, StatusChange, Step } from '../model/timeline.js';
-import { tidy } from '../stats/percentiles.js';
+import { sum, tidy } from '../stats/percentiles.js';
 import type { MergedRun } from './merge-runs.js';
 
-/** Where a submission stands, and the change that brought it there if one was logged. */
+/** A submission's latest status, and the change that set it if one was logged. */
 export interface Standing {
   status: string | null;
   change: StatusChange | undefined;
@@ -56,11 +56,8 @@ export function overtaken(stage: SeenStage, kind: RunKind, { status, change, lin
     ((stage.time_source === 'estimated' && !beganLater) ||
       (change.time_source === 'observed' && (change.time ?? '') > (stage.start ?? '')));
   if (!isAfter) return stage;
-  return {
-    ...stage,
-    outcome: status === 'failed' ? 'failed' : 'unfinished',
-    reason: `the submission became ${status}`,
-  };
+  const outcome = status === 'failed' ? 'failed' : 'unfinished';
+  return { ...stage, outcome, reason: `the submission became ${status}` };
 }
 
 function stageOf(seen: SeenStage): Stage {
@@ -90,16 +87,15 @@ function nested(steps: Step[]): Step[] {
   return partsOf(null);
 }
 
-/**
- * The stages of the run that deployed it, added up. Null rather than too small: a run whose beginning or
- * whose end was not seen gives no figure.
- */
+/** The total duration of the run that deployed it. Null if the run's start or end was not seen, as the sum would be too small. */
 export function timeToDeploy(runs: MergedRun[], standing: Standing): number | null {
   const stages =
     runs.findLast((run) => run.kind === 'deploy' && runOf(run, standing).outcome === 'succeeded')?.stages ??
     [];
   const isWhole = stages[0]?.joined === false && stages.every((stage) => stage.duration_s !== null);
-  return standing.deployed === 'no' || !isWhole
-    ? null
-    : tidy(stages.reduce((sum, stage) => sum + (stage.duration_s ?? 0), 0));
+  return standing.deployed === 'no' || !isWhole ? null : totalOf(stages);
+}
+
+export function totalOf(parts: { duration_s: number | null }[]): number {
+  return tidy(sum(parts, (part) => part.duration_s));
 }

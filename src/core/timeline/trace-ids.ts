@@ -1,7 +1,7 @@
 import { digestOf } from '../model/digest.js';
 import type { Run, Timeline } from '../model/timeline.js';
 
-// Ids come from what a thing is, so they are the same on every replay, and in documents and traces alike.
+// Ids are hashes of the submission and the run, so they are the same on every replay, in documents and in traces.
 
 /** One for each run, in order. */
 export function traceIdsOf({ submission, runs }: Timeline): string[] {

@@ -30,7 +30,7 @@ const CONTINUES_DOCUMENT = /^\s*(?:["[\]{}]|-?\d[\d.e+-]*,?\s*$|true|false|null|
 
 /** Picks API responses, on one line or on many, out of a file's lines, and passes all else on. */
 export class ApiResponseFinder {
-  /** As many of the held lines as have been saved, masked. */
+  /** Masked copies of the held lines, kept so that each is masked only once. */
   private masked: ApiResponseState['held'] = [];
 
   constructor(
@@ -38,7 +38,7 @@ export class ApiResponseFinder {
     private readonly state: ApiResponseState = { held: [], heldChars: 0 },
   ) {}
 
-  /** The state as it may be written down. */
+  /** The state with its secrets masked, which is safe to store. */
   get saved(): ApiResponseState {
     const { held, heldChars } = this.state;
     for (const [text, cut] of held.slice(this.masked.length)) {
@@ -60,20 +60,20 @@ export class ApiResponseFinder {
     this.state.heldChars += text.length + 1;
     const isOneLine = this.state.held.length === 1 || previous?.[1] === true;
     const mayClose = !cut && (isOneLine ? /[\]}]\s*$/ : /^[\]}]\s*$/).test(text);
-    if (mayClose || this.isHopeless()) this.release();
+    if (mayClose || this.cannotBeResponse()) this.release();
   }
 
   get heldChars(): number {
     return this.state.heldChars;
   }
 
-  private isHopeless(): boolean {
+  private cannotBeResponse(): boolean {
     const { held, heldChars } = this.state;
     if (held.length === MOST_LINES_BEFORE_LOGS) return !held.some(([text]) => text.includes('"logs"'));
     return heldChars > LIMITS.jsonDocumentChars || held.length > MOST_LINES;
   }
 
-  /** Hands on what is held: as responses if it is any, and otherwise as the lines that it was. */
+  /** Passes on the held lines: as API responses if they parse as such, and otherwise as plain lines. */
   release(): void {
     const { held } = this.state;
     if (held.length === 0) return;
@@ -89,7 +89,7 @@ export class ApiResponseFinder {
   }
 }
 
-/** A line of indented JSON, which is JSON still. The line before may name what this one holds. */
+/** Masks one line of indented JSON, and keeps it valid JSON. The line before may hold the secret's name. */
 function maskJsonLine(text: string, before: string): string {
   const context = /"name": ?"[\w-]{1,200}",$/.exec(before.slice(-220).trimEnd())?.[0] ?? '';
   return maskSecrets(context + text)
@@ -100,13 +100,13 @@ function maskJsonLine(text: string, before: string): string {
 function documentIn(held: ApiResponseState['held']): Json | undefined {
   if (held.at(-1)?.[1] === true) return undefined;
   const json = held.map(([text, cut]) => (cut ? text : `${text}\n`)).join('');
-  if (!json.includes('"logs"') || !isModest(json)) return undefined;
+  if (!json.includes('"logs"') || !isWithinLimits(json)) return undefined;
   // Cutting records out by hand leaves a comma behind.
   return tryParseJson(json) ?? tryParseJson(json.replace(/,(?=[ \t\r]*\n\s*[\]}])/g, ''));
 }
 
 /** Whether JSON is so shallow that walking it fits the stack, and has so few values that it fits the memory. */
-function isModest(json: string): boolean {
+function isWithinLimits(json: string): boolean {
   let [depth, values, isInString] = [0, 0, false];
   for (let at = 0; at < json.length && depth <= MOST_DEPTH && values <= MOST_VALUES; at++) {
     const character = json[at];

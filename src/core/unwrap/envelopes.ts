@@ -48,7 +48,7 @@ export class Envelopes {
     private readonly state: EnvelopeState = { partials: {}, sternPrefixes: [] },
   ) {}
 
-  /** The state as it may be written down. */
+  /** The state with its secrets masked, which is safe to store. */
   get saved(): EnvelopeState {
     const partials = Object.entries(this.state.partials).map(
       ([output, { text, time }]) => [output, { text: maskSecrets(text), time }] as const,

@@ -66,7 +66,7 @@ export class LineSplitter {
   }
 }
 
-/** The same bytes, in pieces that are safe to read at one go. */
+/** Cuts bytes into pieces with few enough lines to be read at once. */
 export function* withFewLines(bytes: Buffer): Generator<Buffer> {
   let [start, lines] = [0, 0];
   for (

@@ -19,11 +19,8 @@ const GLUED = [
 export function partGluedPages(text: string): string[] | null {
   if (text.startsWith('\ufeff')) return [text.replace(/^\ufeff+/, '')];
   if (!text.startsWith(FOOTER) && !text.startsWith(STATUS, text.indexOf(' '))) return null;
-  return (
-    GLUED.map((pattern) => pattern.exec(text))
-      .find((match) => match !== null)
-      ?.slice(1) ?? null
-  );
+  const [match] = GLUED.map((pattern) => pattern.exec(text)).filter((each) => each !== null);
+  return match?.slice(1) ?? null;
 }
 
 /**
@@ -31,25 +28,19 @@ export function partGluedPages(text: string): string[] | null {
  * apart from the text around it, and neither reading changes.
  */
 export function wholePagesIn(chunk: Buffer): [start: number, end: number] | null {
-  let [start, end]: (number | null)[] = [null, null];
-  for (
-    let at = chunk.indexOf(PAGE_START);
-    at !== -1 && start === null;
-    at = chunk.indexOf(PAGE_START, at + 1)
-  ) {
-    start = boundaryBefore(chunk, at);
-  }
-  for (
-    let at = chunk.lastIndexOf(PAGE_START);
-    at > 0 && end === null;
-    at = chunk.lastIndexOf(PAGE_START, at - 1)
-  ) {
-    end = boundaryBefore(chunk, at);
-  }
-  return start != null && end != null && start < end ? [start, end] : null;
+  const firstBoundary = (at: number, next: (at: number) => number): number | null => {
+    for (; at > 0; at = next(at)) {
+      const boundary = boundaryBefore(chunk, at);
+      if (boundary !== null) return boundary;
+    }
+    return null;
+  };
+  const start = firstBoundary(chunk.indexOf(PAGE_START, 1), (at) => chunk.indexOf(PAGE_START, at + 1));
+  const end = firstBoundary(chunk.lastIndexOf(PAGE_START), (at) => chunk.lastIndexOf(PAGE_START, at - 1));
+  return start !== null && end !== null && start < end ? [start, end] : null;
 }
 
-/** Where the last page that begins after the first byte does so. */
+/** The offset of the last page's header. Null if there is none after the first byte. */
 export function lastPageStartIn(bytes: Buffer): number | null {
   const at = bytes.lastIndexOf(PAGE_START);
   return at > 0 ? at : null;

@@ -1,7 +1,8 @@
 import { Agent, request } from 'undici';
+import { SECOND } from '../../core/model/units.js';
 import type { GpuReading, GpuSource } from './readings.js';
 
-const TIMEOUT_MS = 3000;
+const TIMEOUT_MS = 3 * SECOND;
 const MOST_BYTES = 8 * 2 ** 20;
 const SAMPLE = /^DCGM_FI_DEV_(\w+)\{(.*)\}\s+(\S+)/;
 const LABEL = /(\w+)="((?:[^"\\]|\\.)*)"/g;

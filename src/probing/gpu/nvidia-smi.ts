@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { codeOf } from '../../core/model/errors.js';
+import { SECOND } from '../../core/model/units.js';
 import { firstLine } from '../../core/model/wording.js';
 import type { GpuReading, GpuSource } from './readings.js';
 
@@ -14,7 +15,7 @@ const QUERIES = [
   FIELDS,
 ];
 const LOST = /GPU is lost|fallen off the bus|Unable to determine the device handle/i;
-const TIMEOUT_MS = 5000;
+const TIMEOUT_MS = 5 * SECOND;
 
 export function nvidiaSmi(command: string = 'nvidia-smi'): GpuSource {
   let queries = QUERIES;

@@ -1,13 +1,12 @@
 import { messageOf } from '../../core/model/errors.js';
 import type { GpuFigures } from '../../core/model/measurements.js';
-import { systemClock } from '../../runtime/clock.js';
+import { SECOND } from '../../core/model/units.js';
+import type { Clock } from '../../runtime/clock.js';
 import { gpuFigures } from '../gpu-figures.js';
 import type { GpuReading, GpuSource } from './readings.js';
 
-const EVERY_MS = 1000;
-
-/** Samples the GPUs while loads run. A source that fails costs its figures, and never the measurement. */
-export class GpuWatch {
+/** Samples the GPUs while a load runs. If the source fails, only the GPU figures are lost. */
+export class GpuSampler {
   /** Why a reading failed, if one has. */
   trouble: string | null = null;
   private latest: GpuReading[] | null = null;
@@ -15,6 +14,7 @@ export class GpuWatch {
   constructor(
     private readonly source: GpuSource | null,
     private readonly match: Record<string, string>,
+    private readonly clock: Clock,
   ) {}
 
   async during<Result>(work: () => Promise<Result>): Promise<[Result, GpuFigures | null]> {
@@ -29,7 +29,7 @@ export class GpuWatch {
   private async sampleUntil(done: AbortSignal): Promise<GpuReading[][]> {
     const moments = [];
     for (;;) {
-      await systemClock.sleep(EVERY_MS, done);
+      await this.clock.sleep(SECOND, done);
       if (done.aborted) return moments.filter((gpus) => gpus !== null);
       moments.push(await this.read());
     }
@@ -37,7 +37,7 @@ export class GpuWatch {
 
   private async read(): Promise<GpuReading[] | null> {
     const wanted = Object.entries(this.match);
-    // One that is lost has no labels, and may be ours.
+    // A GPU that the driver has lost has no labels, and may be the wanted one.
     const isWanted = ({ labels }: GpuReading): boolean =>
       Object.keys(labels).length === 0 ||
       wanted.every(([name, value]) =>

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { buildConnector, Client } from 'undici';
+import { SECOND } from '../../core/model/units.js';
 import type { Target } from '../probes.js';
 
 export type Connector = buildConnector.connector;
 
 export interface Connection {
   client: Client;
-  /** The last that its socket carried was a stream. A new socket has carried nothing. */
+  /** The last reply on its socket was a stream. False for a new socket. */
   hasStreamed: boolean;
 }
 
@@ -28,7 +29,8 @@ export class Connections {
   ) {
     const { ca, timeout_s } = target;
     this.connector =
-      connector ?? buildConnector({ ca: ca ?? undefined, timeout: Math.ceil(timeout_s * 1000) + 2000 });
+      connector ??
+      buildConnector({ ca: ca ?? undefined, timeout: Math.ceil(timeout_s * SECOND) + 2 * SECOND });
   }
 
   take(): Connection {
@@ -44,12 +46,12 @@ export class Connections {
     if (this.isOpen(connection)) this.idle.push(connection);
   }
 
-  /** Whether a reset may be only that habit. A server that has once stayed after a stream does not have it. */
+  /** Whether a reset may only mean that the server closes its connection after each stream. */
   mayHaveHungUp({ hasStreamed }: Connection): boolean {
     return hasStreamed && this.afterStreams !== 'stays';
   }
 
-  /** Whether the server has that habit, as a connection that has just carried a stream shows when it is left alone. */
+  /** Whether the server closes after each stream. It finds out by leaving idle a connection that has just streamed. */
   async hangsUp({ client }: Connection): Promise<boolean> {
     if (this.afterStreams === 'hangs up') return true;
     const isGone =

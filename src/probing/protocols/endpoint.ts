@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from '../../core/model/errors.js';
 import { tryParseJson } from '../../core/model/json.js';
 import type { FailureClass } from '../../core/model/measurements.js';
+import { SECOND } from '../../core/model/units.js';
 import { VERSION } from '../../core/model/version.js';
 import { firstLine, spokenBytes } from '../../core/model/wording.js';
 import { MASK, maskSecrets } from '../../core/parse/secrets.js';
@@ -8,7 +9,7 @@ import { basicAuthorization, credentialsFor } from '../../runtime/credentials.js
 import type { Endpoint, Reply, Target } from '../probes.js';
 import { type Connection, Connections, type Connector } from './connections.js';
 import { type Body, exchange } from './exchange.js';
-import { type Dialect, dialectOf, errorIn } from './protocols.js';
+import { type Dialect, dialectOf, errorIn, NO_COUNTS } from './protocols.js';
 import { ReplyReader } from './reply-reader.js';
 
 const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH'];
@@ -17,7 +18,7 @@ const MOST_QUOTED_CHARS = 16_384;
 const SHORTEST_SECRET = 4;
 const PLAIN_HEADERS = /^(?:accept|content-type|host|user-agent)$/;
 
-/** An inference server. No redirect is followed, and no request that it has failed is sent again. */
+/** An inference server. Redirects are not followed, and failed requests are not retried. */
 export class HttpEndpoint implements Endpoint {
   private readonly url: URL;
   private readonly dialect: Dialect;
@@ -56,7 +57,7 @@ export class HttpEndpoint implements Endpoint {
     this.connections.close();
   }
 
-  /** A second try follows a reset, which stands unless the server is then seen to hang up after a stream. */
+  /** A request is sent again after a reset. The reset still counts, unless the server proves to close after each stream. */
   private async sendOn(
     connection: Connection,
     prompt: string,
@@ -65,7 +66,7 @@ export class HttpEndpoint implements Endpoint {
   ): Promise<Reply> {
     const { connections } = this;
     const { timeout_s } = this.target;
-    const timer = setTimeout(() => connections.drop(connection), timeout_s * 1000);
+    const timer = setTimeout(() => connections.drop(connection), timeout_s * SECOND);
     const head: { status: number | null; isStream: boolean } = { status: null, isStream: false };
     const request = {
       path: this.url.pathname + this.url.search,
@@ -143,12 +144,6 @@ export class HttpEndpoint implements Endpoint {
       .reduce((text, secret) => text.replaceAll(secret, MASK), said)
       .slice(0, MOST_QUOTED_CHARS);
     const reason = firstLine(maskSecrets(clean).replace(/\s+/g, ' ')).replace(/\.$/, '');
-    return {
-      failure: { class: kind, reason },
-      status,
-      input_tokens: null,
-      output_tokens: null,
-      choices: null,
-    };
+    return { ...NO_COUNTS, failure: { class: kind, reason }, status, choices: null };
   }
 }

@@ -16,10 +16,10 @@ export interface Dialect {
   /** For messages: what a healthy reply has. */
   expects: string;
   /** Whether a stream must end with `[DONE]`. */
-  hasEndMarker: boolean;
+  hasEndMarker?: true;
 }
 
-const NO_COUNTS = { input_tokens: null, output_tokens: null };
+export const NO_COUNTS = { input_tokens: null, output_tokens: null };
 
 export function dialectOf(target: Target): Dialect {
   const { template, reply_path: path } = target;
@@ -42,7 +42,6 @@ const DIALECTS: Record<Target['protocol'], (target: Target) => Dialect> = {
     body: (prompt) => ({ instances: [prompt], parameters: parametersOf(target) }),
     read: (document) => ({ ...NO_COUNTS, texts: textsOf(valueAt(document, 'predictions')) }),
     expects: 'predictions',
-    hasEndMarker: false,
   }),
 
   'kserve-v2': (target) => {
@@ -62,21 +61,17 @@ const DIALECTS: Record<Target['protocol'], (target: Target) => Dialect> = {
         texts: textsOf(valueAt(document, 'text_output') ?? valueAt(document, 'outputs.0.data')),
       }),
       expects: generates ? 'text_output' : 'outputs',
-      hasEndMarker: false,
     };
   },
 
   flywheel: (target) => ({
-    body: (text) => {
-      const { n, max_input_tokens } = target.generation;
-      return {
-        text,
-        ...parametersOf(target),
-        n: undefined,
-        num_samples: n,
-        max_input_tokens: max_input_tokens ?? undefined,
-      };
-    },
+    body: (text) => ({
+      text,
+      ...parametersOf(target),
+      n: undefined,
+      num_samples: target.generation.n,
+      max_input_tokens: target.generation.max_input_tokens ?? undefined,
+    }),
     read: (document) => {
       const responses = objectsAt(document, 'responses');
       const counts = responses.map((response) => numberOrNull(response.generated_tokens) ?? NaN);
@@ -87,14 +82,12 @@ const DIALECTS: Record<Target['protocol'], (target: Target) => Dialect> = {
       };
     },
     expects: 'responses',
-    hasEndMarker: false,
   }),
 
   custom: () => ({
     body: (prompt) => ({ prompt }),
     read: (document) => ({ ...usageIn(document), texts: new Map([[0, JSON.stringify(document)]]) }),
     expects: 'JSON',
-    hasEndMarker: false,
   }),
 };
 
@@ -139,7 +132,7 @@ function usageIn(document: Json): Omit<Content, 'texts'> {
   };
 }
 
-/** The error that a document tells of, in any of the ways that servers have; null if it tells of none. */
+/** The error that a reply reports, in any of the formats that servers use. Null if it reports none. */
 export function errorIn(document: Json | undefined): string | null {
   if (!isJsonObject(document)) return null;
   const parts = [document.choices, document.responses, document.predictions].flat().filter(isJsonObject);

@@ -2,7 +2,7 @@ import { createParser, type EventSourceParser, type ParseError } from 'eventsour
 import { tryParseJson } from '../../core/model/json.js';
 import type { FailureClass } from '../../core/model/measurements.js';
 import type { Reply } from '../probes.js';
-import { type Dialect, errorIn } from './protocols.js';
+import { type Dialect, errorIn, NO_COUNTS } from './protocols.js';
 
 /** Reads the body of one successful response, however it is cut into chunks: a JSON document, or a stream of them. */
 export class ReplyReader {
@@ -11,10 +11,7 @@ export class ReplyReader {
   private readonly decoder = new TextDecoder();
   private events: EventSourceParser | null;
   private readonly choices = new Set<number>();
-  private readonly counts: Pick<Reply, 'input_tokens' | 'output_tokens'> = {
-    input_tokens: null,
-    output_tokens: null,
-  };
+  private readonly counts: Pick<Reply, 'input_tokens' | 'output_tokens'> = { ...NO_COUNTS };
   private text = '';
   private hasBegun = false;
   private isDone = false;
@@ -47,7 +44,8 @@ export class ReplyReader {
     if (this.events === null) this.take(this.text);
     else {
       this.events.feed('\n\n');
-      if (this.dialect.hasEndMarker && !this.isDone) this.fail('cut', 'the stream ended without [DONE]');
+      if (this.dialect.hasEndMarker === true && !this.isDone)
+        this.fail('cut', 'the stream ended without [DONE]');
     }
     if (this.choices.size === 0) this.fail('malformed', `the reply has no ${this.dialect.expects}`);
     return { failure: this.failure, ...this.counts, choices: this.choices.size };

@@ -13,12 +13,12 @@ const REPLY = JSON.stringify({
 });
 const RESPONSE = `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: ${REPLY.length}\r\n\r\n${REPLY}`;
 
-/** The same endpoint on wires that lead nowhere and answer at once. */
+/** The same client code over fake sockets, which send nothing and answer at once. */
 export function warmUpEndpointFor(target: Target): Endpoint {
-  return new HttpEndpoint(target, (_, done) => setImmediate(done, null, answeringWire() as Socket));
+  return new HttpEndpoint(target, (_, done) => setImmediate(done, null, fakeSocket() as Socket));
 }
 
-function answeringWire(): Duplex {
+function fakeSocket(): Duplex {
   return new Duplex({
     read: () => undefined,
     // A request is written all at once.

@@ -13,7 +13,7 @@ export interface ComparedPart {
   step: string | null;
   a: Measured | null;
   b: Measured | null;
-  /** `b` less `a`. */
+  /** `b` minus `a`. */
   difference_s: number | null;
 }
 
@@ -53,9 +53,8 @@ export function compare(a: Timeline, b: Timeline): Comparison {
     const place = (inA ?? inB)?.place;
     const [from, to] = [inA?.measured.duration_s ?? null, inB?.measured.duration_s ?? null];
     const difference_s = from === null || to === null ? null : tidy(to - from);
-    return place === undefined
-      ? []
-      : [{ ...place, a: inA?.measured ?? null, b: inB?.measured ?? null, difference_s }];
+    if (place === undefined) return [];
+    return [{ ...place, a: inA?.measured ?? null, b: inB?.measured ?? null, difference_s }];
   });
   const figures = Object.entries(FIGURES).map(([name, figureOf]) => ({
     name,
@@ -72,9 +71,8 @@ interface Part {
 
 function partsOf({ runs }: Timeline): Map<string, Part> {
   const parts = new Map<string, Part>();
-  for (const { kind, stages } of runs.filter(
-    (run) => runs.findLast((each) => each.kind === run.kind) === run,
-  )) {
+  const latest = runs.filter((run) => runs.findLast((each) => each.kind === run.kind) === run);
+  for (const { kind, stages } of latest) {
     for (const stage of stages) {
       for (const part of [stage, ...stage.steps]) {
         const place = { run: kind, stage: stage.name, step: part === stage ? null : part.name };

@@ -2,7 +2,7 @@ import type { Finding, Stage, Timeline } from '../../model/timeline.js';
 import { listed, spokenSeconds } from '../../model/wording.js';
 import { LATENCY_BUDGET_S } from '../../stats/throughput.js';
 
-// Answers to what people ask of a submission that has nothing wrong with it.
+// Findings that explain a healthy submission, such as where its time went.
 
 /** Parts of the time to deploy that are smaller than this share go unmentioned. */
 const NOTABLE_SHARE = 0.03;
@@ -20,13 +20,8 @@ function whereTimeWent({ time_to_deploy_s: total, runs }: Timeline): Finding[] {
     .sort(([, a], [, b]) => b - a)
     .slice(0, 5)
     .map(([what, seconds]) => `${spokenSeconds(seconds)} ${what}`);
-  return [
-    {
-      code: 'time_to_deploy',
-      severity: 'info',
-      text: `Deployed in ${spokenSeconds(total)}: ${listed(parts)}.`,
-    },
-  ];
+  const text = `Deployed in ${spokenSeconds(total)}: ${listed(parts)}.`;
+  return [{ code: 'time_to_deploy', severity: 'info', text }];
 }
 
 const ACTIVITIES: Record<string, string> = {
@@ -72,11 +67,8 @@ function leftRunning({ submission, runs }: Timeline): Finding[] {
 }
 
 function missingThroughput({ profiles, runs, time_to_deploy_s }: Timeline): Finding[] {
-  if (
-    profiles.some((profile) => (profile.throughput_3p7s ?? profile.throughput_at_budget) !== null) ||
-    (profiles.length === 0 && time_to_deploy_s === null)
-  )
-    return [];
+  const hasFigure = profiles.some((each) => (each.throughput_3p7s ?? each.throughput_at_budget) !== null);
+  if (hasFigure || (profiles.length === 0 && time_to_deploy_s === null)) return [];
   const { levels = [], budget_s = LATENCY_BUDGET_S } = profiles.at(-1) ?? {};
   const latencies = levels.flatMap((level) => level.latency_mean ?? []);
   const run = runs.findLast(({ kind }) => kind === 'profile');
@@ -88,7 +80,6 @@ function missingThroughput({ profiles, runs, time_to_deploy_s }: Timeline): Find
   else if (last === undefined) why = 'no profile run was seen';
   else if (last.outcome === 'running') why = 'the profile run is still going';
   else if (last.outcome !== 'succeeded') why = `the profile run got no further than ${last.name}`;
-  return [
-    { code: 'no_throughput', severity: 'info', text: `There is no throughput figure, because ${why}.` },
-  ];
+  const text = `There is no throughput figure, because ${why}.`;
+  return [{ code: 'no_throughput', severity: 'info', text }];
 }

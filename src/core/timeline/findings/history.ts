@@ -1,5 +1,6 @@
 import { isoTime } from '../../model/time.js';
 import type { Finding, Stage, Timeline } from '../../model/timeline.js';
+import { SECOND } from '../../model/units.js';
 import { isSlow, LEAST_HISTORY } from '../../model/usual.js';
 import { spokenSeconds } from '../../model/wording.js';
 import { percentileOfTallies, type Tally } from '../../stats/percentiles.js';
@@ -21,27 +22,19 @@ export function againstHistory({ submission, runs }: Timeline, history: StageHis
       if (usual === null) return [];
       const basis = `median ${spokenSeconds(usual.p50_s)} of ${usual.runs} runs${size === null ? '' : ` of ${size} models`}`;
       if (stage.outcome === 'running') {
-        const finish = stage.start === null ? null : isoTime(Date.parse(stage.start) + usual.p50_s * 1000);
+        const finish = stage.start === null ? null : isoTime(Date.parse(stage.start) + usual.p50_s * SECOND);
         const when = finish === null ? '' : ` and is expected to finish at ${finish.slice(0, 19)}Z`;
-        return [
-          { code: 'expected_finish', severity: 'info', text: `${stage.name} is running${when}; ${basis}.` },
-        ];
+        const text = `${stage.name} is running${when}; ${basis}.`;
+        return [{ code: 'expected_finish', severity: 'info', text }];
       }
       const took_s = stage.duration_s ?? 0;
-      return isSlow(took_s, usual)
-        ? [
-            {
-              code: 'stage_slow',
-              severity: 'warning',
-              text: `${stage.name} took ${spokenSeconds(took_s)}; ${basis}.`,
-            },
-          ]
-        : [];
+      const text = `${stage.name} took ${spokenSeconds(took_s)}; ${basis}.`;
+      return isSlow(took_s, usual) ? [{ code: 'stage_slow', severity: 'warning', text }] : [];
     });
 }
 
 function usualFor(stage: Stage, durations: readonly Tally[]): Usual | null {
-  // A run is not its own history.
+  // Leave the stage's own duration out of the history that it is compared with.
   let own = stage.outcome === 'succeeded' ? stage.duration_s : null;
   const others = durations.map((tally): Tally => {
     if (tally[0] !== own) return tally;

@@ -10,7 +10,7 @@ export function troubleIn(timeline: Timeline): Finding[] {
   return [
     ...stageTrouble(timeline),
     ...timeline.errors.map((error) => errorFinding('Outside any stage', error, 'error')),
-    ...timeline.stress_checks.flatMap(stressTrouble),
+    ...timeline.stress_checks.flatMap((check) => [...stressTrouble(check)]),
     ...probeTrouble(timeline),
     ...requestTrouble(timeline),
     ...noticeTrouble(timeline),
@@ -19,32 +19,29 @@ export function troubleIn(timeline: Timeline): Finding[] {
   ];
 }
 
-function stageTrouble({ runs }: Timeline): Finding[] {
-  const findings: Finding[] = [];
-  for (const { name, outcome, reason, errors, retries, implied, steps } of runs.flatMap(
-    (run) => run.stages,
-  )) {
+function* stageTrouble({ runs }: Timeline): Generator<Finding> {
+  const stages = runs.flatMap((run) => run.stages);
+  for (const { name, outcome, reason, errors, retries, implied, steps } of stages) {
     const because = reason === null ? '' : `: ${firstLine(reason).replace(/\.$/, '')}`;
     if (outcome === 'failed')
-      findings.push({ code: 'stage_failed', severity: 'error', text: `${name} failed${because}.` });
+      yield { code: 'stage_failed', severity: 'error', text: `${name} failed${because}.` };
     if (outcome === 'unfinished') {
       const text = implied
         ? `Only the work of ${name} was seen, not its end${because}.`
         : `${name} has no end in the log${because}. That is not a failure by itself.`;
-      findings.push({ code: 'stage_unfinished', severity: 'warning', text });
+      yield { code: 'stage_unfinished', severity: 'warning', text };
     }
     const severity = outcome === 'succeeded' ? 'warning' : 'error';
-    findings.push(...errors.slice(-3).map((error) => errorFinding(`In ${name}`, error, severity)));
+    yield* errors.slice(-3).map((error) => errorFinding(`In ${name}`, error, severity));
     const failedTries = outcome === 'failed' ? 0 : steps.filter((step) => step.outcome === 'failed').length;
     if (retries + failedTries > 0) {
       const tries =
         retries > 0
           ? `retried ${retries === 1 ? 'once' : `${retries} times`}`
           : `had ${counted(failedTries, 'failed attempt')}`;
-      findings.push({ code: 'retries', severity: 'warning', text: `${name} ${tries}.` });
+      yield { code: 'retries', severity: 'warning', text: `${name} ${tries}.` };
     }
   }
-  return findings;
 }
 
 function errorFinding(
@@ -62,38 +59,37 @@ function errorFinding(
   };
 }
 
-function stressTrouble({ requests, failed, summary, differences, failures = [] }: StressCheck): Finding[] {
-  const findings: Finding[] = [];
+function* stressTrouble({
+  requests,
+  failed,
+  summary,
+  differences,
+  failures = [],
+}: StressCheck): Generator<Finding> {
   if (failed > 0) {
     const unreported = summary === 'missing' ? ' The pipeline printed no summary of it.' : '';
     const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${failures[0] === undefined ? '' : `: ${failures[0].reason}`}.${unreported}`;
-    findings.push({ code: 'failed_requests', severity: 'error', text });
+    yield { code: 'failed_requests', severity: 'error', text };
   }
   if (summary === 'differs') {
     const more = differences.length > 1 ? ` (and ${counted(differences.length - 1, 'more figure')})` : '';
     const text = `The stress check's summary disagrees with its requests: ${differences[0] ?? ''}${more}.`;
-    findings.push({ code: 'summary_differs', severity: 'warning', text });
+    yield { code: 'summary_differs', severity: 'warning', text };
   }
-  return findings;
 }
 
-function probeTrouble({ stress_checks, profiles }: Timeline): Finding[] {
-  return [...stress_checks, ...profiles].flatMap((result): Finding[] => {
+function* probeTrouble({ stress_checks, profiles }: Timeline): Generator<Finding> {
+  for (const result of [...stress_checks, ...profiles]) {
     const [what, isTold] = 'levels' in result ? ['profile', false] : ['stress check', result.failed > 0];
     const [error, gpu] = [isTold ? null : (result.error ?? null), gpuTroubleIn(result)];
-    const findings: Finding[] = [];
-    if (error !== null)
-      findings.push({ code: 'probe_failed', severity: 'error', text: `A ${what} failed. ${error}` });
+    if (error !== null) yield { code: 'probe_failed', severity: 'error', text: `A ${what} failed. ${error}` };
     if (gpu !== null)
-      findings.push({ code: 'gpu_fault', severity: 'error', text: `During a ${what}, the GPU ${gpu}.` });
-    return findings;
-  });
+      yield { code: 'gpu_fault', severity: 'error', text: `During a ${what}, the GPU ${gpu}.` };
+  }
 }
 
 function requestTrouble({ request_failures }: Timeline): Finding[] {
-  const reason = request_failures.findLast(
-    (failure) => failure.reason !== null && failure.reason !== '',
-  )?.reason;
+  const reason = request_failures.findLast((failure) => Boolean(failure.reason))?.reason;
   const latest = reason == null ? '' : ` The latest reason: ${firstLine(reason)}`;
   const text = `${counted(request_failures.length, 'request')} to its service got no response.${latest}`;
   return request_failures.length === 0 ? [] : [{ code: 'request_failures', severity: 'error', text }];
@@ -109,12 +105,10 @@ function noticeTrouble({ notices, runs }: Timeline): Finding[] {
 
 function stalls({ progress }: Timeline): Finding[] {
   return progress.flatMap(({ label, total, stalls: own }): Finding[] => {
+    const outOf = total === null ? '' : `/${total}`;
     const each = own
       .slice(0, 4)
-      .map(
-        ({ duration_s, done }) =>
-          `${spokenSeconds(duration_s)} at ${done}${total === null ? '' : `/${total}`}`,
-      );
+      .map((stall) => `${spokenSeconds(stall.duration_s)} at ${stall.done}${outOf}`);
     const text = `The bar${label === null ? '' : ` "${label}"`} stalled for ${listed(own.length > 4 ? [...each, 'more'] : each)}.`;
     return own.length === 0 ? [] : [{ code: 'stall', severity: 'info', text }];
   });

@@ -5,7 +5,7 @@ export type Encoding = 'gzip' | 'utf-16le' | 'utf-16be' | 'utf-8' | 'cr-endings'
 
 const SNIFFED_BYTES = 512;
 const [LF, CR] = [0x0a, 0x0d];
-/** A bar also ends its frames with CR alone. */
+/** Progress bars also use a lone CR, so a file that opens with one does not count as having CR line endings. */
 const TWO_LINES_AND_NO_BAR = /^(?![^\r]*\r?[^\r]*(?:%\||\[\d\d:\d\d))[^\r]+\r+[^\r]+\r/;
 const UTF8_BOM = Buffer.from([0xef, 0xbb, 0xbf]);
 

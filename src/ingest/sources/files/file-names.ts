@@ -8,18 +8,18 @@ const ROTATED =
 const IN_PODS = /\/([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,36}\/([a-z0-9-]+)\/\d+\.log$/;
 const IN_CONTAINERS = /\/([a-z0-9.-]+)_([a-z0-9-]+)_([a-z0-9-]+)-[0-9a-f]{64}\.log$/;
 
-/** The path that a rotated file had while it was written. Any other path is its own. */
+/** The path that a rotated file had while it was written. Any other path is returned as it is. */
 export function livePathOf(path: string): string {
   return ROTATED.exec(path)?.[1] ?? path;
 }
 
 /** Orders the files of one log by name: dates rising, then numbers falling, then the file that is written. */
 export function oldestFirst(a: { path: string }, b: { path: string }): number {
-  const [first, second] = [turnOf(a.path), turnOf(b.path)];
+  const [first, second] = [sortKeyOf(a.path), sortKeyOf(b.path)];
   return first === second ? 0 : first < second ? -1 : 1;
 }
 
-function turnOf(path: string): string {
+function sortKeyOf(path: string): string {
   const [, , number, date] = ROTATED.exec(path) ?? [];
   if (date !== undefined) return `a${date}`;
   return number === undefined ? 'c' : `b${99_999 - Number(number)}`;

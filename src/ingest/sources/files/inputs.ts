@@ -8,7 +8,7 @@ import { findFiles, type FoundFile, STANDARD_INPUT, unreadable } from './paths.j
 
 const CHUNK_BYTES = 192 * 1024;
 
-/** Files, folders, patterns and standard input, which is also what no path means. A rotated log's files come in order. */
+/** The inputs at files, folders and patterns. No path means standard input. A rotated log's files come oldest first. */
 export function inputsAt(paths: string[], onFault: (error: StagewatchError) => void): Input[] {
   const logs = new Map<string, FoundFile[] | null>();
   for (const named of paths.length === 0 ? [STANDARD_INPUT] : paths) {

@@ -9,18 +9,18 @@ export function neighboursOf(path: string, inode: string | null): FoundFile[] {
   const real = orNothing(() => realpathSync(path)) ?? path;
   const [folder, own] = [dirname(real), basename(real)];
   return (orNothing(() => readdirSync(folder)) ?? []).flatMap((name) => {
-    const isNamesake = livePathOf(name) === own;
-    if (name === own || (!isNamesake && inode === null)) return [];
+    const isRotatedName = livePathOf(name) === own;
+    if (name === own || (!isRotatedName && inode === null)) return [];
     const stats = orNothing(() => statSync(join(folder, name)));
-    if (stats?.isFile() !== true || (!isNamesake && inodeOf(stats) !== inode)) return [];
+    if (stats?.isFile() !== true || (!isRotatedName && inodeOf(stats) !== inode)) return [];
     return [{ path: join(folder, name), stats, isIncidental: true }];
   });
 }
 
 /** Files come and go while they are rotated, and the caller records a gap if the one that it needs is not found. */
-function orNothing<Result>(look: () => Result): Result | undefined {
+function orNothing<Result>(attempt: () => Result): Result | undefined {
   try {
-    return look();
+    return attempt();
   } catch {
     return undefined;
   }

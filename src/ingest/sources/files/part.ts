@@ -5,18 +5,18 @@ import type { OpenFile } from './open-file.js';
 import { shapeOf } from './paths.js';
 import { HEAD_BYTES, START_BYTES, TAIL_BYTES, Trail } from './trail.js';
 
-/** How far a file was read, and enough to know its text again. It holds none of that text, which is not masked yet. */
+/** How far a file was read, with checksums to recognise it later. It holds no log text, which could contain secrets. */
 export type Mark = {
   inode: string;
   mtimeMs: number;
-  /** Of the first byte that was not handed over. */
+  /** The offset of the first byte that was not passed on. */
   offset: number;
   /** How many bytes it was seen to have. */
   length: number;
   /** Checksums: of its very start, and of its head together with the bytes just before the offset. */
   start: number;
   ends: number;
-  /** It was seen to go, so nothing more can have been written to it. */
+  /** The file was seen to disappear, so nothing more can have been written to it. */
   isOver: boolean;
 };
 
@@ -64,7 +64,7 @@ export class Part {
     Object.assign(this.mark, { inode: file.inode, isOver: false });
   }
 
-  /** Reads what is new, and returns whether the file had changed. One that now holds other text is let go. */
+  /** Reads what is new, and returns whether the file had changed. A file that now holds other text is closed. */
   async readOn(sink: Sink): Promise<boolean> {
     const { file, mark } = this;
     await file?.restat();

@@ -51,7 +51,7 @@ export function findFiles(paths: string[], onFault: (error: StagewatchError) => 
   return [...found.values()];
 }
 
-/** What a file is known by, whatever its name. The number may be given to another file once this one is gone. */
+/** Identifies a file even after a rename. A later file may reuse the number once this one is deleted. */
 export function inodeOf({ dev, ino }: Stats): string {
   return `${dev}:${ino}`;
 }

@@ -1,11 +1,11 @@
 import { crc32 } from 'node:zlib';
 
 export const START_BYTES = 256;
-/** Takes in a page's header, in which two copies may differ and in nothing else. */
+/** Large enough to cover a saved page's header, which may be the only difference between two copies. */
 export const HEAD_BYTES = 16 * 1024;
 export const TAIL_BYTES = 1024;
 
-/** The first and the latest bytes of a reading. Checksums come from these, since the file may have changed since. */
+/** The first and the latest bytes that were read. Checksums are made from these, as the file itself may have changed. */
 export class Trail {
   private readonly latest: { from: number; bytes: Buffer }[];
 

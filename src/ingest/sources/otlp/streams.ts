@@ -32,13 +32,9 @@ export function streamsInOtlp(
     for (const record of scopeLogs.flatMap(({ logRecords }) => logRecords)) {
       const content = valueOf(record.body, 0);
       const fields = { ...shared, ...fieldsOf(record.attributes, 0) };
-      const writer = writerOf(fields, content);
-      const stream = streams.get(writer.name) ?? {
-        name: writer.name,
-        origin: writer.origin(naming),
-        records: [],
-      };
-      streams.set(writer.name, stream);
+      const { name, origin } = writerOf(fields, content);
+      const stream = streams.get(name) ?? { name, origin: origin(naming), records: [] };
+      streams.set(name, stream);
       stream.records.push({
         text: typeof content === 'string' ? content : content === null ? '' : JSON.stringify(content),
         nanos: record.timeUnixNano || record.observedTimeUnixNano,
@@ -50,7 +46,7 @@ export function streamsInOtlp(
   return [...streams.values()];
 }
 
-/** By OpenTelemetry's attributes, or by the `kubernetes` object that Fluent Bit and Vector add. */
+/** Identifies a record's writer by OpenTelemetry's attributes, or by the `kubernetes` object that Fluent Bit and Vector add. */
 function writerOf(
   fields: JsonObject,
   content: Json,
@@ -70,11 +66,9 @@ function writerOf(
     const prefix = new RegExp(`^k8s\\.pod\\.${kind}s?\\.`);
     const given = Object.entries(fields).filter(([name]) => prefix.test(name));
     const nested = [added[`${kind}s`], added[`pod_${kind}s`]].find(isJsonObject) ?? {};
+    const pairs = [...Object.entries(nested), ...given];
     return Object.fromEntries(
-      [...Object.entries(nested), ...given].map(([name, value]) => [
-        name.replace(prefix, ''),
-        textOrNull(value) ?? '',
-      ]),
+      pairs.map(([name, value]) => [name.replace(prefix, ''), textOrNull(value) ?? '']),
     );
   };
   return {
@@ -85,11 +79,8 @@ function writerOf(
     ]),
     origin: (naming) => {
       const labels = { 'job-name': first('k8s.job.name') ?? '', ...described('label') };
-      return originOf(
-        { metadata: { name: pod, namespace, labels, annotations: described('annotation') } },
-        container,
-        naming,
-      );
+      const metadata = { name: pod, namespace, labels, annotations: described('annotation') };
+      return originOf({ metadata }, container, naming);
     },
   };
 }

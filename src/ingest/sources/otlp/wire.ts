@@ -27,17 +27,10 @@ const SCHEMA = `
 
 const REQUEST = protobuf.parse(SCHEMA).root.lookupType('Request');
 
+const MOST_NANOS = 2 ** 64;
+const digits = z.string().regex(/^\d{1,20}$/);
 const nanos = z
-  .union(
-    [
-      z.string().regex(/^\d{1,20}$/),
-      z
-        .number()
-        .min(0)
-        .max(2 ** 64),
-    ],
-    'expected nanoseconds since 1970',
-  )
+  .union([digits, z.number().min(0).max(MOST_NANOS)], 'expected nanoseconds since 1970')
   .nullish()
   .transform((value) => BigInt(typeof value === 'number' ? Math.round(value) : (value ?? 0)));
 
@@ -70,11 +63,9 @@ export type Attributes = z.infer<typeof attributes>;
 
 /** In protobuf, strings come as bytes, since one line that is not UTF-8 must not cost the whole request. */
 export function decodeRequest(body: Buffer, encoding: 'json' | 'protobuf'): LogsRequest {
+  const format = encoding === 'json' ? 'JSON' : encoding;
   const refusal = (why: string): StagewatchError =>
-    new StagewatchError(
-      'bad_input',
-      `The body is not OTLP logs in ${encoding === 'json' ? 'JSON' : encoding}: ${why}.`,
-    );
+    new StagewatchError('bad_input', `The body is not OTLP logs in ${format}: ${why}.`);
   let decoded: unknown;
   try {
     decoded =
