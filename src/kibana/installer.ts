@@ -31,7 +31,7 @@ const importResult = z.object({
   errors: z.array(named.extend({ error: importError })).default([]),
 });
 
-/** While a file has one of these, Kibana saves nothing of it, though it lists the rest as successes. */
+/** With any of these errors, Kibana saves nothing of the file, though it lists the other objects as successes. */
 const BLOCKING = ['conflict', 'ambiguous_conflict', 'missing_references'];
 
 const IMPORT_FIXES: Record<number, string> = {

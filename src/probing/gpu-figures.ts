@@ -7,7 +7,7 @@ type Field = {
 }[keyof GpuReading];
 type Combine = (values: number[]) => number | null;
 
-// Of the reasons for a lower clock, 0x1 only means idle.
+// Bits of NVIDIA's mask of reasons for a lower clock. The bit 0x1 only means idle, and is ignored.
 const POWER_CAP = 0x4;
 const SLOWDOWNS = 0x8 | 0x20 | 0x40 | 0x80;
 

@@ -28,7 +28,7 @@ const PROGRESS_PAUSE_FACTOR = 500;
 /** Requests in a row without an answer after which an endpoint counts as dead, if its concurrency is no higher. */
 const MOST_UNANSWERED = { stress_check: 50, profile: 8 };
 
-/** Carries out a stress check or a profile. After `stop`, it gives what it has. */
+/** Runs a stress check or a profile. After `stop`, it returns the partial result. */
 export async function measure(
   plan: ProbePlan,
   instruments: Instruments,
@@ -47,7 +47,7 @@ export async function measure(
   }
 }
 
-/** Code that has yet to be compiled is slow, which would show in the first latencies. So it first runs against a stand-in. */
+/** Code is slow until V8 has compiled it, which would inflate the first latencies. So it first runs against a fake endpoint. */
 export async function warmUp(plan: ProbePlan, standIn: Instruments, stop: AbortSignal): Promise<void> {
   const { concurrency, requests } =
     plan.kind === 'profile' ? { concurrency: plan.batches.at(-1) ?? 1, requests: Infinity } : plan.load;

@@ -113,7 +113,7 @@ export interface ProbeObserver {
   onProgress?: (progress: Progress, result: Measurement) => void;
 }
 
-/** Carries out a plan. After `stop`, it soon gives what it has. */
+/** Runs a plan. After `stop`, it soon returns the partial result. */
 export type Prober = (plan: ProbePlan, observer: ProbeObserver, stop: AbortSignal) => Promise<Measurement>;
 
 export const probeRunSchema = z.object({

@@ -1,5 +1,6 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { type JsonObject, textOrNull } from '../core/model/json.js';
+import { sum } from '../core/stats/percentiles.js';
 import type { Prompting } from './probes.js';
 
 /** Short and common, so that a tokenizer for English gives each one token. */
@@ -29,9 +30,7 @@ export function promptsOf({ input_tokens, formatter, texts }: Prompting): () => 
 
 export function estimatedTokens({ input_tokens, formatter, texts }: Prompting): number {
   if (texts === null) return input_tokens;
-  return Math.round(
-    texts.reduce((sum, text) => sum + tokensIn(formatted(formatter, '', text)), 0) / texts.length,
-  );
+  return Math.round(sum(texts, (text) => tokensIn(formatted(formatter, '', text))) / texts.length);
 }
 
 function tokensIn(text: string): number {

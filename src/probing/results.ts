@@ -2,7 +2,7 @@ import { gpuTroubleIn } from '../core/model/gpu-errors.js';
 import type { LoadFigures, ProbeTraits } from '../core/model/measurements.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../core/model/timeline.js';
 import { counted, spokenSeconds } from '../core/model/wording.js';
-import { percentile, tidy } from '../core/stats/percentiles.js';
+import { percentile, sum, tidy } from '../core/stats/percentiles.js';
 import { stressFigures } from '../core/stats/stress-figures.js';
 import { LATENCY_BUDGET_S, throughputAt, throughputAtP90 } from '../core/stats/throughput.js';
 import { regressionsAgainst } from './baseline.js';
@@ -19,7 +19,7 @@ export interface ProbeStatus {
   notes: string[];
 }
 
-/** Our own delay is worth a note once it is this share of a latency, and at least a millisecond. */
+/** The client's own delay gets a note once it is this share of a latency, and at least a millisecond. */
 const NOTABLE_LAG = 0.02;
 
 export function checkOf(plan: StressPlan, observed: Observed, status: ProbeStatus): MeasuredCheck {
@@ -82,8 +82,7 @@ export function profileOf(
 ): MeasuredProfile {
   const { budget_s, baseline, target } = plan;
   const levels = measured.toSorted((a, b) => a.batch_size - b.batch_size);
-  const total = (figure: 'requests' | 'failed'): number =>
-    levels.reduce((sum, level) => sum + level[figure], 0);
+  const total = (figure: 'requests' | 'failed'): number => sum(levels, (level) => level[figure]);
   const causes = levels.flatMap((level) => level.failures);
   const failures = failuresInWords(total('failed'), total('requests'), causes);
   const isComplete = ending === null && status.state === 'done';
@@ -130,7 +129,7 @@ export function failuresInWords(failed: number, requests: number, failures: Load
   return `${failed} of ${counted(requests, 'request')} failed: ${reasons.join('; ')}.`;
 }
 
-/** Whether it failed because nothing was there to take its last requests. */
+/** Whether the probe failed because no server was listening. */
 export function foundNoServer(result: Measurement): boolean {
   const loads = 'levels' in result ? result.levels : [result];
   return loads.some(({ requests, failed, failures }) => {
@@ -197,7 +196,7 @@ function caveats(
     notes.push(
       'The template has no {{prompt}}, so all requests are alike, and a cache may flatter the figures.',
     );
-  else if (loads.reduce((sum, { requests }) => sum + requests, 0) > (prompting.texts?.length ?? Infinity))
+  else if (sum(loads, ({ requests }) => requests) > (prompting.texts?.length ?? Infinity))
     notes.push('Prompts were used more than once, so a prefix cache may flatter the figures.');
   return notes;
 }

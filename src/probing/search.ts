@@ -1,4 +1,5 @@
 import type { MeasuredLevel } from '../core/model/timeline.js';
+import { sum } from '../core/stats/percentiles.js';
 import { requestsOfLevel } from './figures.js';
 import type { ProfilePlan } from './probes.js';
 
@@ -34,19 +35,17 @@ export function nextStep(plan: Search, measured: MeasuredLevel[]): Step | null {
   return batchSize === undefined ? null : stepAt(batchSize, plan.samples);
 }
 
-/** For a progress bar. A search cannot know, and guesses. */
+/** The requests still to send, for the progress bar. For a search, this is an estimate. */
 export function requestsAfter(plan: Search, levelsBegun: number): number {
   if (plan.auto_batch !== null) return plan.samples * Math.max(0, plan.auto_batch - levelsBegun);
-  return plan.batches
-    .slice(levelsBegun)
-    .reduce((sum, batchSize) => sum + requestsOfLevel(batchSize, plan.samples), 0);
+  return sum(plan.batches.slice(levelsBegun), (batchSize) => requestsOfLevel(batchSize, plan.samples));
 }
 
 function stepAt(batchSize: number, samples: number): Step {
   return { batchSize, requests: requestsOfLevel(batchSize, samples) };
 }
 
-/** Short levels climb until the budget is passed. Then full ones close in on it from both sides. */
+/** Short levels grow until one is over the budget. Then full levels narrow the gap from both sides. */
 function searchStep(
   { batches, samples, budget_s }: Search,
   mostFull: number,

@@ -32,7 +32,7 @@ export class Random {
     return median * Math.exp(spread * normal);
   }
 
-  /** The wait for the next of some events that come at random. */
+  /** An exponentially distributed wait, as between random arrivals. */
   wait(mean: number): number {
     return -mean * Math.log(1 - this.next());
   }

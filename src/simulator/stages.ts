@@ -59,7 +59,7 @@ export function convert({ thread, model, random }: Scene, fails: boolean): boole
   return !fails;
 }
 
-/** As a pod delivers it: all frames on one line. */
+/** A progress bar as a pod's log has it, with all frames on one line. */
 function bar(random: Random): string {
   const total = random.pick([291, 363, 507]);
   const stallAt = random.chance(0.6) ? random.whole(80, 250) : Infinity;

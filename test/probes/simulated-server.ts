@@ -1,6 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { measure } from '../../src/probing/measure.js';
 import { planOf } from '../../src/probing/plan.js';
+import { systemClock } from '../../src/runtime/clock.js';
 import { Random } from '../../src/simulator/random.js';
 
 // Servers in simulated time, for figures that have a known truth and do not depend on the machine's load.
@@ -67,7 +68,7 @@ export async function simulate(
 
   const measuring = measure(
     plan,
-    { endpoint: { send, close() {} }, gpu: null, clock, wallClock: clock },
+    { endpoint: { send, close() {} }, gpu: null, clock, wallClock: systemClock },
     observer,
     new AbortController().signal,
   );

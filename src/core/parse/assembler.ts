@@ -25,7 +25,7 @@ export interface Assembled {
 
 const UNKNOWN: Statement = { kind: 'unknown' };
 
-/** Makes events of entries. Neighbouring lines of a header, a banner, a bar or a traceback share one. */
+/** Turns entries into events. Consecutive lines of a header, a banner, a progress bar or a traceback make one event. */
 export class Assembler {
   constructor(
     private readonly origin: Origin,

@@ -7,7 +7,7 @@ import { isBarDrawing } from './entries.js';
 import { continuesHeader, headerFields, joinedIfPlain, opensHeader } from './header-rules.js';
 
 export interface PlacerState {
-  /** Entries that wait until it is known which stream they open. */
+  /** Entries held back until it is known which stream they start. */
   held: Entry[];
   /** The header among them, so far. */
   header: JsonObject | null;
@@ -97,7 +97,7 @@ export class Placer {
     state.stream = null;
   }
 
-  /** A gap is no line of the file, so it moves no line's position. Nothing may be held. */
+  /** A gap is not a line of the file, so it does not shift later positions. Call `release` first. */
   placeGap(name: string, entry: Entry): void {
     const { stream, earlier, ordinal, isPage } = this.state;
     this.onPlaced(entry, {
@@ -115,8 +115,8 @@ export class Placer {
       return false;
     }
     // Files of one log can open with the same plain line over and over, and yet be no copies of each other.
-    const isMonotonous = held.every((entry) => entry.text === held[0]?.text && !isDistinctive(entry));
-    const turn = earlier !== undefined && (isMonotonous || name !== '') ? [String(earlier.files)] : [];
+    const isOneRepeatedLine = held.every((entry) => entry.text === held[0]?.text && !isDistinctive(entry));
+    const turn = earlier !== undefined && (isOneRepeatedLine || name !== '') ? [String(earlier.files)] : [];
     const stream = `file:${digest([name, this.salt, ...turn], held)}`;
     Object.assign(state, { stream, isPage: false, ordinal: 0, checksum: 0 });
     if (isPage || stream === earlier?.stream) return true;
@@ -153,7 +153,7 @@ export class Placer {
     const header = state.held.splice(-fieldCount);
     const last = state.held.at(-1);
     const title = last !== undefined && mayBeTitle(last) ? state.held.pop() : undefined;
-    // What a new file has before its header is no part of the page in the file before.
+    // Text before a new file's header does not belong to the previous file's page.
     state.hasFooter = true;
     this.release();
 

@@ -12,7 +12,7 @@ const MOST_RECENT = 300;
 
 export type NumberedRecord = PushedStream['records'][number] & { ordinal: number };
 
-/** Puts the records of a request in order of time, if all have one, and counts them within each time. */
+/** Sorts a request's records by time, if all have one, and numbers those that share a time. */
 export function numbered(records: PushedStream['records']): NumberedRecord[] {
   const counts = new Map<bigint, number>();
   const isTimed = records.every(({ nanos }) => nanos > 0n);

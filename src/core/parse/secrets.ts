@@ -2,14 +2,14 @@ export const MASK = '[masked]';
 
 /** A kind of secret. The pattern's first group is what stays. */
 interface Rule {
-  /** Is part of the pattern, and cheap to look for. */
+  /** A part of the pattern that is cheap to search for. */
   cue: string;
   pattern: RegExp;
 }
 
 /** The start of a word. An escape such as `\n` or `%20` may stand before it, though it ends in a letter or digit. */
 const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[\d;]{0,12}m)`;
-/** Also as it looks inside a JSON string. */
+/** A quote, which may be escaped inside a JSON string. */
 const QUOTE = String.raw`(?:\\{0,7}["'])`;
 const BARE = String.raw`[^\s'"&,;\\]`;
 const NO_SECRET = String.raw`(?!(?:None|null|true|false|%s|\*+)(?![\w*])|\[masked|[[{(]|<\|)`;
@@ -113,7 +113,7 @@ export const CUT_WINDOW = 8192;
 const CUT_LOOKAHEAD = 2048;
 const CUT_STEP = 127;
 
-/** Where near its end a text can be cut so that its halves, masked apart, hide all that the whole would. */
+/** An offset near the text's end at which a cut does not split a secret, so that each half can be masked alone. */
 export function cutBetweenSecrets(text: string): number {
   const window = text.slice(-CUT_WINDOW);
   const whole = maskSecrets(window);

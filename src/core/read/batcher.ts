@@ -2,7 +2,7 @@ import type { FoldOutput } from '../fold/ledger.js';
 import type { Correction, LogEvent } from '../model/events.js';
 import type { Batch, Observation } from '../model/observations.js';
 
-/** Gathers what readers give, until it is taken as one batch. */
+/** Collects events, corrections and observations until they are taken as one batch. */
 export class Batcher implements FoldOutput {
   readonly observe: ((observation: Observation) => void) | undefined;
   /** The complete events so far, and those of them that some form knew. */

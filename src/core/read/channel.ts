@@ -20,7 +20,7 @@ interface Redraws {
 
 const MOST_REDRAWS = 128;
 
-/** The lines of one writer within a document. Each page among them is a stream of its own. */
+/** Reads the lines that one pod wrote in a document. Each saved page among them is a separate stream. */
 export class Channel {
   private readonly placer: Placer;
   private reader: StreamReader | null;

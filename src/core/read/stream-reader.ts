@@ -5,7 +5,7 @@ import { Assembler, type OpenGroup } from '../parse/assembler.js';
 import type { LineGrammar } from '../parse/entries.js';
 import type { Batcher } from './batcher.js';
 
-/** How lines are understood. */
+/** The grammar and the settings that lines are read with. */
 export interface Engine {
   grammar: LineGrammar;
   settings: FoldSettings;

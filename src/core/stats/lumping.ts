@@ -1,6 +1,6 @@
 import type { Tally } from './percentiles.js';
 
-// A long history has as many different durations as stages. Few of them are needed exactly.
+// A long history has nearly as many distinct durations as stages. Most can be merged without changing what is reported.
 
 const EXACT_PERCENTS = [50, 90, 99];
 /** A stage is left out of its own history, which moves each rank by one. */

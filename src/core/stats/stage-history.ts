@@ -13,7 +13,7 @@ export class StageHistory {
     this.byName = groupBy(tallies, ({ name }) => name);
   }
 
-  /** Those of the stage's runs that succeeded, in order. With no size, for models of any. */
+  /** The sorted durations of the stage's successful runs. A null size means models of every size. */
   durationsOf(name: string, size: string | null): readonly Tally[] {
     const named = this.byName.get(name);
     if (named === undefined) return [];

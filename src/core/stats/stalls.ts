@@ -30,7 +30,7 @@ export function findStalls(seconds: BarSecond[]): Bar['stalls'] {
   return stalls.filter((stall) => stall.duration_s >= SHORTEST_STALL_S);
 }
 
-/** The rate at which the middle item was done: time spent stalled has no weight in it. */
+/** The median rate, weighted by items, so that time spent stalled does not lower it. */
 function usualRate(seconds: BarSecond[]): number {
   const stretches = seconds.map(([second, first, last], index) => {
     const [before, , done] = seconds[index - 1] ?? [second - 1, first, first];

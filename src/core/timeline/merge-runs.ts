@@ -84,7 +84,7 @@ function pairsOf(run: MergedRun, { stages }: RunObservation): [SeenStage, SeenSt
   });
 }
 
-/** 0 where they cannot be the same run. */
+/** How strongly an observation matches a run; 0 if they cannot be the same run. */
 function likeness(run: MergedRun, observation: RunObservation): number {
   if (run.kind !== observation.kind) return 0;
   const pairs = pairsOf(run, observation);

@@ -33,11 +33,11 @@ function withoutRepeats(changes: StatusChange[]): StatusChange[] {
   return changes.filter((change, index) => change.status !== changes[index - 1]?.status);
 }
 
-/** `known`, with those of `told` that it lacks put in their places. */
-function align(known: StatusChange[], told: StatusChange[]): StatusChange[] {
+/** Inserts the changes that `known` lacks, in their order in the life cycle. */
+function align(known: StatusChange[], incoming: StatusChange[]): StatusChange[] {
   const merged = [...known];
   let next = 0;
-  for (const change of told) {
+  for (const change of incoming) {
     const index = merged.findIndex(({ status }, at) => at >= next && status === change.status);
     if (index === -1) {
       const rank = lifeCycleRank(change.status);

@@ -99,7 +99,7 @@ const CAUSES: [cause: string, signs: RegExp][] = [
   ['error response', /server error/i],
 ];
 
-/** Reasons hold ports and addresses, so no two are alike. Causes can be counted. */
+/** Reduces a reason to a cause that can be counted. Reasons hold ports and addresses, so no two are alike. */
 export function causeOf(reason: string | null): string {
   // A submission may be called anything, and its name is in its address.
   const words = reason?.replace(/https?:\/\/\S+/g, '').trim() ?? '';

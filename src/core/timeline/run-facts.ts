@@ -26,7 +26,7 @@ function outlineOf(timeline: Timeline): PlacedRun[] {
   }));
 }
 
-/** Its duration is its time to deploy. */
+/** The submission's own fact, whose duration is its time to deploy. */
 export function submissionFacts({ submission, runs }: Timeline): FactDraft[] {
   if (isProvisional(submission.key)) return [];
   const { time, time_to_deploy_s: duration_s } = submission;
@@ -36,7 +36,7 @@ export function submissionFacts({ submission, runs }: Timeline): FactDraft[] {
   return [{ name: 'submission', time, duration_s, run: 'deploy', details: { stages, ...parts } }];
 }
 
-/** They add up to the whole, so their means can be stacked. What has no step of its own is in `other_s`. */
+/** The parts of a deploy run add up to its duration, so charts can stack their means. The remainder is `other_s`. */
 function partsOf({ stages }: Run, whole_s: number): JsonObject {
   const steps = stages.flatMap((stage) => stage.steps);
   const spentOn = (step: string): number => totalOf(steps.filter(({ name }) => name === step));

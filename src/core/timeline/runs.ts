@@ -16,7 +16,7 @@ export interface Standing {
 
 const KIND_ORDER: RunKind[] = ['deploy', 'profile', 'score', 'other', 'teardown'];
 
-/** In order of time where one clock covers them all, and else in the order of a submission's life. */
+/** Sorts runs by time if their times are comparable, and otherwise in the usual order of run kinds. */
 export function inOrder(runs: MergedRun[]): MergedRun[] {
   const firsts = runs.map((run) => run.stages[0]);
   const isOneClock = firsts.every(

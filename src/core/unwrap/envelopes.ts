@@ -14,7 +14,7 @@ import { parseTimestamp } from '../model/time.js';
 import { type LineGrammar, withoutTerminalCodes } from '../parse/entries.js';
 import { cutBetweenSecrets, joinMasked, maskSecrets } from '../parse/secrets.js';
 
-/** A line out of the wrapping that kubectl, stern, a container runtime or a JSON logger put around it. */
+/** A line without the wrapping that kubectl, stern, a container runtime or a JSON logger added. */
 export interface Unwrapped extends Line {
   pod?: PodIdentity | undefined;
 }
@@ -105,7 +105,7 @@ export class Envelopes {
     return at > 0;
   }
 
-  /** Returns whether the line named one. */
+  /** Moves a pod prefix from the text into `line.pod`, and returns whether there was one. */
   private takePod(line: Unwrapped): boolean {
     const kubectl = line.text.startsWith('[pod/') ? KUBECTL_PREFIX.exec(line.text) : null;
     const [prefix, namespace = null, name, container = null] =

@@ -24,8 +24,8 @@ export function partGluedPages(text: string): string[] | null {
 }
 
 /**
- * A stretch of a chunk that is whole pages and nothing else. Pages are streams of their own, so it can be read
- * apart from the text around it, and neither reading changes.
+ * The part of a chunk that holds only whole pages. Each page is a separate stream, so another thread can read
+ * this part without changing the result.
  */
 export function wholePagesIn(chunk: Buffer): [start: number, end: number] | null {
   const firstBoundary = (at: number, next: (at: number) => number): number | null => {

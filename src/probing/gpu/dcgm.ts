@@ -6,7 +6,7 @@ const TIMEOUT_MS = 3 * SECOND;
 const MOST_BYTES = 8 * 2 ** 20;
 const SAMPLE = /^DCGM_FI_DEV_(\w+)\{(.*)\}\s+(\S+)/;
 const LABEL = /(\w+)="((?:[^"\\]|\\.)*)"/g;
-/** DCGM marks what it lacks with the topmost values of a type, such as 9223372036854775794 or 2147483634. */
+/** DCGM reports a missing value as a number near its type's maximum, such as 9223372036854775794 or 2147483634. */
 const LEAST_BLANK = 0x7ffffff0;
 
 export function dcgmExporter(address: string, ca: string | null): GpuSource {

@@ -17,7 +17,7 @@ export interface GpuReading {
   xid: number | null;
   /** Since the driver was loaded. */
   uncorrected_ecc_errors: number | null;
-  /** What is wrong with it now, to follow "the GPU". */
+  /** Its current faults, each worded to complete the sentence "The GPU ...". */
   faults: string[];
 }
 

@@ -1,6 +1,6 @@
 import type { Client } from 'undici';
 
-/** Takes a response's body, and makes something of it. */
+/** Receives a response's body in chunks, and turns it into a result. */
 export interface Body<Result> {
   /** Returns whether the rest is still wanted. */
   push(chunk: Buffer): boolean;

@@ -4,7 +4,7 @@ import type { Target } from '../probes.js';
 
 /** What one reply, or one event of a stream, holds. */
 export interface Content {
-  /** By the index of their choice. Null where the document has no place for any. */
+  /** The text of each choice, by its index. Null if the reply has no text field. */
   texts: Map<number, string> | null;
   input_tokens: number | null;
   output_tokens: number | null;

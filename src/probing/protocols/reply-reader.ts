@@ -58,7 +58,7 @@ export class ReplyReader {
     else if (this.hasEnded) this.failAsCut();
   }
 
-  /** Servers also tell of errors in a field that the standard does not have, or outside any event. */
+  /** Some servers report an error in a non-standard field, or outside any event. */
   private takeStrayLine({ field = '', value = '', line = '' }: ParseError): void {
     const error = errorIn(tryParseJson(line));
     if (/^error$/i.test(field)) this.takeEvent('error', value);

@@ -30,7 +30,7 @@ const ACTIVITIES: Record<string, string> = {
   ready: 'waiting for the service',
 };
 
-/** Steps nest, so only the innermost are counted, and what they leave of the stage. */
+/** Steps nest, so only the innermost ones are counted, plus the rest of the stage's time. */
 function partsOf({ name, duration_s, steps }: Stage): [what: string, seconds: number][] {
   const parts = steps.flatMap((step): [string, number][] => {
     const activity = Object.hasOwn(ACTIVITIES, step.name) ? ACTIVITIES[step.name] : undefined;

@@ -1,5 +1,5 @@
 import { gpuTroubleIn } from '../../model/gpu-errors.js';
-import type { Finding, StageError, StressCheck, Timeline } from '../../model/timeline.js';
+import type { Finding, StageError, Timeline } from '../../model/timeline.js';
 import { counted, firstLine, listed, spokenSeconds } from '../../model/wording.js';
 
 // What went wrong, going by the timeline alone.
@@ -10,7 +10,7 @@ export function troubleIn(timeline: Timeline): Finding[] {
   return [
     ...stageTrouble(timeline),
     ...timeline.errors.map((error) => errorFinding('Outside any stage', error, 'error')),
-    ...timeline.stress_checks.flatMap((check) => [...stressTrouble(check)]),
+    ...stressTrouble(timeline),
     ...probeTrouble(timeline),
     ...requestTrouble(timeline),
     ...noticeTrouble(timeline),
@@ -59,22 +59,18 @@ function errorFinding(
   };
 }
 
-function* stressTrouble({
-  requests,
-  failed,
-  summary,
-  differences,
-  failures = [],
-}: StressCheck): Generator<Finding> {
-  if (failed > 0) {
-    const unreported = summary === 'missing' ? ' The pipeline printed no summary of it.' : '';
-    const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${failures[0] === undefined ? '' : `: ${failures[0].reason}`}.${unreported}`;
-    yield { code: 'failed_requests', severity: 'error', text };
-  }
-  if (summary === 'differs') {
-    const more = differences.length > 1 ? ` (and ${counted(differences.length - 1, 'more figure')})` : '';
-    const text = `The stress check's summary disagrees with its requests: ${differences[0] ?? ''}${more}.`;
-    yield { code: 'summary_differs', severity: 'warning', text };
+function* stressTrouble({ stress_checks }: Timeline): Generator<Finding> {
+  for (const { requests, failed, summary, differences, failures = [] } of stress_checks) {
+    if (failed > 0) {
+      const unreported = summary === 'missing' ? ' The pipeline printed no summary of it.' : '';
+      const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${failures[0] === undefined ? '' : `: ${failures[0].reason}`}.${unreported}`;
+      yield { code: 'failed_requests', severity: 'error', text };
+    }
+    if (summary === 'differs') {
+      const more = differences.length > 1 ? ` (and ${counted(differences.length - 1, 'more figure')})` : '';
+      const text = `The stress check's summary disagrees with its requests: ${differences[0] ?? ''}${more}.`;
+      yield { code: 'summary_differs', severity: 'warning', text };
+    }
   }
 }
 

@@ -29,7 +29,7 @@ export interface Sink {
 
 const NOTHING = Buffer.alloc(0);
 
-/** The text that a log's file held between two rotations, in whichever file it is now: the same, a copy or a gzip. */
+/** The text that a log held between two rotations. It may now be in the same file, a copy or a gzip. */
 export class Part {
   file: OpenFile | null = null;
   /** The last line while it has no newline, and the mark that taking it would give. */
