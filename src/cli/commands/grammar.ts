@@ -45,12 +45,13 @@ export async function unknownLines(paths: string[], flags: Flags): Promise<void>
   const templates = miner.templates.slice(0, limit);
   const screen = screenOf(process.stdout);
   if (flags.json === true) return printJson(templates);
-  if (templates.length === 0) return tell('There are no unknown lines.');
+
   const columns: Column<Template>[] = [
     { title: 'COUNT', cell: ({ count }) => count, align: 'right' },
     { title: 'TEMPLATE', cell: ({ template }) => clipped(template, screen.width - 10) },
   ];
-  await print(table(templates, columns, screen));
+  if (templates.length === 0) tell('There are no unknown lines.');
+  else await print(table(templates, columns, screen));
 }
 
 export async function explainLine(line: string, flags: Flags): Promise<void> {
