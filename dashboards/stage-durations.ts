@@ -11,7 +11,7 @@ import {
   top,
   where,
 } from './kit/columns.js';
-import type { Dashboard, Panel } from './kit/dashboard.js';
+import { type Dashboard, DIMENSION_CONTROLS, type Panel } from './kit/dashboard.js';
 import { chart, figure, table } from './kit/lens.js';
 
 const SUCCEEDED = 'stagewatch.outcome : succeeded';
@@ -49,17 +49,7 @@ export const stageDurations: Dashboard = {
   title: 'Stage durations',
   description: 'How long stages take, and where the time to deploy goes.',
   since: 'now-30d',
-  controls: {
-    view: 'stage',
-    fields: [
-      'run.kind',
-      'stage.name',
-      'submission.model_size',
-      'submission.mkmlizer_version',
-      'submission.gpu',
-      'submission.developer',
-    ],
-  },
+  controls: { view: 'stage', fields: ['run.kind', 'stage.name', ...DIMENSION_CONTROLS] },
   rows: [
     [
       5,

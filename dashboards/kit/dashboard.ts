@@ -1,4 +1,7 @@
+import { DIMENSIONS, dimensionsFrom } from '../../src/core/model/dimensions.js';
+import { MINUTE } from '../../src/core/model/units.js';
 import type { Reference, SavedObject } from '../../src/kibana/objects.js';
+import { fieldOf } from '../../src/storage/elasticsearch/indices.js';
 import { type View, viewReference } from './data-views.js';
 import { type DashboardName, idOf, NO_QUERY, savedObject, type Site, tagReference, titleOf } from './site.js';
 
@@ -16,12 +19,15 @@ export type Panel = (site: Site) => {
 /** Its panels share the width equally. */
 export type Row = [height: number, ...panels: Panel[]];
 
-const CONTROL_TITLES = {
+/** A control filters every panel, and only a submission's dimensions are in the documents of all of them. */
+const DIMENSION_TITLES = dimensionsFrom('submission').map(
+  (name) => [fieldOf(name), DIMENSIONS[name].title] as const,
+);
+export const DIMENSION_CONTROLS = DIMENSION_TITLES.map(([field]) => field);
+
+const CONTROL_TITLES: Record<string, string> = {
+  ...Object.fromEntries(DIMENSION_TITLES),
   'submission.key': 'Submission',
-  'submission.developer': 'Developer',
-  'submission.model_size': 'Model size',
-  'submission.gpu': 'GPU',
-  'submission.mkmlizer_version': 'mkmlizer',
   'run.kind': 'Run',
   'stage.name': 'Stage',
   'stagewatch.source': 'Source',
@@ -33,7 +39,7 @@ export interface Dashboard {
   description: string;
   since: string;
   /** A control filters every panel, so all their documents must have its field. `view` supplies the options. */
-  controls: { view: View; fields: (keyof typeof CONTROL_TITLES)[]; singleSelect?: true };
+  controls: { view: View; fields: string[]; singleSelect?: true };
   rows: Row[];
 }
 
@@ -65,7 +71,7 @@ export function objectsOf(site: Site, dashboard: Dashboard): SavedObject[] {
     timeRestore: true,
     timeFrom: since,
     timeTo: 'now',
-    refreshInterval: { pause: true, value: 60_000 },
+    refreshInterval: { pause: true, value: MINUTE },
     kibanaSavedObjectMeta: { searchSourceJSON: JSON.stringify({ query: NO_QUERY, filter: [] }) },
     optionsJSON: JSON.stringify(options),
     panelsJSON: JSON.stringify(panels.map(({ references, needs, ...panel }) => panel)),

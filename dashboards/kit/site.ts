@@ -4,7 +4,7 @@ import { DEFAULT_SPACE, type Reference, type SavedObject } from '../../src/kiban
 export interface Site {
   prefix: string;
   space: string;
-  /** The service's own page, where its address is known. */
+  /** The web UI, where its address is known. */
   webUrl: string | null;
 }
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { DIMENSION_NAMES, DIMENSIONS, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 
 /** Commander's options, by their camel-case names. Settings and queries check the values. */
 export type Flags = Record<string, string | boolean | undefined>;
@@ -26,6 +27,20 @@ export function withFilters(command: Command): Command {
     .option('--status <status>', 'whose latest status is this, such as deployed or failed')
     .option('--stage <name>', 'with or of this stage')
     .optionsGroup('Options:');
+}
+
+export function withDimensions(command: Command): Command {
+  command.optionsGroup('Filters:');
+  for (const name of FILTER_DIMENSIONS)
+    command.option(
+      `--${name.replaceAll('_', '-')} <value>`,
+      DIMENSIONS[name].filter?.replace(/^./, (first) => first.toLowerCase()),
+    );
+  return command
+    .optionsGroup('Options:')
+    .addOption(
+      new Option('--group-by <field>', 'give a row for each value of this').choices(DIMENSION_NAMES),
+    );
 }
 
 export function withLimit(command: Command): Command {

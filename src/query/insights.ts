@@ -90,10 +90,10 @@ export async function unknownLines(
   let after: SortKey | undefined;
   do {
     const events = await store.events({ ...period, kind: 'unknown' }, { limit: MOST_PER_LISTING + 1, after });
-    const page = events.slice(0, MOST_PER_LISTING);
-    for (const { message } of page) miner.add(message);
-    lines += page.length;
-    const last = events.length > MOST_PER_LISTING ? page.at(-1) : undefined;
+    const listing = events.slice(0, MOST_PER_LISTING);
+    for (const { message } of listing) miner.add(message);
+    lines += listing.length;
+    const last = events.length > MOST_PER_LISTING ? listing.at(-1) : undefined;
     after = last && [sortTime(last.time), last.id];
     await yieldTurn();
   } while (after !== undefined && lines < MOST_UNKNOWN_LINES);

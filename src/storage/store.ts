@@ -1,11 +1,9 @@
+import { type Dimension, DIMENSION_NAMES, type DimensionFilter } from '../core/model/dimensions.js';
 import type { LogEvent } from '../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../core/model/records.js';
 import type { Kind } from '../core/model/statements.js';
 import type { Outcome, Submission } from '../core/model/timeline.js';
-
-/** The layout of what is stored. A store that records another is refused. */
-export const FORMAT_VERSION = 1;
 
 export interface Filter {
   /** Epoch milliseconds: `since` is included and `until` is not. */
@@ -23,13 +21,9 @@ export interface Filter {
   having?: StageFilter | undefined;
 }
 
-export interface StageFilter extends Omit<Filter, 'having'> {
+export interface StageFilter extends Omit<Filter, 'having'>, DimensionFilter {
   outcome?: Outcome | undefined;
   least_s?: number | undefined;
-  /** Whole values, of which `unknown` is one. */
-  model_size?: string | undefined;
-  gpu?: string | undefined;
-  mkmlizer_version?: string | undefined;
 }
 
 export interface EventFilter extends Pick<Filter, 'since' | 'until' | 'stage'> {
@@ -51,10 +45,7 @@ export function sortTime(time: string | null): number {
   return time === null ? 0 : Date.parse(time);
 }
 
-export const GROUPINGS = ['model_size', 'gpu', 'mkmlizer_version', 'developer', 'day'] as const;
-export type Grouping = (typeof GROUPINGS)[number];
-/** What a fact says where a grouping's value is not known. */
-export const UNKNOWN = 'unknown';
+export const GROUPINGS = DIMENSION_NAMES;
 
 /**
  * How many stages had this name, group, outcome and duration. Among thousands, near durations may be lumped together,
@@ -115,6 +106,6 @@ export interface Store {
   /** Those that exist, even if they were written an instant ago. */
   recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]>;
   expire(cutoffs: Cutoffs): Promise<void>;
-  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]>;
+  stageTallies(filter: StageFilter, grouping: Dimension | null): Promise<StageTally[]>;
   close(): Promise<void>;
 }

@@ -1,4 +1,6 @@
+import { dimensionsFrom } from '../core/model/dimensions.js';
 import type { Outcome, Stage } from '../core/model/timeline.js';
+import { SECOND } from '../core/model/units.js';
 import { spanIdOf } from '../core/timeline/trace-ids.js';
 import type { FinalRun, SpanAttributes } from '../runtime/tracing.js';
 
@@ -50,12 +52,7 @@ export function spansOf({ traceId, run, submission, fromStage }: FinalRun, webUr
       'cicd.pipeline.action.name': 'RUN',
       'cicd.pipeline.result': RESULTS[run.outcome],
       'cicd.pipeline.run.url.full': url,
-      ...Object.fromEntries(
-        (['id', 'developer', 'model', 'model_size', 'gpu', 'mkmlizer_version'] as const).map((trait) => [
-          `submission.${trait}`,
-          submission[trait] ?? undefined,
-        ]),
-      ),
+      ...attributesOf('submission', submission, ['id', 'model', ...dimensionsFrom('submission')]),
     },
   };
   return [...(fromStage === 0 ? [root] : []), ...stages.slice(fromStage).flat()];
@@ -79,7 +76,10 @@ function stageSpans(
       parentId: parentAt === -1 ? id : spanIdOf(id, parentAt),
       name: step.name,
       start: from,
-      end: Math.max(from, msOf(step.end) ?? (step.duration_s === null ? end : from + step.duration_s * 1000)),
+      end: Math.max(
+        from,
+        msOf(step.end) ?? (step.duration_s === null ? end : from + step.duration_s * SECOND),
+      ),
       attributes: { 'stagewatch.step': step.name, 'stagewatch.outcome': step.outcome },
       failure: step.outcome === 'failed' ? `${step.name} failed` : null,
     };
@@ -94,9 +94,18 @@ function stageSpans(
     'stagewatch.time_source': stage.time_source,
     'stagewatch.attribution': stage.attribution,
     'stagewatch.retries': stage.retries,
+    ...attributesOf('stagewatch', stage, dimensionsFrom('stage')),
   };
   const failure = stage.outcome === 'failed' ? (stage.reason ?? `${stage.name} failed`) : null;
   return [{ id, parentId, name: stage.name, start, end, attributes, failure }, ...steps];
+}
+
+function attributesOf<Name extends string>(
+  prefix: string,
+  from: { [Each in NoInfer<Name>]?: string | null },
+  names: Name[],
+): SpanAttributes {
+  return Object.fromEntries(names.map((name) => [`${prefix}.${name}`, from[name] ?? undefined]));
 }
 
 function msOf(time: string | null): number | null {

@@ -53,7 +53,7 @@ export function App(): VNode {
   const place = `${view}/${subject ?? ''}`;
   useLiveStream(view === 'submissions' ? subject : undefined);
 
-  // As when a page loads, a new view starts at its top, for the eye and for the keyboard.
+  // A new view starts at its top, with the keyboard's focus there too.
   const main = useRef<HTMLElement>(null);
   const shown = useRef(place);
   useLayoutEffect(() => {

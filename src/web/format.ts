@@ -1,9 +1,10 @@
 import type { Submission } from '../core/model/timeline.js';
+import { SECOND } from '../core/model/units.js';
 import { spokenSeconds } from '../core/model/wording.js';
 
 export const NONE = '–';
 
-/** As findings word it, so that the same duration reads the same all over the page. */
+/** As findings word it, so that the same duration reads the same throughout the web UI. */
 export function duration(seconds: number | null | undefined): string {
   if (seconds == null) return NONE;
   return seconds >= 2 * 86_400 ? `${Math.round(seconds / 86_400)} d` : spokenSeconds(seconds);
@@ -28,7 +29,7 @@ export function day(time: string | number): string {
 
 /** "5 min ago", "in 2 h", or the date once that says more. */
 export function relative(time: string, now: number): string {
-  const ago_s = (now - Date.parse(time)) / 1000;
+  const ago_s = (now - Date.parse(time)) / SECOND;
   const minutes = Math.round(Math.abs(ago_s) / 60);
   if (minutes < 1) return 'just now';
   if (minutes > 7 * 1440) return time.slice(0, 10);

@@ -1,3 +1,4 @@
+import { COMPARED_TRAITS } from '../../core/model/records.js';
 import type { Comparison, Measured } from '../../core/timeline/findings/comparison.js';
 import { withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
@@ -6,8 +7,6 @@ import { table } from '../terminal/table.js';
 import { duration, screenOf } from '../terminal/text.js';
 
 type Row = [what: string, a: string | null, b: string | null, change?: string];
-
-const FACTS = ['status', 'model', 'model_size', 'gpu', 'mkmlizer_version'] as const;
 
 export function compare(first: string, second: string, flags: Flags): Promise<void> {
   return withQueries(flags, async (queries) => {
@@ -25,7 +24,7 @@ export function compare(first: string, second: string, flags: Flags): Promise<vo
 }
 
 function rowsOf({ a, b, figures, parts }: Comparison): Row[] {
-  const facts = FACTS.map((name): Row => [name.replace('_', ' '), a[name], b[name]]);
+  const facts = COMPARED_TRAITS.map((name): Row => [name.replace('_', ' '), a[name], b[name]]);
   const measures = figures.map(({ name, a: from, b: to }): Row => {
     const shown = (value: number | null): string | null =>
       value === null ? null : name.endsWith('_s') ? duration(value) : String(value);

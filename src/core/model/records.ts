@@ -1,14 +1,18 @@
+import { byName, dimensionsFrom } from './dimensions.js';
 import type { Submission } from './timeline.js';
 
 /** What is kept beside the logs, in the store, so that every replica sees it. */
 export const RECORD_KINDS = ['alert', 'silence', 'probe', 'checkpoint'] as const;
 export type RecordKind = (typeof RECORD_KINDS)[number];
 
-/** What panels slice by. */
-export type SubmissionTraits = Pick<
-  Submission,
-  'key' | 'id' | 'status' | 'developer' | 'model' | 'model_size' | 'gpu' | 'mkmlizer_version'
->;
+/** What every stored document says of its submission, so that panels can filter by it. */
+export const TRAITS = ['key', 'id', 'status', 'model', ...dimensionsFrom('submission')] as const;
+export type SubmissionTraits = Pick<Submission, (typeof TRAITS)[number]>;
+
+/** What a comparison of two submissions shows under their names. */
+export const COMPARED_TRAITS = TRAITS.filter(
+  (name) => name !== 'key' && name !== 'id' && name !== 'developer',
+);
 
 export interface StoredRecord<Body = unknown> {
   kind: RecordKind;
@@ -43,7 +47,7 @@ export function recordVersion(isFinal: boolean, nowMs: number): number {
   return (isFinal ? 2 ** 48 : 0) + Math.floor(nowMs);
 }
 
-export function traitsOf(submission: SubmissionTraits): SubmissionTraits {
-  const { key, id, status, developer, model, model_size, gpu, mkmlizer_version } = submission;
-  return { key, id, status, developer, model, model_size, gpu, mkmlizer_version };
+/** Those that are not given are not known. */
+export function traitsOf(submission: Pick<Submission, 'key'> & Partial<SubmissionTraits>): SubmissionTraits {
+  return { ...byName(TRAITS, (name) => submission[name] ?? null), key: submission.key };
 }

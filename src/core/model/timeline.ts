@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { byName, dimensionsFrom } from './dimensions.js';
 import type { JsonObject } from './json.js';
 import { intervalSchema as interval, loadFiguresSchema, probeTraitsSchema } from './measurements.js';
 
@@ -52,6 +53,7 @@ const stage = z.object({
     .describe("Neither its start nor its end was seen, only its work, as in a job's own pod"),
   retries: z.number(),
   resource: text.describe('The job or inference service that it ran'),
+  ...byName(dimensionsFrom('stage'), () => text.optional()),
   steps: z.array(step),
   errors: z.array(stageError),
   commands: z.array(command),
@@ -152,11 +154,8 @@ export const submissionSchema = z.object({
   status: text,
   time: time.describe('When it was submitted, or else first seen'),
   time_to_deploy_s: seconds,
-  developer: text,
   model: text,
-  model_size: text,
-  gpu: text,
-  mkmlizer_version: text,
+  ...byName(dimensionsFrom('submission'), () => text),
   license_expires: time,
   running: z.array(z.object({ stage: z.string(), since: time })).describe('The stages that are running now'),
   failed_stages: z.array(z.string()),

@@ -1,15 +1,13 @@
+import type { SubmissionDimension } from '../model/dimensions.js';
 import { isJsonObject, type JsonObject, numberOrNull, textOrNull } from '../model/json.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Level, Profile, Submission } from '../model/timeline.js';
 import { LATENCY_BUDGET_S, throughputAt, throughputAtP90 } from '../stats/throughput.js';
 
-type Slices = Pick<
-  Submission,
-  'developer' | 'model' | 'model_size' | 'gpu' | 'mkmlizer_version' | 'license_expires'
->;
+type Described = Pick<Submission, SubmissionDimension | 'model' | 'license_expires'>;
 
-/** What people filter and group by. */
-export function slicesOf(metadata: JsonObject): Slices {
+/** The fields of a submission that come from its metadata, and so the source of its dimensions. */
+export function describedBy(metadata: JsonObject): Described {
   const parameters = numberOrNull(metadata.model_num_parameters);
   const text = (field: string): string | null => {
     const value = metadata[field];

@@ -8,7 +8,7 @@ import { mergeFailures } from './merge-failures.js';
 import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
 import { mergeRuns } from './merge-runs.js';
 import { latestStatus, mergeStatuses } from './merge-statuses.js';
-import { profilesOf, slicesOf } from './metadata.js';
+import { describedBy, profilesOf } from './metadata.js';
 import { inOrder, overtaken, runOf, type Standing, timeToDeploy } from './runs.js';
 import { observationsOf } from './submission-record.js';
 
@@ -87,7 +87,7 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
         seenAt.flatMap((time) => time ?? []).sort()[0] ??
         null,
       time_to_deploy_s,
-      ...slicesOf(metadata),
+      ...describedBy(metadata),
       ...healthOf(runs, checks, failures.length),
       metadata,
     },

@@ -1,5 +1,6 @@
 import { Client, type ClientOptions, errors, Transport } from '@elastic/elasticsearch';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
+import { SECOND } from '../../core/model/units.js';
 import { credentialsFor } from '../../runtime/credentials.js';
 
 export interface ElasticsearchOptions {
@@ -12,8 +13,8 @@ export interface ElasticsearchOptions {
   ca?: string | undefined;
 }
 
-const REQUEST_TIMEOUT_MS = 30_000;
-const GREETING_TIMEOUT_MS = 5000;
+const REQUEST_TIMEOUT_MS = 30 * SECOND;
+const GREETING_TIMEOUT_MS = 5 * SECOND;
 
 /** The official client refuses a server without Elastic's product header, and sends media types that only Elastic knows. */
 class PlainTransport extends Transport {
@@ -34,13 +35,8 @@ export function locationOf(url: string): string {
 }
 
 /** A client for whichever of Elasticsearch and OpenSearch answers at the address. */
-export async function connect({
-  url,
-  apiKey,
-  username,
-  password,
-  ca,
-}: ElasticsearchOptions): Promise<Client> {
+export async function connect(server: ElasticsearchOptions): Promise<Client> {
+  const { url, apiKey, username, password, ca } = server;
   const options: ClientOptions = {
     node: locationOf(url),
     auth: apiKey === undefined ? credentialsFor(url, { username, password }) : { apiKey },

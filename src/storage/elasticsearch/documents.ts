@@ -1,9 +1,10 @@
+import { byName, DIMENSION_NAMES, DIMENSIONS, UNKNOWN } from '../../core/model/dimensions.js';
 import type { LogEvent, PodIdentity } from '../../core/model/events.js';
 import type { Fact } from '../../core/model/facts.js';
 import { isProvisional } from '../../core/model/observations.js';
-import type { StoredRecord, SubmissionTraits } from '../../core/model/records.js';
+import { type StoredRecord, type SubmissionTraits, TRAITS } from '../../core/model/records.js';
 import type { Outcome, Submission } from '../../core/model/timeline.js';
-import { sortTime, UNKNOWN } from '../store.js';
+import { sortTime } from '../store.js';
 
 // Documents carry ECS fields where ECS has one, so that Kibana's own tools work on them.
 
@@ -22,46 +23,26 @@ export interface EventDocument {
 }
 
 export function eventDocument(event: LogEvent, ingested: string): EventDocument {
-  const {
-    id,
-    kind,
-    time,
-    time_source,
-    submission,
-    stage,
-    job,
-    level,
-    message,
-    data,
-    stream,
-    pod,
-    tag,
-    original,
-    cut,
-    after,
-  } = event;
+  const { id, kind, time, time_source, job, data, stream, pod, tag, original, cut, after } = event;
   return {
     '@timestamp': time,
-    message,
+    message: event.message,
     event: { id, action: kind, ingested, original },
-    log: { level },
+    log: { level: event.level },
     kubernetes: pod && {
       namespace: pod.namespace,
       pod: { name: pod.name },
       container: { name: pod.container },
     },
-    submission: { key: submission },
-    stage: { name: stage },
+    submission: { key: event.submission },
+    stage: { name: event.stage },
     stagewatch: { sort_time: sortTime(time), stream, time_source, job, data, tag, cut, after },
   };
 }
 
 export function eventOf(document: EventDocument): LogEvent {
-  const {
-    event: { id, action, original },
-    kubernetes,
-    stagewatch,
-  } = document;
+  const { event, kubernetes, stagewatch } = document;
+  const { id, action, original } = event;
   const { time_source, job, data, stream, tag, cut, after } = stagewatch;
   const pod: PodIdentity | undefined = kubernetes && {
     namespace: kubernetes.namespace,
@@ -120,8 +101,8 @@ export function factDocument(fact: Fact, submission: Submission, ingested: strin
       name,
       outcome,
       duration_s,
-      day: time?.slice(0, 10) ?? UNKNOWN,
       ...details,
+      ...ownDimensions(fact),
       ...(kind === 'submission' && { record: submission }),
     },
   };
@@ -140,14 +121,16 @@ export function recordDocument(record: StoredRecord, ingested: string): object {
 
 function submissionFields(submission: SubmissionTraits | null): Record<keyof SubmissionTraits, string> {
   const key = submission === null || isProvisional(submission.key) ? UNKNOWN : submission.key;
-  return {
-    key,
-    id: submission?.id ?? key,
-    status: submission?.status ?? UNKNOWN,
-    developer: submission?.developer ?? UNKNOWN,
-    model: submission?.model ?? UNKNOWN,
-    model_size: submission?.model_size ?? UNKNOWN,
-    gpu: submission?.gpu ?? UNKNOWN,
-    mkmlizer_version: submission?.mkmlizer_version ?? UNKNOWN,
-  };
+  return { ...byName(TRAITS, (name) => submission?.[name] ?? UNKNOWN), key, id: submission?.id ?? key };
+}
+
+/** The dimensions that a fact does not take from its submission. */
+function ownDimensions({ kind, time, details }: Fact): Record<string, unknown> {
+  const values: Record<string, unknown> = {};
+  for (const name of DIMENSION_NAMES) {
+    const row = DIMENSIONS[name];
+    if (row.of === 'time') values[name] = time?.slice(...row.slice) ?? UNKNOWN;
+    if (row.of === 'stage' && kind === 'stage') values[name] = details[name] ?? UNKNOWN;
+  }
+  return values;
 }

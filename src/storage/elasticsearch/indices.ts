@@ -1,12 +1,15 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { byName, type Dimension, DIMENSIONS, dimensionsFrom } from '../../core/model/dimensions.js';
 import type { EventRef } from '../../core/model/events.js';
 import { FACT_KINDS, type FactKind, LEVEL_FIGURES } from '../../core/model/facts.js';
-import { RECORD_KINDS, type RecordKind } from '../../core/model/records.js';
+import { RECORD_KINDS, type RecordKind, TRAITS } from '../../core/model/records.js';
 
 type Properties = Record<string, estypes.MappingProperty>;
 
-/** Raise it whenever a mapping below gains a field: existing indices are then given the field too. */
-export const TEMPLATE_VERSION = 1;
+/** The field that holds a dimension in a stage's document. */
+export function fieldOf(name: Dimension): string {
+  return `${DIMENSIONS[name].of === 'submission' ? 'submission' : 'stagewatch'}.${name}`;
+}
 
 const FACT_INDICES: Record<FactKind, string> = {
   submission: 'submissions',
@@ -79,7 +82,7 @@ function object(properties: Properties): estypes.MappingProperty {
 }
 
 function all(type: estypes.MappingProperty, ...names: string[]): Properties {
-  return Object.fromEntries(names.map((name) => [name, type]));
+  return byName(names, () => type);
 }
 
 const EVENT: Properties = {
@@ -97,9 +100,7 @@ const EVENT: Properties = {
   stagewatch: object({ sort_time: long, ...all(keyword, 'stream', 'time_source', 'job'), data: stored }),
 };
 
-const SUBMISSION = object(
-  all(keyword, 'key', 'id', 'status', 'developer', 'model', 'model_size', 'gpu', 'mkmlizer_version'),
-);
+const SUBMISSION = object(all(keyword, ...TRAITS));
 
 const RECORD: Properties = {
   '@timestamp': date,
@@ -118,7 +119,7 @@ const DETAILS: Record<FactKind, Properties> = {
   run: { row: long, stages: keyword },
   stage: {
     ...all(long, 'row', 'retries'),
-    ...all(keyword, 'time_source', 'attribution', 'reason'),
+    ...all(keyword, 'time_source', 'attribution', 'reason', ...dimensionsFrom('stage')),
     implied: boolean,
     last_seen: date,
   },
@@ -160,7 +161,7 @@ function factMapping(kind: FactKind): Properties {
     stage: object({ name: keyword }),
     stagewatch: object({
       sort_time: long,
-      ...all(keyword, 'name', 'outcome', 'day'),
+      ...all(keyword, 'name', 'outcome', ...dimensionsFrom('time')),
       duration_s: double,
       ...DETAILS[kind],
     }),

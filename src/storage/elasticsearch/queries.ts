@@ -1,7 +1,9 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { FILTER_DIMENSIONS, UNKNOWN } from '../../core/model/dimensions.js';
 import { submissionKey } from '../../core/model/names.js';
 import type { RecordFilter } from '../../core/model/records.js';
-import { type EventFilter, type Filter, type StageFilter, UNKNOWN } from '../store.js';
+import type { EventFilter, Filter, StageFilter } from '../store.js';
+import { fieldOf } from './indices.js';
 
 type Query = estypes.QueryDslQueryContainer;
 
@@ -66,9 +68,7 @@ export function factQuery(filter: StageFilter, stageField: string, keys?: string
     ofSubmissions(keys),
     term('stagewatch.outcome', outcome),
     least_s !== undefined && { range: { 'stagewatch.duration_s': { gte: least_s } } },
-    term('submission.model_size', filter.model_size),
-    term('submission.gpu', filter.gpu),
-    term('submission.mkmlizer_version', filter.mkmlizer_version),
+    ...FILTER_DIMENSIONS.map((name) => term(fieldOf(name), filter[name])),
   );
 }
 
@@ -76,13 +76,13 @@ export function recordQuery(filter: RecordFilter): Query {
   const { submissions, name, state } = filter;
   return allOf(
     inPeriod(filter),
-    submissions !== undefined && { terms: { 'submission.key': submissions } },
+    ofSubmissions(submissions),
     term('stagewatch.name', name),
     term('stagewatch.state', state),
   );
 }
 
-/** Finds every event that may match. The index knows words, not text, so `holdsText` has the last word. */
+/** Finds every event that may match. The index knows words, not text, so `holdsText` checks each one. */
 export function eventQuery(filter: EventFilter): Query {
   const { submissions, kind, stage, search = '' } = filter;
   const words = search.match(/[a-z0-9]{1,40}/gi) ?? [];

@@ -1,4 +1,5 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
+import { MINUTE } from '../../core/model/units.js';
 import type { Cutoffs } from '../store.js';
 import type { Indices } from './indices.js';
 import { SORT_TIME } from './queries.js';
@@ -7,7 +8,7 @@ type Query = estypes.QueryDslQueryContainer;
 
 const KEYS_PER_ROUND = 200;
 const EVENTS_PER_ROUND = 50_000;
-const DELETE_TIMEOUT_MS = 600_000;
+const DELETE_TIMEOUT_MS = 10 * MINUTE;
 
 /** Deletes by query, since OpenSearch has no ILM and a month's index holds events of different ages. */
 export async function expire(

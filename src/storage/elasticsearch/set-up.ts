@@ -1,76 +1,104 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
+import { DIMENSION_NAMES } from '../../core/model/dimensions.js';
+import { SECOND } from '../../core/model/units.js';
 import type { Check } from '../../core/model/check.js';
-import { StagewatchError } from '../../core/model/errors.js';
-import { FORMAT_VERSION } from '../store.js';
+import { latestFormat, refuseNewer, type Upgrade } from '../migrations/migration.js';
 import { statusOf } from './connection.js';
-import { type Indices, TEMPLATE_VERSION } from './indices.js';
+import type { Indices } from './indices.js';
 import { onceStarted } from './starting-shards.js';
 
-interface FormatRecord {
-  format: number;
-  templates: number;
+export interface Target extends Upgrade {
+  client: Client;
+  indices: Indices;
+  /** For messages: the prefix and the server. */
+  name: string;
 }
 
+export interface FormatRecord {
+  format: number;
+  /** Those that every fact has. */
+  dimensions: string[];
+  upgrading?: boolean;
+  /** What must still hold for the record to be replaced. */
+  revision?: { if_seq_no: number | undefined; if_primary_term: number | undefined };
+}
+
+/** The first release did not record its dimensions. */
+const FIRST_DIMENSIONS = ['model_size', 'gpu', 'mkmlizer_version', 'developer', 'day'];
 /** The server makes templates and indices one at a time, and other writers' may be ahead in its queue. */
-const PATIENTLY = { requestTimeout: 90_000 };
+const LONG_TIMEOUT = { requestTimeout: 90 * SECOND };
 const RECORD_ID = 'format';
 /** Above the templates that Elastic's integrations install. */
 const TEMPLATE_PRIORITY = 500;
 /** Writers refresh as soon as they have caught up. Doing so every second as well would slow an import by a fifth. */
 const REFRESH_INTERVAL = '30s';
 
-/** What the indices say of themselves; null if there are none yet. Refuses a format that it cannot read. */
-export async function readFormat(
-  client: Client,
-  indices: Indices,
-  location: string,
-): Promise<FormatRecord | null> {
-  const found = await onceStarted(() =>
-    client.get<FormatRecord>({ index: indices.meta, id: RECORD_ID }, { ignore: [404] }),
+/** What the indices say of themselves; null if there are none yet. Refuses a newer format. */
+export async function readFormat(target: Target): Promise<FormatRecord | null> {
+  const {
+    _source,
+    _seq_no: if_seq_no,
+    _primary_term: if_primary_term,
+  } = await onceStarted(() =>
+    target.client.get<Pick<FormatRecord, 'format'>>(
+      { index: target.indices.meta, id: RECORD_ID },
+      { ignore: [404] },
+    ),
   );
-  const record = found._source ?? null;
-  if (record === null || record.format === FORMAT_VERSION) return record;
-  throw new StagewatchError(
-    'bad_input',
-    `The indices ${indices.prefix}-* at ${location} have store format ${record.format}, and this stagewatch reads format ${FORMAT_VERSION}. Upgrade stagewatch, or choose another --index-prefix.`,
-  );
+  if (!_source) return null;
+  refuseNewer(_source.format, target, `The indices ${target.name} have`, '--index-prefix');
+  return { dimensions: FIRST_DIMENSIONS, ..._source, revision: { if_seq_no, if_primary_term } };
 }
 
-/** Installs the templates and creates the indices, unless the same or newer ones are there. Several writers may race. */
-export async function install(client: Client, indices: Indices, location: string): Promise<void> {
-  const record = await readFormat(client, indices, location);
-  const isCurrent = record !== null && record.templates >= TEMPLATE_VERSION;
-  if (isCurrent && (await staleTemplates(client, indices)).length === 0) return;
+export async function saveFormat(
+  { client, indices }: Target,
+  { revision, ...record }: FormatRecord,
+): Promise<FormatRecord> {
+  // The first release reads `templates`.
+  const document = { ...record, templates: record.format };
+  const saved = await client.index({ index: indices.meta, id: RECORD_ID, document, ...revision });
+  return { ...record, revision: { if_seq_no: saved._seq_no, if_primary_term: saved._primary_term } };
+}
 
+/** Sets up new indices, or puts back templates that were deleted. Several writers may race. */
+export async function install(target: Target): Promise<void> {
+  const record = await readFormat(target);
+  if (record !== null && (await staleTemplates(target)).length === 0) return;
+  await installTemplates(target);
+  if (record !== null) await updateMappings(target);
+  else await saveFormat(target, { format: latestFormat(target), dimensions: DIMENSION_NAMES });
+}
+
+export async function installTemplates(target: Target): Promise<void> {
+  const { client, indices } = target;
+  const format = latestFormat(target);
   await Promise.all(
     indices.templates.map(async ([pattern, properties]) => {
-      const mappings: estypes.MappingTypeMapping = {
-        dynamic: false,
-        _meta: { format: FORMAT_VERSION },
-        properties,
-      };
+      const mappings = { dynamic: false, _meta: { format }, properties };
       await client.indices.putIndexTemplate(
         {
           name: templateName(pattern),
           index_patterns: [pattern],
           priority: TEMPLATE_PRIORITY,
-          version: TEMPLATE_VERSION,
+          version: format,
           template: { mappings, settings: { refresh_interval: REFRESH_INTERVAL } },
         },
-        PATIENTLY,
+        LONG_TIMEOUT,
       );
-      // Kibana takes its fields from live indices, and a template does not touch those that exist.
+      // Kibana takes its fields from live indices.
       await createIndex(client, pattern.replace('*', 'undated'));
-      if (record !== null) await client.indices.putMapping({ index: pattern, properties });
     }),
   );
-  const document: FormatRecord = { format: FORMAT_VERSION, templates: TEMPLATE_VERSION };
-  await client.index({ index: indices.meta, id: RECORD_ID, document });
+}
+
+/** A template does not touch the indices that exist. */
+export async function updateMappings({ client, indices }: Target): Promise<void> {
+  for (const [index, properties] of indices.templates) await client.indices.putMapping({ index, properties });
 }
 
 async function createIndex(client: Client, index: string): Promise<void> {
   try {
-    await client.indices.create({ index }, PATIENTLY);
+    await client.indices.create({ index }, LONG_TIMEOUT);
   } catch (error) {
     if (statusOf(error) !== 400 || !(await client.indices.exists({ index }))) throw error;
     await onceStarted(() => client.get({ index, id: RECORD_ID }, { ignore: [404] }));
@@ -81,7 +109,8 @@ function templateName(pattern: string): string {
   return pattern.replace(/-\*$/, '');
 }
 
-async function staleTemplates(client: Client, indices: Indices): Promise<string[]> {
+async function staleTemplates(target: Target): Promise<string[]> {
+  const { client, indices } = target;
   const found: Partial<estypes.IndicesGetIndexTemplateResponse> = await client.indices.getIndexTemplate(
     { name: `${indices.prefix}-*` },
     { ignore: [403, 404] },
@@ -93,22 +122,18 @@ async function staleTemplates(client: Client, indices: Indices): Promise<string[
   );
   return indices.templates
     .map(([pattern]) => templateName(pattern))
-    .filter((name) => (versions.get(name) ?? 0) < TEMPLATE_VERSION);
+    .filter((name) => (versions.get(name) ?? 0) < latestFormat(target));
 }
 
 /** Templates that are missing or old, and indices that were made without theirs or take no writes. */
-export async function checkSetUp(client: Client, indices: Indices, location: string): Promise<Check[]> {
+export async function checkSetUp(target: Target): Promise<Check[]> {
+  const { client, indices } = target;
   const name = 'templates';
-  if ((await readFormat(client, indices, location)) === null) {
-    return [
-      {
-        name,
-        state: 'warning',
-        text: `There are no indices ${indices.prefix}-* yet. The first writer installs them; otherwise check --index-prefix.`,
-      },
-    ];
+  if ((await readFormat(target)) === null) {
+    const text = `There are no indices ${indices.prefix}-* yet. The first writer installs them; otherwise check --index-prefix.`;
+    return [{ name, state: 'warning', text }];
   }
-  const stale = await staleTemplates(client, indices);
+  const stale = await staleTemplates(target);
   const existing = await client.indices.get({
     index: indices.templates.map(([pattern]) => pattern),
     ignore_unavailable: true,

@@ -1,14 +1,20 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
-import type { Check } from '../../core/model/check.js';
+import type { Dimension } from '../../core/model/dimensions.js';
+import { StagewatchError } from '../../core/model/errors.js';
 import type { LogEvent } from '../../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
+import type { Check } from '../../core/model/check.js';
+import { type Clock, systemClock } from '../../runtime/clock.js';
+import { upgradeIndices } from '../migrations/elasticsearch.js';
+import { DEFAULT_UPGRADE } from '../migrations/index.js';
+import { latestFormat, type Upgrade } from '../migrations/migration.js';
 import type {
   Cutoffs,
   EventFilter,
   Filter,
-  Grouping,
   Refusal,
   Slice,
   StageFilter,
@@ -21,14 +27,16 @@ import { type EventDocument, eventOf } from './documents.js';
 import { Indices } from './indices.js';
 import { eventQuery, factQuery, holdsText, recordQuery, SORT_TIME } from './queries.js';
 import { expire } from './retention.js';
-import { checkSetUp, install, readFormat } from './set-up.js';
+import { checkSetUp, install, readFormat, type Target } from './set-up.js';
 import { type Sources, type StageIndex, stageTallies, termsOf } from './tallies.js';
 import { ElasticsearchWriter, type SubmissionDocument } from './writer.js';
 
-const PAGE = 1000;
+/** A search of messages reads at least this many at a time, since most may not match. */
+const SCANNED_AT_ONCE = 1000;
 const BUCKETS = 10_000;
-const PING_TIMEOUT_MS = 2000;
+const PING_TIMEOUT_MS = 2 * SECOND;
 
+type Query = estypes.QueryDslQueryContainer;
 type RecordDocument<Body> = { stagewatch: { record: StoredRecord<Body> } };
 type Bucket<Key> = { key: Key; doc_count: number };
 
@@ -38,17 +46,24 @@ export class ElasticsearchStore implements Store {
   private readonly indices: Indices;
   private connection: Promise<Client> | null = null;
   private isInstalled = false;
+  private isReadable = false;
 
-  constructor(private readonly options: ElasticsearchOptions) {
+  constructor(
+    private readonly options: ElasticsearchOptions,
+    private readonly upgrade: Partial<Upgrade> = {},
+    private readonly clock: Clock = systemClock,
+  ) {
     this.location = locationOf(options.url);
     this.indices = new Indices(options.indexPrefix);
   }
 
-  prepare(): Promise<void> {
-    return this.using(async (client) => {
-      if (!this.isInstalled) await install(client, this.indices, this.location);
-      this.isInstalled = true;
+  async prepare(): Promise<void> {
+    if (this.isInstalled) return;
+    await this.connected(async (target) => {
+      await upgradeIndices(target, this.clock);
+      await install(target);
     });
+    this.isInstalled = this.isReadable = true;
   }
 
   async write(batch: Batch): Promise<Refusal[]> {
@@ -79,15 +94,13 @@ export class ElasticsearchStore implements Store {
     return found._source ? fromStored(found._source.dossier) : null;
   }
 
-  async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
-    const { hits } = await this.search<{ stagewatch: { record: Submission } }>({
-      index: this.indices.ofFact('submission'),
-      query: await this.submissionQuery(filter),
-      sort: [{ [SORT_TIME]: 'desc' }, { 'submission.key': 'desc' }],
-      search_after: after,
-      size: limit,
-    });
-    return hits.hits.flatMap((hit) => hit._source?.stagewatch.record ?? []);
+  async submissions(filter: Filter, slice: Slice): Promise<Submission[]> {
+    return this.newestFirst(
+      this.indices.ofFact('submission'),
+      await this.submissionQuery(filter),
+      'submission.key',
+      slice,
+    );
   }
 
   async submissionKeys(filter: Filter): Promise<string[]> {
@@ -96,7 +109,7 @@ export class ElasticsearchStore implements Store {
 
   async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
     const found: LogEvent[] = [];
-    const size = filter.search === undefined ? limit : Math.max(limit, PAGE);
+    const size = filter.search === undefined ? limit : Math.max(limit, SCANNED_AT_ONCE);
     for (let search_after: estypes.SortResults | undefined = after; found.length < limit;) {
       const { hits }: estypes.SearchResponse<EventDocument> = await this.search({
         index: this.indices.allEvents,
@@ -114,49 +127,20 @@ export class ElasticsearchStore implements Store {
   }
 
   async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
-    const request = {
-      index: this.indices.allEvents,
-      sort: [{ 'event.id': 'asc' as const }],
-      search_after: [id],
-      size: limit,
-    };
-    return (await this.search<EventDocument>(request)).hits.hits
-      .flatMap((hit) => hit._source ?? [])
-      .map(eventOf);
+    return (await this.inOrder<EventDocument>(this.indices.allEvents, 'event.id', id, limit)).map(eventOf);
   }
 
   async submissionRecordsAfter(key: string, limit: number): Promise<SubmissionRecord[]> {
-    const { hits } = await this.search<SubmissionDocument>({
-      index: this.indices.submissionRecords,
-      sort: [{ key: 'asc' }],
-      search_after: [key],
-      size: limit,
-    });
-    return hits.hits.flatMap(({ _source }) => (_source ? fromStored(_source.dossier) : []));
+    const found = await this.inOrder<SubmissionDocument>(this.indices.submissionRecords, 'key', key, limit);
+    return found.map(({ dossier }) => fromStored(dossier));
   }
 
-  async runningKeys(): Promise<string[]> {
-    const buckets = await this.distinct<{ key: string }>(
-      this.indices.submissionRecords,
-      { term: { running: true } },
-      { key: termsOf('key') },
-    );
-    return buckets.map((bucket) => bucket.key.key);
+  runningKeys(): Promise<string[]> {
+    return this.keysIn(this.indices.submissionRecords, { term: { running: true } }, 'key');
   }
 
-  async records<Body>(
-    kind: RecordKind,
-    filter: RecordFilter,
-    { limit, after }: Slice,
-  ): Promise<StoredRecord<Body>[]> {
-    const { hits } = await this.search<RecordDocument<Body>>({
-      index: this.indices.ofRecord(kind),
-      query: recordQuery(filter),
-      sort: [{ [SORT_TIME]: 'desc' }, { 'event.id': 'desc' }],
-      search_after: after,
-      size: limit,
-    });
-    return hits.hits.flatMap((hit) => hit._source?.stagewatch.record ?? []);
+  records<Body>(kind: RecordKind, filter: RecordFilter, slice: Slice): Promise<StoredRecord<Body>[]> {
+    return this.newestFirst(this.indices.ofRecord(kind), recordQuery(filter), 'event.id', slice);
   }
 
   async recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]> {
@@ -172,10 +156,10 @@ export class ElasticsearchStore implements Store {
   }
 
   checkSetUp(): Promise<Check[]> {
-    return this.using((client) => checkSetUp(client, this.indices, this.location));
+    return this.using((_, target) => checkSetUp(target));
   }
 
-  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
+  stageTallies(filter: StageFilter, grouping: Dimension | null): Promise<StageTally[]> {
     const index = this.indices.ofFact('stage');
     const stages: StageIndex = {
       count: async (query) =>
@@ -191,22 +175,36 @@ export class ElasticsearchStore implements Store {
     await client?.close();
   }
 
-  private async submissionQuery({ having, ...filter }: Filter): Promise<estypes.QueryDslQueryContainer> {
+  private async submissionQuery({ having, ...filter }: Filter): Promise<Query> {
     const keys = having && (await this.keysIn(this.indices.ofFact('stage'), factQuery(having, 'stage.name')));
     return factQuery(filter, 'stagewatch.stages', keys);
   }
 
-  private async keysIn(index: string, query: estypes.QueryDslQueryContainer): Promise<string[]> {
-    const buckets = await this.distinct<{ key: string }>(index, query, { key: termsOf('submission.key') });
+  private async keysIn(index: string, query: Query, field = 'submission.key'): Promise<string[]> {
+    const buckets = await this.distinct<{ key: string }>(index, query, { key: termsOf(field) });
     return buckets.map((bucket) => bucket.key.key);
   }
 
+  /** `id` is the field that breaks ties. */
+  private async newestFirst<Item>(index: string, query: Query, id: string, slice: Slice): Promise<Item[]> {
+    const sort: estypes.Sort = [{ [SORT_TIME]: 'desc' }, { [id]: 'desc' }];
+    const request = { index, query, sort, search_after: slice.after, size: slice.limit };
+    const { hits } = await this.search<{ stagewatch: { record: Item } }>(request);
+    return hits.hits.flatMap(({ _source }) => (_source ? [_source.stagewatch.record] : []));
+  }
+
+  private async inOrder<Item>(index: string, field: string, after: string, size: number): Promise<Item[]> {
+    const { hits } = await this.search<Item>({
+      index,
+      sort: [{ [field]: 'asc' }],
+      search_after: [after],
+      size,
+    });
+    return hits.hits.flatMap(({ _source }) => (_source ? [_source] : []));
+  }
+
   /** Every combination of the fields' values, with its exact count. */
-  private async distinct<Key>(
-    index: string,
-    query: estypes.QueryDslQueryContainer,
-    fields: Sources,
-  ): Promise<Bucket<Key>[]> {
+  private async distinct<Key>(index: string, query: Query, fields: Sources): Promise<Bucket<Key>[]> {
     const sources = Object.entries(fields).map(([name, source]) => ({ [name]: source }));
     const buckets: Bucket<Key>[] = [];
     for (let after: estypes.AggregationsCompositeAggregateKey | undefined; ;) {
@@ -216,10 +214,10 @@ export class ElasticsearchStore implements Store {
         size: 0,
         aggs: { all: { composite: { sources, size: BUCKETS, after } } },
       });
-      const page = aggregations?.all as { buckets: Bucket<Key>[]; after_key?: typeof after } | undefined;
-      buckets.push(...(page?.buckets ?? []));
-      if (page === undefined || page.buckets.length < BUCKETS) return buckets;
-      after = page.after_key;
+      const part = aggregations?.all as { buckets: Bucket<Key>[]; after_key?: typeof after } | undefined;
+      buckets.push(...(part?.buckets ?? []));
+      if (part === undefined || part.buckets.length < BUCKETS) return buckets;
+      after = part.after_key;
     }
   }
 
@@ -232,25 +230,37 @@ export class ElasticsearchStore implements Store {
     return this.using((client) => client.search<Document>({ ...request, ...strictly }));
   }
 
-  private async using<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
-    try {
-      this.connection ??= this.open();
-      return await work(await this.connection);
-    } catch (error) {
-      throw explained(error, this.location);
-    }
+  /** Only a writer upgrades the indices. Until it has, each query looks at their format again. */
+  private using<Result>(work: (client: Client, target: Target) => Promise<Result>): Promise<Result> {
+    return this.connected(async (target) => {
+      const record = this.isReadable ? null : await readFormat(target);
+      if (record !== null && record.format < latestFormat(target)) {
+        throw new StagewatchError(
+          'unavailable',
+          `The indices ${target.name} have the older store format ${record.format}. Start a writer of this version, which upgrades them.`,
+        );
+      }
+      this.isReadable = true;
+      return work(target.client, target);
+    });
   }
 
-  private async open(): Promise<Client> {
-    let client: Client | undefined;
+  private async connected<Result>(work: (target: Target) => Promise<Result>): Promise<Result> {
+    const { indices, location, upgrade } = this;
     try {
-      client = await connect(this.options);
-      await readFormat(client, this.indices, this.location);
-      return client;
+      const client = await (this.connection ??= connect(this.options).catch((error: unknown) => {
+        this.connection = null;
+        throw error;
+      }));
+      return await work({
+        ...DEFAULT_UPGRADE,
+        ...upgrade,
+        client,
+        indices,
+        name: `${indices.prefix}-* at ${location}`,
+      });
     } catch (error) {
-      this.connection = null;
-      await client?.close();
-      throw error;
+      throw explained(error, location);
     }
   }
 }

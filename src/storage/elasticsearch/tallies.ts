@@ -1,7 +1,9 @@
 import type { estypes } from '@elastic/elasticsearch';
 import { groupBy } from '../../core/model/collections.js';
+import { type Dimension, UNKNOWN } from '../../core/model/dimensions.js';
 import { exactPlaces, MOST_UNLUMPED } from '../../core/stats/lumping.js';
-import type { Grouping, StageTally } from '../store.js';
+import type { StageTally } from '../store.js';
+import { fieldOf } from './indices.js';
 
 // The server's own percentiles are approximate. So durations are counted in bins, and the few bins that hold a
 // reported percentile are then counted value by value.
@@ -29,19 +31,18 @@ export function termsOf(field: string): Sources[string] {
 export async function stageTallies(
   index: StageIndex,
   query: Query,
-  grouping: Grouping | null,
+  grouping: Dimension | null,
   isOneStage: boolean,
 ): Promise<StageTally[]> {
   const tally = async (only: Query, duration_s: Sources[string]): Promise<StageTally[]> => {
     const buckets = await index.distinct(only, {
       name: termsOf('stage.name'),
       outcome: termsOf('stagewatch.outcome'),
-      ...(grouping !== null && {
-        group: termsOf(grouping === 'day' ? 'stagewatch.day' : `submission.${grouping}`),
-      }),
+      ...(grouping !== null && { group: termsOf(fieldOf(grouping)) }),
       duration_s,
     });
-    return buckets.map(({ key, doc_count }) => ({ ...key, group: key.group ?? null, count: doc_count }));
+    const absent = grouping === null ? null : UNKNOWN;
+    return buckets.map(({ key, doc_count }) => ({ ...key, group: key.group ?? absent, count: doc_count }));
   };
   if ((await index.count(query)) <= 5 * MOST_UNLUMPED) return tally(query, termsOf(DURATION));
 

@@ -1,4 +1,4 @@
-import type { Client } from '@elastic/elasticsearch';
+import type { Client, estypes } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../core/model/errors.js';
 import { type LogEvent, refOf, versionOf } from '../../core/model/events.js';
 import { type Fact, FACT_KINDS, type FactKind } from '../../core/model/facts.js';
@@ -9,6 +9,7 @@ import {
   type SubmissionRecord,
 } from '../../core/model/observations.js';
 import { GONE } from '../../core/model/records.js';
+import type { Timeline } from '../../core/model/timeline.js';
 import { factsOf, lastActivityOf } from '../../core/timeline/facts.js';
 import { reconcile } from '../../core/timeline/reconcile.js';
 import {
@@ -20,7 +21,7 @@ import {
 } from '../../core/timeline/submission-record.js';
 import type { Refusal } from '../store.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
-import { operation, type Operation, sendBulk } from './bulk.js';
+import { operation, type Operation, sendBulk, type Settled } from './bulk.js';
 import { eventDocument, factDocument, recordDocument } from './documents.js';
 import type { Indices } from './indices.js';
 import { onceStarted } from './starting-shards.js';
@@ -65,6 +66,29 @@ export class ElasticsearchWriter {
     ];
     await Promise.allSettled(writes);
     return (await Promise.all(writes)).flat();
+  }
+
+  /** Derives the facts of every submission again. A fact that another writer has moved on meanwhile stays. */
+  async rewriteFacts(): Promise<void> {
+    const { client, indices } = this;
+    const index = indices.submissionRecords;
+    await client.indices.refresh({ index });
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const request: estypes.SearchRequest = { index, sort: 'key', search_after: [after], size: 100 };
+      const { hits } = await client.search<SubmissionDocument>({
+        ...request,
+        allow_partial_search_results: false,
+      });
+      const records = hits.hits.flatMap(({ _source }) => (_source ? fromStored(_source.dossier) : []));
+      const operations = records.flatMap(
+        (record) => this.putFacts(record, {}, new Date().toISOString()).operations,
+      );
+      const [refusal] = (await sendBulk(client, operations)).refusals;
+      if (refusal)
+        throw new StagewatchError('unavailable', `Elasticsearch refused ${refusal.id}: ${refusal.reason}.`);
+      after = records.at(-1)?.key;
+    }
+    await client.indices.refresh({ index: indices.allFacts });
   }
 
   private async addEventsAndRecords(batch: Batch, now: string): Promise<Refusal[]> {
@@ -120,19 +144,15 @@ export class ElasticsearchWriter {
         const { key } = held.record;
         return { key, ...this.updateOf(held, arrivals.get(key) ?? [], now) };
       });
-      const written = await sendBulk(
-        this.client,
-        updates.flatMap((update) => update.record),
-      );
+      const send = (some: Update[], part: keyof Update): Promise<Settled> =>
+        sendBulk(
+          this.client,
+          some.flatMap((update) => update[part]),
+        );
+      const written = await send(updates, 'record');
       const won = updates.filter(({ key }) => !written.conflicts.has(key));
-      const facts = await sendBulk(
-        this.client,
-        won.flatMap((update) => update.facts),
-      );
-      await sendBulk(
-        this.client,
-        won.flatMap((update) => update.cleanUp),
-      );
+      const facts = await send(won, 'facts');
+      await send(won, 'cleanUp');
       refusals.push(...written.refusals, ...facts.refusals);
       for (const { key } of won) arrivals.delete(key);
     }
@@ -169,10 +189,10 @@ export class ElasticsearchWriter {
     const isSpent = isProvisional(key) && !hasEvidence(after);
     if (isSpent && unchanged === null) return { record: [], facts: [], cleanUp: [] };
 
-    const timeline = reconcile(after);
-    const facts = hasEvidence(after) ? FACT_KINDS.flatMap((kind) => factsOf(timeline, kind)) : [];
-    const current = new Set(facts.map(({ id }) => id));
-    const former = after === before ? [] : allFacts(before).map(({ id }) => id);
+    const source = { observations: arrivals };
+    const { timeline, operations } = this.putFacts(after, source, now);
+    const current = new Set(operations.map(({ id }) => id));
+    const former = after === before ? [] : allFacts(before, reconcile(before)).map(({ id }) => id);
     const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former])].filter(
       (id) => !current.has(id),
     );
@@ -182,41 +202,37 @@ export class ElasticsearchWriter {
       running: timeline.submission.running.length > 0,
       dossier: toStored({ ...withinLimits(after), retired }),
     };
-    const source = { observations: arrivals };
-
-    // A fact's version is its submission record's, so a writer that fell behind cannot undo a newer one.
-    const versioned = (kind: FactKind, _id: string) =>
-      ({ _index: this.indices.ofFact(kind), _id, version: after.version, version_type: 'external' }) as const;
+    const put = unchanged === null ? { create: target } : { index: { ...target, ...unchanged } };
+    const drop = (id: string): Operation =>
+      operation(source, { delete: this.factTarget(kindOfFact(id, key), id, after) });
     return {
-      record:
-        after === before
-          ? []
-          : [
-              operation(
-                source,
-                unchanged === null ? { create: target } : { index: { ...target, ...unchanged } },
-                document,
-              ),
-            ],
-      facts: [
-        ...facts.map((fact) =>
-          operation(
-            source,
-            { index: versioned(fact.kind, fact.id) },
-            factDocument(fact, timeline.submission, now),
-          ),
-        ),
-        ...retired.map((id) => operation(source, { delete: versioned(kindOfFact(id, key), id) })),
-      ],
+      record: after === before ? [] : [operation(source, put, document)],
+      facts: [...operations, ...retired.map(drop)],
       cleanUp: isSpent ? [operation(source, { delete: target })] : [],
     };
   }
+
+  private putFacts(
+    record: SubmissionRecord,
+    source: Partial<Batch>,
+    now: string,
+  ): { timeline: Timeline; operations: Operation[] } {
+    const timeline = reconcile(record);
+    const operations = allFacts(record, timeline).map((fact) => {
+      const index = this.factTarget(fact.kind, fact.id, record);
+      return operation(source, { index }, factDocument(fact, timeline.submission, now));
+    });
+    return { timeline, operations };
+  }
+
+  /** A fact's version is its submission record's, so a writer that fell behind cannot undo a newer one. */
+  private factTarget(kind: FactKind, _id: string, { version }: SubmissionRecord): estypes.BulkOperationBase {
+    return { _index: this.indices.ofFact(kind), _id, version, version_type: 'external_gte' };
+  }
 }
 
-function allFacts(record: SubmissionRecord): Fact[] {
-  if (!hasEvidence(record)) return [];
-  const timeline = reconcile(record);
-  return FACT_KINDS.flatMap((kind) => factsOf(timeline, kind));
+function allFacts(record: SubmissionRecord, timeline: Timeline): Fact[] {
+  return hasEvidence(record) ? FACT_KINDS.flatMap((kind) => factsOf(timeline, kind)) : [];
 }
 
 function kindOfFact(id: string, key: string): FactKind {

@@ -2,12 +2,16 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { codeOf, messageOf, StagewatchError } from '../../core/model/errors.js';
-import { FORMAT_VERSION } from '../store.js';
+import { SECOND } from '../../core/model/units.js';
+import { DEFAULT_UPGRADE } from '../migrations/index.js';
+import type { Upgrade } from '../migrations/migration.js';
+import { nextStep, upgradeDatabase } from '../migrations/sqlite.js';
 
 /** "SWCH", so that another program's file is never taken for ours. */
 const APPLICATION_ID = 0x53574348;
-const BUSY_TIMEOUT_MS = 15_000;
+const BUSY_TIMEOUT_MS = 15 * SECOND;
 
+/** Format 1, which never changes. A new store starts from it and takes the same migrations as an old one. */
 const SCHEMA = `
   CREATE TABLE events (
     id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, time_ms INTEGER NOT NULL,
@@ -58,11 +62,12 @@ const SCHEMA = `
   ) STRICT;
 
   PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};
+  PRAGMA user_version = 1;
 `;
 
-/** Opens the file, or creates it. Other processes may read and write it meanwhile. */
-export function openDatabase(path: string): Database {
+/** Opens the file and upgrades it, or creates it. Other processes may read and write it meanwhile. */
+export function openDatabase(path: string, options: Partial<Upgrade> = {}): Database {
+  const upgrade = { ...DEFAULT_UPGRADE, ...options };
   return translated(path, () => {
     if (path !== ':memory:') mkdirSync(dirname(path), { recursive: true });
     const database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
@@ -70,10 +75,16 @@ export function openDatabase(path: string): Database {
       const isNew = (): boolean => database.prepare('SELECT 1 FROM sqlite_schema').get() === undefined;
       if (isNew()) {
         database.pragma('journal_mode = WAL');
-        database.transaction(() => isNew() && database.exec(SCHEMA)).immediate();
+        database.transaction(() => isNew() && create(database, upgrade)).immediate();
       }
-      checkFormat(database, path);
+      if (database.pragma('application_id', { simple: true }) !== APPLICATION_ID)
+        throw new StagewatchError(
+          'bad_input',
+          `${path} is not a stagewatch store. Choose another --data-dir.`,
+        );
       database.pragma('synchronous = FULL');
+      upgradeDatabase(database, upgrade);
+      database.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
       return database;
     } catch (error) {
       database.close();
@@ -82,22 +93,9 @@ export function openDatabase(path: string): Database {
   });
 }
 
-/** For an import, where every batch would otherwise copy the same pages of the indexes out of the log again. */
-export function checkpointSeldom(database: Database): void {
-  database.pragma('wal_autocheckpoint = 10000');
-}
-
-function checkFormat(database: Database, path: string): void {
-  if (database.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
-    throw new StagewatchError('bad_input', `${path} is not a stagewatch store. Choose another --data-dir.`);
-  }
-  const format = database.pragma('user_version', { simple: true }) as number;
-  if (format !== FORMAT_VERSION) {
-    throw new StagewatchError(
-      'bad_input',
-      `${path} has store format ${format}, and this stagewatch reads format ${FORMAT_VERSION}. Upgrade stagewatch, or choose another --data-dir.`,
-    );
-  }
+function create(database: Database, upgrade: Upgrade): void {
+  database.exec(SCHEMA);
+  for (let step; (step = nextStep(database, upgrade));) step.run();
 }
 
 /** Runs `work`, and turns what SQLite or the file system throws into an error that says what to do. */

@@ -1,25 +1,24 @@
 import type { Database } from 'better-sqlite3';
+import { type Dimension, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
 import type { LogEvent } from '../../core/model/events.js';
 import { submissionKey } from '../../core/model/names.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
-import {
-  type Cutoffs,
-  type EventFilter,
-  type Filter,
-  type Grouping,
-  type Refusal,
-  type Slice,
-  type StageFilter,
-  type StageTally,
-  type Store,
-  UNKNOWN,
+import type {
+  Cutoffs,
+  EventFilter,
+  Filter,
+  Refusal,
+  Slice,
+  StageFilter,
+  StageTally,
+  Store,
 } from '../store.js';
 import { parseStored } from '../stored-names.js';
 import { translated } from './database.js';
 import { expire } from './retention.js';
-import { addTallying, stageTallies } from './tallies.js';
+import { addTallying, sqlOf, stageTallies } from './tallies.js';
 import { SqliteWriter } from './writer.js';
 
 /** A condition and its values. It is left out if the first of them is undefined. */
@@ -64,21 +63,16 @@ export class SqliteStore implements Store {
   }
 
   async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
-    const rows = await this.select<{ submission: string }>(
+    const rows = await this.column(
       'SELECT submission FROM submissions',
       [...ofSubmissions(filter), ['(time_ms, key) < (?, ?)', after?.[0], after?.[1]]],
       `ORDER BY time_ms DESC, key DESC LIMIT ${limit}`,
     );
-    return rows.map((row) => JSON.parse(row.submission) as Submission);
+    return rows.map((json) => JSON.parse(json) as Submission);
   }
 
-  async submissionKeys(filter: Filter): Promise<string[]> {
-    const rows = await this.select<{ key: string }>(
-      'SELECT key FROM submissions',
-      ofSubmissions(filter),
-      'ORDER BY key',
-    );
-    return rows.map((row) => row.key);
+  submissionKeys(filter: Filter): Promise<string[]> {
+    return this.column('SELECT key FROM submissions', ofSubmissions(filter), 'ORDER BY key');
   }
 
   async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
@@ -98,27 +92,22 @@ export class SqliteStore implements Store {
   }
 
   async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
-    return (await this.select<EventRow>(SELECT_EVENTS, [['id > ?', id]], `ORDER BY id LIMIT ${limit}`)).map(
-      eventOf,
-    );
+    const rows = await this.select<EventRow>(SELECT_EVENTS, [['id > ?', id]], `ORDER BY id LIMIT ${limit}`);
+    return rows.map(eventOf);
   }
 
   async submissionRecordsAfter(key: string, limit: number): Promise<SubmissionRecord[]> {
-    const rows = await this.select<{ dossier: string }>(
+    const rows = await this.column(
       'SELECT dossier FROM dossiers',
       [['key > ?', key]],
       `ORDER BY key LIMIT ${limit}`,
     );
-    return rows.map((row) => parseStored<SubmissionRecord>(row.dossier));
+    return rows.map(parseStored<SubmissionRecord>);
   }
 
-  async runningKeys(): Promise<string[]> {
-    const rows = await this.select<{ key: string }>(
-      "SELECT DISTINCT key FROM stages INDEXED BY running_stages WHERE outcome = 'running'",
-      [],
-      'ORDER BY key',
-    );
-    return rows.map((row) => row.key);
+  runningKeys(): Promise<string[]> {
+    const running = "SELECT DISTINCT key FROM stages INDEXED BY running_stages WHERE outcome = 'running'";
+    return this.column(running, [], 'ORDER BY key');
   }
 
   records<Body>(
@@ -147,10 +136,10 @@ export class SqliteStore implements Store {
     return expire(this.database, cutoffs);
   }
 
-  stageTallies(filter: StageFilter, grouping: Grouping | null): Promise<StageTally[]> {
+  stageTallies(filter: StageFilter, grouping: Dimension | null): Promise<StageTally[]> {
     const [where, ...values] = whereOf(ofStages(filter));
-    const { developer, model, status, search, gpu, mkmlizer_version } = filter;
-    const isIndexed = (developer ?? model ?? status ?? search ?? gpu ?? mkmlizer_version) === undefined;
+    const unindexed = ['developer', 'model', 'status', 'search', ...FILTER_DIMENSIONS] as const;
+    const isIndexed = unindexed.every((name) => name === 'model_size' || filter[name] === undefined);
     return this.attempt(() => stageTallies(this.database, where, values, grouping, isIndexed));
   }
 
@@ -164,17 +153,18 @@ export class SqliteStore implements Store {
     conditions: Condition[],
     tail: string,
   ): Promise<StoredRecord<Body>[]> {
-    const rows = await this.select<{ record: string }>(
-      'SELECT record FROM records',
-      [['kind = ?', kind], ...conditions],
-      tail,
-    );
-    return rows.map((row) => JSON.parse(row.record) as StoredRecord<Body>);
+    const rows = await this.column('SELECT record FROM records', [['kind = ?', kind], ...conditions], tail);
+    return rows.map((json) => JSON.parse(json) as StoredRecord<Body>);
   }
 
-  private select<Row>(head: string, conditions: Condition[], tail: string): Promise<Row[]> {
+  private column(head: string, conditions: Condition[], tail: string): Promise<string[]> {
+    return this.select(head, conditions, tail, true);
+  }
+
+  private select<Row>(head: string, conditions: Condition[], tail: string, pluck = false): Promise<Row[]> {
     const [where, ...values] = whereOf(conditions);
-    return this.attempt(() => this.database.prepare(`${head} ${where} ${tail}`).all(...values) as Row[]);
+    const sql = `${head} ${where} ${tail}`;
+    return this.attempt(() => this.database.prepare<unknown[], Row>(sql).pluck(pluck).all(values));
   }
 
   private attempt<Result>(work: () => Result): Promise<Result> {
@@ -222,10 +212,7 @@ function ofStages(filter: StageFilter): Condition[] {
     ['name = ?', filter.stage],
     ['outcome = ?', filter.outcome],
     ['duration_s >= ?', filter.least_s],
-    ...(['model_size', 'gpu', 'mkmlizer_version'] as const).map((column): Condition => [
-      `coalesce(${column}, '${UNKNOWN}') = ?`,
-      filter[column],
-    ]),
+    ...FILTER_DIMENSIONS.map((name): Condition => [`${sqlOf(name)} = ?`, filter[name]]),
   ];
 }
 

@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
+import { type Dimension, DIMENSIONS, UNKNOWN } from '../../core/model/dimensions.js';
 import { lumped } from '../../core/stats/lumping.js';
-import { type Grouping, type StageTally, UNKNOWN } from '../store.js';
+import type { StageTally } from '../store.js';
 
 type Group = Pick<StageTally, 'name' | 'group' | 'outcome'>;
 type Durations = (number | null)[];
@@ -13,16 +14,23 @@ export function addTallying(database: Database): void {
   });
 }
 
-/** `isIndexed`: the conditions need no column but those of the index. SQLite's own sorting is slower than gathering here. */
+/** A dimension's value in a row of `stages`. */
+export function sqlOf(name: Dimension): string {
+  const row = DIMENSIONS[name];
+  if (row.of !== 'time') return `coalesce(${name}, '${UNKNOWN}')`;
+  const [from, to] = row.slice;
+  return `iif(time_ms = 0, '${UNKNOWN}', substr(strftime('%FT%T', time_ms / 1000, 'unixepoch'), ${from + 1}, ${to - from}))`;
+}
+
+/** `isIndexed` says that the index alone can answer. Otherwise rows are grouped here, which is faster than SQLite's sort. */
 export function stageTallies(
   database: Database,
   where: string,
   values: unknown[],
-  grouping: Grouping | null,
+  grouping: Dimension | null,
   isIndexed: boolean,
 ): StageTally[] {
-  const column = grouping === 'day' ? "iif(time_ms = 0, NULL, date(time_ms / 1000, 'unixepoch'))" : grouping;
-  const head = `SELECT name, ${column === null ? 'NULL' : `coalesce(${column}, '${UNKNOWN}')`}, outcome`;
+  const head = `SELECT name, ${grouping === null ? 'NULL' : sqlOf(grouping)}, outcome`;
   const rows = <Last>(sql: string): Iterable<[Group['name'], Group['group'], Group['outcome'], Last]> =>
     database
       .prepare(sql)

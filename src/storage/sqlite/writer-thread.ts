@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { StagewatchError } from '../../core/model/errors.js';
 import type { Batch } from '../../core/model/observations.js';
-import { atomically, checkpointSeldom, openDatabase } from './database.js';
+import { atomically, openDatabase } from './database.js';
 import type { Failure, ThreadBatch } from './threaded-writer.js';
 import { SqliteWriter } from './writer.js';
 
@@ -21,7 +21,8 @@ function orFailure(work: () => void): void {
 
 orFailure(() => {
   const database = openDatabase(workerData as string);
-  checkpointSeldom(database);
+  // Otherwise every batch would copy the same parts of the indexes out of the write-ahead log again.
+  database.pragma('wal_autocheckpoint = 10000');
   const writer = new SqliteWriter(database);
   parentPort?.on('message', ({ rows, rest }: ThreadBatch) =>
     orFailure(() => {

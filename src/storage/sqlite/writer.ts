@@ -1,4 +1,5 @@
 import type { Database, Statement } from 'better-sqlite3';
+import { dimensionsFrom } from '../../core/model/dimensions.js';
 import { type LogEvent, versionOf } from '../../core/model/events.js';
 import {
   type Batch,
@@ -6,6 +7,7 @@ import {
   type Observation,
   type SubmissionRecord,
 } from '../../core/model/observations.js';
+import type { Timeline } from '../../core/model/timeline.js';
 import { factsOf, lastActivityOf } from '../../core/timeline/facts.js';
 import { reconcile } from '../../core/timeline/reconcile.js';
 import {
@@ -18,6 +20,21 @@ import {
 import { sortTime } from '../store.js';
 import { parseStored, toStored } from '../stored-names.js';
 
+const [OF_SUBMISSION, OF_STAGE] = [dimensionsFrom('submission'), dimensionsFrom('stage')];
+/** A dimension of time needs no column, since it follows from `time_ms`. */
+export const DIMENSION_COLUMNS = [...OF_SUBMISSION, ...OF_STAGE];
+const STAGE_COLUMNS = [
+  'key',
+  'id',
+  'name',
+  'time_ms',
+  'outcome',
+  'duration_s',
+  'model',
+  'status',
+  ...DIMENSION_COLUMNS,
+];
+
 const STATEMENTS = {
   putEvent: `
     INSERT INTO events (id, version, time_ms, kind, submission, stage, message, rest, undated_since_ms)
@@ -28,12 +45,13 @@ const STATEMENTS = {
     WHERE excluded.version > version`,
   dropEvent: 'DELETE FROM events WHERE id = ?',
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
+  keys: 'SELECT key FROM dossiers',
   getSubmissionRecord: 'SELECT dossier FROM dossiers WHERE key = ?',
   putSubmissionRecord: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?, ?)',
   dropSubmissionRecord: 'DELETE FROM dossiers WHERE key = ?',
   putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
-  putStage: 'INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+  putStage: `INSERT INTO stages (${STAGE_COLUMNS.join()}) VALUES (${STAGE_COLUMNS.map(() => '?').join()})`,
   putRecord: `
     INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (kind, id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, name = excluded.name,
@@ -94,37 +112,39 @@ export class SqliteWriter {
     return json === undefined ? null : parseStored<SubmissionRecord>(json);
   }
 
+  /** Derives the rows of every submission and stage again. */
+  rewriteRows(): void {
+    for (const key of this.run.keys.pluck().all() as string[])
+      this.putRows(this.submissionRecord(key) ?? emptyRecord(key));
+  }
+
   private addObservations(key: string, arrivals: Observation[]): void {
     const before = this.submissionRecord(key) ?? emptyRecord(key);
     const record = withinLimits(withObservations(before, arrivals));
     if (record === before) return;
 
+    const timeline = this.putRows(record);
+    const activeAt = (timeline && lastActivityOf(timeline)) ?? Date.now();
+    if (timeline === null && isProvisional(key)) this.run.dropSubmissionRecord.run(key);
+    else this.run.putSubmissionRecord.run(key, activeAt, JSON.stringify(toStored(record)));
+  }
+
+  private putRows(record: SubmissionRecord): Timeline | null {
+    const { key } = record;
     this.run.dropSubmission.run(key);
     this.run.dropStages.run(key);
-    const timeline = hasEvidence(record) ? reconcile(record) : null;
-    if (timeline === null && isProvisional(key)) this.run.dropSubmissionRecord.run(key);
-    else
-      this.run.putSubmissionRecord.run(
-        key,
-        (timeline && lastActivityOf(timeline)) ?? Date.now(),
-        JSON.stringify(toStored(record)),
-      );
-    if (timeline === null) return;
+    if (!hasEvidence(record)) return null;
 
-    const { time, developer, model, status, model_size, gpu, mkmlizer_version } = timeline.submission;
-    if (!isProvisional(key)) {
-      this.run.putSubmission.run(
-        key,
-        sortTime(time),
-        developer,
-        model,
-        status,
-        JSON.stringify(timeline.submission),
-      );
-    }
+    const timeline = reconcile(record);
+    const { submission } = timeline;
+    const { time, developer, model, status } = submission;
+    if (!isProvisional(key))
+      this.run.putSubmission.run(key, sortTime(time), developer, model, status, JSON.stringify(submission));
+    const shared = [model, status, ...OF_SUBMISSION.map((name) => submission[name])];
     for (const fact of factsOf(timeline, 'stage')) {
-      const stage = [key, fact.id, fact.name, sortTime(fact.time), fact.outcome, fact.duration_s];
-      this.run.putStage.run(...stage, developer, model, status, model_size, gpu, mkmlizer_version);
+      const own = [key, fact.id, fact.name, sortTime(fact.time), fact.outcome, fact.duration_s];
+      this.run.putStage.run(...own, ...shared, ...OF_STAGE.map((name) => fact.details[name]));
     }
+    return timeline;
   }
 }

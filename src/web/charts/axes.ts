@@ -1,7 +1,7 @@
+import { DAY, MINUTE, SECOND } from '../../core/model/units.js';
 import { day, figure } from '../format.js';
-import type { Axis } from './plot.js';
+import type { Axis } from './series.js';
 
-export const DAY_MS = 86_400_000;
 const TIME_STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];
 
 /** A round span of time that cuts `span_s` into at most `parts`. */
@@ -30,11 +30,11 @@ export function countAxis(title: string): Axis {
 }
 
 /** For epoch milliseconds, in UTC. */
-export function calendarAxis(times: number[], leastSpanMs: number = 60_000): Axis {
+export function calendarAxis(times: number[], leastSpanMs: number = MINUTE): Axis {
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const margin = Math.max(0, leastSpanMs - (last - first)) / 2;
-  const step = timeStep((last - first + 2 * margin) / 1000, 6) * 1000;
+  const step = timeStep((last - first + 2 * margin) / SECOND, 6) * SECOND;
   const format = (time: number): string =>
-    time % DAY_MS === 0 ? day(time) : new Date(time).toISOString().slice(11, step < 60_000 ? 19 : 16);
+    time % DAY === 0 ? day(time) : new Date(time).toISOString().slice(11, step < MINUTE ? 19 : 16);
   return { format, step, min: first - margin, max: last + margin };
 }

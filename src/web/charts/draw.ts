@@ -10,7 +10,7 @@ import {
   type ScaleOptions,
   Tooltip,
 } from 'chart.js';
-import type { Axis, Plot, Point, Series } from './plot.js';
+import type { Axis, Plot, Point, Series } from './series.js';
 import { STROKES } from './strokes.js';
 
 // The only file that imports Chart.js. It is loaded when a chart is first shown, so a timeline does not wait for it.

@@ -3,7 +3,8 @@ import { counted } from '../../core/model/wording.js';
 import type { Distribution } from '../../query/insight-schemas.js';
 import { duration } from '../format.js';
 import { countAxis, secondsAxis, tickOf } from './axes.js';
-import { Chart, type Point, type Series } from './plot.js';
+import { Chart } from './plot.js';
+import type { Point, Series } from './series.js';
 
 /** A stage's durations, with a line at one run's. */
 export function Histogram({ of, own_s }: { of: Distribution; own_s?: number | undefined }): VNode | null {

@@ -4,38 +4,8 @@ import { Trouble } from '../parts/loaded.js';
 import { useShared } from '../shared.js';
 import { theme } from '../theme.js';
 import type { Drawn } from './draw.js';
-import { type Shape, STROKES } from './strokes.js';
-
-export interface Point {
-  x: number;
-  /** Null breaks a line. */
-  y: number | null;
-  title?: string;
-  link?: string;
-}
-
-export interface Series {
-  label: string;
-  shape: Shape;
-  colour: 'work' | 'wait' | 'bad' | 'amber' | 'text' | 'muted';
-  points: Point[];
-}
-
-export interface Axis {
-  format: (value: number) => string;
-  title?: string;
-  min?: number;
-  max?: number;
-  step?: number;
-}
-
-export interface Plot {
-  /** What it shows, for those who cannot see it. */
-  summary: string;
-  series: Series[];
-  x: Axis;
-  y: Axis;
-}
+import type { Plot, Series } from './series.js';
+import { STROKES } from './strokes.js';
 
 export function Chart(plot: Plot): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);

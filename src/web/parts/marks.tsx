@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { SECOND } from '../../core/model/units.js';
 import type { Distribution } from '../../query/insight-schemas.js';
 import { duration, moment, NONE, percentOf, relative } from '../format.js';
 import { useNow } from '../service/clock.js';
@@ -41,7 +42,7 @@ export function State({ state }: { state: string | null }): VNode {
 }
 
 export function When({ time }: { time: string | null }): VNode {
-  const now = useNow(30_000);
+  const now = useNow(30 * SECOND);
   return time === null ? (
     <span class="muted">{NONE}</span>
   ) : (

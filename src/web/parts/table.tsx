@@ -1,5 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { linkWith, route } from '../route.js';
+import type { Answer } from '../service/answers.js';
+import type { Listing } from '../service/api.js';
+import { Empty } from './layout.js';
+import { Loaded } from './loaded.js';
 
 export interface Column<Row> {
   title: string;
@@ -45,7 +49,33 @@ export function Table<Row>({ label, rows, columns, keyOf, classOf }: TableProps<
   );
 }
 
-/** The pages of a listing, by the view's `cursor`. */
+interface ListedProps<Row> extends Omit<TableProps<Row>, 'rows'> {
+  answer: Answer<Listing<Row>>;
+  /** What to say when there are no rows. */
+  empty: ComponentChildren;
+  arrange?: (items: Row[]) => Row[];
+  hasPager?: boolean;
+}
+
+/** A listing from the service, as a table. */
+export function Listed<Row>({ answer, empty, arrange, hasPager, ...table }: ListedProps<Row>): VNode {
+  return (
+    <Loaded answer={answer}>
+      {({ items, next }) =>
+        items.length === 0 ? (
+          <Empty>{empty}</Empty>
+        ) : (
+          <>
+            <Table {...table} rows={arrange?.(items) ?? items} />
+            {hasPager && <Pager next={next} />}
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+/** Links to the newest and to older rows of a listing, by the view's `cursor`. */
 export function Pager({ next }: { next: string | null }): VNode | null {
   const isFirst = route.value.parameters.cursor === undefined;
   return isFirst && next === null ? null : (

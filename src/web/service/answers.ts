@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../core/model/errors.js';
+import { MINUTE } from '../../core/model/units.js';
 import type { Topic } from '../../query/insight-schemas.js';
 import { type Parameters, queryOf } from '../route.js';
 import { ApiError, get } from './api.js';
@@ -20,7 +21,7 @@ export interface Refresh {
   everyMs?: number;
 }
 
-const USUAL_REFRESH_MS = 60_000;
+const USUAL_REFRESH_MS = MINUTE;
 const RETRY_MS = 5000;
 
 /** Loads whenever `question` changes, and again on news. One request is under way at a time. */

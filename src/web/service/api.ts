@@ -24,7 +24,7 @@ interface Refusal {
   near_matches?: string[];
 }
 
-/** Asks for a token when the service wants one. URLs are relative, so the page works under any path. */
+/** Asks for a token when the service wants one. URLs are relative, so the web UI works under any path. */
 export async function request(
   method: 'GET' | 'POST' | 'DELETE',
   path: string,

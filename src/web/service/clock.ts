@@ -1,7 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
+import { SECOND } from '../../core/model/units.js';
 
 /** The Date header is good to a second, and an answer takes time to arrive. */
-const LEAST_SKEW_MS = 10_000;
+const LEAST_SKEW_MS = 10 * SECOND;
 let skewMs = 0;
 
 /** A running stage's age is by the service's clock, whatever this device's says. */

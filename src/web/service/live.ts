@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { useEffect } from 'preact/hooks';
+import { SECOND } from '../../core/model/units.js';
 import type { Topic } from '../../query/insight-schemas.js';
 import { queryOf } from '../route.js';
 import { Shared } from '../shared.js';
@@ -7,7 +8,7 @@ import { request } from './api.js';
 
 const RETRY_MS = 2000;
 /** Three missed heartbeats. */
-const SILENCE_MS = 45_000;
+const SILENCE_MS = 45 * SECOND;
 
 /** The latest topic that the service said has changed. */
 export const news = new Shared<Topic | null>(null);

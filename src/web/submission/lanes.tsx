@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { groupBy } from '../../core/model/collections.js';
 import type { TimelineNotice } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { duration, percentOf } from '../format.js';
 import { gridOf, Ruler, StageBar } from './bars.js';
 import { type PlacedRun, ROOM_TO_FADE } from './placing.js';
@@ -12,7 +13,7 @@ const LATEST_START_S = 6 * 3600;
 export function Lanes({ runs, gaps }: { runs: PlacedRun[]; gaps: TimelineNotice[] }): VNode | null {
   const dated = runs.filter(({ run }) => run.start !== null);
   const origin = Math.min(...dated.map(({ run }) => Date.parse(run.start ?? '')));
-  const since = (time: string | null): number => (Date.parse(time ?? '') - origin) / 1000;
+  const since = (time: string | null): number => (Date.parse(time ?? '') - origin) / SECOND;
   const near = dated.filter(({ run }) => since(run.start) <= LATEST_START_S);
   const scale_s = Math.max(
     ...near.map(

@@ -8,8 +8,8 @@ import { Loaded, Trouble } from '../parts/loaded.js';
 import { useAnswer } from '../service/answers.js';
 import { get, type Listing } from '../service/api.js';
 
-const PAGE = 1000;
-const MOST_PAGES_TO_SEEK = 20;
+const LINES_AT_ONCE = 1000;
+const MOST_LINES_AT_ONCES_TO_SEEK = 20;
 const MOST_UNFOLDED_LINES = 6;
 const LEAD_IN_PX = 100;
 /** A line that changes no timeline brings no news. */
@@ -39,25 +39,27 @@ interface LogProps extends Period {
 
 export function Log({ sought, ...filter }: LogProps): VNode {
   const { stage, search } = filter;
-  const [pages, setPages] = useState(1);
+  const [listings, setListings] = useState(1);
   const load = async (signal: AbortSignal): Promise<Listing<LogEvent>> => {
     const all: Listing<LogEvent> = { items: [], next: null };
     for (let read = 1; ; read++) {
-      const page = await get<Listing<LogEvent>>(
+      const listing = await get<Listing<LogEvent>>(
         'events',
-        { ...filter, limit: PAGE, cursor: all.next },
+        { ...filter, limit: LINES_AT_ONCE, cursor: all.next },
         signal,
       );
-      all.items.push(...page.items);
-      all.next = page.next;
+      all.items.push(...listing.items);
+      all.next = listing.next;
       const isSeeking =
-        sought !== undefined && read < MOST_PAGES_TO_SEEK && !all.items.some(({ id }) => id === sought);
-      if (page.next === null || (read >= pages && !isSeeking)) return all;
+        sought !== undefined &&
+        read < MOST_LINES_AT_ONCES_TO_SEEK &&
+        !all.items.some(({ id }) => id === sought);
+      if (listing.next === null || (read >= listings && !isSeeking)) return all;
     }
   };
-  const answer = useAnswer(JSON.stringify([filter, sought, pages]), load, {
+  const answer = useAnswer(JSON.stringify([filter, sought, listings]), load, {
     on: 'timeline',
-    everyMs: REFRESH_MS * pages,
+    everyMs: REFRESH_MS * listings,
   });
 
   return (
@@ -85,7 +87,9 @@ export function Log({ sought, ...filter }: LogProps): VNode {
           )}
           {next !== null && (
             <footer>
-              <button onClick={() => setPages(Math.ceil(items.length / PAGE) + 1)}>Show more lines</button>
+              <button onClick={() => setListings(Math.ceil(items.length / LINES_AT_ONCE) + 1)}>
+                Show more lines
+              </button>
             </footer>
           )}
         </>

@@ -1,4 +1,5 @@
 import type { Outcome, Run, Stage, Step } from '../../core/model/timeline.js';
+import { HOUR, SECOND } from '../../core/model/units.js';
 
 /** Where something is drawn, in seconds from the start of its run. */
 export interface Span {
@@ -26,7 +27,7 @@ export interface PlacedRun {
 }
 
 /** A stage that has been silent this long is from an old log, and its age would squash all else. */
-const LONGEST_SILENCE_MS = 6 * 3_600_000;
+const LONGEST_SILENCE_MS = 6 * HOUR;
 
 /** An unfinished bar fades out beyond the last that was seen of it. */
 export const ROOM_TO_FADE = 1.1;
@@ -40,7 +41,7 @@ export function endOf({ from_s, length_s }: Span): number {
 }
 
 function elapsed(from: string | null, to: string | number | null): number {
-  return from === null || to === null ? 0 : Math.max(0, new Date(to).getTime() - Date.parse(from)) / 1000;
+  return from === null || to === null ? 0 : Math.max(0, new Date(to).getTime() - Date.parse(from)) / SECOND;
 }
 
 /** Printed durations decide lengths, since times can be missing or those of a replay. Times only add the pauses. */

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import type { Level, Profile } from '../../core/model/timeline.js';
 import { countAxis, secondsAxis } from '../charts/axes.js';
-import { Chart, type Point } from '../charts/plot.js';
+import { Chart } from '../charts/plot.js';
+import type { Point } from '../charts/series.js';
 import { figure, latency, NONE } from '../format.js';
 import { Card, Figures } from '../parts/layout.js';
 import { Table } from '../parts/table.js';

@@ -2,7 +2,8 @@ import type { VNode } from 'preact';
 import type { Bar } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
 import { secondsAxis } from '../charts/axes.js';
-import { Chart, type Point, type Series } from '../charts/plot.js';
+import { Chart } from '../charts/plot.js';
+import type { Point, Series } from '../charts/series.js';
 import { duration } from '../format.js';
 import { Card, Figures } from '../parts/layout.js';
 

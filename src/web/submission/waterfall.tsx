@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Timeline, TimelineNotice } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { moment } from '../format.js';
 import { Card, Empty } from '../parts/layout.js';
 import { Badge, State } from '../parts/marks.js';
@@ -16,7 +17,7 @@ import { StageRow, StepRow } from './stage-row.js';
 
 export function Waterfall({ timeline }: { timeline: Timeline }): VNode {
   const { submission, notices } = timeline;
-  const now = useNow(submission.running.length > 0 ? 1000 : null);
+  const now = useNow(submission.running.length > 0 ? SECOND : null);
   const { usualOf, isLoading } = useUsual();
   const runs = timeline.runs.map((run) => place(run, now));
   const gaps = notices.filter(({ kind }) => kind === 'gap');
@@ -88,7 +89,7 @@ function RunChart({
   );
   const scale_s = Math.max(length_s * (run.outcome === 'unfinished' ? ROOM_TO_FADE : 1), ...expected) || 1;
   const isEstimated = run.stages.some(({ time_source }) => time_source === 'estimated');
-  const gaps_s = gaps.map(({ time }) => (Date.parse(time ?? '') - Date.parse(run.start ?? '')) / 1000);
+  const gaps_s = gaps.map(({ time }) => (Date.parse(time ?? '') - Date.parse(run.start ?? '')) / SECOND);
 
   return (
     <section class={`run${isEstimated ? ' estimated' : ''}`} style={gridOf(scale_s)}>

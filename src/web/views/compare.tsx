@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import { groupBy } from '../../core/model/collections.js';
+import { byName, DIMENSION_NAMES, DIMENSIONS } from '../../core/model/dimensions.js';
+import { COMPARED_TRAITS } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
 import type {
   ComparedFigure,
@@ -20,13 +22,11 @@ import type { Listing } from '../service/api.js';
 
 type Format = (value: number | null) => string;
 
-const TRAITS = {
+const TITLES = {
+  ...byName(DIMENSION_NAMES, (name) => DIMENSIONS[name].title),
   status: 'Status',
   model: 'Model',
-  model_size: 'Size',
-  gpu: 'GPU',
-  mkmlizer_version: 'MKMLizer version',
-} as const;
+};
 const FIGURES: Record<string, [label: string, format: Format]> = {
   time_to_deploy_s: ['Time to deploy', duration],
   stress_p50_s: ['Stress p50', latency],
@@ -125,11 +125,7 @@ function Summary({ a, b, figures }: Comparison): VNode {
     const [label, format] = FIGURES[name] ?? [name, figure];
     return [label, format(from), format(to), change(from, to, format)];
   };
-  const traits = (Object.keys(TRAITS) as (keyof typeof TRAITS)[]).map((name) => [
-    TRAITS[name],
-    a[name] ?? NONE,
-    b[name] ?? NONE,
-  ]);
+  const traits = COMPARED_TRAITS.map((name) => [TITLES[name], a[name] ?? NONE, b[name] ?? NONE]);
   return (
     <div class="grid">
       <Sides

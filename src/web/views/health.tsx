@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { LogEvent } from '../../core/model/events.js';
+import { SECOND } from '../../core/model/units.js';
 import { counted, spokenBytes } from '../../core/model/wording.js';
 import type { Status } from '../../health/status.js';
 import type { UnknownLines } from '../../query/insight-schemas.js';
@@ -9,7 +10,7 @@ import { Icon } from '../parts/icon.js';
 import { Card, Empty, type Figure, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
-import { Table } from '../parts/table.js';
+import { Listed, Table } from '../parts/table.js';
 import { type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
@@ -18,7 +19,7 @@ const MOST_GAPS_READ = 1000;
 const MOST_GAPS_SHOWN = 20;
 
 export function HealthView({ parameters: { since } }: Route): VNode {
-  const status = useApi<Status>('status', {}, { everyMs: 2000 });
+  const status = useApi<Status>('status', {}, { everyMs: 2 * SECOND });
   const { value } = status;
   return (
     <div class="stack">
@@ -192,33 +193,27 @@ function Gaps({ since }: { since: string | undefined }): VNode {
       : `over ${MOST_GAPS_READ}; choose a shorter period for the latest`;
   return (
     <Card title="Gaps" note={items.length > MOST_GAPS_SHOWN ? share : 'where lines may have been missed'}>
-      <Loaded answer={answer}>
-        {() =>
-          items.length === 0 ? (
-            <Empty>No gap is recorded.</Empty>
-          ) : (
-            <Table
-              label="Gaps"
-              rows={items.slice(-MOST_GAPS_SHOWN).reverse()}
-              columns={[
-                { title: 'When', class: 'muted', cell: ({ time }) => <When time={time} /> },
-                { title: 'Stream', class: 'clip wide', cell: ({ pod, stream }) => pod?.name ?? stream },
-                { title: 'What', class: 'text grow', cell: ({ message }) => visible(message) },
-                {
-                  title: 'Submission',
-                  class: 'clip',
-                  cell: ({ submission, id }) =>
-                    submission === null ? (
-                      NONE
-                    ) : (
-                      <a href={submissionLink(submission, { event: id })}>{submission}</a>
-                    ),
-                },
-              ]}
-            />
-          )
-        }
-      </Loaded>
+      <Listed
+        answer={answer}
+        empty="No gap is recorded."
+        label="Gaps"
+        arrange={(rows) => rows.slice(-MOST_GAPS_SHOWN).reverse()}
+        columns={[
+          { title: 'When', class: 'muted', cell: ({ time }) => <When time={time} /> },
+          { title: 'Stream', class: 'clip wide', cell: ({ pod, stream }) => pod?.name ?? stream },
+          { title: 'What', class: 'text grow', cell: ({ message }) => visible(message) },
+          {
+            title: 'Submission',
+            class: 'clip',
+            cell: ({ submission, id }) =>
+              submission === null ? (
+                NONE
+              ) : (
+                <a href={submissionLink(submission, { event: id })}>{submission}</a>
+              ),
+          },
+        ]}
+      />
     </Card>
   );
 }

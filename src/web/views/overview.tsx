@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { Alert } from '../../core/model/alerts.js';
 import type { Submission } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
 import type { DeployTimes } from '../../query/insight-schemas.js';
 import { calendarAxis, secondsAxis } from '../charts/axes.js';
@@ -19,8 +20,8 @@ const MOST_ALERTS = 3;
 const SEVERITIES: Alert['severity'][] = ['critical', 'warning', 'info'];
 const MOST_COUNTED = 200;
 
-function countOf(page: Listing<unknown> | undefined): string {
-  return page === undefined ? NONE : `${page.items.length}${page.next === null ? '' : '+'}`;
+function countOf(listing: Listing<unknown> | undefined): string {
+  return listing === undefined ? NONE : `${listing.items.length}${listing.next === null ? '' : '+'}`;
 }
 
 export function Overview({ parameters }: Route): VNode {
@@ -30,7 +31,7 @@ export function Overview({ parameters }: Route): VNode {
     { on: 'submissions' },
   );
   const firing = useApi<Listing<Alert>>('alerts', { state: 'firing', limit: MOST_COUNTED }, { on: 'alerts' });
-  const times = useApi<DeployTimes>('deploy-times', {}, { everyMs: 15_000 });
+  const times = useApi<DeployTimes>('deploy-times', {}, { everyMs: 15 * SECOND });
   const { p50_s, p90_s, failed, submissions = 0 } = times.value ?? {};
 
   return (

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { SECOND } from '../../core/model/units.js';
 import type { ProbeKind, ProbeRun, Protocol } from '../../probing/probes.js';
 import { figure, NONE } from '../format.js';
 import { Field, type Filled, Options, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
 import { Loaded, Trouble } from '../parts/loaded.js';
 import { State, When } from '../parts/marks.js';
-import { Pager, Table } from '../parts/table.js';
+import { Listed } from '../parts/table.js';
 import { go, linkTo, type Route, submissionLink } from '../route.js';
 import { useAction, useApi } from '../service/answers.js';
 import { type Listing, post } from '../service/api.js';
@@ -24,7 +25,7 @@ const PROTOCOLS: Record<Exclude<Protocol, 'custom'> | '', string> = {
 
 export function ProbesView({ parameters: { submission, cursor } }: Route): VNode {
   const allowed = useApi<{ allowed: string[] }>('probes/allowed');
-  const runs = useApi<Listing<ProbeRun>>('probes', { cursor, limit: 20 }, { everyMs: 3000 });
+  const runs = useApi<Listing<ProbeRun>>('probes', { cursor, limit: 20 }, { everyMs: 3 * SECOND });
   return (
     <div class="stack">
       <Heading
@@ -46,46 +47,36 @@ export function ProbesView({ parameters: { submission, cursor } }: Route): VNode
         </Loaded>
       </Card>
       <Card title="Runs">
-        <Loaded answer={runs}>
-          {({ items, next }) =>
-            items.length === 0 ? (
-              <Empty>No probe has run yet.</Empty>
-            ) : (
-              <>
-                <Table
-                  label="Probes"
-                  rows={items}
-                  keyOf={({ id }) => id}
-                  columns={[
-                    {
-                      title: 'Probe',
-                      cell: ({ id, kind }) => <a href={linkTo('probes', id)}>{KINDS[kind]}</a>,
-                    },
-                    { title: 'State', cell: ({ state }) => <State state={state} /> },
-                    { title: 'Endpoint', class: 'text grow', cell: ({ url }) => url },
-                    {
-                      title: 'Submission',
-                      class: 'wide',
-                      cell: ({ submission: key }) =>
-                        key === null ? NONE : <a href={submissionLink(key)}>{key}</a>,
-                    },
-                    {
-                      title: 'Requests',
-                      class: 'number wide',
-                      cell: ({ progress }) => figure(progress.done),
-                    },
-                    {
-                      title: 'Started',
-                      class: 'number muted wide',
-                      cell: ({ created_at }) => <When time={created_at} />,
-                    },
-                  ]}
-                />
-                <Pager next={next} />
-              </>
-            )
-          }
-        </Loaded>
+        <Listed
+          answer={runs}
+          empty="No probe has run yet."
+          hasPager
+          label="Probes"
+          keyOf={({ id }) => id}
+          columns={[
+            {
+              title: 'Probe',
+              cell: ({ id, kind }) => <a href={linkTo('probes', id)}>{KINDS[kind]}</a>,
+            },
+            { title: 'State', cell: ({ state }) => <State state={state} /> },
+            { title: 'Endpoint', class: 'text grow', cell: ({ url }) => url },
+            {
+              title: 'Submission',
+              class: 'wide',
+              cell: ({ submission: key }) => (key === null ? NONE : <a href={submissionLink(key)}>{key}</a>),
+            },
+            {
+              title: 'Requests',
+              class: 'number wide',
+              cell: ({ progress }) => figure(progress.done),
+            },
+            {
+              title: 'Started',
+              class: 'number muted wide',
+              cell: ({ created_at }) => <When time={created_at} />,
+            },
+          ]}
+        />
       </Card>
     </div>
   );

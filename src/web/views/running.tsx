@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Submission } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { isSlow } from '../../core/model/usual.js';
 import { duration, nameOf, NONE, percentOf } from '../format.js';
 import { Card, Empty } from '../parts/layout.js';
@@ -27,13 +28,13 @@ interface Row {
 
 /** The stages that are running, with those that are slow first, and then the newest submissions'. */
 export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VNode {
-  const now = useNow(1000);
+  const now = useNow(SECOND);
   const { usualOf } = useUsual();
   const [showsAll, setShowsAll] = useState(false);
   const rows = (answer.value?.items ?? [])
     .flatMap((submission) =>
       submission.running.map(({ stage, since }): Row => {
-        const age_s = since === null ? null : Math.max(0, Math.floor((now - Date.parse(since)) / 1000));
+        const age_s = since === null ? null : Math.max(0, Math.floor((now - Date.parse(since)) / SECOND));
         const usual = usualOf(stage, submission.model_size);
         return {
           submission,

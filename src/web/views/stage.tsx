@@ -1,26 +1,34 @@
 import type { VNode } from 'preact';
+import { byName, DIMENSIONS, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
 import type { StageStatistics } from '../../core/model/timeline.js';
+import { DAY } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
 import type { Distribution, SlowRun } from '../../query/insight-schemas.js';
-import { calendarAxis, DAY_MS, secondsAxis } from '../charts/axes.js';
+import { calendarAxis, secondsAxis } from '../charts/axes.js';
 import { Histogram } from '../charts/histogram.js';
-import { Chart, type Point } from '../charts/plot.js';
+import { Chart } from '../charts/plot.js';
+import type { Point } from '../charts/series.js';
 import { duration, figure, nameOf, NONE } from '../format.js';
 import { Choice, Narrowing, PERIODS } from '../parts/fields.js';
 import { Card, Empty, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
-import { Table } from '../parts/table.js';
+import { Listed } from '../parts/table.js';
 import { linkTo, linkWith, type Parameters, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
 import { distributionColumns } from './stages.js';
 
-const GROUPINGS = { '': 'Model size', gpu: 'GPU', mkmlizer_version: 'MKMLizer version' };
+const NO_RUNS = 'No such run has succeeded. Choose a longer period, or remove a filter.';
+const DEFAULT_GROUPING = 'model_size';
+/** Choosing a group filters by it, so only dimensions with a filter are offered. */
+const GROUPINGS = Object.fromEntries(
+  FILTER_DIMENSIONS.map((name) => [name === DEFAULT_GROUPING ? '' : name, DIMENSIONS[name].title]),
+);
 
 export function StageView({ subject: stage = '', parameters }: Route): VNode {
-  const { since, until, model_size, gpu, mkmlizer_version, group_by = 'model_size' } = parameters;
-  const narrowed = { model_size, gpu, mkmlizer_version, until };
+  const { since, until, group_by = DEFAULT_GROUPING } = parameters;
+  const narrowed = { ...byName(FILTER_DIMENSIONS, (name) => parameters[name]), until };
   const filter = { stage, since, ...narrowed };
   const whole = useApi<Listing<Distribution>>('stages/distributions', filter);
   const days = useApi<Listing<StageStatistics>>('stages', { ...filter, group_by: 'day' });
@@ -54,7 +62,9 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
       </Heading>
       <div class="grid">
         <Card title="Distribution">
-          <Loaded answer={whole}>{() => (row?.count ? <Histogram of={row} /> : <NoRuns />)}</Loaded>
+          <Loaded answer={whole}>
+            {() => (row?.count ? <Histogram of={row} /> : <Empty>{NO_RUNS}</Empty>)}
+          </Loaded>
         </Card>
         <Card title="Trend" note="by day; a point narrows to its day">
           <Loaded answer={days}>{({ items }) => <Trend days={items} />}</Loaded>
@@ -66,17 +76,13 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
   );
 }
 
-function NoRuns(): VNode {
-  return <Empty>No such run has succeeded. Choose a longer period, or remove a filter.</Empty>;
-}
-
 function Trend({ days }: { days: StageStatistics[] }): VNode {
   const dated = days.filter(({ group = '', count }) => /^\d/.test(group) && count > 0);
-  if (dated.length === 0) return <NoRuns />;
+  if (dated.length === 0) return <Empty>{NO_RUNS}</Empty>;
   const pointsOf = (of: 'p50_s' | 'p90_s'): Point[] =>
     dated.flatMap(({ group = '', count, ...row }, at) => {
       const x = Date.parse(group);
-      const until = new Date(x + DAY_MS).toISOString().slice(0, 10);
+      const until = new Date(x + DAY).toISOString().slice(0, 10);
       const point = {
         x,
         y: row[of],
@@ -84,7 +90,7 @@ function Trend({ days }: { days: StageStatistics[] }): VNode {
         link: linkWith({ since: group, until }),
       };
       // A line across weeks without a run would show a trend that nobody measured.
-      return x - Date.parse(dated[at - 1]?.group ?? '') > 7 * DAY_MS ? [{ x, y: null }, point] : [point];
+      return x - Date.parse(dated[at - 1]?.group ?? '') > 7 * DAY ? [{ x, y: null }, point] : [point];
     });
   return (
     <Chart
@@ -95,7 +101,7 @@ function Trend({ days }: { days: StageStatistics[] }): VNode {
       ]}
       x={calendarAxis(
         pointsOf('p50_s').map(({ x }) => x),
-        4 * DAY_MS,
+        4 * DAY,
       )}
       y={secondsAxis(Math.max(...dated.map(({ p90_s }) => p90_s ?? 0)))}
     />
@@ -111,33 +117,27 @@ function Groups({ filter, grouping }: { filter: Parameters; grouping: string }):
   });
   return (
     <Card title="Groups" tools={<Choice name="group_by" label="Group by" options={GROUPINGS} />}>
-      <Loaded answer={answer}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <NoRuns />
-          ) : (
-            <Table
-              label="Groups"
-              rows={items.toSorted(({ group: a = '' }, { group: b = '' }) =>
-                a.localeCompare(b, 'en', { numeric: true }),
-              )}
-              classOf={({ group }) => (group === filter[grouping] ? 'chosen' : '')}
-              columns={[
-                {
-                  title: 'Group',
-                  class: 'clip',
-                  cell: ({ group }) => (
-                    <a href={linkWith({ [grouping]: group })} aria-current={group === filter[grouping]}>
-                      {group}
-                    </a>
-                  ),
-                },
-                ...distributionColumns(items),
-              ]}
-            />
-          )
+      <Listed
+        answer={answer}
+        empty={NO_RUNS}
+        label="Groups"
+        arrange={(rows) =>
+          rows.toSorted(({ group: a = '' }, { group: b = '' }) => a.localeCompare(b, 'en', { numeric: true }))
         }
-      </Loaded>
+        classOf={({ group }) => (group === filter[grouping] ? 'chosen' : '')}
+        columns={[
+          {
+            title: 'Group',
+            class: 'clip',
+            cell: ({ group }) => (
+              <a href={linkWith({ [grouping]: group })} aria-current={group === filter[grouping]}>
+                {group}
+              </a>
+            ),
+          },
+          ...distributionColumns(answer.value?.items ?? []),
+        ]}
+      />
     </Card>
   );
 }
@@ -152,31 +152,24 @@ function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNod
         <a href={linkTo('submissions', null, { stage, outcome: 'failed' })}>Submissions where it failed</a>
       }
     >
-      <Loaded answer={answer}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <NoRuns />
-          ) : (
-            <Table
-              label="Slowest runs"
-              rows={items}
-              columns={[
-                {
-                  title: 'Submission',
-                  class: 'clip',
-                  cell: ({ submission }) => (
-                    <a href={submissionLink(submission.key, { stage })}>{nameOf(submission)}</a>
-                  ),
-                },
-                { title: 'Took', class: 'number', cell: ({ duration_s }) => duration(duration_s) },
-                { title: 'Size', class: 'number', cell: ({ submission }) => submission.model_size ?? NONE },
-                { title: 'GPU', class: 'wide grow', cell: ({ submission }) => submission.gpu ?? NONE },
-                { title: 'Began', class: 'number muted', cell: ({ start }) => <When time={start} /> },
-              ]}
-            />
-          )
-        }
-      </Loaded>
+      <Listed
+        answer={answer}
+        empty={NO_RUNS}
+        label="Slowest runs"
+        columns={[
+          {
+            title: 'Submission',
+            class: 'clip',
+            cell: ({ submission }) => (
+              <a href={submissionLink(submission.key, { stage })}>{nameOf(submission)}</a>
+            ),
+          },
+          { title: 'Took', class: 'number', cell: ({ duration_s }) => duration(duration_s) },
+          { title: 'Size', class: 'number', cell: ({ submission }) => submission.model_size ?? NONE },
+          { title: 'GPU', class: 'wide grow', cell: ({ submission }) => submission.gpu ?? NONE },
+          { title: 'Began', class: 'number muted', cell: ({ start }) => <When time={start} /> },
+        ]}
+      />
     </Card>
   );
 }

@@ -2,10 +2,9 @@ import type { VNode } from 'preact';
 import type { Distribution } from '../../query/insight-schemas.js';
 import { duration, figure } from '../format.js';
 import { Choice, PERIODS } from '../parts/fields.js';
-import { Card, Empty, Heading } from '../parts/layout.js';
-import { Loaded } from '../parts/loaded.js';
+import { Card, Heading } from '../parts/layout.js';
 import { Spread } from '../parts/marks.js';
-import { type Column, Table } from '../parts/table.js';
+import { type Column, Listed } from '../parts/table.js';
 import { linkTo, type Route } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
@@ -78,29 +77,25 @@ export function StagesView({ parameters: { since } }: Route): VNode {
         tools={<Choice name="since" label="Period" options={PERIODS} />}
       />
       <Card title="All stages" note="the longest first">
-        <Loaded answer={answer}>
-          {({ items }) =>
-            items.length === 0 ? (
-              <Empty>
-                No stage ran in this period. Choose a longer one, or{' '}
-                <a href={linkTo('upload')}>upload a log</a>.
-              </Empty>
-            ) : (
-              <Table
-                label="Stages"
-                rows={items.toSorted((a, b) => (b.p50_s ?? 0) - (a.p50_s ?? 0))}
-                columns={[
-                  {
-                    title: 'Stage',
-                    class: 'clip',
-                    cell: ({ name }) => <a href={linkTo('stages', name, { since })}>{name}</a>,
-                  },
-                  ...distributionColumns(),
-                ]}
-              />
-            )
+        <Listed
+          answer={answer}
+          empty={
+            <>
+              No stage ran in this period. Choose a longer one, or <a href={linkTo('upload')}>upload a log</a>
+              .
+            </>
           }
-        </Loaded>
+          label="Stages"
+          arrange={(rows) => rows.toSorted((a, b) => (b.p50_s ?? 0) - (a.p50_s ?? 0))}
+          columns={[
+            {
+              title: 'Stage',
+              class: 'clip',
+              cell: ({ name }) => <a href={linkTo('stages', name, { since })}>{name}</a>,
+            },
+            ...distributionColumns(),
+          ]}
+        />
       </Card>
     </div>
   );

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import type { Submission } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
 import { duration, latency, nameOf, NONE } from '../format.js';
 import { Choice, Narrowing, PERIODS, Search } from '../parts/fields.js';
 import { Icon } from '../parts/icon.js';
-import { Card, Empty, Heading } from '../parts/layout.js';
-import { Loaded } from '../parts/loaded.js';
+import { Card, Heading } from '../parts/layout.js';
 import { State, When } from '../parts/marks.js';
-import { Pager, Table } from '../parts/table.js';
+import { Listed } from '../parts/table.js';
 import { linkTo, route, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
@@ -43,17 +43,17 @@ export function SubmissionList({
   const answer = useApi<Listing<Submission>>(
     'submissions',
     { ...filter, limit: 25 },
-    { on: 'submissions', everyMs: 30_000 },
+    { on: 'submissions', everyMs: 30 * SECOND },
   );
   const none = Object.values(filter).some(Boolean) ? (
-    <Empty>
+    <>
       No submission matches. <a href={linkTo(route.value.view)}>Clear the filters</a>.
-    </Empty>
+    </>
   ) : (
-    <Empty>
+    <>
       Nothing has been read yet. <a href={linkTo('upload')}>Upload a log</a>, or start the service with a file
       or <code>--namespace</code>. <code>stagewatch demo</code> shows a simulated pipeline.
-    </Empty>
+    </>
   );
   return (
     <Card
@@ -68,43 +68,34 @@ export function SubmissionList({
         </>
       }
     >
-      <Loaded answer={answer}>
-        {({ items, next }) =>
-          items.length === 0 ? (
-            none
-          ) : (
-            <>
-              <Table
-                label="Submissions"
-                rows={items}
-                keyOf={({ key }) => key}
-                columns={[
-                  {
-                    title: 'Submission',
-                    class: 'clip',
-                    cell: (row) => (
-                      <>
-                        <a href={submissionLink(row.key, { stage })}>{nameOf(row)}</a>
-                        <div class="phone">
-                          <OfNote {...row} />
-                        </div>
-                      </>
-                    ),
-                  },
-                  { title: 'Status', cell: (row) => <State state={row.status} /> },
-                  { title: 'Of note', class: 'wide grow', cell: (row) => <OfNote {...row} /> },
-                  { title: 'Model', class: 'wide clip', cell: (row) => row.model ?? NONE },
-                  { title: 'Size', class: 'wide number', cell: (row) => row.model_size ?? NONE },
-                  { title: 'To deploy', class: 'wide number', cell: (row) => duration(row.time_to_deploy_s) },
-                  { title: 'Stress p50', class: 'wide number', cell: (row) => latency(row.stress_p50_s) },
-                  { title: 'Submitted', class: 'wide number muted', cell: (row) => <When time={row.time} /> },
-                ]}
-              />
-              <Pager next={next} />
-            </>
-          )
-        }
-      </Loaded>
+      <Listed
+        answer={answer}
+        empty={none}
+        hasPager
+        label="Submissions"
+        keyOf={({ key }) => key}
+        columns={[
+          {
+            title: 'Submission',
+            class: 'clip',
+            cell: (row) => (
+              <>
+                <a href={submissionLink(row.key, { stage })}>{nameOf(row)}</a>
+                <div class="phone">
+                  <OfNote {...row} />
+                </div>
+              </>
+            ),
+          },
+          { title: 'Status', cell: (row) => <State state={row.status} /> },
+          { title: 'Of note', class: 'wide grow', cell: (row) => <OfNote {...row} /> },
+          { title: 'Model', class: 'wide clip', cell: (row) => row.model ?? NONE },
+          { title: 'Size', class: 'wide number', cell: (row) => row.model_size ?? NONE },
+          { title: 'To deploy', class: 'wide number', cell: (row) => duration(row.time_to_deploy_s) },
+          { title: 'Stress p50', class: 'wide number', cell: (row) => latency(row.stress_p50_s) },
+          { title: 'Submitted', class: 'wide number muted', cell: (row) => <When time={row.time} /> },
+        ]}
+      />
     </Card>
   );
 }

@@ -1,0 +1,9 @@
+import type { Migration, Upgrade } from './migration.js';
+
+/** In the order of their formats, from 2. One that has been released never changes. */
+const MIGRATIONS: Migration[] = [];
+
+export const DEFAULT_UPGRADE: Upgrade = {
+  migrations: MIGRATIONS,
+  tell: (sentence) => process.stderr.write(`${sentence}\n`),
+};
