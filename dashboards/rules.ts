@@ -1,9 +1,7 @@
-import type { estypes } from '@elastic/elasticsearch';
 import type { Rule } from '../src/kibana/objects.js';
+import { allOf, anyOf, type Query } from '../src/storage/elasticsearch/queries.js';
 import { indexOf, type View } from './kit/data-views.js';
 import { idOf, type Site, titleOf } from './kit/site.js';
-
-type Query = estypes.QueryDslQueryContainer;
 
 /** One alert for each submission with at least `least` matching documents, or that sum of `sumOf`, in the window. */
 interface Watch {
@@ -46,28 +44,13 @@ const WATCHES: Watch[] = [
     view: 'stage',
     all: [
       is('run.kind', 'deploy'),
-      {
-        bool: {
-          should: [
-            {
-              bool: {
-                filter: [
-                  is('stagewatch.outcome', 'running'),
-                  range('@timestamp', { lt: `now-${SLOW_MINUTES}m` }),
-                ],
-              },
-            },
-            {
-              bool: {
-                filter: [
-                  range('stagewatch.duration_s', { gt: SLOW_MINUTES * 60 }),
-                  range('event.end', { gt: `now-${SLOW_MINUTES}m` }),
-                ],
-              },
-            },
-          ],
-        },
-      },
+      anyOf(
+        allOf(is('stagewatch.outcome', 'running'), range('@timestamp', { lt: `now-${SLOW_MINUTES}m` })),
+        allOf(
+          range('stagewatch.duration_s', { gt: SLOW_MINUTES * 60 }),
+          range('event.end', { gt: `now-${SLOW_MINUTES}m` }),
+        ),
+      ),
     ],
     minutes: DAY_MINUTES,
     least: 1,
@@ -98,7 +81,7 @@ export function rulesFor(site: Site, consumer: string): Rule[] {
         index: [indexOf(site, view)],
         // By `event.ingested`, imported history and every rewritten fact would alert.
         timeField: '@timestamp',
-        esQuery: JSON.stringify({ query: { bool: { filter: all } } }),
+        esQuery: JSON.stringify({ query: allOf(...all) }),
         size: 10,
         timeWindowSize: minutes,
         timeWindowUnit: 'm',

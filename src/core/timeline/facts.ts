@@ -1,3 +1,4 @@
+import { byName, dimensionsFrom } from '../model/dimensions.js';
 import type { Fact, FactDraft, FactKind } from '../model/facts.js';
 import type { Timeline } from '../model/timeline.js';
 import { checkFacts, failureFacts, levelFacts, requestFacts } from './request-facts.js';
@@ -6,7 +7,13 @@ import { runFacts, stageFacts, stepFacts, submissionFacts } from './run-facts.js
 const DRAFTS: Record<FactKind, (timeline: Timeline) => FactDraft[]> = {
   submission: submissionFacts,
   run: runFacts,
-  stage: stageFacts,
+  stage: (timeline) => {
+    const stages = timeline.runs.flatMap((run) => run.stages);
+    return stageFacts(timeline).map((draft, at) => {
+      const dimensions = byName(dimensionsFrom('stage'), (name) => stages[at]?.[name] ?? null);
+      return { ...draft, details: { ...draft.details, ...dimensions } };
+    });
+  },
   step: stepFacts,
   progress: ({ progress, runs }) =>
     progress.map(({ label, stage, done, total, frames, elapsed_s, stalls }) => ({

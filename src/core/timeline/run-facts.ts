@@ -1,4 +1,3 @@
-import { byName, dimensionsFrom } from '../model/dimensions.js';
 import type { Fact, FactDraft } from '../model/facts.js';
 import type { JsonObject } from '../model/json.js';
 import { isProvisional } from '../model/observations.js';
@@ -68,7 +67,6 @@ export function stageFacts(timeline: Timeline): FactDraft[] {
     stages.map(({ stage, row }) => {
       const { name, start, end, duration_s, outcome } = stage;
       const { last_seen, time_source, attribution, implied, retries, reason } = stage;
-      const dimensions = byName(dimensionsFrom('stage'), (dimension) => stage[dimension]);
       return {
         name,
         time: start,
@@ -79,7 +77,7 @@ export function stageFacts(timeline: Timeline): FactDraft[] {
         stage: name,
         trace,
         error: errorOf(stage),
-        details: { row, last_seen, time_source, attribution, implied, retries, reason, ...dimensions },
+        details: { row, last_seen, time_source, attribution, implied, retries, reason },
       };
     }),
   );

@@ -5,15 +5,19 @@ import type { RecordFilter } from '../../core/model/records.js';
 import type { EventFilter, Filter, StageFilter } from '../store.js';
 import { fieldOf } from './indices.js';
 
-type Query = estypes.QueryDslQueryContainer;
+export type Query = estypes.QueryDslQueryContainer;
 
 export const SORT_TIME = 'stagewatch.sort_time';
 /** Below the limit on the terms of one query. */
 const TERMS_PER_QUERY = 50_000;
 const MOST_SEARCH_WORDS = 8;
 
-function allOf(...queries: (Query | false)[]): Query {
+export function allOf(...queries: (Query | false)[]): Query {
   return { bool: { filter: queries.filter((query) => query !== false) } };
+}
+
+export function anyOf(...should: Query[]): Query {
+  return { bool: { should } };
 }
 
 function term(field: string, value: string | undefined): Query | false {
@@ -37,7 +41,7 @@ function ofSubmissions(keys: string[] | undefined): Query | false {
   const parts = Array.from({ length: Math.ceil(keys.length / TERMS_PER_QUERY) || 1 }, (_, part) => ({
     terms: { 'submission.key': keys.slice(part * TERMS_PER_QUERY, (part + 1) * TERMS_PER_QUERY) },
   }));
-  return { bool: { should: parts } };
+  return anyOf(...parts);
 }
 
 /** What is not known is stored as a word, which a search must not find. */
@@ -45,12 +49,11 @@ function found(search: string): Query {
   const known = (field: string, text: string): Query => ({
     bool: { filter: containing(field, text), must_not: { term: { [field]: UNKNOWN } } },
   });
-  const should = [
+  return anyOf(
     known('submission.key', submissionKey(search)),
     known('submission.developer', search),
     known('submission.model', search),
-  ];
-  return { bool: { should } };
+  );
 }
 
 /** `stageField` holds the stage's name, or the names of a submission's stages. */

@@ -1,10 +1,8 @@
-import type { Client, estypes } from '@elastic/elasticsearch';
+import type { Client } from '@elastic/elasticsearch';
 import { MINUTE } from '../../core/model/units.js';
 import type { Cutoffs } from '../store.js';
 import type { Indices } from './indices.js';
-import { SORT_TIME } from './queries.js';
-
-type Query = estypes.QueryDslQueryContainer;
+import { allOf, anyOf, type Query, SORT_TIME } from './queries.js';
 
 const KEYS_PER_ROUND = 200;
 const EVENTS_PER_ROUND = 50_000;
@@ -29,8 +27,8 @@ export async function expire(
   };
 
   if (events !== undefined) {
-    const undated = { bool: { filter: [{ term: { [SORT_TIME]: 0 } }, before('event.ingested', events)] } };
-    const old = { bool: { should: [before('@timestamp', events), undated] } };
+    const undated = allOf({ term: { [SORT_TIME]: 0 } }, before('event.ingested', events));
+    const old = anyOf(before('@timestamp', events), undated);
     while ((await remove(indices.allEvents, old, EVENTS_PER_ROUND)) === EVENTS_PER_ROUND);
   }
   if (timelines === undefined) return;
@@ -48,12 +46,8 @@ export async function expire(
     const keys = hits.hits.flatMap((hit) => hit._id ?? []);
     if (keys.length === 0) break;
     // Facts first, so that a round that is cut short is found again.
-    await remove(indices.allFacts, {
-      bool: { should: keys.map((key) => ({ prefix: { 'event.id': `${key}/` } })) },
-    });
-    isMore =
-      (await remove(indices.submissionRecords, { bool: { filter: [{ ids: { values: keys } }, isIdle] } })) >
-      0;
+    await remove(indices.allFacts, anyOf(...keys.map((key) => ({ prefix: { 'event.id': `${key}/` } }))));
+    isMore = (await remove(indices.submissionRecords, allOf({ ids: { values: keys } }, isIdle))) > 0;
   }
   const inForce = { terms: { 'stagewatch.state': ['firing', 'active'] } };
   await remove(indices.allRecords, { bool: { filter: before('@timestamp', timelines), must_not: inForce } });

@@ -25,7 +25,7 @@ import { fromStored } from '../stored-names.js';
 import { connect, type ElasticsearchOptions, explained, locationOf } from './connection.js';
 import { type EventDocument, eventOf } from './documents.js';
 import { Indices } from './indices.js';
-import { eventQuery, factQuery, holdsText, recordQuery, SORT_TIME } from './queries.js';
+import { eventQuery, factQuery, holdsText, type Query, recordQuery, SORT_TIME } from './queries.js';
 import { expire } from './retention.js';
 import { checkSetUp, install, readFormat, type Target } from './set-up.js';
 import { type Sources, type StageIndex, stageTallies, termsOf } from './tallies.js';
@@ -36,7 +36,6 @@ const SCANNED_AT_ONCE = 1000;
 const BUCKETS = 10_000;
 const PING_TIMEOUT_MS = 2 * SECOND;
 
-type Query = estypes.QueryDslQueryContainer;
 type RecordDocument<Body> = { stagewatch: { record: StoredRecord<Body> } };
 type Bucket<Key> = { key: Key; doc_count: number };
 

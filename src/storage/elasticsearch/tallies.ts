@@ -4,11 +4,11 @@ import { type Dimension, UNKNOWN } from '../../core/model/dimensions.js';
 import { exactPlaces, MOST_UNLUMPED } from '../../core/stats/lumping.js';
 import type { StageTally } from '../store.js';
 import { fieldOf } from './indices.js';
+import { allOf, anyOf, type Query } from './queries.js';
 
 // The server's own percentiles are approximate. So durations are counted in bins, and the few bins that hold a
 // reported percentile are then counted value by value.
 
-type Query = estypes.QueryDslQueryContainer;
 export type Sources = Record<string, estypes.AggregationsCompositeAggregationSource>;
 
 type TallyKey = Omit<StageTally, 'count' | 'group'> & { group?: string };
@@ -49,18 +49,13 @@ export async function stageTallies(
   const bins = await tally(query, { histogram: { field: DURATION, interval: BIN_S, missing_bucket: true } });
   const wanted = new Map(exactBins(bins, isOneStage && grouping === null).map((bin) => [placeOf(bin), bin]));
   if (wanted.size > MOST_RANGES) return tally(query, termsOf(DURATION));
-  const should = [...wanted.values()].map(({ name, duration_s }) => ({
-    bool: {
-      filter: [
-        { term: { 'stage.name': name } },
-        { range: { [DURATION]: { gte: duration_s ?? 0, lt: (duration_s ?? 0) + BIN_S } } },
-      ],
-    },
-  }));
-  const exact =
-    wanted.size === 0
-      ? []
-      : await tally({ bool: { filter: [query, { bool: { should } }] } }, termsOf(DURATION));
+  const ranges = [...wanted.values()].map(({ name, duration_s }) =>
+    allOf(
+      { term: { 'stage.name': name } },
+      { range: { [DURATION]: { gte: duration_s ?? 0, lt: (duration_s ?? 0) + BIN_S } } },
+    ),
+  );
+  const exact = wanted.size === 0 ? [] : await tally(allOf(query, anyOf(...ranges)), termsOf(DURATION));
   const rest = bins.filter((bin) => !wanted.has(placeOf(bin)));
   return [
     ...exact,

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { visible } from '../format.js';
 
 interface Titled {
   title: string;
@@ -59,6 +60,30 @@ export function Figures({ figures }: { figures: Figure[] }): VNode {
           </dd>
         </div>
       ))}
+    </dl>
+  );
+}
+
+/** Labelled texts. Those that are null are left out. */
+export function Facts({
+  of,
+  ...list
+}: {
+  of: [string, string | null][];
+  class: string;
+  tabIndex?: number;
+}): VNode {
+  return (
+    <dl {...list}>
+      {of.map(
+        ([label, text]) =>
+          text !== null && (
+            <div>
+              <dt>{visible(label)}</dt>
+              <dd>{visible(text)}</dd>
+            </div>
+          ),
+      )}
     </dl>
   );
 }

@@ -1,27 +1,10 @@
 import type { VNode } from 'preact';
-import type { Outcome } from '../../core/model/timeline.js';
 import { tickOf, timeStep } from '../charts/axes.js';
 import { percentOf } from '../format.js';
 import { isWaiting, type PlacedStage, type Span } from './placing.js';
 
 export function positioned({ from_s, length_s }: Span, scale_s: number): Record<string, string> {
   return { left: percentOf(from_s, scale_s), width: percentOf(length_s, scale_s) };
-}
-
-export function Bar({
-  span,
-  scale_s,
-  outcome,
-  kind,
-  title,
-}: {
-  span: Span;
-  scale_s: number;
-  outcome: Outcome;
-  kind: string;
-  title: string;
-}): VNode {
-  return <i class={`bar ${outcome} ${kind}`} title={title} style={positioned(span, scale_s)} />;
 }
 
 /** A stage's bar, with its waits cut into it. */
@@ -34,24 +17,20 @@ export function StageBar({
   scale_s: number;
   offset_s?: number;
 }): VNode {
-  const moved = ({ from_s, length_s }: Span): Span => ({ from_s: from_s + offset_s, length_s });
   const { name, outcome, attribution } = placed.stage;
   const doubt = attribution === 'doubtful' ? ' doubtful' : '';
+  const bar = ({ from_s, length_s }: Span, look: string, title: string): VNode => (
+    <i
+      class={`bar whole ${look}${doubt}`}
+      title={title}
+      style={positioned({ from_s: from_s + offset_s, length_s }, scale_s)}
+    />
+  );
+  const waits = outcome === 'unfinished' ? [] : placed.steps.filter(({ step }) => isWaiting(step));
   return (
     <>
-      <Bar span={moved(placed)} scale_s={scale_s} outcome={outcome} kind={`whole${doubt}`} title={name} />
-      {outcome !== 'unfinished' &&
-        placed.steps
-          .filter(({ step }) => isWaiting(step))
-          .map((wait) => (
-            <Bar
-              span={moved(wait)}
-              scale_s={scale_s}
-              outcome={wait.step.outcome}
-              kind={`whole waiting${doubt}`}
-              title={`${name}, waiting`}
-            />
-          ))}
+      {bar(placed, outcome, name)}
+      {waits.map((wait) => bar(wait, `${wait.step.outcome} waiting`, `${name}, waiting`))}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { LogEvent } from '../../core/model/events.js';
+import { SECOND } from '../../core/model/units.js';
 import { visible } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Empty } from '../parts/layout.js';
@@ -9,11 +10,11 @@ import { useAnswer } from '../service/answers.js';
 import { get, type Listing } from '../service/api.js';
 
 const LINES_AT_ONCE = 1000;
-const MOST_LINES_AT_ONCES_TO_SEEK = 20;
+const MOST_LISTINGS_TO_SEEK = 20;
 const MOST_UNFOLDED_LINES = 6;
 const LEAD_IN_PX = 100;
-/** A line that changes no timeline brings no news. */
-const REFRESH_MS = 5000;
+/** The service announces only lines that change a timeline, so the rest are polled for. */
+const REFRESH_MS = 5 * SECOND;
 
 const FAILURES = new Set<LogEvent['kind']>([
   'traceback',
@@ -51,9 +52,7 @@ export function Log({ sought, ...filter }: LogProps): VNode {
       all.items.push(...listing.items);
       all.next = listing.next;
       const isSeeking =
-        sought !== undefined &&
-        read < MOST_LINES_AT_ONCES_TO_SEEK &&
-        !all.items.some(({ id }) => id === sought);
+        sought !== undefined && read < MOST_LISTINGS_TO_SEEK && !all.items.some(({ id }) => id === sought);
       if (listing.next === null || (read >= listings && !isSeeking)) return all;
     }
   };

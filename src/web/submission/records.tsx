@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Timeline } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
 import { moment, NONE, visible } from '../format.js';
-import { Card } from '../parts/layout.js';
+import { Card, Facts } from '../parts/layout.js';
 import { State } from '../parts/marks.js';
 import { type Column, Table } from '../parts/table.js';
 
@@ -21,7 +21,10 @@ export function Records({
 }: {
   timeline: Timeline;
 }): VNode {
-  const metadata = Object.entries(submission.metadata);
+  const metadata = Object.entries(submission.metadata).map(([name, value]): [string, string] => [
+    name,
+    typeof value === 'string' ? value : JSON.stringify(value),
+  ]);
   return (
     <>
       {failures.length > 0 && (
@@ -56,14 +59,7 @@ export function Records({
         )}
         {metadata.length > 0 && (
           <Card title="Metadata" note={counted(metadata.length, 'field')}>
-            <dl class="facts metadata" tabIndex={0}>
-              {metadata.map(([name, value]) => (
-                <div>
-                  <dt>{visible(name)}</dt>
-                  <dd>{visible(typeof value === 'string' ? value : JSON.stringify(value))}</dd>
-                </div>
-              ))}
-            </dl>
+            <Facts class="facts metadata" tabIndex={0} of={metadata} />
           </Card>
         )}
       </div>

@@ -2,7 +2,8 @@ import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Stage, Timeline } from '../../core/model/timeline.js';
 import { Histogram } from '../charts/histogram.js';
-import { duration, moment, visible } from '../format.js';
+import { duration, moment } from '../format.js';
+import { Facts } from '../parts/layout.js';
 import { linkTo } from '../route.js';
 import { rankOf, type Usual } from '../service/usual.js';
 import { Log, type Period } from './log.js';
@@ -41,7 +42,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs } }: Pa
   };
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    // After a link, the keyboard goes where the eye does.
+    // After a link is followed, the keyboard's focus moves to the stage that it opened.
     if (document.activeElement instanceof HTMLAnchorElement)
       panel.current?.parentElement?.querySelector('button')?.focus({ preventScroll: true });
     panel.current?.scrollIntoView({ block: 'nearest' });
@@ -51,17 +52,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs } }: Pa
     <div class="panel" ref={panel}>
       <Log submission={key} stage={name} {...period} />
       <div class="history">
-        <dl class="facts">
-          {Object.entries(facts).map(
-            ([label, text]) =>
-              text !== null && (
-                <div>
-                  <dt>{label}</dt>
-                  <dd>{visible(text)}</dd>
-                </div>
-              ),
-          )}
-        </dl>
+        <Facts class="facts" of={Object.entries(facts)} />
         {usual === undefined ? (
           <p class="muted">It takes ten runs of this stage to say what is usual.</p>
         ) : (

@@ -5,7 +5,7 @@ import { duration, NONE, percentOf } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Badge, Spread } from '../parts/marks.js';
 import type { Usual } from '../service/usual.js';
-import { Bar, positioned, StageBar } from './bars.js';
+import { positioned, StageBar } from './bars.js';
 import { endOf, isWaiting, type PlacedStage, type PlacedStep } from './placing.js';
 
 /** What did not end has no duration, only a lower bound. */
@@ -103,12 +103,10 @@ export function StepRow({
       </span>
       <span class="standing" />
       <span class="track">
-        <Bar
-          span={placed}
-          scale_s={scale_s}
-          outcome={step.outcome}
-          kind={isWaiting(step) ? 'waiting' : ''}
+        <i
+          class={`bar ${step.outcome} ${isWaiting(step) ? 'waiting' : ''}`}
           title={step.name}
+          style={positioned(placed, scale_s)}
         />
       </span>
     </div>

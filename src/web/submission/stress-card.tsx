@@ -5,7 +5,7 @@ import { secondsAxis } from '../charts/axes.js';
 import { Chart } from '../charts/plot.js';
 import type { Series } from '../charts/series.js';
 import { figure, latency } from '../format.js';
-import { Card, Empty, Figures } from '../parts/layout.js';
+import { Card, Empty, Facts, Figures } from '../parts/layout.js';
 import { Trouble } from '../parts/loaded.js';
 import { Badge } from '../parts/marks.js';
 import { ByProbe, Caveats, Gpu } from './probe-parts.js';
@@ -88,14 +88,10 @@ export function StressCard({ check }: { check: StressCheck }): VNode {
           />
           <details class="more">
             <summary>All percentiles</summary>
-            <dl class="facts columns">
-              {percentiles.map(([name, seconds]) => (
-                <div>
-                  <dt>{name}</dt>
-                  <dd>{latency(seconds)}</dd>
-                </div>
-              ))}
-            </dl>
+            <Facts
+              class="facts columns"
+              of={percentiles.map(([name, seconds]) => [name, latency(seconds)])}
+            />
           </details>
         </>
       )}
