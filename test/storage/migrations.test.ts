@@ -53,7 +53,7 @@ test('the migrations are numbered from 2, without a gap', () => {
 
 test('an older store is upgraded once, aloud, and is then too new for the older version', () => {
   const [path, told] = [releasedStore(), []];
-  for (const _ of [1, 2])
+  for (let opening = 0; opening < 2; opening++)
     openDatabase(path, { migrations: [NOTES], tell: (line) => told.push(line) }).close();
   expect(told.filter((line) => line.includes('to format'))).toEqual([
     `Upgrading ${path} to format 2: adding notes.`,

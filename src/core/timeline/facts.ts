@@ -1,6 +1,6 @@
-import { byName, dimensionsFrom } from '../model/dimensions.js';
+import { byName, type Dimension, dimensionsFrom } from '../model/dimensions.js';
 import type { Fact, FactDraft, FactKind } from '../model/facts.js';
-import type { Timeline } from '../model/timeline.js';
+import type { Stage, Timeline } from '../model/timeline.js';
 import { checkFacts, failureFacts, levelFacts, requestFacts } from './request-facts.js';
 import { runFacts, stageFacts, stepFacts, submissionFacts } from './run-facts.js';
 
@@ -8,9 +8,14 @@ const DRAFTS: Record<FactKind, (timeline: Timeline) => FactDraft[]> = {
   submission: submissionFacts,
   run: runFacts,
   stage: (timeline) => {
-    const stages = timeline.runs.flatMap((run) => run.stages);
+    const stages: (Stage & { [Name in Dimension]?: string | null })[] = timeline.runs.flatMap(
+      (run) => run.stages,
+    );
     return stageFacts(timeline).map((draft, at) => {
-      const dimensions = byName(dimensionsFrom('stage'), (name) => stages[at]?.[name] ?? null);
+      const dimensions = byName<Dimension, string | null>(
+        dimensionsFrom('stage'),
+        (name) => stages[at]?.[name] ?? null,
+      );
       return { ...draft, details: { ...draft.details, ...dimensions } };
     });
   },
