@@ -81,7 +81,7 @@ export class ElasticsearchWriter {
       });
       const records = hits.hits.flatMap(({ _source }) => (_source ? fromStored(_source.dossier) : []));
       const operations = records.flatMap(
-        (record) => this.putFacts(record, {}, new Date().toISOString()).operations,
+        (record) => this.putFacts(record, {}, new Date().toISOString(), 'external_gte').operations,
       );
       const [refusal] = (await sendBulk(client, operations)).refusals;
       if (refusal)
@@ -212,14 +212,16 @@ export class ElasticsearchWriter {
     };
   }
 
+  /** With `external_gte`, facts of the same version are replaced too. */
   private putFacts(
     record: SubmissionRecord,
     source: Partial<Batch>,
     now: string,
+    version_type: estypes.VersionType = 'external',
   ): { timeline: Timeline; operations: Operation[] } {
     const timeline = reconcile(record);
     const operations = allFacts(record, timeline).map((fact) => {
-      const index = this.factTarget(fact.kind, fact.id, record);
+      const index = { ...this.factTarget(fact.kind, fact.id, record), version_type };
       return operation(source, { index }, factDocument(fact, timeline.submission, now));
     });
     return { timeline, operations };
@@ -227,7 +229,7 @@ export class ElasticsearchWriter {
 
   /** A fact's version is its submission record's, so a writer that fell behind cannot undo a newer one. */
   private factTarget(kind: FactKind, _id: string, { version }: SubmissionRecord): estypes.BulkOperationBase {
-    return { _index: this.indices.ofFact(kind), _id, version, version_type: 'external_gte' };
+    return { _index: this.indices.ofFact(kind), _id, version, version_type: 'external' };
   }
 }
 
