@@ -1,11 +1,11 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../core/model/version.js';
-import { GROUPINGS } from '../storage/store.js';
 import { addAlertCommands } from './alert-commands.js';
 import {
   type Flags,
   withAddress,
   withConfig,
+  withDimensions,
   withFilters,
   withJson,
   withLimit,
@@ -91,8 +91,9 @@ export function createProgram(): Command {
     .option('--search <text>', 'whose message has this text in it')
     .action(async (flags: Flags) => (await import('./commands/events.js')).events(flags));
 
-  withStore(withFilters(withJson(command('stages', 'show statistics of stage durations'), 'a JSON array')))
-    .addOption(new Option('--group-by <field>', 'give a row for each value of this').choices(GROUPINGS))
+  withDimensions(
+    withStore(withFilters(withJson(command('stages', 'show statistics of stage durations'), 'a JSON array'))),
+  )
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
     .action(async (flags: Flags) => (await import('./commands/stages.js')).stages(flags));
 

@@ -61,7 +61,12 @@ export function prepared(
 ): Prepared {
   const plan = planOf(id, request, { metadata: known?.metadata ?? {}, baseline }, policy);
   const spelling = request.submission ?? null;
-  const submission = known === null ? (spelling === null ? null : stranger(spelling)) : traitsOf(known);
+  const submission =
+    known === null
+      ? spelling === null
+        ? null
+        : traitsOf({ key: submissionKey(spelling), id: spelling })
+      : traitsOf(known);
   const run: ProbeRun = {
     id,
     kind: plan.kind,
@@ -74,19 +79,6 @@ export function prepared(
     error: null,
   };
   return { plan, run, submission };
-}
-
-function stranger(id: string): SubmissionTraits {
-  return {
-    key: submissionKey(id),
-    id,
-    status: null,
-    developer: null,
-    model: null,
-    model_size: null,
-    gpu: null,
-    mkmlizer_version: null,
-  };
 }
 
 async function timelineOf(store: Store, spelling: string): Promise<Timeline | null> {

@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { byName, DIMENSION_NAMES, DIMENSIONS, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 import { EVENT_KINDS } from '../core/model/events.js';
 import { tryParseJson } from '../core/model/json.js';
 import { parseTimestamp } from '../core/model/time.js';
 import { DAY, HOUR, MINUTE, SECOND, WEEK } from '../core/model/units.js';
 import { systemClock } from '../runtime/clock.js';
-import { GROUPINGS, type SortKey } from '../storage/store.js';
+import type { SortKey } from '../storage/store.js';
 
 // What a person may ask, as text. Flags and query strings both pass through these.
 
@@ -71,11 +72,7 @@ const paging = {
 
 const limitOf = (usual: number): z.ZodDefault<z.ZodCoercedNumber> => paging.limit.unwrap().default(usual);
 
-const traits = {
-  model_size: name.describe('Such as 13B, or unknown'),
-  gpu: name.describe("The GPU's whole name, or unknown"),
-  mkmlizer_version: name.describe('Such as 0.12.1, or unknown'),
-};
+const traits = byName(FILTER_DIMENSIONS, (dimension) => name.describe(DIMENSIONS[dimension].filter ?? ''));
 
 export const submissionName = z.string().min(1).max(500).describe('By any spelling of its name');
 
@@ -112,7 +109,7 @@ export const eventsQuery = z.strictObject({
 export const stagesQuery = z.strictObject({
   ...filters,
   ...traits,
-  group_by: z.enum(GROUPINGS).optional(),
+  group_by: z.enum(DIMENSION_NAMES).optional(),
   ...paging,
   limit: limitOf(MOST_PER_LISTING),
 });

@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { StagewatchError } from '../core/model/errors.js';
 import { type Batch, batchWith } from '../core/model/observations.js';
 import { systemClock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
 import { certificateIn } from '../runtime/text-files.js';
 import type { ElasticsearchStore } from './elasticsearch/store.js';
 import type { AlertJournal, Journal, Outbox } from './journal.js';
+import type { Upgrade } from './migrations/migration.js';
 import type { StorageSettings } from './settings.js';
 import { SqliteAlertJournal } from './sqlite/alert-journal.js';
 import { openDatabase } from './sqlite/database.js';
@@ -55,10 +57,12 @@ export async function openStore(settings: StorageSettings, which: 'existing' | '
 /** For the service, and for the commands that look after its journal. */
 export async function openStorage(
   settings: StorageSettings,
-  context: JournalContext = { clock: systemClock },
+  context: JournalContext & { log?: Log } = { clock: systemClock },
 ): Promise<Storage> {
-  const remote = await remoteStore(settings);
-  const database = openDatabase(journalPath(settings));
+  const { log } = context;
+  const upgrade = log && { tell: (sentence: string) => log.info({}, sentence) };
+  const remote = await remoteStore(settings, upgrade);
+  const database = openDatabase(journalPath(settings), upgrade);
   const embedded = new SqliteStore(database);
   const outbox = remote === null ? null : new SqliteOutbox(database, settings.journal_limit_mb * 1e6);
   const keep = (batch: Batch): void => {
@@ -86,20 +90,26 @@ export async function openStorage(
   };
 }
 
-export async function remoteStore(settings: StorageSettings): Promise<ElasticsearchStore | null> {
+export async function remoteStore(
+  settings: StorageSettings,
+  upgrade?: Partial<Upgrade>,
+): Promise<ElasticsearchStore | null> {
   const { elasticsearch_cloud_id: cloudId, elasticsearch_ca_file: caFile } = settings;
   const url = settings.elasticsearch ?? (cloudId === undefined ? undefined : addressOfCloud(cloudId));
   if (url === undefined) return null;
   // The client takes longer to load than a query on the embedded store takes to answer.
   const { ElasticsearchStore } = await import('./elasticsearch/store.js');
-  return new ElasticsearchStore({
-    url,
-    indexPrefix: settings.index_prefix,
-    apiKey: settings.elasticsearch_api_key,
-    username: settings.elasticsearch_username,
-    password: settings.elasticsearch_password,
-    ca: certificateIn(caFile),
-  });
+  return new ElasticsearchStore(
+    {
+      url,
+      indexPrefix: settings.index_prefix,
+      apiKey: settings.elasticsearch_api_key,
+      username: settings.elasticsearch_username,
+      password: settings.elasticsearch_password,
+      ca: certificateIn(caFile),
+    },
+    upgrade,
+  );
 }
 
 /** A Cloud id is `name:base64(host$elasticsearch$kibana)`. */

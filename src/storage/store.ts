@@ -1,4 +1,4 @@
-import { type Dimension, DIMENSION_NAMES, type DimensionFilter } from '../core/model/dimensions.js';
+import type { Dimension, DimensionFilter } from '../core/model/dimensions.js';
 import type { LogEvent } from '../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../core/model/records.js';
@@ -44,8 +44,6 @@ export interface Slice {
 export function sortTime(time: string | null): number {
   return time === null ? 0 : Date.parse(time);
 }
-
-export const GROUPINGS = DIMENSION_NAMES;
 
 /**
  * How many stages had this name, group, outcome and duration. Among thousands, near durations may be lumped together,

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
 import { buildSync } from 'esbuild';
+import { systemClock } from '../../src/runtime/clock.js';
 import { DEFAULT_UPGRADE } from '../../src/storage/migrations/index.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { lockJournal } from '../../src/storage/sqlite/lock.js';
@@ -99,7 +100,7 @@ test('processes that open at once take each step once', async () => {
 
 test('a store is not upgraded under an older service', async () => {
   const path = releasedStore();
-  const lock = await lockJournal(path);
+  const lock = await lockJournal(path, systemClock);
   expect(() => openDatabase(path, quietly(NOTES))).toThrow(/an older service is writing to it/);
   lock.close();
   expect(formatOf(path)).toBe(1);
