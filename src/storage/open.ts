@@ -63,7 +63,7 @@ export async function openStorage(
   const upgrade = log && { tell: (sentence: string) => log.info({}, sentence) };
   const remote = await remoteStore(settings, upgrade);
   const database = openDatabase(journalPath(settings), upgrade);
-  const embedded = new SqliteStore(database);
+  const embedded = new SqliteStore(database, context.clock);
   const outbox = remote === null ? null : new SqliteOutbox(database, settings.journal_limit_mb * 1e6);
   const keep = (batch: Batch): void => {
     outbox?.append(batch);

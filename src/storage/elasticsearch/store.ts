@@ -1,4 +1,5 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
+import type { Check } from '../../core/model/check.js';
 import type { Dimension } from '../../core/model/dimensions.js';
 import { StagewatchError } from '../../core/model/errors.js';
 import type { LogEvent } from '../../core/model/events.js';
@@ -6,7 +7,6 @@ import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
-import type { Check } from '../../core/model/check.js';
 import { type Clock, systemClock } from '../../runtime/clock.js';
 import { upgradeIndices } from '../migrations/elasticsearch.js';
 import { DEFAULT_UPGRADE } from '../migrations/index.js';
@@ -68,7 +68,9 @@ export class ElasticsearchStore implements Store {
   async write(batch: Batch): Promise<Refusal[]> {
     await this.prepare();
     try {
-      return await this.using((client) => new ElasticsearchWriter(client, this.indices).write(batch));
+      return await this.using((client) =>
+        new ElasticsearchWriter(client, this.indices, this.clock).write(batch),
+      );
     } catch (error) {
       // The server that comes back may be an empty one.
       this.isInstalled = false;

@@ -19,6 +19,7 @@ import {
   withinLimits,
   withObservations,
 } from '../../core/timeline/submission-record.js';
+import type { Clock } from '../../runtime/clock.js';
 import type { Refusal } from '../store.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
 import { operation, type Operation, sendBulk, type Settled } from './bulk.js';
@@ -55,10 +56,11 @@ export class ElasticsearchWriter {
   constructor(
     private readonly client: Client,
     private readonly indices: Indices,
+    private readonly clock: Clock,
   ) {}
 
   async write(batch: Batch): Promise<Refusal[]> {
-    const now = new Date().toISOString();
+    const now = this.now();
     // Side by side, since the server gives a request one thread for each shard. Neither may outlive the other's failure.
     const writes = [
       this.addEventsAndRecords(batch, now),
@@ -81,7 +83,7 @@ export class ElasticsearchWriter {
       });
       const records = hits.hits.flatMap(({ _source }) => (_source ? fromStored(_source.dossier) : []));
       const operations = records.flatMap(
-        (record) => this.putFacts(record, {}, new Date().toISOString(), 'external_gte').operations,
+        (record) => this.putFacts(record, {}, this.now(), 'external_gte').operations,
       );
       const [refusal] = (await sendBulk(client, operations)).refusals;
       if (refusal)
@@ -89,6 +91,10 @@ export class ElasticsearchWriter {
       after = records.at(-1)?.key;
     }
     await client.indices.refresh({ index: indices.allFacts });
+  }
+
+  private now(): string {
+    return new Date(this.clock.now()).toISOString();
   }
 
   private async addEventsAndRecords(batch: Batch, now: string): Promise<Refusal[]> {

@@ -66,7 +66,9 @@ async function takeSteps(target: Target, found: FormatRecord, clock: Clock): Pro
   const missing = missingIn(record);
   if (missing.length > 0) {
     tell(`Upgrading ${name}: filling in ${missing.join(', ')}.`);
-    await step(new ElasticsearchWriter(client, indices).rewriteFacts(), { dimensions: DIMENSION_NAMES });
+    await step(new ElasticsearchWriter(client, indices, clock).rewriteFacts(), {
+      dimensions: DIMENSION_NAMES,
+    });
   }
   await saveFormat(target, { ...record, upgrading: false });
   tell(`Upgraded ${name}.`);

@@ -5,6 +5,7 @@ import { submissionKey } from '../../core/model/names.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
+import type { Clock } from '../../runtime/clock.js';
 import type {
   Cutoffs,
   EventFilter,
@@ -33,9 +34,12 @@ export class SqliteStore implements Store {
   readonly location: string;
   readonly writer: SqliteWriter;
 
-  constructor(private readonly database: Database) {
+  constructor(
+    private readonly database: Database,
+    clock?: Clock,
+  ) {
     this.location = database.name;
-    this.writer = new SqliteWriter(database);
+    this.writer = new SqliteWriter(database, clock);
     addTallying(database);
   }
 

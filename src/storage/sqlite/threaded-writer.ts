@@ -2,6 +2,7 @@ import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { StagewatchError } from '../../core/model/errors.js';
 import type { Batch } from '../../core/model/observations.js';
+import { systemClock } from '../../runtime/clock.js';
 import type { BulkWriter, Refusal, Store } from '../store.js';
 import { type EventRow, rowOf } from './writer.js';
 
@@ -34,7 +35,7 @@ export class ThreadedWriter implements BulkWriter {
     if (this.thread === null && batch.events.length < THREADED_FROM_EVENTS) return this.store.write(batch);
     this.thread ??= startThread(this.store.location);
     const message: ThreadBatch = {
-      rows: batch.events.map(rowOf),
+      rows: batch.events.map((event) => rowOf(event, systemClock)),
       rest: JSON.stringify({ ...batch, events: [] }),
     };
     this.thread.worker.postMessage(message);

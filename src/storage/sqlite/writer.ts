@@ -17,6 +17,7 @@ import {
   withinLimits,
   withObservations,
 } from '../../core/timeline/submission-record.js';
+import { type Clock, systemClock } from '../../runtime/clock.js';
 import { sortTime } from '../store.js';
 import { parseStored, toStored } from '../stored-names.js';
 
@@ -63,7 +64,7 @@ const STATEMENTS = {
 /** The values of `putEvent`. */
 export type EventRow = (string | number | null)[];
 
-export function rowOf(event: LogEvent): EventRow {
+export function rowOf(event: LogEvent, clock: Clock): EventRow {
   const { id, kind, submission, stage, message } = event;
   const { time, time_source, job, level, data, stream, pod, tag, original, cut, after } = event;
   const rest = JSON.stringify({
@@ -79,7 +80,7 @@ export function rowOf(event: LogEvent): EventRow {
     cut,
     after,
   });
-  const undatedSince = time === null ? Date.now() : null;
+  const undatedSince = time === null ? clock.now() : null;
   return [id, versionOf(event), sortTime(time), kind, submission, stage, message, rest, undatedSince];
 }
 
@@ -87,16 +88,20 @@ export function rowOf(event: LogEvent): EventRow {
 export class SqliteWriter {
   private readonly run: Record<keyof typeof STATEMENTS, Statement>;
 
-  constructor(database: Database) {
+  constructor(
+    database: Database,
+    private readonly clock: Clock = systemClock,
+  ) {
     const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
     this.run = Object.fromEntries(prepared) as typeof this.run;
   }
 
   /** `rows` stand in for the batch's events, where another thread has made them. */
-  apply(batch: Batch, rows: EventRow[] = batch.events.map(rowOf)): void {
+  apply(batch: Batch, rows: EventRow[] = batch.events.map((event) => rowOf(event, this.clock))): void {
     const { corrections, observations, amendments = [], records = [] } = batch;
     for (const { id } of amendments) this.run.dropEvent.run(id);
-    for (const row of [...rows, ...amendments.map(rowOf)]) this.run.putEvent.run(...row);
+    for (const row of [...rows, ...amendments.map((event) => rowOf(event, this.clock))])
+      this.run.putEvent.run(...row);
     for (const { event, submission, stage } of corrections)
       this.run.correctEvent.run(submission, stage, event[0]);
     for (const [key, arrivals] of groupByKey(observations)) this.addObservations(key, arrivals);
@@ -124,7 +129,7 @@ export class SqliteWriter {
     if (record === before) return;
 
     const timeline = this.putRows(record);
-    const activeAt = (timeline && lastActivityOf(timeline)) ?? Date.now();
+    const activeAt = (timeline && lastActivityOf(timeline)) ?? this.clock.now();
     if (timeline === null && isProvisional(key)) this.run.dropSubmissionRecord.run(key);
     else this.run.putSubmissionRecord.run(key, activeAt, JSON.stringify(toStored(record)));
   }
