@@ -4,7 +4,7 @@ import {
   Global,
   Inject,
   Module,
-  type OnApplicationShutdown,
+  type BeforeApplicationShutdown,
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { SECOND } from '../core/model/units.js';
@@ -23,7 +23,7 @@ import { WebController } from './web.controller.js';
 /** Whatever a role's modules may ask for. It starts first and stops last. */
 @Global()
 @Module({ controllers: [WebController] })
-export class AppModule implements OnApplicationShutdown {
+export class AppModule implements BeforeApplicationShutdown {
   constructor(
     @Inject(RUNTIME.tracer) private readonly tracer: Tracer | null,
     @Inject(RUNTIME.clock) private readonly clock: Clock,
@@ -53,7 +53,8 @@ export class AppModule implements OnApplicationShutdown {
     return { module: AppModule, providers, exports: providers };
   }
 
-  async onApplicationShutdown(): Promise<void> {
+  /** The last export of metrics reads the status, so it comes before the stores close. */
+  async beforeApplicationShutdown(): Promise<void> {
     if (this.tracer !== null) await finishesWithin(this.clock, SECOND, this.tracer.close());
   }
 }

@@ -1,8 +1,7 @@
 import { destination, pino } from 'pino';
-import { tell } from '../cli/output.js';
-import { printableJson } from '../cli/terminal/text.js';
 import { messageOf } from '../core/model/errors.js';
 import type { Log } from '../runtime/log.js';
+import { printable, printableJson } from '../runtime/printable.js';
 import { ownSecrets, withoutSecrets } from './settings/own-secrets.js';
 import type { Settings } from './settings/schema.js';
 
@@ -11,7 +10,9 @@ export function createLog(settings: Settings): Log {
   const forPerson = {
     write: (line: string): void => {
       const { level: severity, msg, pod } = JSON.parse(line) as { level: string; msg: string; pod?: string };
-      tell(`${severity === 'info' ? '' : `${severity}: `}${pod === undefined ? '' : `${pod}: `}${msg}`);
+      process.stderr.write(
+        `${printable(`${severity === 'info' ? '' : `${severity}: `}${pod === undefined ? '' : `${pod}: `}${msg}`)}\n`,
+      );
     },
   };
   const secrets = ownSecrets(settings);

@@ -1,6 +1,6 @@
 import type { LogEvent } from '../core/model/events.js';
 import { lastPageStartIn } from '../core/unwrap/page-boundaries.js';
-import { printableJson } from './terminal/text.js';
+import { printableJson } from '../runtime/printable.js';
 
 const CHUNK_BYTES = 32 * 1024;
 const NOT_PLAIN = /[^ !#-[\]-~]/;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type Fault, StagewatchError } from '../core/model/errors.js';
 import { counted } from '../core/model/wording.js';
-import { printable, printableJson } from './terminal/text.js';
+import { printable, printableJson } from '../runtime/printable.js';
 
 export const EXIT_CODES: Record<Fault, number> = {
   not_found: 1,

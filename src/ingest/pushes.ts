@@ -4,13 +4,14 @@ import { digestOf } from '../core/model/digest.js';
 import { StagewatchError } from '../core/model/errors.js';
 import type { JsonObject } from '../core/model/json.js';
 import { LIMITS } from '../core/model/limits.js';
+import type { PushedStream } from '../core/model/lines.js';
 import { DAY, MINUTE } from '../core/model/units.js';
 import { counted } from '../core/model/wording.js';
 import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../core/parse/record-positions.js';
 import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
 import { repeat } from '../runtime/waiting.js';
 import { type IntakeContext, JournalIntake } from './intake.js';
-import type { Intake, PushedStream, StreamFeed } from './sources/source.js';
+import type { Intake, StreamFeed } from './sources/source.js';
 
 export interface PushResult {
   /** It had been stored before, and was not stored again. */

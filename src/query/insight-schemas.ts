@@ -1,17 +1,10 @@
 import { z } from 'zod';
-import { stageStatisticsSchema, submissionSchema } from '../core/model/timeline.js';
+import { submissionSchema } from '../core/model/timeline.js';
 
 // As in timeline.ts, these schemas are the public JSON.
 
 const seconds = z.number().nullable();
 const named = submissionSchema.pick({ id: true, key: true, model_size: true, gpu: true });
-
-export const distributionSchema = stageStatisticsSchema.extend({
-  quantiles_s: z.array(z.number()).describe('Every fifth percentile, from the least to the most; or none'),
-  histogram: z
-    .array(z.object({ from_s: z.number(), to_s: seconds, count: z.number() }))
-    .describe('Bins of one width. Outliers share a last bin, whose `to_s` is null'),
-});
 
 export const slowRunSchema = z.object({
   submission: named,
@@ -41,7 +34,6 @@ export const unknownLinesSchema = z.object({
   ),
 });
 
-export type Distribution = z.infer<typeof distributionSchema>;
 export type SlowRun = z.infer<typeof slowRunSchema>;
 export type DeployTimes = z.infer<typeof deployTimesSchema>;
 export type UnknownLines = z.infer<typeof unknownLinesSchema>;

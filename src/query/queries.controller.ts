@@ -2,6 +2,8 @@ import { Controller, Get, Inject, Param, Query } from '@nestjs/common';
 import { ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { LogEvent } from '../core/model/events.js';
 import {
+  type Distribution,
+  distributionSchema,
   type StageStatistics,
   stageStatisticsSchema,
   type Submission,
@@ -32,8 +34,6 @@ import {
 import {
   type DeployTimes,
   deployTimesSchema,
-  type Distribution,
-  distributionSchema,
   type SlowRun,
   slowRunSchema,
   type UnknownLines,

@@ -1,5 +1,5 @@
 import type { LogEvent } from '../core/model/events.js';
-import type { StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
+import type { Distribution, StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
 import { distributionsOf } from '../core/stats/distributions.js';
 import { stageStatistics } from '../core/stats/stage-statistics.js';
 import { compare, type Comparison } from '../core/timeline/findings/comparison.js';
@@ -9,7 +9,6 @@ import type { Clock } from '../runtime/clock.js';
 import { type SortKey, sortTime, type Store } from '../storage/store.js';
 import { requireSubmissionRecord } from './find-submission.js';
 import type { ComparisonQuery, EventsQuery, StagesQuery, SubmissionsQuery } from './inputs.js';
-import type { Distribution } from './insight-schemas.js';
 import { type Listing, listingOf } from './listing.js';
 import { StageHistoryCache } from './stage-history-cache.js';
 

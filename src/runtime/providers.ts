@@ -11,7 +11,8 @@ import { finishesWithin } from './waiting.js';
 // Features are plain classes, so that the one-shot commands use them without loading Nest. These helpers make them providers.
 
 /** Names a provider, and carries the type of its value. */
-export type Token<Value> = (abstract new (...args: never[]) => Value) | (symbol & { type?: [Value] });
+export type Token<Value> = (abstract new (...args: never[]) => Value) | NamedToken<Value>;
+type NamedToken<Value> = symbol & { type?: [Value] };
 type Tokens<Needs> = { [Name in keyof Needs]: Token<Needs[Name]> };
 
 /** Something that works in the background until it is stopped. */
@@ -19,7 +20,7 @@ export interface Task {
   run(stop: AbortSignal): Promise<void>;
 }
 
-export function token<Value>(name: string): symbol & { type?: [Value] } {
+export function token<Value>(name: string): NamedToken<Value> {
   return Symbol(name);
 }
 
@@ -52,9 +53,9 @@ export function provide<Value, Needs>(
 }
 
 /** A provider of a class whose constructor takes its needs as one object. */
-export function provideClass<Needs, Given extends Tokens<Needs>>(
+export function provideClass<Needs>(
   Class: new (needs: Needs) => object,
-  needs: Given,
+  needs: Tokens<NoInfer<Needs>> & Record<string, unknown>,
 ): FactoryProvider {
   return provide<object, Needs>(Class, needs, (values) => new Class(values));
 }

@@ -82,3 +82,8 @@ export class Wakeup {
     this.notice = new AbortController();
   }
 }
+
+/** The type checker takes `aborted` for constant across an `await`. */
+export function isStopped(stop: AbortSignal): boolean {
+  return stop.aborted;
+}

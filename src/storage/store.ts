@@ -4,6 +4,7 @@ import type { Batch, SubmissionRecord } from '../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../core/model/records.js';
 import type { Kind } from '../core/model/statements.js';
 import type { Outcome, Submission } from '../core/model/timeline.js';
+import type { StageTally } from '../core/stats/stage-statistics.js';
 
 export interface Filter {
   /** Epoch milliseconds: `since` is included and `until` is not. */
@@ -43,18 +44,6 @@ export interface Slice {
 
 export function sortTime(time: string | null): number {
   return time === null ? 0 : Date.parse(time);
-}
-
-/**
- * How many stages had this name, group, outcome and duration. Among thousands, near durations may be lumped together,
- * but each group's p50, p90 and p99 are exact, and so are the 100 longest of a single stage that is not grouped.
- */
-export interface StageTally {
-  name: string;
-  group: string | null;
-  outcome: Outcome;
-  duration_s: number | null;
-  count: number;
 }
 
 /** A record that the store will never take, however often it is offered. */

@@ -15,7 +15,3 @@ export function toStored<Value extends Observed>({ observations, ...rest }: Valu
 export function fromStored<Value extends Observed>({ sightings, ...rest }: Stored<Value>): Value {
   return { ...rest, observations: sightings } as unknown as Value;
 }
-
-export function parseStored<Value extends Observed>(json: string): Value {
-  return fromStored(JSON.parse(json) as Stored<Value>);
-}

@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { createGrammar } from '../../grammars/index.js';
 import { eventLines } from '../../src/cli/event-lines.js';
-import { printableJson } from '../../src/cli/terminal/text.js';
 import { RecurringLines } from '../../src/core/parse/recurring-lines.js';
+import { printableJson } from '../../src/runtime/printable.js';
 import { batchOf } from '../support/read.js';
 import { effort, mangledLine, TIMEOUT_MS } from './fuzzing.js';
 

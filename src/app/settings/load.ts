@@ -5,7 +5,7 @@ import { messageOf, StagewatchError } from '../../core/model/errors.js';
 import { isJsonObject } from '../../core/model/json.js';
 import { nearMatches } from '../../core/model/near-matches.js';
 import { encodingOf } from '../../ingest/sources/files/decoding.js';
-import { unreadable } from '../../ingest/sources/files/paths.js';
+import { unreadable } from '../../runtime/text-files.js';
 import type { SettingPlaces } from '../../runtime/setting-types.js';
 import { isPath, isStructured, type SettingName, type Settings, settingsSchema } from './schema.js';
 

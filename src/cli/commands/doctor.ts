@@ -1,9 +1,10 @@
 import { examine } from '../../app/doctor.js';
 import { loadSettings } from '../../app/settings/load.js';
 import type { Check } from '../../core/model/check.js';
+import { printable } from '../../runtime/printable.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printJson } from '../output.js';
-import { printable, screenOf, type Style } from '../terminal/text.js';
+import { screenOf, type Style } from '../terminal/text.js';
 
 const MARKS: Record<Check['state'], [Style, string]> = {
   ok: ['green', '✓'],

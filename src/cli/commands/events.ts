@@ -1,10 +1,11 @@
 import type { LogEvent } from '../../core/model/events.js';
 import { eventsQuery } from '../../query/inputs.js';
+import { printable } from '../../runtime/printable.js';
 import { listingsOf, withQueries } from '../asking.js';
 import { eventLines } from '../event-lines.js';
 import type { Flags } from '../flags.js';
 import { print, printBytes, tellNothingFound } from '../output.js';
-import { moment, printable, type Screen, screenOf } from '../terminal/text.js';
+import { moment, type Screen, screenOf } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 500;
 

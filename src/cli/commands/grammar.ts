@@ -11,11 +11,12 @@ import { createEngine, grammarOf } from '../../ingest/engine.js';
 import { readInputs } from '../../ingest/read-inputs.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
 import { eventsQuery } from '../../query/inputs.js';
+import { printable } from '../../runtime/printable.js';
 import { limitOf, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { EXIT_CODES, print, printJson, reportFault, tell, warn } from '../output.js';
 import { type Column, table } from '../terminal/table.js';
-import { clipped, printable, screenOf } from '../terminal/text.js';
+import { clipped, screenOf } from '../terminal/text.js';
 
 const DEFAULT_TEMPLATES = 50;
 

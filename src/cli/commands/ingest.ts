@@ -5,6 +5,7 @@ import { ingest, type IngestSummary } from '../../ingest/import.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
 import { systemClock } from '../../runtime/clock.js';
 import { keepHeapSmall } from '../../runtime/heap.js';
+import { printable } from '../../runtime/printable.js';
 import { publicUrlOf } from '../../runtime/setting-types.js';
 import { within } from '../../runtime/waiting.js';
 import { bulkWriterFor } from '../../storage/bulk-writer.js';
@@ -16,7 +17,6 @@ import type { Flags } from '../flags.js';
 import { importedAlerts } from '../imported-alerts.js';
 import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
 import { ProgressBar } from '../terminal/progress-bar.js';
-import { printable } from '../terminal/text.js';
 
 const MOST_NAMED = 10;
 const EXPORT_MS = 2000;

@@ -1,9 +1,9 @@
 import { loadSettings } from '../../app/settings/load.js';
 import { counted, listed } from '../../core/model/wording.js';
 import { importFile, installInKibana, type Receipt } from '../../kibana/install.js';
+import { printable } from '../../runtime/printable.js';
 import type { Flags } from '../flags.js';
 import { CHECK_FAILED, print, printBytes, printJson, tell, warn } from '../output.js';
-import { printable } from '../terminal/text.js';
 
 const NOUNS: Record<Receipt['type'], [one: string, many?: string]> = {
   dashboard: ['dashboard'],

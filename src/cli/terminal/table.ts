@@ -1,4 +1,5 @@
-import { printable, type Screen } from './text.js';
+import { printable } from '../../runtime/printable.js';
+import { type Screen } from './text.js';
 
 export interface Column<Row> {
   title: string;

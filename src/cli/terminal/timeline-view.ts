@@ -8,7 +8,8 @@ import type {
   Timeline,
 } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
-import { clipped, duration, moment, printable, type Screen, type Style, wrapped } from './text.js';
+import { printable } from '../../runtime/printable.js';
+import { clipped, duration, moment, type Screen, type Style, wrapped } from './text.js';
 import { waterfall } from './waterfall.js';
 
 const SEVERITIES: Record<Finding['severity'], [mark: string, style: Style]> = {

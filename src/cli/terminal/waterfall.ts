@@ -1,6 +1,7 @@
 import type { Outcome, Run, Stage, Step } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
-import { clipped, duration, moment, printable, type Screen, type Style } from './text.js';
+import { printable } from '../../runtime/printable.js';
+import { clipped, duration, moment, type Screen, type Style } from './text.js';
 
 /** One line of the chart. Offsets are seconds from the start of its run. */
 interface Row {

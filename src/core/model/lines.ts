@@ -41,3 +41,11 @@ export interface Place {
   /** The entry does not go on from the one before: it opens a page, or another copy of the same log. */
   startsOver?: boolean;
 }
+
+/** The lines of one writer in a push, each with a time of its own. */
+export interface PushedStream {
+  name: string;
+  origin: Origin;
+  /** `nanos` is the epoch time, or 0 where the record has none. */
+  records: { text: string; nanos: bigint; level?: string | undefined; tag?: string | undefined }[];
+}

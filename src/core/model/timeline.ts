@@ -215,3 +215,11 @@ export type Finding = z.infer<typeof finding>;
 export type Submission = z.infer<typeof submissionSchema>;
 export type Timeline = z.infer<typeof timelineSchema>;
 export type StageStatistics = z.infer<typeof stageStatisticsSchema>;
+
+export const distributionSchema = stageStatisticsSchema.extend({
+  quantiles_s: z.array(z.number()).describe('Every fifth percentile, from the least to the most; or none'),
+  histogram: z
+    .array(z.object({ from_s: z.number(), to_s: seconds, count: z.number() }))
+    .describe('Bins of one width. Outliers share a last bin, whose `to_s` is null'),
+});
+export type Distribution = z.infer<typeof distributionSchema>;

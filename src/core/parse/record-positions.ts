@@ -1,6 +1,5 @@
 import { crc32 } from 'node:zlib';
-import type { PushedStream } from '../../ingest/sources/source.js';
-import type { Line } from '../model/lines.js';
+import type { Line, PushedStream } from '../model/lines.js';
 import { splitLines } from '../unwrap/pushed-text.js';
 import { padded } from './placer.js';
 import { maskSecrets } from './secrets.js';

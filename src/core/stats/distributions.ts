@@ -1,7 +1,6 @@
-import type { Distribution } from '../../query/insight-schemas.js';
-import type { StageTally } from '../../storage/store.js';
+import type { Distribution } from '../model/timeline.js';
 import { percentileOfTallies, type Tally, tidy } from './percentiles.js';
-import { byStageAndGroup, statisticsOf, succeededDurations } from './stage-statistics.js';
+import { byStageAndGroup, type StageTally, statisticsOf, succeededDurations } from './stage-statistics.js';
 
 const PERCENTS = Array.from({ length: 21 }, (_, at) => at * 5);
 const MOST_BINS = 32;

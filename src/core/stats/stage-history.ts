@@ -1,7 +1,6 @@
-import type { StageTally } from '../../storage/store.js';
 import { groupBy } from '../model/collections.js';
 import type { Tally } from './percentiles.js';
-import { succeededDurations } from './stage-statistics.js';
+import { type StageTally, succeededDurations } from './stage-statistics.js';
 
 /** How long stages have taken. It is asked about every stage of every timeline, so each answer is sorted only once. */
 export class StageHistory {

@@ -1,7 +1,18 @@
-import type { StageTally } from '../../storage/store.js';
 import { compareText, groupBy } from '../model/collections.js';
 import type { Outcome, StageStatistics } from '../model/timeline.js';
 import { percentileOfTallies, sum, type Tally, tidyOrNull } from './percentiles.js';
+
+/**
+ * How many stages had this name, group, outcome and duration. Among thousands, near durations may be lumped together,
+ * but each group's p50, p90 and p99 are exact, and so are the 100 longest of a single stage that is not grouped.
+ */
+export interface StageTally {
+  name: string;
+  group: string | null;
+  outcome: Outcome;
+  duration_s: number | null;
+  count: number;
+}
 
 /** One row for each stage and group, by name. Only stages that succeeded have a part in the percentiles. */
 export function stageStatistics(tallies: StageTally[]): StageStatistics[] {

@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { StagewatchError } from '../../core/model/errors.js';
-import { BinaryFileError, decoded } from './files/decoding.js';
+import { BinaryFileError } from '../../runtime/text-files.js';
+import { decoded } from './files/decoding.js';
 
 /** A pushed body is decoded as a file is. */
 export async function decodedBody(body: Buffer): Promise<Buffer> {

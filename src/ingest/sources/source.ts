@@ -80,11 +80,3 @@ export interface StreamFeed extends Feed {
   idle(silentMs: number): boolean;
   end(isClean: boolean): void;
 }
-
-/** The lines of one writer in a push, each with a time of its own. */
-export interface PushedStream {
-  name: string;
-  origin: Origin;
-  /** `nanos` is the epoch time, or 0 where the record has none. */
-  records: { text: string; nanos: bigint; level?: string | undefined; tag?: string | undefined }[];
-}

@@ -7,20 +7,12 @@ import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
+import type { StageTally } from '../../core/stats/stage-statistics.js';
 import { type Clock, systemClock } from '../../runtime/clock.js';
 import { upgradeIndices } from '../migrations/elasticsearch.js';
 import { DEFAULT_UPGRADE } from '../migrations/index.js';
 import { latestFormat, type Upgrade } from '../migrations/migration.js';
-import type {
-  Cutoffs,
-  EventFilter,
-  Filter,
-  Refusal,
-  Slice,
-  StageFilter,
-  StageTally,
-  Store,
-} from '../store.js';
+import type { Cutoffs, EventFilter, Filter, Refusal, Slice, StageFilter, Store } from '../store.js';
 import { fromStored } from '../stored-names.js';
 import { connect, type ElasticsearchOptions, explained, locationOf } from './connection.js';
 import { type EventDocument, eventOf } from './documents.js';

@@ -2,7 +2,7 @@ import type { estypes } from '@elastic/elasticsearch';
 import { groupBy } from '../../core/model/collections.js';
 import { type Dimension, UNKNOWN } from '../../core/model/dimensions.js';
 import { exactPlaces, MOST_UNLUMPED } from '../../core/stats/lumping.js';
-import type { StageTally } from '../store.js';
+import type { StageTally } from '../../core/stats/stage-statistics.js';
 import { fieldOf } from './indices.js';
 import { allOf, anyOf, type Query } from './queries.js';
 

@@ -4,7 +4,7 @@ import { type Batch, batchWith, joinBatches } from '../../core/model/observation
 import { spokenBytes } from '../../core/model/wording.js';
 import type { Backlog, Outbox } from '../journal.js';
 import type { Refusal } from '../store.js';
-import { parseStored, toStored } from '../stored-names.js';
+import { fromStored, type Stored, toStored } from '../stored-names.js';
 import { atomically } from './database.js';
 import { atomicallyUnsynced } from './unsynced.js';
 
@@ -43,7 +43,7 @@ export class SqliteOutbox implements Outbox {
     const batches: Batch[] = [];
     let [upTo, bytes] = [0, 0];
     for (const row of rows.iterate()) {
-      batches.push(parseStored<Batch>(row.batch));
+      batches.push(fromStored(JSON.parse(row.batch) as Stored<Batch>));
       upTo = row.seq;
       if ((bytes += row.batch.length) >= SHIPMENT_BYTES) break;
     }
@@ -73,7 +73,7 @@ export class SqliteOutbox implements Outbox {
         'SELECT * FROM refused WHERE seq > ? ORDER BY seq LIMIT ?',
       )
       .all(afterSeq, limit)
-      .map((row) => ({ ...row, batch: parseStored<Batch>(row.batch) }));
+      .map((row) => ({ ...row, batch: fromStored(JSON.parse(row.batch) as Stored<Batch>) }));
   }
 
   refusedCount(): number {

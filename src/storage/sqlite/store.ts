@@ -5,18 +5,10 @@ import { submissionKey } from '../../core/model/names.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
+import type { StageTally } from '../../core/stats/stage-statistics.js';
 import type { Clock } from '../../runtime/clock.js';
-import type {
-  Cutoffs,
-  EventFilter,
-  Filter,
-  Refusal,
-  Slice,
-  StageFilter,
-  StageTally,
-  Store,
-} from '../store.js';
-import { parseStored } from '../stored-names.js';
+import type { Cutoffs, EventFilter, Filter, Refusal, Slice, StageFilter, Store } from '../store.js';
+import { fromStored, type Stored } from '../stored-names.js';
 import { translated } from './database.js';
 import { expire } from './retention.js';
 import { addTallying, sqlOf, stageTallies } from './tallies.js';
@@ -106,7 +98,7 @@ export class SqliteStore implements Store {
       [['key > ?', key]],
       `ORDER BY key LIMIT ${limit}`,
     );
-    return rows.map(parseStored<SubmissionRecord>);
+    return rows.map((json) => fromStored(JSON.parse(json) as Stored<SubmissionRecord>));
   }
 
   runningKeys(): Promise<string[]> {

@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { type Dimension, DIMENSIONS, UNKNOWN } from '../../core/model/dimensions.js';
 import { lumped } from '../../core/stats/lumping.js';
-import type { StageTally } from '../store.js';
+import type { StageTally } from '../../core/stats/stage-statistics.js';
 
 type Group = Pick<StageTally, 'name' | 'group' | 'outcome'>;
 type Durations = (number | null)[];

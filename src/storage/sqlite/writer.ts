@@ -19,7 +19,7 @@ import {
 } from '../../core/timeline/submission-record.js';
 import { type Clock, systemClock } from '../../runtime/clock.js';
 import { sortTime } from '../store.js';
-import { parseStored, toStored } from '../stored-names.js';
+import { fromStored, type Stored, toStored } from '../stored-names.js';
 
 const [OF_SUBMISSION, OF_STAGE] = [dimensionsFrom('submission'), dimensionsFrom('stage')];
 /** A dimension of time needs no column, since it follows from `time_ms`. */
@@ -114,7 +114,7 @@ export class SqliteWriter {
 
   submissionRecord(key: string): SubmissionRecord | null {
     const json = this.run.getSubmissionRecord.pluck().get(key) as string | undefined;
-    return json === undefined ? null : parseStored<SubmissionRecord>(json);
+    return json === undefined ? null : fromStored(JSON.parse(json) as Stored<SubmissionRecord>);
   }
 
   /** Derives the rows of every submission and stage again. */

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import type { Distribution } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
-import type { Distribution } from '../../query/insight-schemas.js';
 import { duration } from '../format.js';
 import { countAxis, secondsAxis, tickOf } from './axes.js';
 import { Chart } from './plot.js';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
+import type { Distribution } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
-import type { Distribution } from '../../query/insight-schemas.js';
 import { duration, moment, NONE, percentOf, relative } from '../format.js';
 import { useNow } from '../service/clock.js';
 

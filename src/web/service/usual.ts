@@ -1,5 +1,5 @@
+import type { Distribution } from '../../core/model/timeline.js';
 import { LEAST_HISTORY } from '../../core/model/usual.js';
-import type { Distribution } from '../../query/insight-schemas.js';
 import { useApi } from './answers.js';
 import type { Listing } from './api.js';
 

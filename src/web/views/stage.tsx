@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { byName, DIMENSIONS, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
-import type { StageStatistics } from '../../core/model/timeline.js';
+import type { Distribution, StageStatistics } from '../../core/model/timeline.js';
 import { DAY } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
-import type { Distribution, SlowRun } from '../../query/insight-schemas.js';
+import type { SlowRun } from '../../query/insight-schemas.js';
 import { calendarAxis, secondsAxis } from '../charts/axes.js';
 import { Histogram } from '../charts/histogram.js';
 import { Chart } from '../charts/plot.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Distribution } from '../../query/insight-schemas.js';
+import type { Distribution } from '../../core/model/timeline.js';
 import { duration, figure } from '../format.js';
 import { Choice, PERIODS } from '../parts/fields.js';
 import { Card, Heading } from '../parts/layout.js';

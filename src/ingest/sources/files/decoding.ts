@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { BinaryFileError } from '../../../runtime/text-files.js';
 
 export type Encoding = 'gzip' | 'utf-16le' | 'utf-16be' | 'utf-8' | 'cr-endings' | 'binary';
 
@@ -8,8 +9,6 @@ const [LF, CR] = [0x0a, 0x0d];
 /** Progress bars also use a lone CR, so a file that opens with one does not count as having CR line endings. */
 const TWO_LINES_AND_NO_BAR = /^(?![^\r]*\r?[^\r]*(?:%\||\[\d\d:\d\d))[^\r]+\r+[^\r]+\r/;
 const UTF8_BOM = Buffer.from([0xef, 0xbb, 0xbf]);
-
-export class BinaryFileError extends Error {}
 
 export function encodingOf(start: Buffer): Encoding {
   if (start[0] === 0x1f && start[1] === 0x8b) return 'gzip';

@@ -1,12 +1,13 @@
 import { codeOf, StagewatchError } from '../../../core/model/errors.js';
 import { MINUTE } from '../../../core/model/units.js';
 import type { Clock } from '../../../runtime/clock.js';
+import { unreadable } from '../../../runtime/text-files.js';
 import type { DocumentFeed, Intake } from '../source.js';
 import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
 import { neighboursOf } from './neighbours.js';
 import { OpenFile } from './open-file.js';
 import { type Mark, Part, type Sink } from './part.js';
-import { type FoundFile, inodeOf, shapeOf, unreadable } from './paths.js';
+import { type FoundFile, inodeOf, shapeOf } from './paths.js';
 
 export const LOG_PREFIX = 'path:';
 

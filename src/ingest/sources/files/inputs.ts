@@ -1,10 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { StagewatchError } from '../../../core/model/errors.js';
+import { BinaryFileError, unreadable } from '../../../runtime/text-files.js';
 import type { Input } from '../source.js';
-import { BinaryFileError, decoded } from './decoding.js';
+import { decoded } from './decoding.js';
 import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
-import { findFiles, type FoundFile, STANDARD_INPUT, unreadable } from './paths.js';
+import { findFiles, type FoundFile, STANDARD_INPUT } from './paths.js';
 
 const CHUNK_BYTES = 192 * 1024;
 

@@ -2,7 +2,8 @@ import type { Stats } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { withFewLines } from '../../../core/unwrap/line-splitter.js';
 import type { Clock } from '../../../runtime/clock.js';
-import { BinaryFileError, decoded, encodingOf } from './decoding.js';
+import { BinaryFileError } from '../../../runtime/text-files.js';
+import { decoded, encodingOf } from './decoding.js';
 import { inodeOf } from './paths.js';
 
 const CHUNK_BYTES = 256 * 1024;

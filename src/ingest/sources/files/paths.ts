@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { globSync, isDynamicPattern } from 'tinyglobby';
-import { codeOf, messageOf, StagewatchError } from '../../../core/model/errors.js';
-import { BinaryFileError } from './decoding.js';
+import { codeOf, StagewatchError } from '../../../core/model/errors.js';
+import { unreadable } from '../../../runtime/text-files.js';
 
 export const STANDARD_INPUT = '-';
 
@@ -59,15 +59,4 @@ export function inodeOf({ dev, ino }: Stats): string {
 /** Differs once the file has been written to. */
 export function shapeOf(stats: Stats): string {
   return `${inodeOf(stats)}:${stats.size}:${stats.mtimeMs}`;
-}
-
-export function unreadable(path: string, cause: unknown): StagewatchError {
-  const code = codeOf(cause) ?? '';
-  let why = `${messageOf(cause)}. Check the file.`;
-  if (cause instanceof BinaryFileError) why = 'it is not text. Give a log, plain or gzipped.';
-  else if (code === 'ENOENT' || code === 'ENOTDIR') why = 'there is no such file or folder. Check the path.';
-  else if (code === 'EACCES' || code === 'EPERM')
-    why = 'permission denied. Make it readable, or run as a user who can read it.';
-  else if (code.startsWith('Z_')) why = `its gzip data is damaged (${messageOf(cause)}). Copy it again.`;
-  return new StagewatchError('bad_input', `Cannot read ${path}: ${why}`, { cause });
 }

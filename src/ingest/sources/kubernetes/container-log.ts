@@ -4,7 +4,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
 import type { Clock } from '../../../runtime/clock.js';
 import type { Log } from '../../../runtime/log.js';
-import { backOffMs, Wakeup } from '../../../runtime/waiting.js';
+import { backOffMs, isStopped, Wakeup } from '../../../runtime/waiting.js';
 import type { Intake, StreamFeed } from '../source.js';
 import { type Cluster, ClusterError, type Query, SilenceError } from './cluster.js';
 import {
@@ -16,7 +16,6 @@ import {
   stampOfLine,
   timeOfPosition,
 } from './log-positions.js';
-import { isStopped } from './pod-watch.js';
 import { failureOf, type Instance, instanceOf, originOf, type PodNaming, timeOf } from './pods.js';
 import { RotationGuard } from './rotation-guard.js';
 

@@ -2,7 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
 import { SECOND } from '../../../core/model/units.js';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
-import { backOffMs } from '../../../runtime/waiting.js';
+import { backOffMs, isStopped } from '../../../runtime/waiting.js';
 import type { PodContext } from './container-log.js';
 
 export interface PodListener {
@@ -51,11 +51,6 @@ export async function watchPods(
     shortRounds = clock.now() - began < LONGEST_BACK_OFF_MS ? shortRounds + 1 : 0;
     await clock.sleep(backOffMs(shortRounds, LONGEST_BACK_OFF_MS), stop);
   }
-}
-
-/** The type checker takes `aborted` for constant across an `await`. */
-export function isStopped(stop: AbortSignal): boolean {
-  return stop.aborted;
 }
 
 async function readWatch(body: AsyncIterable<Buffer>, listener: PodListener): Promise<void> {

@@ -1,10 +1,10 @@
 import { digestOf } from '../../../core/model/digest.js';
 import { isJsonObject, type Json, type JsonObject, textOrNull } from '../../../core/model/json.js';
 import type { Origin } from '../../../core/model/lines.js';
+import type { PushedStream } from '../../../core/model/lines.js';
 import { asTag } from '../../../core/model/names.js';
 import { maskSecrets } from '../../../core/parse/secrets.js';
 import { originOf, type PodNaming } from '../kubernetes/pods.js';
-import type { PushedStream } from '../source.js';
 import { type Attributes, decodeRequest } from './wire.js';
 
 const MOST_DEPTH = 32;
