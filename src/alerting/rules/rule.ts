@@ -88,7 +88,7 @@ export interface Rule<
 export function defineRule<What extends keyof Watched, Shape extends z.ZodRawShape>(
   rule: Rule<What, Shape>,
 ): Rule {
-  return rule as Rule;
+  return rule;
 }
 
 // A template or a spreadsheet may have put quotes around any threshold.
