@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { probeOf } from '../core/model/alert-subjects.js';
 import type { Alert } from '../core/model/alerts.js';
 import { digestOf } from '../core/model/digest.js';
 import { isProvisional } from '../core/model/observations.js';
@@ -134,7 +135,7 @@ function opened(condition: Condition, historic: boolean, policy: Policy, now: nu
     subject,
     summary,
     lines,
-    url: linkTo(key, policy),
+    url: linkTo(key, subject, policy),
     fired_at: iso(firstAt ?? now),
     last_at: iso(lastAt ?? now),
     expires_at: expiryOf(condition, lastAt ?? now),
@@ -158,7 +159,7 @@ function updated(before: Alert, condition: Condition, policy: Policy, now: numbe
     ...before,
     subject,
     submission: key,
-    url: key === before.submission ? before.url : linkTo(key, policy),
+    url: key === before.submission ? before.url : linkTo(key, subject, policy),
   };
   const isSame = summary === before.summary && isDeepStrictEqual(lines, before.lines);
   if (summary === '' || isSame) return moved;
@@ -194,9 +195,10 @@ function expiryOf({ expiry }: Condition, lastAt: number): string | null {
   return expiry && iso('at' in expiry ? expiry.at : lastAt + expiry.afterMs);
 }
 
-function linkTo(key: string | null, { webUrl }: Policy): string | null {
-  const base = webUrl();
-  return base && `${base}/#/${key === null ? 'alerts' : `submissions/${encodeURIComponent(key)}`}`;
+function linkTo(key: string | null, subject: string, { webUrl }: Policy): string | null {
+  const [base, probe] = [webUrl(), probeOf({ subject })];
+  if (key !== null) return base && `${base}/#/submissions/${encodeURIComponent(key)}`;
+  return base && `${base}/#/${probe === null ? 'alerts' : `probes/${probe}`}`;
 }
 
 /** A wild time in a log must not stop its alert. */

@@ -1,5 +1,5 @@
-import { groupBy } from '../core/model/collections.js';
 import type { GpuFigures, LoadFigures } from '../core/model/measurements.js';
+import { talliedFailures } from '../core/model/probe-failures.js';
 import type { MeasuredLevel } from '../core/model/timeline.js';
 import { mean, percentile, tidy, tidyOrNull } from '../core/stats/percentiles.js';
 import { estimate, percentileInterval } from './intervals.js';
@@ -78,8 +78,9 @@ export function levelOf(batch_size: number, observed: Observed, budget_s: number
 
 /** Failures are counted over all requests, and the other figures over the `good` ones. */
 export function loadFigures(observed: Observed, good: Sample[]): LoadFigures {
-  const failed = observed.samples.flatMap(({ failure }) => failure ?? []);
-  const failures = groupBy(failed, (failure) => failure.class);
+  const failed = observed.samples.flatMap(({ failure }) =>
+    failure === null ? [] : { ...failure, count: 1 },
+  );
   const tokens = outputTokens(good);
   const inputTokens = mean(good.flatMap((sample) => sample.input_tokens ?? []));
   const firstTokens = good.flatMap(({ ttft_s }) => ttft_s ?? []);
@@ -89,9 +90,7 @@ export function loadFigures(observed: Observed, good: Sample[]): LoadFigures {
     return ttft_s === null || length <= 1 ? [] : (latency_s - ttft_s) / (length - 1);
   });
   return {
-    failures: [...failures.values()]
-      .flatMap((same) => same.slice(0, 1).map((first) => ({ ...first, count: same.length })))
-      .sort((a, b) => b.count - a.count),
+    failures: talliedFailures(failed),
     tokens_per_s: tokens && tidy(tokens / observed.duration_s),
     input_tokens: tidy(inputTokens ?? observed.input_tokens),
     input_tokens_source: inputTokens === null ? 'estimated' : 'reported',

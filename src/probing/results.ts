@@ -1,5 +1,6 @@
 import { gpuTroubleIn } from '../core/model/gpu-errors.js';
 import type { LoadFigures, ProbeTraits } from '../core/model/measurements.js';
+import { failureReasons } from '../core/model/probe-failures.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile, Measurement } from '../core/model/timeline.js';
 import { counted, spokenSeconds } from '../core/model/wording.js';
 import { percentile, sum, tidy } from '../core/stats/percentiles.js';
@@ -125,8 +126,7 @@ export function profileOf(
 }
 
 export function failuresInWords(failed: number, requests: number, failures: LoadFigures['failures']): string {
-  const reasons = [...new Map(failures.map((failure) => [failure.class, failure.reason])).values()];
-  return `${failed} of ${counted(requests, 'request')} failed: ${reasons.join('; ')}.`;
+  return `${failed} of ${counted(requests, 'request')} failed: ${failureReasons(failures)}.`;
 }
 
 /** Whether the probe failed because no server was listening. */

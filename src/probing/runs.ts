@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
+import { digestOf } from '../core/model/digest.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { keysMeantBy, submissionKey } from '../core/model/names.js';
 import { type Batch, batchWith, type Observation, provisionalKey } from '../core/model/observations.js';
@@ -110,7 +111,7 @@ export function finished(run: ProbeRun, result: Measurement): ProbeRun {
   return { ...run, state: result.state, progress: { done, total }, result, error: result.error };
 }
 
-/** The run's record and, once it is over, its result for the timeline. One with no submission has a timeline of its own, for alerts. */
+/** The run's record and, once it is over, its result for the timeline. Probes of one URL that name no submission share a hidden timeline, so that one that passes resolves the alerts before it. */
 export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null, now: number): Batch {
   const result =
     whole.result &&
@@ -139,7 +140,7 @@ export function batchOfRun(whole: ProbeRun, submission: SubmissionTraits | null,
     type: 'probe',
     id: stream,
     stream,
-    key: submission?.key ?? provisionalKey(stream),
+    key: submission?.key ?? provisionalKey(`probes:${digestOf(url, 16)}`),
     revision: 1,
     submission_id: submission?.id ?? null,
     result,

@@ -59,13 +59,20 @@ function failedChecksAndProbes(subject: Case): Trouble[] {
 
   const own = alerting.flatMap(({ result }) => {
     const failure = failureOf(result);
-    return failure === null ? [] : aboutProbe(result, subject, `failed. ${failure}`);
+    if (failure === null) return [];
+    const trouble = aboutProbe(result, subject, `failed. ${failure}`);
+    const hasPassed = 'levels' in result && probes.some((later) => isPassedProfile(later.result, result.end));
+    return hasPassed ? { ...trouble, resolution: 'A later profile passed.' } : trouble;
   });
   return [...failedChecks({ ...subject, stages: rest }), ...own].map((trouble) => ({
     ...trouble,
     resolution:
       trouble.resolution ?? (passedAfter(trouble.lastAt ?? Infinity) ? 'A later stress check passed.' : null),
   }));
+}
+
+function isPassedProfile(result: Measurement, after: string): boolean {
+  return 'levels' in result && result.state === 'succeeded' && result.time >= after;
 }
 
 /** One failed request fails a stress check. It does not fail a profile, which overloads its server on purpose. */

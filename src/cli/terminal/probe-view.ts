@@ -1,3 +1,4 @@
+import { kindOfFailure } from '../../core/model/probe-failures.js';
 import type { GpuFigures } from '../../core/model/measurements.js';
 import type { MeasuredCheck, MeasuredLevel, MeasuredProfile } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
@@ -34,7 +35,7 @@ export function checkDetails(check: MeasuredCheck): string[] {
   return [
     ...(throughput ? [`Throughput: ${rates}.`] : []),
     ...(failures.length > 0
-      ? [`Failures by class: ${parts(...failures.map((each) => `${each.class} ${each.count}`))}.`]
+      ? [`Failures by class: ${parts(...failures.map((each) => `${kindOfFailure(each)}: ${each.count}`))}.`]
       : []),
     ...(gpu === null ? [] : [gpuLine(gpu)]),
   ];
