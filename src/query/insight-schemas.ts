@@ -8,6 +8,7 @@ const named = submissionSchema.pick({ id: true, key: true, model_size: true, gpu
 
 export const slowRunSchema = z.object({
   submission: named,
+  nth: z.number().describe("Which of the stage's runs on that timeline, from 1"),
   start: z.iso.datetime().nullable(),
   duration_s: z.number(),
 });

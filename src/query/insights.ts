@@ -1,4 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { stagesOf } from '../core/model/stage-references.js';
 import type { Submission } from '../core/model/timeline.js';
 import { percentile, tidy } from '../core/stats/percentiles.js';
 import { succeededDurations } from '../core/stats/stage-statistics.js';
@@ -67,14 +68,12 @@ export async function slowestRuns(store: Store, { limit, ...filter }: SlowestQue
   return submissionRecords
     .flatMap((record) => (record === null ? [] : reconcile(record)))
     .flatMap(({ submission, runs }) =>
-      runs
-        .flatMap((run) => run.stages)
-        .filter(
-          ({ name, outcome, start }) =>
-            name === filter.stage && outcome === 'succeeded' && isInPeriod(start ?? submission.time),
-        )
-        .flatMap(({ start, duration_s }) =>
-          duration_s === null ? [] : { submission: named(submission), start, duration_s },
+      stagesOf(runs)
+        .filter(({ name }) => name === filter.stage)
+        .flatMap(({ outcome, start, duration_s }, at) =>
+          outcome === 'succeeded' && duration_s !== null && isInPeriod(start ?? submission.time)
+            ? { submission: named(submission), nth: at + 1, start, duration_s }
+            : [],
         ),
     )
     .sort((a, b) => b.duration_s - a.duration_s)

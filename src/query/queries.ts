@@ -18,7 +18,7 @@ export class Queries {
 
   constructor(
     readonly store: Store,
-    clock: Clock,
+    private readonly clock: Clock,
   ) {
     this.history = new StageHistoryCache(store, clock);
   }
@@ -27,7 +27,11 @@ export class Queries {
     const timeline = reconcile(await requireSubmissionRecord(this.store, spelling));
     return {
       ...timeline,
-      findings: findingsOf(timeline, timeline.runs.length === 0 ? undefined : await this.history.get()),
+      findings: findingsOf(
+        timeline,
+        timeline.runs.length === 0 ? undefined : await this.history.get(),
+        this.clock.now(),
+      ),
     };
   }
 

@@ -4,8 +4,9 @@ import { describe, expect, test } from '@jest/globals';
 import { example } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 
+const begun = Math.floor(Date.now() / 1000) * 1000;
 const page = (name, size, ending) =>
-  `submission_id: acme-${name}_v1\nmodel_size: ${size}\ntimestamp: 2026-03-02T10:00:00Z\nRunning pipeline stage MKMLDeployer\n${ending}\n`;
+  `submission_id: acme-${name}_v1\nmodel_size: ${size}\ntimestamp: ${new Date(begun).toISOString()}\nRunning pipeline stage MKMLDeployer\n${ending}\n`;
 const took = (seconds) => `Pipeline stage MKMLDeployer completed in ${seconds}s`;
 
 test('a stage is judged against similar models, and only with enough history', async () => {
@@ -20,7 +21,7 @@ test('a stage is judged against similar models, and only with enough history', a
   expect(await findings('usual-10')).toEqual([]);
   expect(await findings('large')).toEqual([]);
   expect(await findings('going')).toEqual([
-    expect.stringContaining('expected to finish at 2026-03-02T10:02:21Z'),
+    expect.stringContaining(`expected to finish at ${new Date(begun + 141_000).toISOString().slice(0, 19)}Z`),
   ]);
 });
 

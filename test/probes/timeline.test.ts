@@ -9,6 +9,7 @@ import { systemClock as clock } from '../../src/runtime/clock.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { batchOf, engine, policy } from '../support/read.js';
+import { mock, probe } from './probing.js';
 import { POLICY, simulate } from './simulated-server.js';
 
 const KEY = 'acme-otter-v2';
@@ -19,7 +20,7 @@ function watched() {
   const queries = new Queries(store, clock);
   const write = async (batch) => {
     await store.write(batch);
-    const imported = new ImportedAlerts({ store, policy, clock });
+    const imported = new ImportedAlerts({ store, policy: { ...policy, webUrl: () => 'http://page' }, clock });
     for (const observation of batch.observations) imported.note(observation);
     await imported.record();
   };
@@ -128,6 +129,41 @@ test('a failed probe with no submission alerts by its URL, and is in no list of 
     },
   ]);
   expect(await store.submissionKeys({})).toEqual([]);
+});
+
+test.each([{}, { kind: 'profile', batches: [1], samples: 3, max_failures: 0 }])(
+  'the alert of a probe with no submission links to it, and resolves when its URL passes: %j',
+  async (request) => {
+    const { write, measure, alerts } = watched();
+    const unnamed = { ...request, submission: null };
+    const { batch, result } = await measure(unnamed, { fails: () => true });
+    await write(batch);
+    await write((await measure({ ...unnamed, url: 'http://127.0.0.1:2/generate' })).batch);
+    expect(await alerts()).toMatchObject([{ state: 'firing', url: `http://page/#/probes/${result.id}` }]);
+    await write((await measure(unnamed)).batch);
+    expect(await alerts()).toMatchObject([{ state: 'resolved' }]);
+  },
+);
+
+test("a probe's median does not replace that of the pipeline's own check", async () => {
+  const { write, measure, timeline } = watched();
+  const { result, lines } = await measure({}, {}, 2);
+  await write(logOf(lines, Date.now() - 86_400_000));
+  await write((await measure({}, {}, 9)).batch);
+  const { submission, stress_checks } = await timeline();
+  expect([submission.stress_p50_s, stress_checks.length]).toEqual([result.percentiles_s.p50, 2]);
+});
+
+test('failures are counted by their status', async () => {
+  const statuses = [429, 503, 503, 500, 503];
+  const { url } = await mock((response, { index }) => response.writeHead(statuses[index]).end());
+  const { failures, error } = await probe({ url });
+  expect(failures.map(({ reason, count }) => [reason, count])).toEqual([
+    ['status 503', 3],
+    ['status 429', 1],
+    ['status 500', 1],
+  ]);
+  expect(error).toBe('5 of 5 requests failed: 3 × status 503; 1 × status 429; 1 × status 500.');
 });
 
 test('a later check that passes resolves the alert', async () => {

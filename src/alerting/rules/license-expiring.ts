@@ -17,7 +17,7 @@ export const licenseExpiring = defineRule({
   spansSubmissions: true,
   isOfInterest: (observation) =>
     textOrNull(bannerIn(stagesIn(observation))?.metadata.license_expires) ?? false,
-  check({ timeline, stages, past, now, dateOf }, { days }) {
+  check({ timeline, stages, past, now, maxAgeMs, dateOf }, { days }) {
     const { license_expires } = timeline.submission;
     if (license_expires === null) return [];
     const [date, expiresAt] = [license_expires.slice(0, 10), Date.parse(license_expires)];
@@ -36,6 +36,8 @@ export const licenseExpiring = defineRule({
 
     // A date in the past counts only if it was near when its banner was printed.
     if (expiresAt - (expiresAt > now ? now : (printedAt ?? now)) > days * DAY) return renewed;
+    // An imported banner without a date may have been printed long before.
+    if (expiresAt < now && printedAt === null && maxAgeMs < 0) return renewed;
     const summary = `The mkmlizer's licence ${expiresAt > now ? 'expires' : 'expired'} on ${date}.`;
     const expiry = { at: Math.max(expiresAt, printedAt ?? now - (now % DAY)) + WEEK };
     return [...renewed, { ...about, evidence: date, summary, expiry }];

@@ -1,3 +1,4 @@
+import { isStillRunning } from '../../core/model/stage-references.js';
 import type {
   Bar,
   Finding,
@@ -25,7 +26,7 @@ export function timelineView(timeline: Timeline, screen: Screen): string[] {
   const { submission, findings, runs, statuses, stress_checks, progress, profiles, request_failures } =
     timeline;
   const details = Object.entries({
-    stress: stress_checks.map(stressLine),
+    stress: stress_checks.map((check) => stressLine(check, isStillRunning(check, timeline.runs))),
     progress: progress.map(barLine),
     profile: profiles.map(profileLine),
     'no answer': request_failures.map((each) => `${when(each)}${each.reason?.trim() || (each.url ?? '')}`),
@@ -77,9 +78,13 @@ function when({ time, time_source }: Pick<StatusChange, 'time' | 'time_source'>)
   return time === null ? '' : `${time_source === 'estimated' ? '≥ ' : ''}${moment(time)}  `;
 }
 
-function stressLine({ requests, failed, percentiles_s, summary, source }: StressCheck): string {
+function stressLine(
+  { requests, failed, percentiles_s, summary, source }: StressCheck,
+  isRunning: boolean,
+): string {
   const { p50 = null, p99 = null } = percentiles_s;
-  return `${counted(requests, 'request')}, ${failed} failed, p50 ${duration(p50)}, p99 ${duration(p99)}; ${source === 'probe' ? 'by stagewatch' : `summary ${summary}`}`;
+  const ending = isRunning ? 'still running' : `summary ${summary}`;
+  return `${counted(requests, 'request')}, ${failed} failed, p50 ${duration(p50)}, p99 ${duration(p99)}; ${source === 'probe' ? 'by stagewatch' : ending}`;
 }
 
 function barLine({ label, done, total, percent, elapsed_s, stalls }: Bar): string {

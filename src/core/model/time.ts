@@ -37,3 +37,8 @@ export function isoTime(epochMs: number | null): string | null {
   [latest.epochMs, latest.day, latest.text] = [epochMs, day, text];
   return text;
 }
+
+/** Of two copies of one line, the better dated wins: an observed time, then an estimate, then none. */
+export function timeRank(time: string | null, source: 'observed' | 'estimated'): number {
+  return source === 'observed' ? 2 : Number(time !== null);
+}

@@ -20,6 +20,13 @@ const attribution = z
     'Why it is on this submission: a line names it, it follows from timing and order, or it is a best guess',
   );
 
+const stageReference = z
+  .object({
+    stage: z.string().describe('The stage that it belongs to, if any'),
+    nth: z.number().describe("Which of that stage's runs on this timeline, from 1"),
+  })
+  .partial();
+
 const step = z.object({
   name: z.string(),
   parent: text.describe('The step whose duration includes this one'),
@@ -94,6 +101,7 @@ export const stressCheckSchema = z.object({
   mean_s: seconds,
   summary: z.enum(['matches', 'differs', 'missing']).describe('The printed block against the requests seen'),
   differences: z.array(z.string()),
+  ...stageReference.shape,
   ...measuredCheck.partial().shape,
 });
 
@@ -146,6 +154,7 @@ const finding = z.object({
   code: z.string(),
   severity: z.enum(['error', 'warning', 'info']),
   text: z.string(),
+  ...stageReference.shape,
 });
 
 export const submissionSchema = z.object({
@@ -160,7 +169,9 @@ export const submissionSchema = z.object({
   running: z.array(z.object({ stage: z.string(), since: time })).describe('The stages that are running now'),
   failed_stages: z.array(z.string()),
   failed_requests: z.number().describe('In its stress checks, and in `Failed to get response` lines'),
-  stress_p50_s: seconds.describe('The median latency of its latest stress check'),
+  stress_p50_s: seconds.describe(
+    "The median latency of its pipeline's latest stress check, or else of the latest probe",
+  ),
   metadata: freeForm,
 });
 
@@ -193,6 +204,7 @@ export const stageStatisticsSchema = z.object({
 export type Outcome = z.infer<typeof outcome>;
 export type RunKind = z.infer<typeof runKind>;
 export type Attribution = z.infer<typeof attribution>;
+export type StageReference = z.infer<typeof stageReference>;
 export type Step = z.infer<typeof step>;
 export type StageError = z.infer<typeof stageError>;
 export type Command = z.infer<typeof command>;

@@ -1,5 +1,6 @@
 import { compareText, groupBy } from '../model/collections.js';
 import type { ObservationOf } from '../model/observations.js';
+import { timeRank } from '../model/time.js';
 import { HOUR, SECOND } from '../model/units.js';
 
 type Failure = ObservationOf<'request_failure'>;
@@ -13,7 +14,7 @@ export function mergeFailures(observations: Failure[]): Failure[] {
   const merged: Failure[] = [];
   for (const alike of groupBy(observations, ({ failure }) => `${failure.url}\n${failure.reason}`).values()) {
     const kept: { first: Failure; streams: Set<string> }[] = [];
-    for (const observation of alike.sort((a, b) => Number(isObserved(b)) - Number(isObserved(a)))) {
+    for (const observation of alike.sort((a, b) => rankOf(b) - rankOf(a))) {
       const twin = kept.find(
         ({ first, streams }) => !streams.has(observation.stream) && mayBeOneLine(first, observation),
       );
@@ -25,6 +26,10 @@ export function mergeFailures(observations: Failure[]): Failure[] {
   return merged.sort(
     (a, b) => compareText(a.failure.time ?? '', b.failure.time ?? '') || compareText(a.id, b.id),
   );
+}
+
+function rankOf({ failure }: Failure): number {
+  return timeRank(failure.time, failure.time_source);
 }
 
 function isObserved({ failure }: Failure): boolean {

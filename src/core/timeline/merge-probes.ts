@@ -1,6 +1,7 @@
 import { compareText } from '../model/collections.js';
 import type { ObservationOf, SeenCheck, SeenStage } from '../model/observations.js';
-import type { MeasuredCheck, Measurement, StressCheck } from '../model/timeline.js';
+import { referenceTo } from '../model/stage-references.js';
+import type { MeasuredCheck, Measurement, StageReference, StressCheck } from '../model/timeline.js';
 import { HOUR, SECOND } from '../model/units.js';
 
 export interface Probed {
@@ -28,9 +29,14 @@ export function mergeChecks(
       logged = logged.filter((each) => each !== copy);
       return { result, printed: copy?.check ?? null };
     });
+  const placeOf = (stage: SeenStage | undefined): StageReference =>
+    stage === undefined || stage.name === '' ? {} : referenceTo(stage, stages);
   const checks = interleaved<StressCheck>(
-    logged.map(({ check: { quotes, ...check } }) => check),
-    probes.flatMap(({ result }) => ('levels' in result ? [] : [result])),
+    logged.map(({ check: { quotes, ...check }, stage }) => ({ ...check, ...placeOf(stage) })),
+    probes.flatMap(({ result, printed }) => {
+      const stage = stages.find(({ checks: own }) => printed !== null && own.includes(printed));
+      return 'levels' in result ? [] : [{ ...result, ...placeOf(stage) }];
+    }),
   );
   return { checks, probes };
 }

@@ -1,5 +1,5 @@
 import type { SeenStage } from '../model/observations.js';
-import { isoTime } from '../model/time.js';
+import { isoTime, timeRank } from '../model/time.js';
 import type { Bar, Step, StressCheck } from '../model/timeline.js';
 import { SECOND } from '../model/units.js';
 
@@ -11,7 +11,7 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
   const diedUnseen =
     other.outcome === 'failed' && best.duration_s === null && best.retries === 0 && !best.implied;
   const hasBetterStart =
-    best.time_source === 'estimated' && other.time_source === 'observed' && !other.implied;
+    !other.implied && timeRank(other.start, other.time_source) > timeRank(best.start, best.time_source);
   const { outcome, reason } = other;
   const [ownPod, relayed] = other.implied ? [other, best] : [best, other];
   return {

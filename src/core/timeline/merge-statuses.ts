@@ -1,6 +1,7 @@
 import { compareText, groupBy } from '../model/collections.js';
 import { lifeCycleRank } from '../model/life-cycle.js';
 import type { ObservationOf } from '../model/observations.js';
+import { timeRank } from '../model/time.js';
 import type { StatusChange } from '../model/timeline.js';
 import type { MergedRun } from './merge-runs.js';
 
@@ -8,7 +9,7 @@ import type { MergedRun } from './merge-runs.js';
 export function mergeStatuses(observations: ObservationOf<'status'>[], runs: MergedRun[]): StatusChange[] {
   const streams = [...groupBy(observations, ({ stream }) => stream)]
     .map(([stream, own]) => ({ stream, changes: withoutRepeats(own.map(({ change }) => change)) }))
-    .sort((a, b) => Number(isObserved(b.changes)) - Number(isObserved(a.changes)));
+    .sort((a, b) => worstTimeRank(b.changes) - worstTimeRank(a.changes));
 
   let merged: StatusChange[] = [];
   const earlier: string[] = [];
@@ -27,6 +28,10 @@ export function mergeStatuses(observations: ObservationOf<'status'>[], runs: Mer
 
 function isObserved(changes: StatusChange[]): boolean {
   return changes.every((change) => change.time_source === 'observed');
+}
+
+function worstTimeRank(changes: StatusChange[]): number {
+  return Math.min(...changes.map(({ time, time_source }) => timeRank(time, time_source)));
 }
 
 function withoutRepeats(changes: StatusChange[]): StatusChange[] {

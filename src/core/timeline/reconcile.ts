@@ -2,6 +2,7 @@ import { compareText } from '../model/collections.js';
 import { type JsonObject, textOrNull } from '../model/json.js';
 import { lifeCycleRank } from '../model/life-cycle.js';
 import type { ObservationOf, SeenStage, SubmissionRecord } from '../model/observations.js';
+import { isOfPipeline } from '../model/stage-references.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
 import { mergeFailures } from './merge-failures.js';
@@ -121,7 +122,7 @@ function healthOf(
       .map(({ name, start }) => ({ stage: name, since: start })),
     failed_stages: stages.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name),
     failed_requests: checks.reduce((sum, { failed }) => sum + failed, requestFailures),
-    stress_p50_s: checks.at(-1)?.percentiles_s.p50 ?? null,
+    stress_p50_s: (checks.findLast(isOfPipeline) ?? checks.at(-1))?.percentiles_s.p50 ?? null,
   };
 }
 

@@ -1,5 +1,7 @@
 import { gpuTroubleIn } from '../../model/gpu-errors.js';
-import type { Finding, StageError, Timeline } from '../../model/timeline.js';
+import { failureReasons } from '../../model/probe-failures.js';
+import { isStillRunning, referenceTo, stagesOf } from '../../model/stage-references.js';
+import type { Finding, Stage, StageError, Timeline } from '../../model/timeline.js';
 import { counted, firstLine, listed, spokenSeconds } from '../../model/wording.js';
 
 // What went wrong, going by the timeline alone.
@@ -19,28 +21,39 @@ export function troubleIn(timeline: Timeline): Finding[] {
   ];
 }
 
-function* stageTrouble({ runs }: Timeline): Generator<Finding> {
-  const stages = runs.flatMap((run) => run.stages);
-  for (const { name, outcome, reason, errors, retries, implied, steps } of stages) {
-    const because = reason === null ? '' : `: ${firstLine(reason).replace(/\.$/, '')}`;
-    if (outcome === 'failed')
-      yield { code: 'stage_failed', severity: 'error', text: `${name} failed${because}.` };
-    if (outcome === 'unfinished') {
-      const text = implied
-        ? `Only the work of ${name} was seen, not its end${because}.`
-        : `${name} has no end in the log${because}. That is not a failure by itself.`;
-      yield { code: 'stage_unfinished', severity: 'warning', text };
-    }
-    const severity = outcome === 'succeeded' ? 'warning' : 'error';
-    yield* errors.slice(-3).map((error) => errorFinding(`In ${name}`, error, severity));
-    const failedTries = outcome === 'failed' ? 0 : steps.filter((step) => step.outcome === 'failed').length;
-    if (retries + failedTries > 0) {
-      const tries =
-        retries > 0
-          ? `retried ${retries === 1 ? 'once' : `${retries} times`}`
-          : `had ${counted(failedTries, 'failed attempt')}`;
-      yield { code: 'retries', severity: 'warning', text: `${name} ${tries}.` };
-    }
+function stageTrouble({ runs }: Timeline): Finding[] {
+  return stagesOf(runs).flatMap((stage, _, stages) =>
+    [...troubleOfStage(stage)].map((finding) => ({ ...finding, ...referenceTo(stage, stages) })),
+  );
+}
+
+function* troubleOfStage({
+  name,
+  outcome,
+  reason,
+  errors,
+  retries,
+  implied,
+  steps,
+}: Stage): Generator<Finding> {
+  const because = reason === null ? '' : `: ${firstLine(reason).replace(/\.$/, '')}`;
+  if (outcome === 'failed')
+    yield { code: 'stage_failed', severity: 'error', text: `${name} failed${because}.` };
+  if (outcome === 'unfinished') {
+    const text = implied
+      ? `Only the work of ${name} was seen, not its end${because}.`
+      : `${name} has no end in the log${because}. That is not a failure by itself.`;
+    yield { code: 'stage_unfinished', severity: 'warning', text };
+  }
+  const severity = outcome === 'succeeded' ? 'warning' : 'error';
+  yield* errors.slice(-3).map((error) => errorFinding(`In ${name}`, error, severity));
+  const failedTries = outcome === 'failed' ? 0 : steps.filter((step) => step.outcome === 'failed').length;
+  if (retries + failedTries > 0) {
+    const tries =
+      retries > 0
+        ? `retried ${retries === 1 ? 'once' : `${retries} times`}`
+        : `had ${counted(failedTries, 'failed attempt')}`;
+    yield { code: 'retries', severity: 'warning', text: `${name} ${tries}.` };
   }
 }
 
@@ -59,17 +72,22 @@ function errorFinding(
   };
 }
 
-function* stressTrouble({ stress_checks }: Timeline): Generator<Finding> {
-  for (const { requests, failed, summary, differences, failures = [] } of stress_checks) {
+function* stressTrouble({ stress_checks, runs }: Timeline): Generator<Finding> {
+  for (const check of stress_checks) {
+    const { requests, failed, summary, differences, failures = [], stage, nth } = check;
+    const where = stage === undefined ? {} : { stage, nth };
     if (failed > 0) {
-      const unreported = summary === 'missing' ? ' The pipeline printed no summary of it.' : '';
-      const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${failures[0] === undefined ? '' : `: ${failures[0].reason}`}.${unreported}`;
-      yield { code: 'failed_requests', severity: 'error', text };
+      const reasons = failures.length === 0 ? '' : `: ${failureReasons(failures)}`;
+      const unreported = isStillRunning(check, runs)
+        ? ' The check is still running.'
+        : ' The pipeline printed no summary of it.';
+      const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${reasons}.${summary === 'missing' ? unreported : ''}`;
+      yield { code: 'failed_requests', severity: 'error', text, ...where };
     }
     if (summary === 'differs') {
       const more = differences.length > 1 ? ` (and ${counted(differences.length - 1, 'more figure')})` : '';
       const text = `The stress check's summary disagrees with its requests: ${differences[0] ?? ''}${more}.`;
-      yield { code: 'summary_differs', severity: 'warning', text };
+      yield { code: 'summary_differs', severity: 'warning', text, ...where };
     }
   }
 }
