@@ -11,7 +11,7 @@ import type { IngestCounters } from '../health/index.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { backOffMs } from '../runtime/waiting.js';
-import type { Arrived, Commit, Journal } from '../storage/journal.js';
+import type { Commit, Journal } from '../storage/journal.js';
 import { checkpointText, parseCheckpoint, type ReaderCheckpoint } from './checkpoints.js';
 import type { CommitNotes, DocumentFeed, Intake, StreamFeed } from './sources/source.js';
 
@@ -112,7 +112,7 @@ export class JournalIntake implements Intake {
     const batch = batcher.take();
     for (const observation of batch.observations) {
       if (observation.type === 'request_failure' && observation.failure.time === null)
-        Object.assign(observation, { arrived_ms: writtenBy } satisfies Arrived);
+        observation.arrived_ms = writtenBy;
     }
     const checkpoint = { source: name, state: checkpointText({ cursor, reader: reader.state }) };
     await this.commitWhenPossible(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });

@@ -29,11 +29,6 @@ export interface Arrival {
   writtenBy: number;
 }
 
-/** What the service adds to the observation of a failed request that has no time, so that its rate can be told. */
-export interface Arrived {
-  arrived_ms?: number;
-}
-
 export interface Commit {
   batch: Batch;
   checkpoint?: Checkpoint | undefined;

@@ -1,16 +1,11 @@
 import { LIMITS } from '../../core/model/limits.js';
-import type { ObservationOf, Quote, SeenCheck } from '../../core/model/observations.js';
+import type { Quote, SeenCheck } from '../../core/model/observations.js';
 import type { Measurement } from '../../core/model/timeline.js';
-import { SECOND } from '../../core/model/units.js';
-import { counted, firstLine } from '../../core/model/wording.js';
-import type { SettingsOf } from '../../runtime/setting-types.js';
-import type { Arrived } from '../../storage/journal.js';
+import { counted } from '../../core/model/wording.js';
+import { failedResponses } from './failure-bursts.js';
 import { aboutProbe, hasRegressed, nameOf, stagesIn, teardownAfter } from './parts.js';
 import { above0, type Case, count, defineRule, resolve_after_s, type Trouble } from './rule.js';
 
-type Failure = ObservationOf<'request_failure'>;
-
-const RESPONSES = 'responses/';
 const thresholds = {
   failures: count.default(5),
   within_s: above0.default(300),
@@ -114,57 +109,4 @@ function failedChecks({ timeline, stages, dateOf }: Case): Trouble[] {
       },
     ];
   });
-}
-
-/** `Failed to get response` lines that name the submission, above a rate. Each burst of them is one alert. */
-function failedResponses(subject: Case, settings: SettingsOf<typeof thresholds>): Trouble[] {
-  const { timeline, failures, past, dateOf } = subject;
-  const { submission } = timeline;
-  const over = past.filter((alert) => alert.state === 'resolved' && alert.subject.startsWith(RESPONSES));
-  const timeOf = ({ failure }: Failure): number | null =>
-    dateOf(failure.time, failure.time_source === 'observed');
-  const lastCovered = failures.findLastIndex(({ id, failure }) =>
-    over.some(
-      ({ lines, last_at }) =>
-        lines.at(-1)?.event === id ||
-        (failure.time !== null && failure.time_source === 'observed' && failure.time <= last_at),
-    ),
-  );
-
-  return burstsIn(failures.slice(lastCovered + 1), settings).map((burst, at): Trouble => {
-    const [first] = burst;
-    const last = burst.at(-1) ?? first;
-    const reason = last.failure.reason ? ` The latest reason: ${firstLine(last.failure.reason)}` : '';
-    return {
-      evidence: first.id,
-      subject: `${RESPONSES}${over.length + at + 1}`,
-      summary: `${counted(burst.length, 'request')} to ${nameOf(submission)} got no response.${reason}`,
-      lines: [...new Set([...burst.slice(0, LIMITS.quotes - 1), last])].map(({ id, failure, text }) => ({
-        event: id,
-        time: failure.time,
-        text,
-      })),
-      firstAt: timeOf(first),
-      lastAt: timeOf(last),
-      expiry: { afterMs: settings.quiet_s * SECOND },
-    };
-  });
-}
-
-/** A line without a time counts from when it arrived. */
-function burstsIn(failures: Failure[], settings: SettingsOf<typeof thresholds>): [Failure, ...Failure[]][] {
-  const { failures: least, within_s, quiet_s } = settings;
-  const msOf = (line: (Failure & Arrived) | undefined): number =>
-    Date.parse(line?.failure.time ?? '') || (line?.arrived_ms ?? NaN);
-  const apart_s = (a: Failure | undefined, b: Failure | undefined): number =>
-    (msOf(b) - msOf(a)) / SECOND || 0;
-  const bursts: [Failure, ...Failure[]][] = [];
-  let open: Failure[] | null = null;
-  for (const [at, failure] of failures.entries()) {
-    if (open !== null && apart_s(open.at(-1), failure) <= quiet_s) open.push(failure);
-    else if (at + least <= failures.length && apart_s(failure, failures[at + least - 1]) <= within_s)
-      bursts.push((open = [failure] as [Failure]));
-    else open = null;
-  }
-  return bursts;
 }

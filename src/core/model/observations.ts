@@ -38,18 +38,24 @@ export interface SeenStage extends Stage {
   metadata: JsonObject;
 }
 
+interface SeenFailure {
+  type: 'request_failure';
+  submission_id: string;
+  failure: RequestFailure;
+  text: string;
+  pod: string | null;
+  /** When a line without a time reached the service, so that the rate of such lines can be told. */
+  arrived_ms?: number;
+}
+
 type Seen =
   | { type: 'run'; kind: RunKind; ended: boolean; stages: SeenStage[] }
   | { type: 'header'; fields: JsonObject }
   | { type: 'labels'; submission_id: string | null; fields: JsonObject }
   | { type: 'status'; submission_id: string | null; change: StatusChange }
-  | {
-      type: 'request_failure';
-      submission_id: string;
-      failure: RequestFailure;
-      text: string;
-      pod: string | null;
-    }
+  | SeenFailure
+  /** Failed requests in a row, of which the record keeps only the ends. */
+  | { type: 'failure_span'; first: SeenFailure & Identity; last: SeenFailure & Identity; count: number }
   | { type: 'notice'; notice: TimelineNotice }
   /** Our own stress check or profile. Its stream has no lines, so reading logs again leaves it alone. */
   | { type: 'probe'; submission_id: string | null; result: Measurement }
@@ -62,14 +68,16 @@ type Seen =
  * What one stream says about one submission. Observations never collide, because the id is that of their first
  * event; a timeline is made by reconciling all of a submission's observations.
  */
-export type Observation = Seen & {
+export type Observation = Seen & Identity;
+
+interface Identity {
   id: string;
   stream: string;
   /** The submission's key, or a provisional key while it has none. */
   key: string;
   /** Grows with the evidence, so that the highest wins whatever order they are stored in. */
   revision: number;
-};
+}
 
 export type ObservationOf<Type extends Seen['type']> = Observation & { type: Type };
 

@@ -9,30 +9,43 @@ const SAME_LINE_MS = SECOND;
 /** Pages whose estimated times are this near may both show one line of the shared log. */
 const SAME_PAGE_LINE_MS = HOUR;
 
+/** A failed request, and the streams that have its line. */
+export interface MergedFailure {
+  first: Failure;
+  streams: Set<string>;
+}
+
 /** Each failed request once. Identical lines in one stream are separate failures; across streams they may be one. */
-export function mergeFailures(observations: Failure[]): Failure[] {
-  const merged: Failure[] = [];
+export function mergeFailures(observations: Failure[]): MergedFailure[] {
+  const merged: MergedFailure[] = [];
   for (const alike of groupBy(observations, ({ failure }) => `${failure.url}\n${failure.reason}`).values()) {
-    const kept: { first: Failure; streams: Set<string> }[] = [];
-    for (const observation of alike.sort((a, b) => rankOf(b) - rankOf(a))) {
-      const twin = kept.find(
-        ({ first, streams }) => !streams.has(observation.stream) && mayBeOneLine(first, observation),
-      );
-      if (twin === undefined) kept.push({ first: observation, streams: new Set([observation.stream]) });
-      else twin.streams.add(observation.stream);
+    const streams = new Set(alike.map(({ stream }) => stream));
+    // By stream, the failures that it has no line of yet. A burst in one stream thus needs no search.
+    const lacking = new Map([...streams].map((stream) => [stream, [] as MergedFailure[]]));
+    for (const line of alike.sort((a, b) => rankOf(b) - rankOf(a))) {
+      const candidates = lacking.get(line.stream) ?? [];
+      const at = candidates.findIndex(({ first }) => mayBeOneLine(first, line));
+      if (at !== -1) {
+        candidates.splice(at, 1)[0]?.streams.add(line.stream);
+        continue;
+      }
+      const failure = { first: line, streams: new Set([line.stream]) };
+      merged.push(failure);
+      for (const [stream, others] of lacking) if (stream !== line.stream) others.push(failure);
     }
-    merged.push(...kept.map(({ first }) => first));
   }
-  return merged.sort(
-    (a, b) => compareText(a.failure.time ?? '', b.failure.time ?? '') || compareText(a.id, b.id),
-  );
+  return merged.sort(({ first: a }, { first: b }) => byTime(a, b));
+}
+
+export function byTime(a: Failure, b: Failure): number {
+  return compareText(a.failure.time ?? '', b.failure.time ?? '') || compareText(a.id, b.id);
 }
 
 function rankOf({ failure }: Failure): number {
   return timeRank(failure.time, failure.time_source);
 }
 
-function isObserved({ failure }: Failure): boolean {
+export function isObserved({ failure }: Failure): boolean {
   return failure.time_source === 'observed';
 }
 

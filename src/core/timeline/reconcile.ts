@@ -5,6 +5,7 @@ import type { ObservationOf, SeenStage, SubmissionRecord } from '../model/observ
 import { isOfPipeline } from '../model/stage-references.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
+import { countOnce, type Failures, totalOf } from './failure-spans.js';
 import { mergeFailures } from './merge-failures.js';
 import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
 import { mergeRuns } from './merge-runs.js';
@@ -22,7 +23,8 @@ export function reconcile(record: SubmissionRecord): Timeline {
 export interface Reconciled {
   timeline: Timeline;
   stages: SeenStage[];
-  failures: ObservationOf<'request_failure'>[];
+  /** Every `Failed to get response` line, also those that the timeline no longer lists. */
+  failures: Failures[];
   probes: Probed[];
 }
 
@@ -34,7 +36,9 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
   const header = combined(headers.map(({ fields }) => fields));
   const labels = observationsOf(record, 'labels');
   const statusLines = observationsOf(record, 'status');
-  const failures = mergeFailures(observationsOf(record, 'request_failure'));
+  const listed = mergeFailures(observationsOf(record, 'request_failure'));
+  const failures = countOnce(observationsOf(record, 'failure_span'), listed);
+  const failureLines = listed.map(({ first }) => first);
   const notices = observationsOf(record, 'notice').map(({ notice }) => notice);
 
   const statuses = mergeStatuses(statusLines, merged);
@@ -66,13 +70,13 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
     ...labels.map(({ fields }) => fields),
     described,
   ]);
-  const spellings = [...statusLines, ...failures, ...labels, ...measured].flatMap(
+  const spellings = [...statusLines, ...failureLines, ...labels, ...measured].flatMap(
     (observation) => observation.submission_id ?? [],
   );
   const seenAt = [
     ...runs.map((run) => run.start),
     ...probes.map(({ result }) => result.time),
-    ...[...statuses, ...notices, ...failures.map(({ failure }) => failure)].map(({ time }) => time),
+    ...[...statuses, ...notices, ...failures.map(({ first }) => first.failure)].map(({ time }) => time),
   ];
   const profilerFlags = stages
     .flatMap((stage) => stage.commands)
@@ -89,7 +93,7 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
         null,
       time_to_deploy_s,
       ...describedBy(metadata),
-      ...healthOf(runs, checks, failures.length),
+      ...healthOf(runs, checks, totalOf(failures)),
       metadata,
     },
     time_to_deploy_s,
@@ -102,7 +106,7 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
       profilesOf(header, profilerFlags ?? {}, runs.findLast(({ kind }) => kind === 'profile')?.start ?? null),
       probes.flatMap(({ result }) => ('levels' in result ? [result] : [])),
     ),
-    request_failures: failures.map(({ failure }) => failure),
+    request_failures: failureLines.map(({ failure }) => failure),
     errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors : [])),
     notices: notices.sort((a, b) => compareText(a.time ?? '', b.time ?? '')),
   };

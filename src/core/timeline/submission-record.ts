@@ -1,6 +1,9 @@
 import { compareText, groupBy } from '../model/collections.js';
 import { LIMITS } from '../model/limits.js';
 import type { Observation, ObservationOf, SubmissionRecord } from '../model/observations.js';
+import { withLines } from './failure-spans.js';
+
+type Failure = ObservationOf<'request_failure'>;
 
 export function groupByKey(observations: Observation[]): Map<string, Observation[]> {
   return groupBy(observations, (observation) => observation.key);
@@ -27,8 +30,11 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
     before.get(id) === observation ||
     (before.has(id) && JSON.stringify(before.get(id)) === JSON.stringify(observation));
   if (after.size === before.size && [...after].every(isSame)) return record;
-  const observations = [...after.values()].sort((a, b) => compareText(identity(a), identity(b)));
-  return { ...record, version: record.version + 1, observations };
+  return { ...record, version: record.version + 1, observations: inOrder([...after.values()]) };
+}
+
+function inOrder(observations: Observation[]): Observation[] {
+  return observations.sort((a, b) => compareText(identity(a), identity(b)));
 }
 
 /** One event can open a run and be a notice too. */
@@ -41,12 +47,26 @@ export function withinLimits(record: SubmissionRecord): SubmissionRecord {
   if (record.observations.length <= LIMITS.entriesPerTimeline) return record;
   const oldest = <Item extends Observation>(items: Item[], timeOf: (item: Item) => string | null): Item[] =>
     items.sort((a, b) => compareText(timeOf(a) ?? '', timeOf(b) ?? '')).slice(0, -LIMITS.entriesPerTimeline);
+  const failures = earliestOfStreams(
+    record,
+    oldest(observationsOf(record, 'request_failure'), ({ failure }) => failure.time),
+  );
+  const spans = failures.length === 0 ? [] : observationsOf(record, 'failure_span');
   const dropped = new Set<Observation>([
-    ...oldest(observationsOf(record, 'request_failure'), ({ failure }) => failure.time),
+    ...failures,
+    ...spans,
     ...oldest(observationsOf(record, 'notice'), ({ notice }) => notice.time),
     ...oldest(observationsOf(record, 'probe'), ({ result }) => result.time),
   ]);
-  return { ...record, observations: record.observations.filter((observation) => !dropped.has(observation)) };
+  if (dropped.size === 0) return record;
+  const kept = record.observations.filter((observation) => !dropped.has(observation));
+  return { ...record, observations: inOrder([...kept, ...withLines(spans, failures)]) };
+}
+
+/** As many failed requests of each stream as `some` has, but its first ones. A span must have no hole, even where times go back. */
+function earliestOfStreams(record: SubmissionRecord, some: Failure[]): Failure[] {
+  const left = groupBy(some, ({ stream }) => stream);
+  return observationsOf(record, 'request_failure').filter(({ stream }) => left.get(stream)?.pop());
 }
 
 export function observationsOf<Type extends Observation['type']>(

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { failedResponsesOf } from '../../core/model/failed-responses.js';
 import type { Timeline } from '../../core/model/timeline.js';
 import { counted } from '../../core/model/wording.js';
 import { moment, NONE, visible } from '../format.js';
@@ -16,11 +17,8 @@ const WHEN: Column<{ time: string | null; time_source: string }> = {
 };
 
 /** Statuses, failed requests and metadata. */
-export function Records({
-  timeline: { statuses, request_failures: failures, submission },
-}: {
-  timeline: Timeline;
-}): VNode {
+export function Records({ timeline }: { timeline: Timeline }): VNode {
+  const { statuses, request_failures: failures, submission } = timeline;
   const metadata = Object.entries(submission.metadata).map(([name, value]): [string, string] => [
     name,
     typeof value === 'string' ? value : JSON.stringify(value),
@@ -30,7 +28,9 @@ export function Records({
       {failures.length > 0 && (
         <Card
           title="Requests that got no response"
-          note={failures.length > MOST_FAILURES && `the latest ${MOST_FAILURES} of ${failures.length}`}
+          note={
+            failures.length > MOST_FAILURES && `the latest ${MOST_FAILURES} of ${failedResponsesOf(timeline)}`
+          }
         >
           <Table
             label="Requests that got no response"

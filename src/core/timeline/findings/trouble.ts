@@ -1,3 +1,4 @@
+import { failedResponsesOf } from '../../model/failed-responses.js';
 import { gpuTroubleIn } from '../../model/gpu-errors.js';
 import { failureReasons } from '../../model/probe-failures.js';
 import { isStillRunning, referenceTo, stagesOf } from '../../model/stage-references.js';
@@ -102,10 +103,11 @@ function* probeTrouble({ stress_checks, profiles }: Timeline): Generator<Finding
   }
 }
 
-function requestTrouble({ request_failures }: Timeline): Finding[] {
+function requestTrouble(timeline: Timeline): Finding[] {
+  const { request_failures } = timeline;
   const reason = request_failures.findLast((failure) => Boolean(failure.reason))?.reason;
   const latest = reason == null ? '' : ` The latest reason: ${firstLine(reason)}`;
-  const text = `${counted(request_failures.length, 'request')} to its service got no response.${latest}`;
+  const text = `${counted(failedResponsesOf(timeline), 'request')} to its service got no response.${latest}`;
   return request_failures.length === 0 ? [] : [{ code: 'request_failures', severity: 'error', text }];
 }
 
