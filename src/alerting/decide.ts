@@ -134,6 +134,7 @@ function opened(condition: Condition, historic: boolean, policy: Policy, now: nu
     stage,
     subject,
     summary,
+    ...causeOf(condition),
     lines,
     url: linkTo(key, subject, policy),
     fired_at: iso(firstAt ?? now),
@@ -168,7 +169,11 @@ function updated(before: Alert, condition: Condition, policy: Policy, now: numbe
     last_at: iso(lastAt),
     expires_at: expiryOf(condition, lastAt),
   };
-  return { ...moved, stage, summary, lines, ...timing };
+  return { ...moved, stage, summary, ...causeOf(condition), lines, ...timing };
+}
+
+function causeOf({ failure }: Condition): Pick<Alert, 'cause' | 'owner'> {
+  return { cause: failure?.cause ?? null, owner: failure?.owner ?? null };
 }
 
 function resolved(alert: Alert, resolution: string, now: number): Alert {

@@ -31,6 +31,9 @@ export async function listAlerts(
   ]);
   const alerts = found.map(({ body }) => ({
     ...body,
+    // Older versions stored neither.
+    cause: body.cause ?? null,
+    owner: body.owner ?? null,
     silenced: body.state === 'firing' && isSilenced(body, silences, clock.now()),
   }));
   return listingOf(alerts, limit, ({ fired_at, id }) => [sortTime(fired_at), id]);

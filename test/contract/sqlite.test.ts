@@ -14,7 +14,7 @@ describeStore(createStore);
 describeLongHistory(createStore);
 
 test.each([
-  ['user_version = 7', /has store format 7, and this stagewatch reads format 1/],
+  ['user_version = 7', /has store format 7, and this stagewatch reads format \d/],
   ['application_id = 1', /is not a stagewatch store/],
 ])('a file with %s is refused', (pragma, message) => {
   const path = newPath();

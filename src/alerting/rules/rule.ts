@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Alert } from '../../core/model/alerts.js';
+import type { Cause } from '../../core/model/causes.js';
 import type { Observation, Quote, SeenStage } from '../../core/model/observations.js';
 import type { SubmissionTraits } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
@@ -20,6 +21,8 @@ export interface Condition {
   stage: string | null;
   summary: string;
   lines: Quote[];
+  /** Set where it tells of a failure. */
+  failure?: Cause;
   /** Epoch milliseconds of its first and latest lines; null stands for now. */
   firstAt: number | null;
   lastAt: number | null;

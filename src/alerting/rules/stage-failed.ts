@@ -1,5 +1,6 @@
 import type { SeenStage } from '../../core/model/observations.js';
 import type { StatusChange } from '../../core/model/timeline.js';
+import { explain } from '../../core/timeline/failure.js';
 import { firstLine } from '../../core/model/wording.js';
 import { aboutStage, nameOf, stagesIn, teardownAfter } from './parts.js';
 import { type Case, defineRule, resolve_after_s, type Trouble } from './rule.js';
@@ -42,6 +43,10 @@ function failedStages(subject: Case): Trouble[] {
         : `its ${stage.steps.find((step) => step.outcome === 'failed')?.name ?? ''} step failed`;
     return {
       ...aboutStage(stage, subject),
+      failure: explain(
+        stage,
+        subject.failures.map(({ first }) => first),
+      ),
       summary: `${stage.name || 'The pipeline'} failed for ${nameOf(timeline.submission)}${why === null ? '' : `: ${firstLine(why).replace(/\.$/, '')}`}.`,
       resolution: hasSinceSucceeded(stage, stages)
         ? `${stage.name} has since succeeded.`

@@ -63,6 +63,8 @@ export async function testAlert(flags: Flags): Promise<void> {
     stage: null,
     subject: 'test',
     summary: 'This is a test of the way from stagewatch to you. Nothing has failed.',
+    cause: null,
+    owner: null,
     lines: [],
     url: publicUrlOf(settings),
     fired_at: now,

@@ -13,12 +13,12 @@ const FURTHEST_STRAY = 4;
 export function recordError(
   { stage }: Spot,
   [event, time]: EventRef,
-  { type, text, root_cause }: Said<'exception'>,
+  { type, text, root_cause, root }: Said<'exception'>,
 ): void {
   const others = stage.errors.filter((error) => error.event !== event).slice(1 - LIMITS.itemsPerStage);
   stage.errors = [
     ...others,
-    { event, type, text: quoted(text), root_cause: quoted(root_cause ?? null), time },
+    { event, type, text: quoted(text), root_cause: quoted(root_cause ?? null), time, ...(root && { root }) },
   ];
   keepQuote(stage, [event, time], text === '' ? type : `${type}: ${text}`);
 }

@@ -36,7 +36,7 @@ function seenStage(run: RunState, stage: StageState): SeenStage {
     retries: stage.retries,
     resource: stage.resource,
     steps: stepsOf(stage, outcome),
-    errors: stage.errors.map(({ type, text, root_cause, time }) => ({ type, text, root_cause, time })),
+    errors: [...stage.errors],
     commands: [...stage.commands],
     id: stage.id,
     quotes: [...stage.quotes],

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { OWNERS } from './causes.js';
 
 // As in timeline.ts, these schemas are the public JSON.
 
@@ -16,6 +17,10 @@ export const singleAlertSchema = z.object({
   stage: text,
   subject: z.string().describe('Which part of the submission, or of the service, it is about'),
   summary: z.string(),
+  cause: text.describe(
+    "Why it failed, as in a timeline's `failure`. It may be learned after the alert fired",
+  ),
+  owner: z.enum(OWNERS).nullable().describe('Who can mend that cause'),
   lines: z.array(z.object({ event: z.string(), time: time.nullable(), text: z.string() })),
   url: text.describe('Its timeline, on the page of the service that raised it'),
   fired_at: time.describe('The time of its first line, or else when it was noticed'),

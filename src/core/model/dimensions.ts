@@ -20,6 +20,7 @@ const TABLE = {
   mkmlizer_version: { of: 'submission', title: 'MKMLizer version', filter: 'Such as 0.12.1, or unknown' },
   // Every listing has its own filter for this one, which ignores case.
   developer: { of: 'submission', title: 'Developer' },
+  node: { of: 'stage', title: 'Node', filter: 'The node that its job or predictor ran on, or unknown' },
   day: { of: 'time', title: 'Day', slice: [0, 10] },
 } satisfies Record<string, Row>;
 

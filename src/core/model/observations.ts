@@ -1,3 +1,4 @@
+import type { RootError } from './causes.js';
 import type { Correction, LogEvent } from './events.js';
 import type { JsonObject } from './json.js';
 import type { StoredRecord } from './records.js';
@@ -7,6 +8,7 @@ import type {
   RequestFailure,
   RunKind,
   Stage,
+  StageError,
   StatusChange,
   StressCheck,
   TimelineNotice,
@@ -24,10 +26,17 @@ export interface SeenCheck extends StressCheck {
   quotes: Quote[];
 }
 
+/** Older versions stored neither `event` nor `root`. */
+export interface SeenError extends StageError {
+  event?: string;
+  root?: RootError;
+}
+
 /** A stage as one stream saw it. One with no name only holds what was printed outside any stage. */
 export interface SeenStage extends Stage {
   /** The id of its first event. */
   id: string;
+  errors: SeenError[];
   /** The latest few lines that tell of its retries and failures. */
   quotes: Quote[];
   /** If it is the first that was seen of its run, earlier ones may have been missed. */

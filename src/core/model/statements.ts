@@ -1,3 +1,4 @@
+import type { RootError } from './causes.js';
 import type { JsonObject } from './json.js';
 
 /** One drawing of a progress bar. A frame cut at the terminal's width lacks its later fields. */
@@ -68,7 +69,7 @@ export type Statement =
   | { kind: 'pipeline_error'; error: string | null }
   | { kind: 'signal'; signal: number | null }
   | { kind: 'traceback'; part: TracebackPart }
-  | { kind: 'exception'; type: string; text: string; root_cause?: string }
+  | { kind: 'exception'; type: string; text: string; root_cause?: string; root?: RootError }
   | { kind: 'noise'; reason: NoiseReason }
   | { kind: 'custom'; form: string; fields: JsonObject }
   | { kind: 'unknown' }

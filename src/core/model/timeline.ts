@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { OWNERS } from './causes.js';
 import { byName, dimensionsFrom } from './dimensions.js';
 import type { JsonObject } from './json.js';
 import { intervalSchema as interval, loadFiguresSchema, probeTraitsSchema } from './measurements.js';
@@ -157,6 +158,18 @@ const finding = z.object({
   ...stageReference.shape,
 });
 
+const owner = z.enum(OWNERS).describe('Who can mend it');
+const failure = z.object({
+  cause: z.string().describe('Such as `gpu_out_of_memory`, or `unknown`. The set is open'),
+  owner,
+  stage: z.string().describe('The stage that failed'),
+  text: z.string().describe('The root error, whole. A wrapper only where there is nothing else'),
+  event: text.describe('The id of the line that says so'),
+  time,
+  attribution,
+  advice: text.describe('What usually mends it'),
+});
+
 export const submissionSchema = z.object({
   id: text.describe('Null until a line spells it: dashes cannot be turned back'),
   key: z.string(),
@@ -167,6 +180,8 @@ export const submissionSchema = z.object({
   ...byName(dimensionsFrom('submission'), () => text),
   license_expires: time,
   running: z.array(z.object({ stage: z.string(), since: time })).describe('The stages that are running now'),
+  cause: text.describe("The cause of its timeline's `failure`; null if it has none"),
+  owner: owner.nullable(),
   failed_stages: z.array(z.string()),
   failed_requests: z.number().describe('In its stress checks, and in `Failed to get response` lines'),
   stress_p50_s: seconds.describe(
@@ -178,6 +193,9 @@ export const submissionSchema = z.object({
 export const timelineSchema = z.object({
   submission: submissionSchema,
   time_to_deploy_s: seconds.describe("The deploy run's printed stage durations, added up"),
+  failure: failure
+    .nullable()
+    .describe('Null unless its newest deploy run failed, or ended undeployed after failed requests'),
   findings: z.array(finding),
   runs: z.array(run),
   statuses: z.array(statusChange),
@@ -223,6 +241,7 @@ export type Measurement = MeasuredCheck | MeasuredProfile;
 export type StatusChange = z.infer<typeof statusChange>;
 export type RequestFailure = z.infer<typeof requestFailure>;
 export type TimelineNotice = z.infer<typeof notice>;
+export type Failure = z.infer<typeof failure>;
 export type Finding = z.infer<typeof finding>;
 export type Submission = z.infer<typeof submissionSchema>;
 export type Timeline = z.infer<typeof timelineSchema>;

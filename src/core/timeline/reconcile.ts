@@ -6,12 +6,13 @@ import { isOfPipeline } from '../model/stage-references.js';
 import { isoTime, parseTimestamp } from '../model/time.js';
 import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.js';
 import { countOnce, type Failures, totalOf } from './failure-spans.js';
+import { failureOf } from './failure.js';
 import { mergeFailures } from './merge-failures.js';
 import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
 import { mergeRuns } from './merge-runs.js';
 import { latestStatus, mergeStatuses } from './merge-statuses.js';
 import { describedBy, profilesOf } from './metadata.js';
-import { inOrder, overtaken, runOf, type Standing, timeToDeploy } from './runs.js';
+import { inOrder, overtaken, runOf, stageErrorOf, type Standing, timeToDeploy } from './runs.js';
 import { observationsOf } from './submission-record.js';
 
 /** A submission's timeline, without its findings, from all that any stream has seen of it. */
@@ -62,6 +63,17 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
   const measured = observationsOf(record, 'probe');
   const { checks, probes } = mergeChecks(stages, measured);
   const runs = merged.filter((run) => run.stages[0]?.name !== '').map((run) => runOf(run, standing));
+  const deploy = merged.findLast(({ kind, stages }) => kind === 'deploy' && stages[0]?.name !== '');
+  const failure =
+    deploy === undefined
+      ? null
+      : failureOf(
+          {
+            outcome: runOf(deploy, standing).outcome,
+            stages: deploy.stages.map((stage) => overtaken(stage, 'deploy', standing)),
+          },
+          standing.deployed === 'no' ? failureLines : null,
+        );
   const time_to_deploy_s = timeToDeploy(merged, standing);
 
   const { submission_id, status: _status, latencies: _latencies, ...described } = header;
@@ -94,9 +106,12 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
       time_to_deploy_s,
       ...describedBy(metadata),
       ...healthOf(runs, checks, totalOf(failures)),
+      cause: failure?.cause ?? null,
+      owner: failure?.owner ?? null,
       metadata,
     },
     time_to_deploy_s,
+    failure,
     findings: [],
     runs,
     statuses,
@@ -107,7 +122,7 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
       probes.flatMap(({ result }) => ('levels' in result ? [result] : [])),
     ),
     request_failures: failureLines.map(({ failure }) => failure),
-    errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors : [])),
+    errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors.map(stageErrorOf) : [])),
     notices: notices.sort((a, b) => compareText(a.time ?? '', b.time ?? '')),
   };
   return { timeline, stages, failures, probes };

@@ -27,13 +27,15 @@ function outlineOf(timeline: Timeline): PlacedRun[] {
 }
 
 /** The submission's own fact, whose duration is its time to deploy. */
-export function submissionFacts({ submission, runs }: Timeline): FactDraft[] {
+export function submissionFacts({ submission, runs, failure }: Timeline): FactDraft[] {
   if (isProvisional(submission.key)) return [];
-  const { time, time_to_deploy_s: duration_s } = submission;
+  const { time, time_to_deploy_s: duration_s, cause, owner } = submission;
   const deploy = runs.findLast(({ kind, outcome }) => kind === 'deploy' && outcome === 'succeeded');
   const parts = duration_s === null || deploy === undefined ? {} : partsOf(deploy, duration_s);
   const stages = namesOf(runs.flatMap((run) => run.stages));
-  return [{ name: 'submission', time, duration_s, run: 'deploy', details: { stages, ...parts } }];
+  const error = failure && { type: failure.cause, message: failure.text };
+  const details = { stages, cause, owner, ...parts };
+  return [{ name: 'submission', time, duration_s, run: 'deploy', error, details }];
 }
 
 /** The parts of a deploy run add up to its duration, so charts can stack their means. The remainder is `other_s`. */
@@ -77,7 +79,16 @@ export function stageFacts(timeline: Timeline): FactDraft[] {
         stage: name,
         trace,
         error: errorOf(stage),
-        details: { row, last_seen, time_source, attribution, implied, retries, reason },
+        details: {
+          row,
+          last_seen,
+          time_source,
+          attribution,
+          implied,
+          retries,
+          reason,
+          ...causeOf(stage, timeline),
+        },
       };
     }),
   );
@@ -98,12 +109,20 @@ export function stepFacts(timeline: Timeline): FactDraft[] {
         details: {
           row: row + 1 + at,
           parent,
+          node: stage.node ?? null,
           depth: depthUnder(parent, stage.steps.slice(0, at)),
           last_seen: end ?? stage.last_seen,
         },
       })),
     ),
   );
+}
+
+/** The submission's failure, on the one stage that it is about. */
+function causeOf(stage: Stage, { failure, runs }: Timeline): JsonObject {
+  const deploy = runs.findLast(({ kind }) => kind === 'deploy');
+  const isIt = failure !== null && deploy?.stages.findLast(({ name }) => name === failure.stage) === stage;
+  return isIt ? { cause: failure.cause, owner: failure.owner } : {};
 }
 
 /** A step comes before its parts. */

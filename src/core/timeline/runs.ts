@@ -1,6 +1,6 @@
 import { compareText } from '../model/collections.js';
-import type { SeenStage } from '../model/observations.js';
-import type { Outcome, Run, RunKind, Stage, StatusChange, Step } from '../model/timeline.js';
+import type { SeenError, SeenStage } from '../model/observations.js';
+import type { Outcome, Run, RunKind, Stage, StageError, StatusChange, Step } from '../model/timeline.js';
 import { sum, tidy } from '../stats/percentiles.js';
 import type { MergedRun } from './merge-runs.js';
 
@@ -66,7 +66,11 @@ function stageOf(seen: SeenStage): Stage {
   const steps = nested(stage.steps).map((step) =>
     step.outcome === 'running' ? { ...step, outcome: stillOpen } : step,
   );
-  return { ...stage, steps };
+  return { ...stage, node: stage.node ?? null, steps, errors: stage.errors.map(stageErrorOf) };
+}
+
+export function stageErrorOf({ type, text, root_cause, time }: SeenError): StageError {
+  return { type, text, root_cause, time };
 }
 
 /** Download and quantize make up process, which is part of the job. Each step comes right before its parts. */

@@ -112,18 +112,18 @@ const RECORD: Properties = {
 
 const DETAILS: Record<FactKind, Properties> = {
   submission: {
-    stages: keyword,
+    ...all(keyword, 'stages', 'cause', 'owner'),
     ...all(double, 'download_s', 'quantize_s', 'waiting_s', 'other_s'),
     record: stored,
   },
   run: { row: long, stages: keyword },
   stage: {
     ...all(long, 'row', 'retries'),
-    ...all(keyword, 'time_source', 'attribution', 'reason', ...dimensionsFrom('stage')),
+    ...all(keyword, 'time_source', 'attribution', 'reason', 'cause', 'owner', ...dimensionsFrom('stage')),
     implied: boolean,
     last_seen: date,
   },
-  step: { ...all(long, 'row', 'depth'), parent: keyword, last_seen: date },
+  step: { ...all(long, 'row', 'depth'), ...all(keyword, 'parent', 'node'), last_seen: date },
   progress: { ...all(double, 'done', 'total', 'stalled_s'), ...all(long, 'frames', 'stalls') },
   stress_check: {
     ...all(long, 'requests', 'failed'),

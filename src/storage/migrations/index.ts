@@ -1,7 +1,8 @@
+import { addCauses } from './causes.js';
 import type { Migration, Upgrade } from './migration.js';
 
 /** In the order of their formats, from 2. One that has been released never changes. */
-const MIGRATIONS: Migration[] = [];
+const MIGRATIONS: Migration[] = [addCauses];
 
 export const DEFAULT_UPGRADE: Upgrade = {
   migrations: MIGRATIONS,
