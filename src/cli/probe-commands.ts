@@ -28,6 +28,8 @@ function withEndpoint(command: Command, spellings: string[]): Command {
       .option('--input-tokens <n>', 'the length of a synthetic prompt (default: 256)')
       .option('--output-tokens <n>', 'the length of a reply (default: 64)')
       .option('--best-of-n <n>', 'choices in each reply (default: 1)')
+      .option('--ignore-eos', 'ask for replies of full length (default: only in a profile)')
+      .option('--no-ignore-eos', 'leave that field out, for a server that refuses it')
       .option('--wait <seconds>', 'wait this long for a first healthy reply')
       .option('--warmup <n>', 'requests to send first, and not to measure')
       .optionsGroup('GPU:')

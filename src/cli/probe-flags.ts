@@ -19,7 +19,17 @@ import { textIn } from '../runtime/text-files.js';
 
 export type ProbeFlags = Record<string, string | string[] | boolean | undefined>;
 
-const AS_GIVEN = ['url', 'submission', 'protocol', 'model', 'stream', 'poisson', 'reply_path', 'baseline'];
+const AS_GIVEN = [
+  'url',
+  'submission',
+  'protocol',
+  'model',
+  'stream',
+  'poisson',
+  'ignore_eos',
+  'reply_path',
+  'baseline',
+];
 const FULL_LEVELS = 5;
 
 function flagOf(field: string): string {

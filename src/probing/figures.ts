@@ -91,6 +91,7 @@ export function loadFigures(observed: Observed, good: Sample[]): LoadFigures {
   });
   return {
     failures: talliedFailures(failed),
+    resent: observed.samples.filter(({ wasResent }) => wasResent).length,
     tokens_per_s: tokens && tidy(tokens / observed.duration_s),
     input_tokens: tidy(inputTokens ?? observed.input_tokens),
     input_tokens_source: inputTokens === null ? 'estimated' : 'reported',

@@ -14,6 +14,14 @@ const SLOWDOWNS = 0x8 | 0x20 | 0x40 | 0x80;
 const sum: Combine = (values) => (values.length === 0 ? null : values.reduce((a, b) => a + b));
 const peak: Combine = (values) => (values.length === 0 ? null : values.reduce((a, b) => Math.max(a, b)));
 
+/** Each MIG instance repeats the power of its whole card, which must count once. */
+function valuesOf(gpus: GpuReading[], field: Field): number[] {
+  const ownerOf = ({ id, labels }: GpuReading): string =>
+    field === 'power_w' ? (labels.UUID ?? labels.gpu ?? id) : id;
+  const values = gpus.flatMap((gpu) => (gpu[field] === null ? [] : [[ownerOf(gpu), gpu[field]] as const]));
+  return [...new Map(values).values()];
+}
+
 /**
  * The GPU figures of one load. Errors count only if they were not there `before`.
  * The reading `after` is of an idle GPU, so it counts towards the means only if there is no other.
@@ -28,9 +36,7 @@ export function gpuFigures(
   if (all.length === 0) return null;
   const figure = (field: Field, overGpus: Combine, overTime: Combine): number | null => {
     const moments = overTime === mean ? loaded : all;
-    const value = overTime(
-      moments.flatMap((gpus) => overGpus(gpus.flatMap((gpu) => gpu[field] ?? [])) ?? []),
-    );
+    const value = overTime(moments.flatMap((gpus) => overGpus(valuesOf(gpus, field)) ?? []));
     return value && Math.round(value * 100) / 100;
   };
   const readings = all.flat();

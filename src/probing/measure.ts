@@ -190,6 +190,7 @@ class Probe {
 
   private status(state: ProbeStatus['state']): ProbeStatus {
     return {
+      url: this.instruments.endpoint.url?.href ?? this.plan.target.url,
       time: this.time,
       end: new Date(this.instruments.wallClock.now()).toISOString(),
       state: state === 'done' && this.stop.aborted ? 'cancelled' : state,

@@ -54,8 +54,11 @@ function refuse({ spell }: ProbePolicy, field: string, why: string): never {
 }
 
 /** The address that will be called, and how. A bare host gets its protocol's usual path. */
-export function addressOf(asked: ProbeRequest, policy: ProbePolicy): { url: URL; protocol: Protocol } {
-  const { model, body_template, protocol: given } = { ...policy.defaults, ...asked };
+export function addressOf(
+  asked: ProbeRequest,
+  policy: ProbePolicy,
+): { url: URL; fallback: URL | null; protocol: Protocol } {
+  const { model, stream, body_template, protocol: given } = { ...policy.defaults, ...asked };
   const url = new URL(asked.url);
   const byPath = PATHS.find(([path]) => path.test(url.pathname.replace(/\/$/, '')))?.[1];
   const protocol = given ?? byPath ?? (body_template === undefined ? null : 'custom');
@@ -64,14 +67,17 @@ export function addressOf(asked: ProbeRequest, policy: ProbePolicy): { url: URL;
   const name = model === undefined ? null : encodeURIComponent(model);
   const usual = {
     'kserve-v1': name && `/v1/models/${name}:predict`,
-    'kserve-v2': name && `/v2/models/${name}/infer`,
+    'kserve-v2': name && `/v2/models/${name}/${stream === true ? 'generate_stream' : 'infer'}`,
     openai: '/v1/completions',
     'openai-chat': '/v1/chat/completions',
     flywheel: '/generate',
     custom: null,
   }[protocol];
-  if (usual !== null && /^\/(?:v1\/?)?$/.test(url.pathname)) url.pathname = usual;
-  return { url, protocol };
+  if (usual === null || !/^\/(?:v1\/?)?$/.test(url.pathname)) return { url, fallback: null, protocol };
+  url.pathname = usual;
+  // A template is written for one route.
+  const mayGenerate = usual.endsWith('/infer') && body_template === undefined;
+  return { url, fallback: mayGenerate ? new URL(`generate${url.search}`, url) : null, protocol };
 }
 
 /** Settles every default, and refuses what cannot work. */
@@ -156,7 +162,7 @@ function sweepOf(
 }
 
 function targetOf(request: ProbeRequest, metadata: JsonObject, policy: ProbePolicy): Target {
-  const { url, protocol } = addressOf(request, policy);
+  const { url, fallback, protocol } = addressOf(request, policy);
   const parsed = request.body_template === undefined ? null : parseTemplate(request.body_template);
   if (parsed !== null && 'fault' in parsed) refuse(policy, 'body_template', parsed.fault);
   const isStreamPath = /\/generate_stream\/?$/.test(url.pathname);
@@ -166,6 +172,7 @@ function targetOf(request: ProbeRequest, metadata: JsonObject, policy: ProbePoli
   const headers = Object.entries({ ...policy.defaults.headers, ...request.headers });
   return {
     url: url.href,
+    fallback_url: fallback?.href ?? null,
     protocol,
     headers: Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value])),
     ca: policy.ca,
@@ -194,7 +201,7 @@ function generationOf(request: ProbeRequest, metadata: JsonObject): Generation {
     max_input_tokens: request.input_tokens ?? count('max_input_tokens', 200_000),
     n: request.best_of_n ?? count('best_of', 128) ?? 1,
     stop: words.flatMap((word) => textOrNull(word) ?? []),
-    ignore_eos: isProfile,
+    ignore_eos: request.ignore_eos ?? isProfile,
     sampling: Object.fromEntries(
       SAMPLING.flatMap((name) => {
         const value = numberOrNull(stored[name]);

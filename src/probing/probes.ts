@@ -23,6 +23,8 @@ export interface Generation {
 /** Where requests go, and what they say. It holds credentials, and is never stored. */
 export interface Target {
   url: string;
+  /** Where to go on if the server says that `url`, which we guessed, cannot serve this model. */
+  fallback_url: string | null;
   protocol: Protocol;
   headers: Record<string, string>;
   ca: string | null;
@@ -88,9 +90,13 @@ export interface Reply {
   input_tokens: number | null;
   output_tokens: number | null;
   choices: number | null;
+  /** The server had closed the reused connection, so this is the answer on a new one. */
+  wasResent?: true;
 }
 
 export interface Endpoint {
+  /** Where requests go now, if that can differ from the plan. */
+  readonly url?: URL;
   /** Never rejects. `onText` is called as a stream gives text. */
   send(prompt: string, onText: () => void): Promise<Reply>;
   /** Ends the requests that are under way. */

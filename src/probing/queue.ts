@@ -87,7 +87,17 @@ export class ProbeQueue {
         `${MOST_WAITING} probes are waiting already. Try again later.`,
       );
     this.context.journal.commit({ batch: batchOfRun(run, submission, this.context.clock.now()), receipts });
-    const job = { ...prepared, cancelling: new AbortController(), work: null, isUnsaved: false, onEnd };
+    const { fallback_url } = plan.target;
+    const mayFallBack = fallback_url !== null && isAllowed(new URL(fallback_url), this.allowed);
+    const target = { ...plan.target, fallback_url: mayFallBack ? fallback_url : null };
+    const job = {
+      ...prepared,
+      plan: { ...plan, target },
+      cancelling: new AbortController(),
+      work: null,
+      isUnsaved: false,
+      onEnd,
+    };
     this.jobs.set(run.id, job);
     this.startWaiting();
     return job.run;

@@ -66,6 +66,9 @@ export const endpointOptions = z
     input_tokens: whole(1, 200_000),
     output_tokens: whole(1, 100_000),
     best_of_n: whole(1, 128),
+    ignore_eos: z
+      .boolean('expected true or false')
+      .describe('Ask for replies of full length. By default only a profile does'),
     timeout_s: above0(DAY_S),
     wait_s: above0(DAY_S).describe('Wait this long for a first healthy reply'),
     warmup: whole(0, 10_000).describe('Requests to send first, and not to measure'),

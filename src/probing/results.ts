@@ -9,10 +9,19 @@ import { LATENCY_BUDGET_S, throughputAt, throughputAtP90 } from '../core/stats/t
 import { regressionsAgainst } from './baseline.js';
 import { healthy, loadFigures, type Observed } from './figures.js';
 import { failureRateAtMost } from './intervals.js';
-import { type Load, type ProbePlan, type ProfilePlan, publicUrl, type StressPlan } from './probes.js';
+import {
+  type Load,
+  type ProbePlan,
+  type ProfilePlan,
+  publicUrl,
+  type StressPlan,
+  type Target,
+} from './probes.js';
+import { dialectOf } from './protocols/protocols.js';
 
 /** How far a probe has come. */
 export interface ProbeStatus {
+  url: string;
   time: string;
   end: string;
   state: 'running' | 'cancelled' | 'done';
@@ -118,11 +127,16 @@ export function profileOf(
       input_tokens: plan.prompting.input_tokens,
       output_tokens: target.generation.max_tokens,
       stream: target.stream,
+      ignore_eos: sendsIgnoreEos(target),
       baseline: baseline?.id ?? null,
     },
     regressions: regressions ?? [],
     ...traitsOf(plan, status, faults, notes),
   });
+}
+
+function sendsIgnoreEos(target: Target): boolean {
+  return /"ignore_eos":true/.test(JSON.stringify(dialectOf(target).body('')));
 }
 
 export function failuresInWords(failed: number, requests: number, failures: LoadFigures['failures']): string {
@@ -154,7 +168,7 @@ function traitsOf(
   const hasFailed = status.state === 'done' && faults.length > 0;
   return {
     id,
-    url: publicUrl(target.url),
+    url: publicUrl(status.url),
     protocol: target.protocol,
     state: status.state === 'done' ? (hasFailed ? 'failed' : 'succeeded') : status.state,
     error: hasFailed ? faults.join(' ') : null,
@@ -182,6 +196,11 @@ function caveats(
   if (late !== undefined)
     notes.push(
       `This process was too busy to measure well: its event loop ran ${spokenSeconds(late.client_lag_s)} late, which inflates latencies.`,
+    );
+  const resent = sum(loads, (load) => load.resent ?? 0);
+  if (resent > 0)
+    notes.push(
+      `${counted(resent, 'request was', 'requests were')} sent again, because the server had closed a reused connection.`,
     );
   const choices = Math.min(...answered.map((load) => load.choices ?? Infinity));
   if (choices < target.generation.n)

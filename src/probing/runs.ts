@@ -108,7 +108,14 @@ export function finished(run: ProbeRun, result: Measurement): ProbeRun {
   const done =
     'levels' in result ? result.levels.reduce((sum, level) => sum + level.requests, 0) : result.requests;
   const total = result.state === 'succeeded' ? done : Math.max(done, run.progress.total);
-  return { ...run, state: result.state, progress: { done, total }, result, error: result.error };
+  return {
+    ...run,
+    url: result.url,
+    state: result.state,
+    progress: { done, total },
+    result,
+    error: result.error,
+  };
 }
 
 /** The run's record and, once it is over, its result for the timeline. Probes of one URL that name no submission share a hidden timeline, so that one that passes resolves the alerts before it. */

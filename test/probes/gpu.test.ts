@@ -86,6 +86,17 @@ describe('nvidia-smi', () => {
 });
 
 describe('a DCGM exporter', () => {
+  test("counts a MIG card's power once, and takes utilization from its engines", () => {
+    const instance = (card, id, active) =>
+      Object.entries({ DEV_POWER_USAGE: 52.6, DEV_FB_USED: 100, PROF_GR_ENGINE_ACTIVE: active })
+        .map(([field, value]) => `DCGM_FI_${field}{UUID="GPU-${card}",GPU_I_ID="${id}"} ${value}\n`)
+        .join('');
+    const card = [0.1, 0.2, 0.3, 0.4].map((active, id) => instance('a', id, active)).join('');
+    const figures = (text) => gpuFigures(null, [], readingsInMetrics(text));
+    expect(figures(card)).toMatchObject({ power_w: 52.6, utilization_percent: 25, memory_used_mib: 400 });
+    expect(figures(card + instance('b', 0, 0)).power_w).toBe(105.2);
+  });
+
   test('gives nulls for its blanks and for what it does not export', () => {
     const text = metrics({
       GPU_UTIL: '9223372036854775794',

@@ -197,33 +197,33 @@ describe('failures', () => {
     expect(server.requests.map(({ path }) => path)).toEqual(['/v1/completions', '/v1/completions']);
   });
 
-  test('a server that hangs up after every stream has not failed, and one that stays and then resets has', async () => {
-    const reset = (response) => response.socket.destroy();
+  test('a reused connection that the server has closed costs a second try, and is counted apart', async () => {
     const used = new Set();
-    const rude = await mock((response) => {
+    const server = await mock((response) => {
       const { socket } = response;
-      if (used.has(socket)) return reset(response) && hang(response);
-      used.add(socket);
-      streams(text('a'), DONE)(response);
-      setTimeout(() => socket.destroy(), 20);
+      return used.has(socket) ? socket.destroy() && hang(response) : used.add(socket);
     });
-    expect(await probe({ url: rude.url, stream: true, requests: 12, concurrency: 3 })).toMatchObject({
-      requests: 12,
-      failed: 0,
+    expect(await probe({ url: server.url })).toMatchObject({
+      state: 'succeeded',
+      requests: 5,
+      resent: 4,
+      notes: expect.arrayContaining([expect.stringContaining('4 requests were sent again')]),
     });
-    const flaky = await mock((response, { index }) =>
-      index === 3 ? reset(response) && hang(response) : streams(text('a'), DONE)(response),
-    );
-    expect(classes(await probe({ url: flaky.url, stream: true }))).toEqual([['reset', 1]]);
-    expect(flaky.connections).toBe(2);
   });
 
-  test('a reset that only looks like that habit is a failure', async () => {
-    const { url } = await mock((response, { index }) =>
-      index === 1 ? response.socket.destroy() && hang(response) : streams(text('a'), DONE)(response),
+  test.each([
+    ['on the new connection too', [1, 2], (socket) => socket.destroy(), 1],
+    ['after a part of the reply', [1], (socket) => socket.end('HTTP/1.1 20'), 0],
+  ])('a reset %s is a failure', async (_, faulty, reset, resent) => {
+    const server = await mock(
+      (response, { index }) => faulty.includes(index) && reset(response.socket) && hang(response),
     );
-    const check = await probe({ url, stream: true });
-    expect([check.requests, classes(check)]).toEqual([5, [['reset', 1]]]);
+    const check = await probe({ url: server.url });
+    expect([classes(check), check.resent, server.requests.length]).toEqual([
+      [['reset', 1]],
+      resent,
+      5 + resent,
+    ]);
   });
 
   test.each([

@@ -98,6 +98,43 @@ test('a template without the prompt is pointed out', async () => {
   );
 });
 
+test("Triton's refusal of a decoupled model moves a bare host on to /generate, and is explained to others", async () => {
+  const error = "HTTP end point doesn't support models with decoupled transaction policy";
+  const server = await mock(
+    (response, { path }) => path.includes('/infer') && response.writeHead(400).end(JSON.stringify({ error })),
+  );
+  const bare = { url: `${server.origin}?a=1`, protocol: 'kserve-v2', model: 'otter' };
+  expect(await probe({ ...bare, requests: 3, concurrency: 2 })).toMatchObject({
+    failed: 0,
+    url: `${server.origin}/v2/models/otter/generate`,
+  });
+  expect(server.requests.map(({ path }) => path.slice(17)).sort()).toEqual(
+    ['generate', 'generate', 'generate', 'infer', 'infer'].map((route) => `${route}?a=1`),
+  );
+  expect(planFor({ ...bare, stream: true }).target.url).toContain('/otter/generate_stream');
+  expect((await probe({ url: `${server.origin}/v2/models/otter/infer` })).error).toMatch(
+    /5 of 5 .* at \/generate/,
+  );
+});
+
+test('a server that refuses ignore_eos is profiled without it, and the result says which it was', async () => {
+  const refusal = JSON.stringify({
+    error: { message: 'Unrecognized request argument supplied: ignore_eos' },
+  });
+  const { url } = await mock(
+    (response, { body }) => 'ignore_eos' in body && response.writeHead(400).end(refusal),
+  );
+  const request = { url, batches: [1], samples: 2 };
+  expect(await profile(request)).toMatchObject({
+    error: expect.stringContaining('--no-ignore-eos'),
+    parameters: { ignore_eos: true },
+  });
+  expect(await profile({ ...request, ignore_eos: false })).toMatchObject({
+    error: null,
+    parameters: { ignore_eos: false },
+  });
+});
+
 test("KServe V2's stream needs no end marker, but must end with an event", async () => {
   const events = event({ text_output: 'a' }) + event({ text_output: 'b' });
   const { origin } = await mock((response, { index }) =>

@@ -42,6 +42,10 @@ const gpu = z.object({
 /** Of the requests of one stress check, or of one level. */
 export const loadFiguresSchema = z.object({
   failures: z.array(z.object({ class: failureClass, count: z.number(), reason: z.string() })),
+  resent: z
+    .number()
+    .optional()
+    .describe('Requests that were sent once more, since the server had closed a reused connection'),
   tokens_per_s: figure.describe('Output tokens, as the server reports them'),
   input_tokens: figure.describe('The mean of a request'),
   input_tokens_source: z.enum(['reported', 'estimated']),

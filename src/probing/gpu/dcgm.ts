@@ -4,7 +4,7 @@ import type { GpuReading, GpuSource } from './readings.js';
 
 const TIMEOUT_MS = 3 * SECOND;
 const MOST_BYTES = 8 * 2 ** 20;
-const SAMPLE = /^DCGM_FI_DEV_(\w+)\{(.*)\}\s+(\S+)/;
+const SAMPLE = /^DCGM_FI_(?:DEV|PROF)_(\w+)\{(.*)\}\s+(\S+)/;
 const LABEL = /(\w+)="((?:[^"\\]|\\.)*)"/g;
 /** DCGM reports a missing value as a number near its type's maximum, such as 9223372036854775794 or 2147483634. */
 const LEAST_BLANK = 0x7ffffff0;
@@ -43,11 +43,13 @@ export function readingsInMetrics(text: string): GpuReading[] {
   return [...gpus].map(([id, { labels, values }]) => {
     const value = (field: string): number | null => values.get(field) ?? null;
     const [used, free] = [value('FB_USED'), value('FB_FREE')];
+    // MIG has no GPU_UTIL, only this ratio.
+    const active = value('GR_ENGINE_ACTIVE');
     return {
       id: id.slice(0, id.lastIndexOf('/')),
       name: labels.modelName ?? null,
       labels,
-      utilization_percent: value('GPU_UTIL'),
+      utilization_percent: value('GPU_UTIL') ?? (active === null ? null : active * 100),
       memory_used_mib: used,
       memory_total_mib:
         value('FB_TOTAL') ??

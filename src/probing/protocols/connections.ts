@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { buildConnector, Client } from 'undici';
 import { SECOND } from '../../core/model/units.js';
 import type { Target } from '../probes.js';
@@ -7,20 +6,14 @@ export type Connector = buildConnector.connector;
 
 export interface Connection {
   client: Client;
-  /** The last reply on its socket was a stream. False for a new socket. */
-  hasStreamed: boolean;
+  /** Its socket has carried a reply before. */
+  isReused: boolean;
 }
-
-/** A server that hangs up after a stream does so at once. This leaves room for a busy machine. */
-const HANG_UP_MS = 500;
 
 /** One connection for each request in flight, which the next one reuses. */
 export class Connections {
   private readonly open = new Set<Connection>();
   private readonly idle: Connection[] = [];
-  /** Some servers, such as llama.cpp's, hang up after every stream without saying that they will. */
-  private afterStreams: 'unknown' | 'stays' | 'hangs up' = 'unknown';
-
   private readonly connector: Connector;
 
   constructor(
@@ -34,34 +27,12 @@ export class Connections {
   }
 
   take(): Connection {
-    const connection = this.idle.pop() ?? this.connect();
-    if (!connection.hasStreamed || this.afterStreams !== 'hangs up') return connection;
-    this.drop(connection);
-    return this.take();
+    return this.idle.pop() ?? this.connect();
   }
 
-  release(connection: Connection, hasStreamed: boolean): void {
-    if (connection.hasStreamed && this.afterStreams === 'unknown') this.afterStreams = 'stays';
-    connection.hasStreamed = hasStreamed;
+  release(connection: Connection): void {
+    connection.isReused = true;
     if (this.isOpen(connection)) this.idle.push(connection);
-  }
-
-  /** Whether a reset may only mean that the server closes its connection after each stream. */
-  mayHaveHungUp({ hasStreamed }: Connection): boolean {
-    return hasStreamed && this.afterStreams !== 'stays';
-  }
-
-  /** Whether the server closes after each stream. It finds out by leaving idle a connection that has just streamed. */
-  async hangsUp({ client }: Connection): Promise<boolean> {
-    if (this.afterStreams === 'hangs up') return true;
-    const isGone =
-      !client.stats.connected ||
-      (await once(client, 'disconnect', { signal: AbortSignal.timeout(HANG_UP_MS) }).then(
-        () => true,
-        () => false,
-      ));
-    this.afterStreams = isGone ? 'hangs up' : 'stays';
-    return isGone;
   }
 
   isOpen(connection: Connection): boolean {
@@ -86,8 +57,8 @@ export class Connections {
       maxResponseSize: most_reply_bytes,
       connect: this.connector,
     });
-    const connection = { client, hasStreamed: false };
-    client.on('connect', () => (connection.hasStreamed = false));
+    const connection = { client, isReused: false };
+    client.on('connect', () => (connection.isReused = false));
     this.open.add(connection);
     return connection;
   }

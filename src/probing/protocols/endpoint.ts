@@ -13,15 +13,20 @@ import { type Dialect, dialectOf, errorIn, NO_COUNTS } from './protocols.js';
 import { ReplyReader } from './reply-reader.js';
 
 const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH'];
-const WAS_RESET = 'the connection was reset before any reply';
 const MOST_QUOTED_CHARS = 16_384;
 const SHORTEST_SECRET = 4;
+/** Triton's word for a model that may give many replies, as vLLM's do. Its /infer refuses them. */
+const DECOUPLED = /decoupled/;
+const HINTS: [refusal: RegExp, hint: string][] = [
+  [DECOUPLED, 'Such a model is served at /generate, in place of /infer'],
+  [/ignore_eos/, 'Leave that field out with --no-ignore-eos, or "ignore_eos": false'],
+];
 const PLAIN_HEADERS = /^(?:accept|content-type|host|user-agent)$/;
 
-/** An inference server. Redirects are not followed, and failed requests are not retried. */
+/** An inference server. Redirects are not followed, and a request that reached it is not sent again. */
 export class HttpEndpoint implements Endpoint {
-  private readonly url: URL;
-  private readonly dialect: Dialect;
+  url: URL;
+  private dialect: Dialect;
   private readonly headers: Record<string, string>;
   private readonly secrets: string[];
   private readonly connections: Connections;
@@ -49,51 +54,56 @@ export class HttpEndpoint implements Endpoint {
     );
   }
 
-  send(prompt: string, onText: () => void): Promise<Reply> {
-    return this.sendOn(this.connections.take(), prompt, onText, false);
+  async send(prompt: string, onText: () => void): Promise<Reply> {
+    const { url, target } = this;
+    const reply = await this.sendOn(this.connections.take(), prompt, onText);
+    if (reply.failure?.class !== 'status' || !DECOUPLED.test(reply.failure.reason)) return reply;
+    if (target.fallback_url === null || url.href === target.fallback_url) return reply;
+    this.url = new URL(target.fallback_url);
+    this.dialect = dialectOf({ ...target, url: target.fallback_url });
+    return this.send(prompt, onText);
   }
 
   close(): void {
     this.connections.close();
   }
 
-  /** A request is sent again after a reset. The reset still counts, unless the server proves to close after each stream. */
-  private async sendOn(
-    connection: Connection,
-    prompt: string,
-    onText: () => void,
-    isSecondTry: boolean,
-  ): Promise<Reply> {
+  /** A healthy server closes idle connections, and a request can cross the close. It is then sent once more, on a new one. */
+  private async sendOn(first: Connection, prompt: string, onText: () => void): Promise<Reply> {
     const { connections } = this;
     const { timeout_s } = this.target;
+    let connection = first;
     const timer = setTimeout(() => connections.drop(connection), timeout_s * SECOND);
-    const head: { status: number | null; isStream: boolean } = { status: null, isStream: false };
+    const head: { status: number | null; hasBegun: boolean } = { status: null, hasBegun: false };
     const request = {
       path: this.url.pathname + this.url.search,
       headers: this.headers,
       body: JSON.stringify(this.dialect.body(prompt)),
     };
-    try {
-      const reply = await exchange(connection.client, request, (status, type) => {
-        Object.assign(head, { status, isStream: type.includes('event-stream') });
-        return status < 300 ? this.replyBody(status, head.isStream, onText) : this.refusalBody(status);
-      });
-      clearTimeout(timer);
-      const wasReset = isSecondTry && reply.failure === null && !(await connections.hangsUp(connection));
-      connections.release(connection, head.isStream);
-      return wasReset ? this.failed(null, 'reset', WAS_RESET) : reply;
-    } catch (error) {
-      const { status } = head;
-      if (!connections.isOpen(connection))
-        return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
-      connections.drop(connection);
-      const [kind, reason] = this.classOf(error, status);
-      if (kind === 'reset' && connections.mayHaveHungUp(connection))
-        return await this.sendOn(connections.connect(), prompt, onText, true);
-      return this.failed(status, kind, reason);
-    } finally {
-      clearTimeout(timer);
-    }
+    const onHead = (status: number, type: string): Body<Reply> => {
+      head.status = status;
+      return status < 300
+        ? this.replyBody(status, type.includes('event-stream'), onText)
+        : this.refusalBody(status);
+    };
+    const attempt = async (): Promise<Reply> => {
+      try {
+        const reply = await exchange(connection.client, request, onHead, () => (head.hasBegun = true));
+        connections.release(connection);
+        return reply;
+      } catch (error) {
+        const { status } = head;
+        if (!connections.isOpen(connection))
+          return this.failed(status, 'timeout', `no whole reply within ${timeout_s} s`);
+        connections.drop(connection);
+        const [kind, reason] = this.classOf(error, status);
+        if (kind !== 'reset' || head.hasBegun || !connection.isReused)
+          return this.failed(status, kind, reason);
+        connection = connections.connect();
+        return { ...(await attempt()), wasResent: true };
+      }
+    };
+    return attempt().finally(() => clearTimeout(timer));
   }
 
   private replyBody(status: number, isStream: boolean, onText: () => void): Body<Reply> {
@@ -120,7 +130,8 @@ export class HttpEndpoint implements Endpoint {
         const text = Buffer.concat(chunks).toString();
         const detail =
           status < 400 ? 'redirects are not followed' : (errorIn(tryParseJson(text)) ?? text.trim());
-        return this.failed(status, 'status', `status ${status}${detail && `: ${detail}`}`);
+        const hint = HINTS.find(([pattern]) => pattern.test(detail))?.[1];
+        return this.failed(status, 'status', `status ${status}${detail && `: ${detail}`}`, hint);
       },
     };
   }
@@ -133,17 +144,22 @@ export class HttpEndpoint implements Endpoint {
     if (code === 'UND_ERR_HEADERS_OVERFLOW') return ['too_large', "the reply's headers are too long"];
     if (status !== null) return ['cut', 'the connection closed within the reply'];
     if (code === 'ECONNREFUSED') return ['refused', `connection refused by ${this.url.host}`];
-    if (RESETS.includes(code)) return ['reset', WAS_RESET];
+    if (RESETS.includes(code)) return ['reset', 'the connection was reset before any reply'];
     if ((error as Error).name === 'HTTPParserError') return ['malformed', 'the reply is not HTTP'];
     return ['unreachable', `cannot reach ${this.url.host}: ${messageOf(error)}`];
   }
 
   /** A server may echo what it was sent, credentials included. */
-  private failed(status: number | null, kind: FailureClass, said: string): Reply {
+  private failed(status: number | null, kind: FailureClass, said: string, hint?: string): Reply {
     const clean = this.secrets
       .reduce((text, secret) => text.replaceAll(secret, MASK), said)
       .slice(0, MOST_QUOTED_CHARS);
     const reason = firstLine(maskSecrets(clean).replace(/\s+/g, ' ')).replace(/\.$/, '');
-    return { ...NO_COUNTS, failure: { class: kind, reason }, status, choices: null };
+    return {
+      ...NO_COUNTS,
+      failure: { class: kind, reason: hint === undefined ? reason : `${reason}. ${hint}` },
+      status,
+      choices: null,
+    };
   }
 }

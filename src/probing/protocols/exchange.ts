@@ -12,6 +12,7 @@ export function exchange<Result>(
   client: Client,
   request: { path: string; headers: Record<string, string>; body: string },
   onHead: (status: number, contentType: string) => Body<Result>,
+  onFirstByte: () => void,
 ): Promise<Result> {
   return new Promise((resolve, reject) => {
     let body: Body<Result> | undefined;
@@ -20,6 +21,7 @@ export function exchange<Result>(
       { method: 'POST', ...request },
       {
         onRequestStart: () => undefined,
+        onResponseStarted: onFirstByte,
         onResponseStart: (_, status, headers) => {
           if (status >= 200) body = onHead(status, String(headers['content-type']));
         },
