@@ -1,9 +1,10 @@
 import { LATENCY_BUDGET_S } from '../src/core/stats/throughput.js';
 import { distinct, each, most, percentile, top } from './kit/columns.js';
-import type { Dashboard } from './kit/dashboard.js';
+import type { Dashboard, Panel } from './kit/dashboard.js';
 import { indexOf } from './kit/data-views.js';
-import { chart, table } from './kit/lens.js';
-import { INK, vegaLite } from './kit/panels.js';
+import { table } from './kit/lens.js';
+import { INK, type Search, vegaLite } from './kit/panels.js';
+import type { Site } from './kit/site.js';
 
 const MOST_POINTS = 5000;
 const AT_BUDGET = `Requests/s at ${LATENCY_BUDGET_S} s`;
@@ -15,40 +16,68 @@ const BATCH = each('Batch size', 'stagewatch.batch_size', 'number');
 const terms = (field: string): object => ({ terms: { field } });
 const median = (field: string): object => ({ percentiles: { field, percents: [50], keyed: false } });
 
+/** A point for each combination of the keys, with the median of each figure. Both are given as names of fields. */
+function medians(keys: Record<string, string>, figures: Record<string, string>): (site: Site) => Search {
+  const sources = Object.entries(keys).map(([name, field]) => ({ [name]: terms(field) }));
+  const aggs = Object.fromEntries(Object.entries(figures).map(([name, field]) => [name, median(field)]));
+  return (site) => ({
+    index: indexOf(site, 'profile_level'),
+    body: { size: 0, aggs: { points: { composite: { size: MOST_POINTS, sources }, aggs } } },
+    property: 'aggregations.points.buckets',
+    followsTimePicker: true,
+  });
+}
+
+const SIZE_AND_BATCH = { size: SIZE.sourceField, batch: BATCH.sourceField };
+const READ_SIZE_AND_BATCH = [
+  { calculate: 'datum.key.size', as: 'size' },
+  { calculate: 'parseFloat(datum.size) || MAX_VALUE', as: 'billions' },
+  { calculate: 'datum.key.batch', as: 'batch' },
+];
+const COLOUR_BY_SIZE = { field: 'size', title: SIZE.label, sort: { field: 'billions', op: 'min' } } as const;
+
+/** On a Lens axis of terms, batch sizes would stand in the order that the series first have them. */
+function byBatchSize(id: string, title: string, label: string, field: string): Panel {
+  return vegaLite(id, title, medians(SIZE_AND_BATCH, { figures: field }), {
+    transform: [
+      ...READ_SIZE_AND_BATCH,
+      { calculate: 'datum.figures.values[0].value', as: 'figure' },
+      { filter: 'isValid(datum.figure)' },
+    ],
+    encoding: {
+      x: { field: 'batch', type: 'quantitative', title: BATCH.label, axis: { tickMinStep: 1 } },
+      y: { field: 'figure', type: 'quantitative', title: label, axis: { tickCount: 5 } },
+      color: COLOUR_BY_SIZE,
+    },
+    layer: [
+      { mark: { type: 'line' } },
+      {
+        name: 'points',
+        mark: { type: 'point', filled: true, opacity: 1 },
+        encoding: {
+          tooltip: [
+            { field: 'size', title: SIZE.label },
+            { field: 'batch', title: BATCH.label },
+            { field: 'figure', type: 'quantitative', title: label, format: '.3~r' },
+          ],
+        },
+      },
+    ],
+  });
+}
+
 /** Lens cannot draw one metric against another. */
 const curves = vegaLite(
   'curves',
   'Throughput against latency: the median of each batch size',
-  (site) => ({
-    index: indexOf(site, 'profile_level'),
-    body: {
-      size: 0,
-      aggs: {
-        points: {
-          composite: {
-            size: MOST_POINTS,
-            sources: [
-              { gpu: terms(GPU.sourceField) },
-              { size: terms(SIZE.sourceField) },
-              { batch: terms(BATCH.sourceField) },
-            ],
-          },
-          aggs: {
-            throughputs: median('stagewatch.throughput'),
-            latencies: median('stagewatch.latency_mean'),
-          },
-        },
-      },
-    },
-    property: 'aggregations.points.buckets',
-    followsTimePicker: true,
-  }),
+  medians(
+    { gpu: GPU.sourceField, ...SIZE_AND_BATCH },
+    { throughputs: 'stagewatch.throughput', latencies: 'stagewatch.latency_mean' },
+  ),
   {
     transform: [
       { calculate: 'datum.key.gpu', as: 'gpu' },
-      { calculate: 'datum.key.size', as: 'size' },
-      { calculate: 'parseFloat(datum.size) || MAX_VALUE', as: 'billions' },
-      { calculate: 'datum.key.batch', as: 'batch' },
+      ...READ_SIZE_AND_BATCH,
       { calculate: 'datum.throughputs.values[0].value', as: 'throughput' },
       { calculate: 'datum.latencies.values[0].value', as: 'latency' },
       { filter: 'isValid(datum.throughput) && isValid(datum.latency)' },
@@ -58,7 +87,7 @@ const curves = vegaLite(
         encoding: {
           x: { field: 'latency', type: 'quantitative', title: 'Mean latency (s)', axis: { tickCount: 10 } },
           y: { field: 'throughput', type: 'quantitative', title: 'Requests/s', axis: { tickCount: 6 } },
-          color: { field: 'size', title: SIZE.label, sort: { field: 'billions', op: 'min' } },
+          color: COLOUR_BY_SIZE,
         },
         layer: [
           {
@@ -129,20 +158,13 @@ export const profiles: Dashboard = {
     ],
     [
       13,
-      chart('line', {
-        id: 'throughput',
-        title: 'Median requests/s by model size',
-        view: 'profile_level',
-        by: [SIZE, BATCH],
-        show: [percentile(50, 'Requests/s', 'stagewatch.throughput')],
-      }),
-      chart('line', {
-        id: 'latency',
-        title: "Median of the profiles' p90 latency by model size",
-        view: 'profile_level',
-        by: [SIZE, BATCH],
-        show: [percentile(50, 'p90 latency', 'stagewatch.latency_p90')],
-      }),
+      byBatchSize('throughput', 'Median requests/s by model size', 'Requests/s', 'stagewatch.throughput'),
+      byBatchSize(
+        'latency',
+        "Median of the profiles' p90 latency by model size",
+        'p90 latency (s)',
+        'stagewatch.latency_p90',
+      ),
     ],
     [
       13,

@@ -88,7 +88,7 @@ function reasonOf(error: z.infer<typeof importError> | undefined): string {
   return error.type.replaceAll('_', ' ') + (detail === undefined ? '' : `: ${detail}`);
 }
 
-/** Creates a rule, or updates its query. The user's actions, and whether the rule is enabled, are kept. */
+/** Creates a rule, or updates its query. The user's actions and artifacts, and whether the rule is enabled, are kept. */
 export async function installRule(kibana: KibanaClient, { id, body }: Rule): Promise<Receipt> {
   const path = `/api/alerting/rule/${id}`;
   const receipt = (state: Receipt['state'], note: string | null): Receipt => ({
@@ -109,7 +109,7 @@ export async function installRule(kibana: KibanaClient, { id, body }: Rule): Pro
     name,
     schedule,
     params,
-    ...picked(existing.body, ['tags', 'notify_when', 'throttle', 'alert_delay', 'flapping']),
+    ...picked(existing.body, ['tags', 'notify_when', 'throttle', 'alert_delay', 'flapping', 'artifacts']),
     actions: (Array.isArray(actions) ? actions : [])
       .filter(isJsonObject)
       .map((action) => picked(action, ACTION_KEYS)),

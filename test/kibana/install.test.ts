@@ -30,7 +30,8 @@ test('installs the shipped files, and again without undoing what the owner did t
     params: { message: 'Look' },
     frequency: { summary: false, notify_when: 'onActiveAlert', throttle: null },
   };
-  const owned = { enabled: false, tags: ['ours'], actions: [action] };
+  const artifacts = { dashboards: [{ id: 'ours' }], investigation_guide: { blob: 'Call us.' } };
+  const owned = { enabled: false, tags: ['ours'], actions: [action], artifacts };
   Object.assign(kibana.rules.get(RULE), owned, {
     params: {},
     actions: [{ ...action, connector_type_id: '.slack' }],

@@ -21,6 +21,7 @@ const UPDATE_KEYS = [
   'notify_when',
   'alert_delay',
   'flapping',
+  'artifacts',
 ];
 const CREATE_KEYS = [...UPDATE_KEYS, 'rule_type_id', 'consumer', 'enabled'];
 const ACTION_KEYS = [
@@ -100,7 +101,16 @@ export async function startKibana({ basePath = '', spaces = [], authorization, t
       ...given.actions.flatMap(Object.keys).filter((key) => !ACTION_KEYS.includes(key)),
     ];
     if (stray) return refusal(400, `[request body.${stray}]: definition for this key is missing`);
-    kibana.rules.set(id, { throttle: null, notify_when: null, ...stored, tags: [], ...given, id, space });
+    kibana.rules.set(id, {
+      throttle: null,
+      notify_when: null,
+      ...stored,
+      tags: [],
+      artifacts: undefined,
+      ...given,
+      id,
+      space,
+    });
     return [200, kibana.rules.get(id)];
   }
 

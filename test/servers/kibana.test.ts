@@ -354,3 +354,14 @@ test('the curves have a point for each GPU, model size and batch size, in Vega-L
     );
   }
 });
+
+test.each(['throughput', 'latency'])('the chart %s has its batch sizes on a numeric axis', async (panel) => {
+  const { spec } = sourcesOf('profiles').panels.get(panel);
+  for (const { shapes, warnings } of draw([[panel, spec, await shown('profiles', panel)]])) {
+    expect(warnings).toEqual([]);
+    const rows = shapes.map(({ datum }) => [datum.size, datum.batch, datum.figure]);
+    expectRows(panel, rows, expectedPanels({ timelines, alerts }).profiles[panel]);
+    for (const { x, datum } of shapes)
+      expect(x / datum.batch).toBeCloseTo(shapes[0].x / shapes[0].datum.batch);
+  }
+});

@@ -14,7 +14,8 @@ const NOUNS: Record<Receipt['type'], [one: string, many?: string]> = {
 };
 
 export async function install(flags: Flags): Promise<void> {
-  const receipts = await installInKibana(loadSettings(flags, process.env), flags.rules !== false);
+  const settings = loadSettings(flags, process.env);
+  const receipts = await installInKibana(settings, flags.rules !== false);
   const inState = (...states: Receipt['state'][]): Receipt[] =>
     receipts.filter(({ state }) => states.includes(state));
   const [installed, refused, skipped] = [
@@ -26,6 +27,10 @@ export async function install(flags: Flags): Promise<void> {
 
   const links = installed.flatMap(({ title, url }) => (url === null ? [] : printable(`  ${title}: ${url}`)));
   await (flags.json === true ? printJson(receipts) : print([`Installed ${inWords(installed)}.`, ...links]));
+  if (settings.kibana_api_key !== undefined && installed.some(({ type }) => type === 'rule'))
+    tell(
+      'The rules run on this API key, and stop if it expires or is deleted. Keep it, or install again with one that lasts.',
+    );
   for (const receipt of installed)
     if (receipt.note !== null) warn(`The ${nameOf(receipt)} was ${receipt.note}.`);
   for (const receipt of refused)
