@@ -11,10 +11,12 @@ export function required(variable) {
 }
 
 export const SEARCH_URL = required('ELASTICSEARCH_URL');
-required('KUBECONFIG');
+
+/** With the process's id, so that runs which share a server remove only their own indices. */
+export const OWN_NAMES = `test-${process.pid}-`;
 
 export function uniqueName() {
-  return `test-${randomBytes(4).toString('hex')}`;
+  return OWN_NAMES + randomBytes(3).toString('hex');
 }
 
 export async function search(method, path, body) {
@@ -27,6 +29,7 @@ export async function search(method, path, body) {
 }
 
 export function kubectl(args, input) {
+  required('KUBECONFIG');
   return execFileSync('kubectl', args, { input, encoding: 'utf8', maxBuffer: 1e8, stdio: 'pipe' });
 }
 
