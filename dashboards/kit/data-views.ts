@@ -32,7 +32,7 @@ export function unitOf(field: string): 'nanoseconds' | 'seconds' | null {
 }
 
 export function dataViews(site: Site): SavedObject[] {
-  const mappings = new Map(new Indices(site.prefix).templates);
+  const mappings = new Indices(site.prefix).fields;
   return VIEWS.map((view) => {
     const title = indexOf(site, view);
     const formats = fieldsOf(mappings.get(title) ?? {}).flatMap((field) => {

@@ -42,13 +42,16 @@ async function store(settings: LoadedSettings): Promise<Check[]> {
   const remote = await remoteStore(settings);
   const opened = remote ?? (await openStore(settings, 'existing'));
   try {
-    await opened.submissions({}, { limit: 1 });
+    const setUp = (await remote?.checkSetUp()) ?? [];
     const text =
       opened.location === ':memory:'
         ? `There is none yet in ${settings.data_dir}. The first write makes it.`
         : `${opened.location} answers queries.`;
-    const answers: Check = { name: 'store', state: 'ok', text };
-    return remote === null ? [answers] : [answers, ...(await remote.checkSetUp())];
+    const answers = await opened.submissions({}, { limit: 1 }).then(
+      (): Check => ({ name: 'store', state: 'ok', text }),
+      (error: unknown): Check => ({ name: 'store', state: 'failed', text: messageOf(error) }),
+    );
+    return [answers, ...setUp];
   } finally {
     await opened.close();
   }

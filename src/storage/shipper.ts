@@ -12,6 +12,8 @@ import type { Store } from './store.js';
 const LONGEST_BACK_OFF_MS = 3000;
 /** A command that writes to the same journal cannot wake this process. */
 const LOOK_AGAIN_MS = 5000;
+/** A refresh is costly for the server, so a trickle of lines shares one. */
+const REFRESH_EVERY_MS = 1000;
 
 export interface ShipperContext {
   outbox: Outbox;
@@ -28,6 +30,8 @@ export class Shipper {
   /** Why the last attempt failed; null if it did not. */
   trouble: string | null = null;
   private readonly wakeup: Wakeup;
+  private isRefreshOwed = false;
+  private nextRefreshAt = 0;
   private restoring: Promise<void> | null = null;
 
   constructor(private readonly context: ShipperContext) {
@@ -47,9 +51,10 @@ export class Shipper {
         await store.prepare();
         await this.restore();
         while (await this.shipOne());
+        const pauseMs = await this.refreshIfDue(isLastRound);
         this.recover();
         failures = 0;
-        await this.wakeup.wait(LOOK_AGAIN_MS, finish);
+        await this.wakeup.wait(pauseMs, finish);
       } catch (error) {
         if (this.trouble === null)
           log.error(outbox.backlog(), `${messageOf(error)} Lines are kept in the journal meanwhile.`);
@@ -79,6 +84,18 @@ export class Shipper {
     return this.restoring;
   }
 
+  /** Left alone, an index that nobody has searched lately does not refresh. Returns how long the shipper may rest. */
+  private async refreshIfDue(isLastRound: boolean): Promise<number> {
+    const { store, clock } = this.context;
+    if (!this.isRefreshOwed) return LOOK_AGAIN_MS;
+    const leftMs = this.nextRefreshAt - clock.now();
+    if (leftMs > 0 && !isLastRound) return Math.min(leftMs, REFRESH_EVERY_MS);
+    this.nextRefreshAt = clock.now() + REFRESH_EVERY_MS;
+    await store.refresh();
+    this.isRefreshOwed = false;
+    return LOOK_AGAIN_MS;
+  }
+
   private recover(): void {
     if (this.trouble === null) return;
     const { store, mirror, log } = this.context;
@@ -103,8 +120,8 @@ export class Shipper {
     this.recover();
     for (const { id, reason } of refusals)
       log.warn({ id, reason }, 'The store refused a record. `stagewatch refused` lists it.');
-    // Left alone, an index that nobody has searched lately does not refresh.
-    await Promise.all([copyCheckpoints?.(), shipment.isAll && store.refresh()]);
+    this.isRefreshOwed = true;
+    await copyCheckpoints?.();
     return true;
   }
 }

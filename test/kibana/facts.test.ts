@@ -16,7 +16,7 @@ const documentsOf = (timeline, kind) =>
 
 test('every field of every fact is mapped, since an unmapped one is silently not indexed', () => {
   const indices = new Indices('p');
-  const mappings = new Map(indices.templates);
+  const mappings = indices.fields;
   const unmapped = (document, properties, path = '') =>
     Object.entries(document).flatMap(([name, value]) => {
       const mapping = properties[name];
@@ -32,6 +32,12 @@ test('every field of every fact is mapped, since an unmapped one is silently not
     expect(documents).not.toEqual([]);
     expect(documents.flatMap((each) => unmapped(each, mappings.get(indices.ofFact(kind))))).toEqual([]);
   }
+});
+
+test('a field has the same mapping in every kind of fact, since they share an index', () => {
+  const indices = new Indices('p');
+  const shared = new Map(indices.templates).get(indices.facts);
+  for (const kind of FACT_KINDS) expect(shared).toMatchObject(indices.fields.get(indices.ofFact(kind)));
 });
 
 test("runs, stages and steps carry their run's trace id, and their place in the outline", () => {

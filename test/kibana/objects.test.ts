@@ -35,7 +35,7 @@ describe.each([
   const dashboards = ofType(objects, 'dashboard');
   const sourcesOf = (dashboard) =>
     panelsOf(dashboard).flatMap((panel) => sourceOf(objects, dashboard, panel) ?? []);
-  const mappings = new Map(new Indices(prefix).templates);
+  const mappings = new Indices(prefix).fields;
   const typeOf = (index, field) =>
     field
       .split('.')

@@ -154,18 +154,18 @@ test.concurrent(
     const store = storeAt(SEARCH_URL, prefix);
     await ask(['ingest', ...store], { input: converting('first-v1') });
     expect(await doctor(store)).toContainEqual(expect.objectContaining({ name: 'templates', state: 'ok' }));
-    await search('PUT', `/${prefix}-events-undated/_settings`, { 'index.blocks.write': true });
-    await search('DELETE', `/_index_template/${prefix}-steps`);
+    await search('PUT', `/${prefix}-dossiers/_settings`, { 'index.blocks.write': true });
+    await search('DELETE', `/_index_template/${prefix}-facts`);
     expect((await doctor(store)).filter(({ state }) => state === 'failed').map(({ text }) => text)).toEqual([
-      expect.stringContaining(`${prefix}-steps`),
+      expect.stringContaining(`${prefix}-facts`),
       expect.stringContaining('index.blocks.write'),
     ]);
 
     const service = await serve(store);
-    await service.push('a', 'held back');
+    await service.push('a', converting('held-v1'));
     await eventually(async () => expect((await service.get('/readyz')).status).toBe(503));
-    await search('PUT', `/${prefix}-events-undated/_settings`, { 'index.blocks.write': null });
-    await eventually(async () => expect(await storedLines(service)).toEqual(['held back']));
+    await search('PUT', `/${prefix}-dossiers/_settings`, { 'index.blocks.write': null });
+    await eventually(async () => expect(await service.all('submissions')).toHaveLength(2));
     expect((await doctor(store)).filter(({ state }) => state === 'failed')).toEqual([]);
   },
 );

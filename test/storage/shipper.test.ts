@@ -34,6 +34,20 @@ test('a commit is shipped before any time passes', async () => {
   expect([await store.submissionKeys({}), outbox.backlog().batches]).toEqual([['a-v1'], 0]);
 });
 
+test('a trickle of commits is refreshed once a second, and its last one is not forgotten', async () => {
+  const { clock, store, commit } = shipping();
+  await clock.step();
+  const refreshedAt = [];
+  store.refresh = async () => refreshedAt.push(clock.now() - START);
+  for (let at = 0; at < 8; at++) {
+    commit(`a-v${at}`);
+    await clock.step();
+    await clock.step(0.3 * SECOND);
+  }
+  await clock.step(MINUTE);
+  expect(refreshedAt).toEqual([0, 1000, 2000, 3000]);
+});
+
 test('an outage is logged once, loses nothing, and ends within three seconds of the store', async () => {
   const { clock, log, store, outbox, shipper, commit } = shipping();
   store.write = () => Promise.reject(new StagewatchError('unavailable', 'It is down.'));

@@ -3,15 +3,18 @@ import { counted } from '../../core/model/wording.js';
 import { createEngine } from '../../ingest/engine.js';
 import { reprocess } from '../../ingest/reprocess.js';
 import { systemClock } from '../../runtime/clock.js';
-import { openStore } from '../../storage/open.js';
+import { openStore, remoteStore } from '../../storage/open.js';
 import type { Flags } from '../flags.js';
 import { print, printJson, warn } from '../output.js';
 
 export async function reprocessCommand(flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const engine = createEngine(settings);
-  const store = await openStore(settings, 'existing');
-  const summary = await reprocess(store, engine, systemClock).finally(() => store.close());
+  const remote = await remoteStore(settings);
+  const store = remote ?? (await openStore(settings, 'existing'));
+  const summary = await Promise.resolve(remote?.restartSubmissionRecords())
+    .then(() => reprocess(store, engine, systemClock))
+    .finally(() => store.close());
   const { streams, events, changed, unknown, skipped } = summary;
   for (const stream of skipped)
     warn(`Left ${stream} as it was: two files that begin alike share it, or its first lines have expired.`);

@@ -1,9 +1,12 @@
+/** Kubernetes allows 253. The rest of a longer name is dropped, since a store cannot index any length. */
+const MOST_KEY_CHARS = 800;
+
 /**
  * The submission `acme-otter_9292_v2` is `acme-otter-9292-v2` in Kubernetes. Dashes cannot be turned back
  * into underscores, so the dashed form is the key.
  */
 export function submissionKey(id: string): string {
-  return id.toLowerCase().replaceAll('_', '-');
+  return id.toLowerCase().replaceAll('_', '-').slice(0, MOST_KEY_CHARS);
 }
 
 /** Whether a word is spelled as a submission's id or key, version included. */

@@ -3,7 +3,8 @@ import type { Client, estypes } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../core/model/errors.js';
 import { type Batch, batchWith } from '../../core/model/observations.js';
 import type { Refusal } from '../store.js';
-import { statusOf } from './connection.js';
+import { fixFor, statusOf } from './connection.js';
+import { documentId } from './indices.js';
 
 export interface Operation {
   id: string;
@@ -18,15 +19,11 @@ export function operation(
   action: estypes.BulkOperationContainer,
   document?: object,
 ): Operation {
-  const id = (action.index ?? action.create ?? action.update ?? action.delete)?._id ?? '';
-  return {
-    id,
-    source,
-    lines:
-      document === undefined
-        ? JSON.stringify(action)
-        : `${JSON.stringify(action)}\n${JSON.stringify(document)}`,
-  };
+  const [[verb, target]] = Object.entries(action) as [[string, estypes.BulkOperationBase]];
+  const id = target._id ?? '';
+  const _id = documentId(id);
+  const line = JSON.stringify(_id === id ? action : { [verb]: { ...target, _id } });
+  return { id, source, lines: document === undefined ? line : `${line}\n${JSON.stringify(document)}` };
 }
 
 export interface Settled {
@@ -37,6 +34,8 @@ export interface Settled {
 
 const REQUEST_CHARS = 4 * 1024 * 1024;
 const RETRY_DELAYS_MS = [100, 400, 1500, 4000];
+/** Types of error that say nothing against the record. */
+const ABOUT_STORE = /index|validation/;
 
 /** Sends operations and settles each one: the client's own bulk helper drops failed items silently. */
 export async function sendBulk(client: Client, operations: Operation[]): Promise<Settled> {
@@ -81,12 +80,13 @@ async function sendUntilSettled(
   let trouble = '';
   for (const [index, each] of operations.entries()) {
     const { status, error } = items[index] ?? { status: 500 };
-    const reason = `${status} ${error?.reason ?? error?.type ?? ''}`.trim();
-    // A missing or closed index says nothing against the record.
-    const isAboutRecord = !(error?.type ?? '').includes('index');
-    if (status < 300 || (status === 404 && isAboutRecord)) continue;
+    const reason = `${status} ${reasonOf(error)}`.trim();
+    const isAboutStore = ABOUT_STORE.test(error?.type ?? '') || fixFor(reason) !== null;
+    const isEvent = (each.source.events ?? each.source.amendments ?? each.source.corrections) !== undefined;
+    if (status < 300 || (status === 404 && !isAboutStore)) continue;
     if (status === 409) settled.conflicts.add(each.id);
-    else if (status === 400 && isAboutRecord) refuse(each, reason);
+    else if (isEvent && isRetired(status, error)) refuse(each, reason);
+    else if (status === 400 && !isAboutStore) refuse(each, reason);
     else {
       again.push(each);
       trouble = reason;
@@ -95,14 +95,27 @@ async function sendUntilSettled(
   if (again.length === 0) return;
 
   const delayMs = RETRY_DELAYS_MS[attempt];
-  if (delayMs === undefined) {
+  const fix = fixFor(trouble);
+  if (delayMs === undefined || fix !== null) {
     throw new StagewatchError(
       'unavailable',
-      `Elasticsearch keeps refusing writes (${trouble}). Check its health, disk and our privileges.`,
+      `Elasticsearch keeps refusing writes (${trouble}). ${fix ?? 'Check its health, disk and our privileges.'}`,
     );
   }
   await sleep(delayMs);
   await sendUntilSettled(client, again, settled, attempt + 1);
+}
+
+/** Life cycles block or close old months for good, and a late line for one must not hold up the rest. A full disk's block is a 429. */
+function isRetired(status: number, error: estypes.ErrorCause | undefined): boolean {
+  const isBlocked = status === 403 && /^index \[.*\] blocked by/.test(error?.reason ?? '');
+  return isBlocked || error?.type === 'index_closed_exception';
+}
+
+function reasonOf(error: estypes.ErrorCause | undefined): string {
+  // The server's own reason for this one is the single word "closed".
+  if (error?.type === 'index_closed_exception') return `index [${String(error.index)}] is closed`;
+  return error?.reason ?? error?.type ?? '';
 }
 
 async function send(client: Client, operations: Operation[]): Promise<estypes.BulkResponseItem[]> {

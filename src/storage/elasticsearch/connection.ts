@@ -1,4 +1,4 @@
-import { Client, type ClientOptions, errors, Transport } from '@elastic/elasticsearch';
+import { Client, type ClientOptions, errors, type estypes, Transport } from '@elastic/elasticsearch';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
 import { SECOND } from '../../core/model/units.js';
 import { credentialsFor } from '../../runtime/credentials.js';
@@ -70,23 +70,55 @@ export function statusOf(error: unknown): number | null {
   return error instanceof errors.ResponseError ? (error.statusCode ?? null) : null;
 }
 
+const FIXES: [reason: RegExp, fix: string][] = [
+  [/this action would add/, 'Raise cluster.max_shards_per_node, add a data node, or delete old indices.'],
+  [
+    /pipeline with id .* does not exist/,
+    "Create that ingest pipeline, or take it out of the index's settings.",
+  ],
+];
+
+/** What to do about a refusal that the server's own set-up causes; null for any other. */
+export function fixFor(reason: string): string | null {
+  return FIXES.find(([pattern]) => pattern.test(reason))?.[1] ?? null;
+}
+
+/** The server's error about one index, as one that names it and the fix. */
+export function indexError(
+  { type, reason, index }: estypes.ErrorCause,
+  name = String(index),
+): StagewatchError {
+  const faults: Record<string, string> = {
+    index_closed_exception: `is closed. Open it with POST /${name}/_open.`,
+    index_not_found_exception: 'is missing. `stagewatch doctor` says how to get it back.',
+  };
+  const fault =
+    faults[type] ?? `cannot be read (${type}): ${reason ?? 'no reason given'}. Check the server's health.`;
+  return new StagewatchError('unavailable', `The index ${name} ${fault}`);
+}
+
 /** The client's error, as one that names the cause and the fix. */
 export function explained(cause: unknown, location: string): unknown {
   if (!(cause instanceof errors.ElasticsearchClientError)) return cause;
   const status = statusOf(cause);
   const detail = messageOf(cause).slice(0, 300);
   const unavailable = (text: string): StagewatchError => new StagewatchError('unavailable', text, { cause });
+  const { error } = (cause instanceof errors.ResponseError ? (cause.body ?? {}) : {}) as {
+    error?: estypes.ErrorCause;
+  };
+  if (error?.type === 'index_closed_exception' || error?.type === 'index_not_found_exception')
+    return indexError(error);
   if (status === 401) {
     const fix = 'Set STAGEWATCH_ELASTICSEARCH_API_KEY, or STAGEWATCH_ELASTICSEARCH_USERNAME and _PASSWORD.';
     return unavailable(`Elasticsearch at ${location} refused the credentials (401). ${fix}`);
   }
-  if (status === 403)
+  if (status === 403 && error?.type !== 'cluster_block_exception')
     return unavailable(
       `Elasticsearch at ${location} denied access (403): ${detail}. Grant the privileges in docs/elasticsearch.md.`,
     );
   if (status !== null)
     return unavailable(
-      `Elasticsearch at ${location} answered ${status}: ${detail}. Check its health and --elasticsearch.`,
+      `Elasticsearch at ${location} answered ${status}: ${detail}. ${fixFor(detail) ?? 'Check its health and --elasticsearch.'}`,
     );
   const fix = /certificate|self.signed/i.test(detail)
     ? 'Name its CA with --elasticsearch-ca-file.'

@@ -1,5 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
 import { byName, type Dimension, DIMENSIONS, dimensionsFrom } from '../../core/model/dimensions.js';
+import { digestOf } from '../../core/model/digest.js';
 import type { EventRef } from '../../core/model/events.js';
 import { FACT_KINDS, type FactKind, LEVEL_FIGURES } from '../../core/model/facts.js';
 import { RECORD_KINDS, type RecordKind, TRAITS } from '../../core/model/records.js';
@@ -11,7 +12,7 @@ export function fieldOf(name: Dimension): string {
   return `${DIMENSIONS[name].of === 'submission' ? 'submission' : 'stagewatch'}.${name}`;
 }
 
-const FACT_INDICES: Record<FactKind, string> = {
+const FACT_ALIASES: Record<FactKind, string> = {
   submission: 'submissions',
   run: 'runs',
   stage: 'stages',
@@ -24,15 +25,34 @@ const FACT_INDICES: Record<FactKind, string> = {
   request_failure: 'failures',
 };
 
-/** The names of our indices. Only events are partitioned, by a time that never changes. */
+const MOST_ID_BYTES = 512;
+
+/** One longer `_id` would make the server refuse the whole request that holds it. */
+export function documentId(id: string): string {
+  return Buffer.byteLength(id) <= MOST_ID_BYTES ? id : digestOf(id, 64);
+}
+
+/** Records of all kinds share an index, and their ids are unique only within a kind. */
+export function recordId(kind: RecordKind, id: string): string {
+  return `${kind}/${id}`;
+}
+
+/**
+ * The names of our indices. Only events are partitioned, by a time that never changes.
+ * Every index costs shards, so all facts share one and all records another. Each kind is read through an alias.
+ */
 export class Indices {
   readonly meta: string;
   readonly submissionRecords: string;
+  readonly facts: string;
+  readonly records: string;
   readonly allEvents: string;
 
   constructor(readonly prefix: string) {
     this.meta = `${prefix}-meta`;
     this.submissionRecords = `${prefix}-dossiers`;
+    this.facts = `${prefix}-facts`;
+    this.records = `${prefix}-records`;
     this.allEvents = `${prefix}-events-*`;
   }
 
@@ -41,19 +61,23 @@ export class Indices {
   }
 
   ofFact(kind: FactKind): string {
-    return `${this.prefix}-${FACT_INDICES[kind]}`;
+    return `${this.prefix}-${FACT_ALIASES[kind]}`;
   }
 
   ofRecord(kind: RecordKind): string {
     return `${this.prefix}-${kind}s`;
   }
 
-  get allFacts(): string[] {
-    return FACT_KINDS.map((kind) => this.ofFact(kind));
-  }
-
-  get allRecords(): string[] {
-    return RECORD_KINDS.map((kind) => this.ofRecord(kind));
+  get aliases(): { alias: string; index: string; filter: estypes.QueryDslQueryContainer }[] {
+    const only = (kind: string): estypes.QueryDslQueryContainer => ({ term: { 'event.action': kind } });
+    return [
+      ...FACT_KINDS.map((kind) => ({ alias: this.ofFact(kind), index: this.facts, filter: only(kind) })),
+      ...RECORD_KINDS.map((kind) => ({
+        alias: this.ofRecord(kind),
+        index: this.records,
+        filter: only(kind),
+      })),
+    ];
   }
 
   /** Each template's index pattern and mapping. */
@@ -62,9 +86,18 @@ export class Indices {
       [this.meta, {}],
       [this.submissionRecords, { key: keyword, active: long, running: boolean, dossier: stored }],
       [this.allEvents, EVENT],
-      ...FACT_KINDS.map((kind): [string, Properties] => [this.ofFact(kind), factMapping(kind)]),
-      ...this.allRecords.map((index): [string, Properties] => [index, RECORD]),
+      [this.facts, factMapping(...FACT_KINDS)],
+      [this.records, RECORD],
     ];
+  }
+
+  /** The fields that documents have under each name that is searched. */
+  get fields(): Map<string, Properties> {
+    return new Map([
+      [this.allEvents, EVENT],
+      ...FACT_KINDS.map((kind) => [this.ofFact(kind), factMapping(kind)] as const),
+      ...RECORD_KINDS.map((kind) => [this.ofRecord(kind), RECORD] as const),
+    ]);
   }
 }
 
@@ -110,6 +143,7 @@ const RECORD: Properties = {
   stagewatch: object({ sort_time: long, ...all(keyword, 'name', 'state'), record: stored }),
 };
 
+/** The kinds share an index, so a name has the same type in all of them. */
 const DETAILS: Record<FactKind, Properties> = {
   submission: {
     ...all(keyword, 'stages', 'cause', 'owner'),
@@ -134,6 +168,7 @@ const DETAILS: Record<FactKind, Properties> = {
   profile_level: {
     source: keyword,
     ...all(double, 'throughput_3p7s', ...LEVEL_FIGURES),
+    ...all(long, 'requests', 'failed'),
     gpu: object({
       ...all(keyword, 'name', 'faults'),
       ...all(long, 'count', 'samples', 'xid_errors'),
@@ -146,7 +181,7 @@ const DETAILS: Record<FactKind, Properties> = {
   request_failure: { failed: long, ...all(keyword, 'source', 'url', 'time_source') },
 };
 
-function factMapping(kind: FactKind): Properties {
+function factMapping(...kinds: FactKind[]): Properties {
   return {
     '@timestamp': date,
     event: object({
@@ -163,7 +198,7 @@ function factMapping(kind: FactKind): Properties {
       sort_time: long,
       ...all(keyword, 'name', 'outcome', ...dimensionsFrom('time')),
       duration_s: double,
-      ...DETAILS[kind],
+      ...Object.fromEntries(kinds.flatMap((kind) => Object.entries(DETAILS[kind]))),
     }),
   };
 }

@@ -1,7 +1,7 @@
-import type { Client } from '@elastic/elasticsearch';
+import type { Client, estypes } from '@elastic/elasticsearch';
 import { MINUTE } from '../../core/model/units.js';
 import type { Cutoffs } from '../store.js';
-import type { Indices } from './indices.js';
+import { documentId, type Indices } from './indices.js';
 import { allOf, anyOf, type Query, SORT_TIME } from './queries.js';
 
 const KEYS_PER_ROUND = 200;
@@ -14,7 +14,7 @@ export async function expire(
   indices: Indices,
   { events, timelines }: Cutoffs,
 ): Promise<void> {
-  const remove = async (index: string | string[], query: Query, max_docs?: number): Promise<number> => {
+  const remove = async (index: string, query: Query, max_docs?: number): Promise<number> => {
     const request = {
       index,
       query,
@@ -29,28 +29,41 @@ export async function expire(
   if (events !== undefined) {
     const undated = allOf({ term: { [SORT_TIME]: 0 } }, before('event.ingested', events));
     const old = anyOf(before('@timestamp', events), undated);
-    while ((await remove(indices.allEvents, old, EVENTS_PER_ROUND)) === EVENTS_PER_ROUND);
+    for (const index of await unblocked(client, indices.allEvents))
+      while ((await remove(index, old, EVENTS_PER_ROUND)) === EVENTS_PER_ROUND);
   }
   if (timelines === undefined) return;
 
   const isIdle = { range: { active: { lt: timelines } } };
   await client.indices.refresh({ index: indices.submissionRecords, ignore_unavailable: true });
   for (let isMore = true; isMore;) {
-    const { hits } = await client.search({
+    const { hits } = await client.search<{ key: string }>({
       index: indices.submissionRecords,
       query: isIdle,
       size: KEYS_PER_ROUND,
-      _source: false,
+      _source: ['key'],
       ignore_unavailable: true,
     });
-    const keys = hits.hits.flatMap((hit) => hit._id ?? []);
+    const keys = hits.hits.flatMap((hit) => hit._source?.key ?? []);
     if (keys.length === 0) break;
     // Facts first, so that a round that is cut short is found again.
-    await remove(indices.allFacts, anyOf(...keys.map((key) => ({ prefix: { 'event.id': `${key}/` } }))));
-    isMore = (await remove(indices.submissionRecords, allOf({ ids: { values: keys } }, isIdle))) > 0;
+    await remove(indices.facts, anyOf(...keys.map((key) => ({ prefix: { 'event.id': `${key}/` } }))));
+    isMore =
+      (await remove(indices.submissionRecords, allOf({ ids: { values: keys.map(documentId) } }, isIdle))) > 0;
   }
   const inForce = { terms: { 'stagewatch.state': ['firing', 'active'] } };
-  await remove(indices.allRecords, { bool: { filter: before('@timestamp', timelines), must_not: inForce } });
+  await remove(indices.records, { bool: { filter: before('@timestamp', timelines), must_not: inForce } });
+}
+
+/** A month that a life cycle has made read-only is left for that life cycle to delete. */
+async function unblocked(client: Client, index: string): Promise<string[]> {
+  const found = Object.entries(await client.indices.getSettings({ index, expand_wildcards: 'open' }));
+  return found.filter(([, state]) => blocksOf(state).length === 0).map(([name]) => name);
+}
+
+export function blocksOf({ settings }: estypes.IndicesIndexState): string[] {
+  const blocks = Object.entries(settings?.index?.blocks ?? {});
+  return blocks.filter(([, value]) => String(value) === 'true').map(([block]) => block);
 }
 
 function before(field: string, epochMs: number): Query {

@@ -1,7 +1,5 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
-import { DIMENSION_NAMES } from '../../core/model/dimensions.js';
 import { SECOND } from '../../core/model/units.js';
-import type { Check } from '../../core/model/check.js';
 import { latestFormat, refuseNewer, type Upgrade } from '../migrations/migration.js';
 import { statusOf } from './connection.js';
 import type { Indices } from './indices.js';
@@ -22,6 +20,8 @@ export interface FormatRecord {
   /** What must still hold for the record to be replaced. */
   revision?: { if_seq_no: number | undefined; if_primary_term: number | undefined };
 }
+
+export type NamesInUse = Record<'indices' | 'aliases' | 'closed', string[]>;
 
 /** The first release did not record its dimensions. */
 const FIRST_DIMENSIONS = ['model_size', 'gpu', 'mkmlizer_version', 'developer', 'day'];
@@ -60,43 +60,54 @@ export async function saveFormat(
   return { ...record, revision: { if_seq_no: saved._seq_no, if_primary_term: saved._primary_term } };
 }
 
-/** Sets up new indices, or puts back templates that were deleted. Several writers may race. */
-export async function install(target: Target): Promise<void> {
-  const record = await readFormat(target);
-  if (record !== null && (await staleTemplates(target)).length === 0) return;
-  await installTemplates(target);
-  if (record !== null) await updateMappings(target);
-  else await saveFormat(target, { format: latestFormat(target), dimensions: DIMENSION_NAMES });
+/** The component templates are in rising precedence. Those named `@custom` are the operator's. */
+function componentsOf({ prefix }: Indices, pattern: string): string[] {
+  return [`${prefix}@settings`, `${prefix}@custom`, `${templateName(pattern)}@custom`];
+}
+
+function templateName(pattern: string): string {
+  return pattern.replace(/-\*$/, '');
 }
 
 export async function installTemplates(target: Target): Promise<void> {
   const { client, indices } = target;
   const format = latestFormat(target);
+  const components = new Set(indices.templates.flatMap(([pattern]) => componentsOf(indices, pattern)));
+  await Promise.all([...components].map((name) => createComponent(client, name)));
   await Promise.all(
-    indices.templates.map(async ([pattern, properties]) => {
-      const mappings = { dynamic: false, _meta: { format }, properties };
-      await client.indices.putIndexTemplate(
+    indices.templates.map(([pattern, properties]) =>
+      client.indices.putIndexTemplate(
         {
           name: templateName(pattern),
           index_patterns: [pattern],
           priority: TEMPLATE_PRIORITY,
           version: format,
-          template: { mappings, settings: { refresh_interval: REFRESH_INTERVAL } },
+          composed_of: componentsOf(indices, pattern),
+          template: { mappings: { dynamic: false, _meta: { format }, properties } },
         },
         LONG_TIMEOUT,
-      );
-      // Kibana takes its fields from live indices.
-      await createIndex(client, pattern.replace('*', 'undated'));
-    }),
+      ),
+    ),
   );
+}
+
+/** OpenSearch cannot pass over a missing component, so the operator's are made empty. None is ever overwritten. */
+async function createComponent(client: Client, name: string): Promise<void> {
+  const settings = name.endsWith('@custom') ? {} : { refresh_interval: REFRESH_INTERVAL };
+  try {
+    await client.cluster.putComponentTemplate({ name, create: true, template: { settings } }, LONG_TIMEOUT);
+  } catch (error) {
+    if (statusOf(error) !== 400 || !(await client.cluster.existsComponentTemplate({ name }))) throw error;
+  }
 }
 
 /** A template does not touch the indices that exist. */
 export async function updateMappings({ client, indices }: Target): Promise<void> {
-  for (const [index, properties] of indices.templates) await client.indices.putMapping({ index, properties });
+  for (const [index, properties] of indices.templates)
+    await client.indices.putMapping({ index, properties, ignore_unavailable: true, allow_no_indices: true });
 }
 
-async function createIndex(client: Client, index: string): Promise<void> {
+export async function createIndex(client: Client, index: string): Promise<void> {
   try {
     await client.indices.create({ index }, LONG_TIMEOUT);
   } catch (error) {
@@ -105,18 +116,18 @@ async function createIndex(client: Client, index: string): Promise<void> {
   }
 }
 
-function templateName(pattern: string): string {
-  return pattern.replace(/-\*$/, '');
+export async function addAliases(client: Client, aliases: Indices['aliases']): Promise<void> {
+  await client.indices.updateAliases({ actions: aliases.map((add) => ({ add })) }, LONG_TIMEOUT);
 }
 
-async function staleTemplates(target: Target): Promise<string[]> {
+/** Null if we may not see them, as when they were installed for us. */
+export async function staleTemplates(target: Target): Promise<string[] | null> {
   const { client, indices } = target;
   const found: Partial<estypes.IndicesGetIndexTemplateResponse> = await client.indices.getIndexTemplate(
     { name: `${indices.prefix}-*` },
     { ignore: [403, 404] },
   );
-  // A writer whose templates were installed for it may not be allowed to see them.
-  if ('status' in found && found.status === 403) return [];
+  if ('status' in found && found.status === 403) return null;
   const versions = new Map(
     found.index_templates?.map(({ name, index_template }) => [name, index_template.version ?? 0]),
   );
@@ -125,38 +136,13 @@ async function staleTemplates(target: Target): Promise<string[]> {
     .filter((name) => (versions.get(name) ?? 0) < latestFormat(target));
 }
 
-/** Templates that are missing or old, and indices that were made without theirs or take no writes. */
-export async function checkSetUp(target: Target): Promise<Check[]> {
-  const { client, indices } = target;
-  const name = 'templates';
-  if ((await readFormat(target)) === null) {
-    const text = `There are no indices ${indices.prefix}-* yet. The first writer installs them; otherwise check --index-prefix.`;
-    return [{ name, state: 'warning', text }];
-  }
-  const stale = await staleTemplates(target);
-  const existing = await client.indices.get({
-    index: indices.templates.map(([pattern]) => pattern),
-    ignore_unavailable: true,
-  });
-  const faults = Object.entries(existing).flatMap(([index, { mappings, settings }]) => {
-    const blocks = Object.entries(settings?.index?.blocks ?? {}).filter(
-      ([, value]) => String(value) === 'true',
-    );
-    return [
-      ...(mappings?._meta?.format === undefined
-        ? [`${index} was made without its template. Reindex it, or delete it and read the logs again.`]
-        : []),
-      ...blocks.map(
-        ([block]) =>
-          `${index} has the block "${block}". Free the server's disk, or remove index.blocks.${block}.`,
-      ),
-    ];
-  });
-  if (stale.length > 0)
-    faults.unshift(
-      `The templates ${stale.join(', ')} are missing or old. Start a writer that may manage index templates.`,
-    );
-  return faults.length === 0
-    ? [{ name, state: 'ok', text: `The templates and the indices ${indices.prefix}-* are current.` }]
-    : faults.map((text) => ({ name, state: 'failed', text }));
+/** The names of our indices and aliases, and which of the indices are closed. */
+export async function namesInUse(client: Client, { prefix }: Indices): Promise<NamesInUse> {
+  const found = await client.indices.resolveIndex({ name: `${prefix}-*`, expand_wildcards: 'all' });
+  const nameOf = ({ name }: { name: string }): string => name;
+  return {
+    indices: found.indices.map(nameOf),
+    aliases: found.aliases.map(nameOf),
+    closed: found.indices.filter(({ attributes }) => attributes.includes('closed')).map(nameOf),
+  };
 }

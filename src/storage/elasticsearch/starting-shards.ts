@@ -11,7 +11,7 @@ export async function onceStarted<Result>(read: () => Promise<Result>): Promise<
       return await read();
     } catch (error) {
       const isStarting =
-        error instanceof StagewatchError || (statusOf(error) === 503 && /shard/i.test(String(error)));
+        (error instanceof StagewatchError || statusOf(error) === 503) && /shard/i.test(String(error));
       if (!isStarting) throw error;
     }
     await sleep(delayMs);

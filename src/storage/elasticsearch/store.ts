@@ -2,7 +2,7 @@ import type { Client, estypes } from '@elastic/elasticsearch';
 import type { Check } from '../../core/model/check.js';
 import type { Dimension } from '../../core/model/dimensions.js';
 import { StagewatchError } from '../../core/model/errors.js';
-import type { LogEvent } from '../../core/model/events.js';
+import { type LogEvent, refOf } from '../../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
@@ -14,12 +14,14 @@ import { DEFAULT_UPGRADE } from '../migrations/index.js';
 import { latestFormat, type Upgrade } from '../migrations/migration.js';
 import type { Cutoffs, EventFilter, Filter, Refusal, Slice, StageFilter, Store } from '../store.js';
 import { fromStored } from '../stored-names.js';
-import { connect, type ElasticsearchOptions, explained, locationOf } from './connection.js';
+import { checkSetUp } from './check.js';
+import { connect, type ElasticsearchOptions, explained, indexError, locationOf } from './connection.js';
 import { type EventDocument, eventOf } from './documents.js';
-import { Indices } from './indices.js';
+import { documentId, Indices, recordId } from './indices.js';
+import { install, restartSubmissionRecords } from './install.js';
 import { eventQuery, factQuery, holdsText, type Query, recordQuery, SORT_TIME } from './queries.js';
 import { expire } from './retention.js';
-import { checkSetUp, install, readFormat, type Target } from './set-up.js';
+import { readFormat, type Target } from './set-up.js';
 import { type Sources, type StageIndex, stageTallies, termsOf } from './tallies.js';
 import { ElasticsearchWriter, type SubmissionDocument } from './writer.js';
 
@@ -37,7 +39,11 @@ export class ElasticsearchStore implements Store {
   private readonly indices: Indices;
   private connection: Promise<Client> | null = null;
   private isInstalled = false;
+  /** Until the indices have been set up, a missing one means an empty store and is no fault. */
   private isReadable = false;
+  /** The indices that were written since the last refresh. Null stands for all, since other processes write too. */
+  private written: Set<string> | null = null;
+  private refreshing: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly options: ElasticsearchOptions,
@@ -52,28 +58,37 @@ export class ElasticsearchStore implements Store {
     if (this.isInstalled) return;
     await this.connected(async (target) => {
       await upgradeIndices(target, this.clock);
-      await install(target);
+      await install(target, this.clock);
     });
     this.isInstalled = this.isReadable = true;
   }
 
   async write(batch: Batch): Promise<Refusal[]> {
     await this.prepare();
-    try {
-      return await this.using((client) =>
-        new ElasticsearchWriter(client, this.indices, this.clock).write(batch),
-      );
-    } catch (error) {
-      // The server that comes back may be an empty one.
-      this.isInstalled = false;
-      throw error;
-    }
+    const refusals = await this.writing((client) =>
+      new ElasticsearchWriter(client, this.indices, this.clock).write(batch),
+    );
+    for (const index of this.writtenBy(batch, refusals)) this.written?.add(index);
+    return refusals;
   }
 
   async refresh(): Promise<void> {
-    const { allEvents, submissionRecords, allFacts, allRecords } = this.indices;
-    const index = [allEvents, submissionRecords, ...allFacts, ...allRecords];
-    await this.using((client) => client.indices.refresh({ index, ignore_unavailable: true }));
+    const { indices } = this;
+    const index = [
+      ...(this.written ?? [indices.allEvents, ...this.timelineIndices(), indices.ofRecord('alert')]),
+    ];
+    this.written = new Set();
+    // A write makes a deleted index again, but without its aliases. So this is where a writer finds it gone.
+    const refresh = (client: Client): Promise<unknown> =>
+      client.indices.refresh({ index, ignore_unavailable: !this.isReadable });
+    // One that is under way may hold what this caller wrote.
+    this.refreshing = this.refreshing.catch(() => null).then(() => index.length > 0 && this.writing(refresh));
+    await this.refreshing;
+  }
+
+  /** Lets `reprocess` fill the index of submission records again, if it is gone. */
+  restartSubmissionRecords(): Promise<void> {
+    return this.connected((target) => restartSubmissionRecords(target, this.clock));
   }
 
   async ping(): Promise<void> {
@@ -81,10 +96,8 @@ export class ElasticsearchStore implements Store {
   }
 
   async submissionRecord(key: string): Promise<SubmissionRecord | null> {
-    const found = await this.using((client) =>
-      client.get<SubmissionDocument>({ index: this.indices.submissionRecords, id: key }, { ignore: [404] }),
-    );
-    return found._source ? fromStored(found._source.dossier) : null;
+    const [found] = await this.byId<SubmissionDocument>(this.indices.submissionRecords, [key]);
+    return found ? fromStored(found.dossier) : null;
   }
 
   async submissions(filter: Filter, slice: Slice): Promise<Submission[]> {
@@ -138,10 +151,9 @@ export class ElasticsearchStore implements Store {
 
   async recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]> {
     if (ids.length === 0) return [];
-    const { docs } = await this.using((client) =>
-      client.mget<RecordDocument<Body>>({ index: this.indices.ofRecord(kind), ids }),
-    );
-    return docs.flatMap((doc) => ('_source' in doc ? (doc._source?.stagewatch.record ?? []) : []));
+    const own = ids.map((id) => recordId(kind, id));
+    const found = await this.byId<RecordDocument<Body>>(this.indices.ofRecord(kind), own);
+    return found.map(({ stagewatch }) => stagewatch.record);
   }
 
   expire(cutoffs: Cutoffs): Promise<void> {
@@ -156,7 +168,8 @@ export class ElasticsearchStore implements Store {
     const index = this.indices.ofFact('stage');
     const stages: StageIndex = {
       count: async (query) =>
-        (await this.using((client) => client.count({ index, query, ignore_unavailable: true }))).count,
+        (await this.using((client) => client.count({ index, query, ignore_unavailable: !this.isReadable })))
+          .count,
       distinct: (query, sources) => this.distinct(index, query, sources),
     };
     return stageTallies(stages, factQuery(filter, 'stage.name'), grouping, filter.stage !== undefined);
@@ -215,12 +228,50 @@ export class ElasticsearchStore implements Store {
   }
 
   private search<Document>(request: estypes.SearchRequest): Promise<estypes.SearchResponse<Document>> {
-    const strictly = {
-      ignore_unavailable: true,
-      allow_partial_search_results: false,
-      track_total_hits: false,
-    };
-    return this.using((client) => client.search<Document>({ ...request, ...strictly }));
+    return this.using((client) =>
+      client.search<Document>({
+        ...request,
+        ignore_unavailable: !this.isReadable,
+        // Otherwise a closed month is passed over in silence.
+        expand_wildcards: ['open', 'closed'],
+        allow_partial_search_results: false,
+        track_total_hits: false,
+      }),
+    );
+  }
+
+  private async byId<Document>(index: string, ids: string[]): Promise<Document[]> {
+    const { docs } = await this.using((client) => client.mget<Document>({ index, ids: ids.map(documentId) }));
+    return docs.flatMap((doc) => {
+      if ('error' in doc && this.isReadable) throw indexError(doc.error, doc._index);
+      return '_source' in doc ? (doc._source ?? []) : [];
+    });
+  }
+
+  private timelineIndices(): string[] {
+    return [this.indices.submissionRecords, this.indices.ofFact('submission')];
+  }
+
+  private writtenBy(batch: Batch, refusals: Refusal[]): string[] {
+    const { events, corrections, observations, amendments = [], records = [] } = batch;
+    const refused = new Set(refusals.map(({ id }) => id));
+    const refs = [...[...events, ...amendments].map(refOf), ...corrections.map(({ event }) => event)];
+    return [
+      ...refs.filter(([id]) => !refused.has(id)).map((ref) => this.indices.ofEvent(ref)),
+      ...(observations.length > 0 ? this.timelineIndices() : []),
+      ...records.map(({ kind }) => this.indices.ofRecord(kind)),
+    ];
+  }
+
+  /** After a failure nothing is taken for granted: the server that comes back may be an empty one. */
+  private async writing<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    try {
+      return await this.using(work);
+    } catch (error) {
+      this.isInstalled = false;
+      this.written = null;
+      throw error;
+    }
   }
 
   /** Only a writer upgrades the indices. Until it has, each query looks at their format again. */
@@ -233,7 +284,7 @@ export class ElasticsearchStore implements Store {
           `The indices ${target.name} have the older store format ${record.format}. Start a writer of this version, which upgrades them.`,
         );
       }
-      this.isReadable = true;
+      if (record !== null) this.isReadable = true;
       return work(target.client, target);
     });
   }

@@ -1,7 +1,7 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
 import { StagewatchError } from '../../core/model/errors.js';
 import { type LogEvent, refOf, versionOf } from '../../core/model/events.js';
-import { type Fact, FACT_KINDS, type FactKind } from '../../core/model/facts.js';
+import { type Fact, FACT_KINDS } from '../../core/model/facts.js';
 import {
   type Batch,
   isProvisional,
@@ -23,8 +23,9 @@ import type { Clock } from '../../runtime/clock.js';
 import type { Refusal } from '../store.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
 import { operation, type Operation, sendBulk, type Settled } from './bulk.js';
+import { indexError } from './connection.js';
 import { eventDocument, factDocument, recordDocument } from './documents.js';
-import type { Indices } from './indices.js';
+import { documentId, type Indices, recordId } from './indices.js';
 import { onceStarted } from './starting-shards.js';
 
 export interface SubmissionDocument {
@@ -90,7 +91,7 @@ export class ElasticsearchWriter {
         throw new StagewatchError('unavailable', `Elasticsearch refused ${refusal.id}: ${refusal.reason}.`);
       after = records.at(-1)?.key;
     }
-    await client.indices.refresh({ index: indices.allFacts });
+    await client.indices.refresh({ index: indices.facts });
   }
 
   private now(): string {
@@ -113,8 +114,8 @@ export class ElasticsearchWriter {
       ...amendments.map((event) => put(event, { amendments: [event] }, {})),
       ...records.map((record) => {
         const target = {
-          _index: indices.ofRecord(record.kind),
-          _id: record.id,
+          _index: indices.records,
+          _id: recordId(record.kind, record.id),
           version: record.version,
           version_type: 'external_gte',
         } as const;
@@ -168,20 +169,13 @@ export class ElasticsearchWriter {
   private async read(keys: string[]): Promise<Held[]> {
     const { docs } = await this.client.mget<SubmissionDocument>({
       index: this.indices.submissionRecords,
-      ids: keys,
+      ids: keys.map(documentId),
     });
-    return docs.map((doc) => {
-      if ('error' in doc) {
-        if (doc.error.type === 'index_not_found_exception')
-          return { record: emptyRecord(doc._id), unchanged: null };
-        throw new StagewatchError(
-          'unavailable',
-          `Elasticsearch cannot read ${doc._index}: ${doc.error.reason ?? doc.error.type}. Check its health.`,
-        );
-      }
+    return docs.map((doc, at) => {
+      if ('error' in doc) throw indexError(doc.error, doc._index);
       const { _source, _seq_no: if_seq_no = 0, _primary_term: if_primary_term = 0 } = doc;
       return {
-        record: _source ? fromStored(_source.dossier) : emptyRecord(doc._id),
+        record: _source ? fromStored(_source.dossier) : emptyRecord(keys[at] ?? doc._id),
         unchanged: _source ? { if_seq_no, if_primary_term } : null,
       };
     });
@@ -209,8 +203,7 @@ export class ElasticsearchWriter {
       dossier: toStored({ ...withinLimits(after), retired }),
     };
     const put = unchanged === null ? { create: target } : { index: { ...target, ...unchanged } };
-    const drop = (id: string): Operation =>
-      operation(source, { delete: this.factTarget(kindOfFact(id, key), id, after) });
+    const drop = (id: string): Operation => operation(source, { delete: this.factTarget(id, after) });
     return {
       record: after === before ? [] : [operation(source, put, document)],
       facts: [...operations, ...retired.map(drop)],
@@ -227,22 +220,18 @@ export class ElasticsearchWriter {
   ): { timeline: Timeline; operations: Operation[] } {
     const timeline = reconcile(record);
     const operations = allFacts(record, timeline).map((fact) => {
-      const index = { ...this.factTarget(fact.kind, fact.id, record), version_type };
+      const index = { ...this.factTarget(fact.id, record), version_type };
       return operation(source, { index }, factDocument(fact, timeline.submission, now));
     });
     return { timeline, operations };
   }
 
   /** A fact's version is its submission record's, so a writer that fell behind cannot undo a newer one. */
-  private factTarget(kind: FactKind, _id: string, { version }: SubmissionRecord): estypes.BulkOperationBase {
-    return { _index: this.indices.ofFact(kind), _id, version, version_type: 'external' };
+  private factTarget(_id: string, { version }: SubmissionRecord): estypes.BulkOperationBase {
+    return { _index: this.indices.facts, _id, version, version_type: 'external' };
   }
 }
 
 function allFacts(record: SubmissionRecord, timeline: Timeline): Fact[] {
   return hasEvidence(record) ? FACT_KINDS.flatMap((kind) => factsOf(timeline, kind)) : [];
-}
-
-function kindOfFact(id: string, key: string): FactKind {
-  return id.slice(key.length + 1).split('/', 1)[0] as FactKind;
 }

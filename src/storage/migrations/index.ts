@@ -1,8 +1,9 @@
 import { addCauses } from './causes.js';
+import { mergeIndices } from './merge-indices.js';
 import type { Migration, Upgrade } from './migration.js';
 
 /** In the order of their formats, from 2. One that has been released never changes. */
-const MIGRATIONS: Migration[] = [addCauses];
+const MIGRATIONS: Migration[] = [addCauses, mergeIndices];
 
 export const DEFAULT_UPGRADE: Upgrade = {
   migrations: MIGRATIONS,
