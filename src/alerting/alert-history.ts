@@ -19,7 +19,8 @@ const RECENT_SUBMISSIONS = 500;
 export class AlertHistory {
   readonly stageHistory: () => Promise<StageHistory>;
   readonly recentSubmissions: () => Promise<Submission[]>;
-  readonly silences: () => Promise<Silence[]>;
+  /** Null until the store has answered once. */
+  readonly silences: () => Promise<Silence[] | null>;
   /** While the store is away, this is the ping that will find it back. */
   private pinging: Promise<unknown> | null = null;
   private isAway = false;
@@ -31,7 +32,7 @@ export class AlertHistory {
     this.recentSubmissions = this.cached([], REUSE_MS, () =>
       store.submissions({}, { limit: RECENT_SUBMISSIONS }),
     );
-    this.silences = this.cached([], 0, () => new Silences(context).inForce());
+    this.silences = this.cached<Silence[] | null>(null, 0, () => new Silences(context).inForce());
   }
 
   async alerts(keys: string[], ids: string[], timeoutMs: number): Promise<AlertRecord[]> {

@@ -74,7 +74,9 @@ export class DeliveryQueue {
     for (const delivery of due) {
       const { alert } = delivery;
       const now = clock.now();
-      if (alert.state === 'firing' && isSilenced(alert, silences, now)) {
+      // After a restart, what a silence held stays held until the store can say that the silence is over.
+      const isHeld = silences === null ? delivery.heldFor === 'silence' : isSilenced(alert, silences, now);
+      if (alert.state === 'firing' && isHeld) {
         putOff.add(alert.id);
         journal.postpone({ ...delivery, heldFor: 'silence' }, now + SILENCE_CHECK_MS);
       } else if (putOff.has(alert.id)) journal.remove(due.filter((each) => each.alert.id === alert.id));
@@ -136,7 +138,7 @@ export class DeliveryQueue {
     const firing = (await firingIn(local))
       .map(({ body }) => body)
       .filter((alert) => !alert.historic && this.takes(alert));
-    const silences = firing.length === 0 ? [] : await history.silences();
+    const silences = firing.length === 0 ? [] : ((await history.silences()) ?? []);
     for (const alert of firing)
       if (!isSilenced(alert, silences, clock.now())) await this.notifier.send(alert, stop);
   }
