@@ -3,7 +3,7 @@ import { SECOND } from '../core/model/units.js';
 import { headerOf, inventModel } from './models.js';
 import { Random } from './random.js';
 import { type Life, live, type SideRunStart } from './submission.js';
-import type { SimulatedLine } from './thread.js';
+import type { Habits, SimulatedLine } from './thread.js';
 
 export interface Scenario {
   seed: number;
@@ -13,21 +13,32 @@ export interface Scenario {
   /** Epoch milliseconds. */
   start: number;
   sideRunStart?: SideRunStart;
+  habits?: Habits;
+  /** Submissions arrive in groups of this many, within a second of each other. */
+  burst?: number;
 }
 
 export const USUAL_DEPLOY_S = 290;
 const NOISE_PER_SUBMISSION = 4;
 
 /** Submissions that arrive at random, and the one log that their threads share. */
-export function simulate({ seed, submissions, atOnce, start, sideRunStart = 'after_deployment' }: Scenario): {
+export function simulate({
+  seed,
+  submissions,
+  atOnce,
+  start,
+  sideRunStart = 'after_deployment',
+  habits,
+  burst = 1,
+}: Scenario): {
   lives: Life[];
   log: SimulatedLine[];
 } {
   const random = new Random(seed);
   let time = start;
   const lives = Array.from({ length: submissions }, (_, index) => {
-    time += random.wait(USUAL_DEPLOY_S / atOnce) * SECOND;
-    return live(inventModel(random, 1000 + index), time, random, sideRunStart);
+    time += random.wait(index % burst === 0 ? (burst * USUAL_DEPLOY_S) / atOnce : 1 / burst) * SECOND;
+    return live(inventModel(random, 1000 + index), time, random, sideRunStart, habits);
   });
   const noise = Array.from({ length: NOISE_PER_SUBMISSION * submissions }, () => ({
     time: random.between(start, time + USUAL_DEPLOY_S * SECOND),

@@ -2,7 +2,7 @@ import { SECOND } from '../core/model/units.js';
 import type { Model } from './models.js';
 import type { Random } from './random.js';
 import { convert, runProfiler, type Scene, startService, stress, trigger } from './stages.js';
-import { type SimulatedLine, Thread, type TrueStage } from './thread.js';
+import { type Habits, type SimulatedLine, Thread, type TrueStage } from './thread.js';
 
 /** A submission's whole life, and the truth about it. */
 export interface Life {
@@ -19,7 +19,7 @@ export interface Life {
 /** Nothing in a scoring run names its submission, so when it starts matters. The pipeline may do any of these. */
 export type SideRunStart = 'after_deployment' | 'after_trigger' | 'after_a_while';
 
-type Fate = 'deployed' | 'job_fails' | 'never_ready' | 'no_responses' | 'some_requests_fail';
+type Fate = 'deployed' | 'job_fails' | 'never_ready' | 'no_responses' | 'some_requests_fail' | 'crashes';
 
 const FATES: [Fate, share: number][] = [
   ['job_fails', 0.03],
@@ -30,12 +30,19 @@ const FATES: [Fate, share: number][] = [
 
 const FAILURE_RATES: Partial<Record<Fate, number>> = { no_responses: 0.6, some_requests_fail: 0.3 };
 
-export function live(model: Model, submittedAt: number, random: Random, sideRunStart: SideRunStart): Life {
+export function live(
+  model: Model,
+  submittedAt: number,
+  random: Random,
+  sideRunStart: SideRunStart,
+  habits?: Habits,
+): Life {
   let draw = random.next();
-  const fate = FATES.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
+  const fates: typeof FATES = [...FATES, ['crashes', habits?.crashShare ?? 0]];
+  const fate = fates.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
   const threads: Thread[] = [];
   const sceneAt = (time: number): Scene => {
-    const thread = new Thread(time, random);
+    const thread = new Thread(time, random, habits);
     threads.push(thread);
     return { thread, model, random };
   };
@@ -71,7 +78,9 @@ function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDe
   const isDeployed =
     thread.stage('MKMLizer', () => convert(scene, fate === 'job_fails')) &&
     thread.stage('MKMLTemplater', () => thread.work(random.between(0.03, 0.12))) &&
-    thread.stage('MKMLDeployer', () => startService(scene, model.key, fate === 'never_ready')) &&
+    thread.stage('MKMLDeployer', () =>
+      fate === 'crashes' ? crash(scene) : startService(scene, model.key, fate === 'never_ready'),
+    ) &&
     thread.stage('StressChecker', () => {
       failedRequests = stress(scene, FAILURE_RATES[fate] ?? 0, fate !== 'no_responses');
       return fate !== 'no_responses';
@@ -81,13 +90,22 @@ function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDe
 
   // When no response comes, the pipeline's log just stops, with no error and no status.
   if (fate === 'no_responses') return { failedRequests, isDeployed };
-  if (!isDeployed)
+  if (!isDeployed && fate !== 'crashes')
     thread.print(`clean up pipeline due to error=DeploymentError('${fate.replace('_', ' ')}')`);
   thread.print(
     'Shutdown handler de-registered',
     `${model.id} status is now ${isDeployed ? 'deployed' : 'failed'} due to DeploymentManager action`,
   );
   return { failedRequests, isDeployed };
+}
+
+/** The error names no submission, and the clean-up holds back the status line that does. */
+function crash({ thread, model, random }: Scene): false {
+  thread.print(`Creating inference service ${model.key}`);
+  thread.work(random.between(0, 60));
+  thread.print(`clean up pipeline due to error=ApiException('request ${random.whole(1, 1e9)} was refused')`);
+  thread.work(random.between(1, 3));
+  return false;
 }
 
 /** Returns when it ended. */
