@@ -1,11 +1,15 @@
 import { type Command, Option } from 'commander';
-import { type Flags, withJson, withLimit, withNotifiers, withStore } from './flags.js';
+import { type Flags, withCsv, withJson, withLimit, withNotifiers, withStore } from './flags.js';
 
 export function addAlertCommands(program: Command): void {
   const load = (): Promise<typeof import('./commands/alerts.js')> => import('./commands/alerts.js');
   const alerts = withStore(
     withJson(
-      withLimit(program.command('alerts').description('list alerts, firing and past; silence or test them')),
+      withCsv(
+        withLimit(
+          program.command('alerts').description('list alerts, firing and past; silence or test them'),
+        ),
+      ),
       'a JSON array',
     ),
   )

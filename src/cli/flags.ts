@@ -53,6 +53,10 @@ export function withJson(command: Command, what: string): Command {
   return command.option('--json', `print ${what}`);
 }
 
+export function withCsv(command: Command): Command {
+  return command.addOption(new Option('--csv', 'print CSV').conflicts('json'));
+}
+
 export function withAddress(command: Command): Command {
   return command
     .option('--host <address>', 'listen on this address (default: 127.0.0.1)')

@@ -1,11 +1,10 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { VERSION } from '../core/model/version.js';
 import { addAlertCommands } from './alert-commands.js';
 import {
   type Flags,
   withAddress,
   withConfig,
-  withDimensions,
   withFilters,
   withJson,
   withLimit,
@@ -15,6 +14,7 @@ import {
 } from './flags.js';
 import { addKibanaCommands } from './kibana-commands.js';
 import { addProbeCommands } from './probe-commands.js';
+import { addQueryCommands } from './query-commands.js';
 import { addUpkeepCommands } from './upkeep-commands.js';
 
 const PATHS = 'files, folders, globs, or - for standard input';
@@ -71,39 +71,7 @@ export function createProgram(): Command {
     );
 
   program.commandsGroup('Asking:');
-  withStore(withJson(command('timeline', 'show what happened to one submission'), 'the timeline as JSON'))
-    .argument('<id>', 'its id, its key, or the name of its job, service or pod')
-    .action(async (id: string, flags: Flags) => (await import('./commands/timeline.js')).timeline(id, flags));
-
-  withStore(
-    withFilters(
-      withJson(withLimit(command('submissions', 'list submissions, newest first')), 'a JSON array'),
-    ),
-  ).action(async (flags: Flags) => (await import('./commands/submissions.js')).submissions(flags));
-
-  withStore(
-    withFilters(
-      withJson(withLimit(command('events', 'list stored events in time order')), 'one JSON event a line'),
-    ),
-  )
-    .option('--submission <id>', 'of this submission')
-    .option('--kind <kind>', 'of this kind, such as stage_end or unknown')
-    .option('--search <text>', 'whose message has this text in it')
-    .action(async (flags: Flags) => (await import('./commands/events.js')).events(flags));
-
-  withDimensions(
-    withStore(withFilters(withJson(command('stages', 'show statistics of stage durations'), 'a JSON array'))),
-  )
-    .addOption(new Option('--csv', 'print CSV').conflicts('json'))
-    .action(async (flags: Flags) => (await import('./commands/stages.js')).stages(flags));
-
-  withStore(withJson(command('compare', 'set two submissions side by side'), 'the comparison as JSON'))
-    .argument('<a>', 'one submission')
-    .argument('<b>', 'the other')
-    .action(async (a: string, b: string, flags: Flags) =>
-      (await import('./commands/compare.js')).compare(a, b, flags),
-    );
-
+  addQueryCommands(program);
   addAlertCommands(program);
 
   addProbeCommands(program);

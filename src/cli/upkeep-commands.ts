@@ -11,6 +11,10 @@ export function addUpkeepCommands(program: Command): void {
   command(program, 'migrate', 'copy the embedded store into Elasticsearch').action(async (flags: Flags) =>
     (await import('./commands/migrate.js')).migrateCommand(flags),
   );
+  command(program, 'backup', 'copy the embedded store to a file, also while it is served')
+    .argument('<file>', 'where to; a folder that holds it as stagewatch.db is a data folder')
+    .option('--force', 'replace the file if it exists')
+    .action(async (file: string, flags: Flags) => (await import('./commands/backup.js')).backup(file, flags));
 
   const load = (): Promise<typeof import('./commands/refused.js')> => import('./commands/refused.js');
   const refused = program

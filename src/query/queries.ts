@@ -1,4 +1,5 @@
 import type { LogEvent } from '../core/model/events.js';
+import type { SubmissionRecord } from '../core/model/observations.js';
 import type { Distribution, StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
 import { distributionsOf } from '../core/stats/distributions.js';
 import { stageStatistics } from '../core/stats/stage-statistics.js';
@@ -24,7 +25,11 @@ export class Queries {
   }
 
   async timeline(spelling: string): Promise<Timeline> {
-    const timeline = reconcile(await requireSubmissionRecord(this.store, spelling));
+    return this.timelineOf(await requireSubmissionRecord(this.store, spelling));
+  }
+
+  async timelineOf(record: SubmissionRecord): Promise<Timeline> {
+    const timeline = reconcile(record);
     return {
       ...timeline,
       findings: findingsOf(

@@ -25,7 +25,8 @@ export const eventSchema: z.ZodType = z.object({
 });
 
 const figure = z.number().nullable();
-const { kind, outcome } = timelineSchema.shape.runs.element.shape;
+const { kind, outcome, start } = timelineSchema.shape.runs.element.shape;
+const chosenRuns = z.array(z.object({ kind, outcome, start, nth: z.number(), of: z.number() }));
 const measured = z
   .object({ outcome, duration_s: figure })
   .nullable()
@@ -34,6 +35,12 @@ const measured = z
 export const comparisonSchema: z.ZodType<Comparison> = z.object({
   a: submissionSchema,
   b: submissionSchema,
+  configuration: z
+    .array(z.object({ name: z.string(), a: text, b: text }))
+    .describe('The settings that differ'),
+  runs: z
+    .object({ a: chosenRuns, b: chosenRuns })
+    .describe('Of each kind, the latest that succeeded, or else the latest'),
   figures: z.array(z.object({ name: z.string(), a: figure, b: figure })),
   parts: z.array(
     z.object({
@@ -42,7 +49,7 @@ export const comparisonSchema: z.ZodType<Comparison> = z.object({
       step: text,
       a: measured,
       b: measured,
-      difference_s: figure.describe('`b` less `a`'),
+      difference_s: figure.describe('`b` less `a`, where both succeeded'),
     }),
   ),
 });

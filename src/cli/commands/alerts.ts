@@ -10,6 +10,7 @@ import { publicUrlOf } from '../../runtime/setting-types.js';
 import { openStore } from '../../storage/open.js';
 import { checked, collect, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
+import { printList } from '../lists.js';
 import { print, printJson, reportFault, tell, tellNothingFound } from '../output.js';
 import { type Column, table } from '../terminal/table.js';
 import { moment, screenOf } from '../terminal/text.js';
@@ -21,6 +22,18 @@ const ALERT_COLUMNS: Column<Alert>[] = [
   { title: 'STATE', cell: ({ state, silenced }) => (silenced === true ? 'silenced' : state) },
   { title: 'RULE', cell: ({ rule }) => rule },
   { title: 'SUMMARY', cell: ({ summary }) => summary },
+];
+
+const ALERT_FIELDS: (keyof Alert)[] = [
+  'id',
+  'fired_at',
+  'resolved_at',
+  'state',
+  'rule',
+  'severity',
+  'submission',
+  'stage',
+  'summary',
 ];
 
 const SILENCE_COLUMNS: Column<Silence>[] = [
@@ -38,8 +51,7 @@ export function showAlerts(flags: Flags): Promise<void> {
         listAlerts({ store: queries.store, clock: systemClock }, query),
       ),
     );
-    if (flags.json === true) await printJson(found);
-    else if (found.length > 0) await print(table(found, ALERT_COLUMNS, screenOf(process.stdout)));
+    await printList(found, flags, ALERT_COLUMNS, ALERT_FIELDS);
     if (found.length === 0) tellNothingFound('alerts', location);
   });
 }

@@ -1,12 +1,15 @@
 import { COMPARED_TRAITS } from '../../core/model/records.js';
-import type { Comparison, Measured } from '../../core/timeline/findings/comparison.js';
+import type { ChosenRun, Comparison, Measured } from '../../core/timeline/findings/comparison.js';
 import { withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
 import { print, printJson } from '../output.js';
 import { table } from '../terminal/table.js';
-import { duration, screenOf } from '../terminal/text.js';
+import { clipped, duration, screenOf } from '../terminal/text.js';
 
 type Row = [what: string, a: string | null, b: string | null, change?: string];
+
+const BLANK: Row = ['', '', ''];
+const VALUE_WIDTH = 32;
 
 export function compare(first: string, second: string, flags: Flags): Promise<void> {
   return withQueries(flags, async (queries) => {
@@ -23,28 +26,45 @@ export function compare(first: string, second: string, flags: Flags): Promise<vo
   });
 }
 
-function rowsOf({ a, b, figures, parts }: Comparison): Row[] {
+function rowsOf({ a, b, configuration, runs, figures, parts }: Comparison): Row[] {
   const facts = COMPARED_TRAITS.map((name): Row => [name.replace('_', ' '), a[name], b[name]]);
+  const settings = configuration.map(({ name, a: from, b: to }): Row => [`  ${name}`, ...excerpts(from, to)]);
   const measures = figures.map(({ name, a: from, b: to }): Row => {
     const shown = (value: number | null): string | null =>
       value === null ? null : name.endsWith('_s') ? duration(value) : String(value);
     return [name.replace(/_s$/, '').replaceAll('_', ' '), shown(from), shown(to), change(from, to, shown)];
   });
-  const stages = parts.flatMap(({ run, stage, step, a: from, b: to }, at): Row[] => [
+  const stages = parts.flatMap(({ run, stage, step, a: from, b: to, difference_s }, at): Row[] => [
     ...(run === parts[at - 1]?.run
       ? []
-      : ([
-          ['', '', ''],
-          [run, '', ''],
-        ] satisfies Row[])),
+      : [BLANK, [run, which(runs.a, run), which(runs.b, run)] satisfies Row]),
     [
       step === null ? `  ${stage}` : `    ${step}`,
       measured(from),
       measured(to),
-      change(from?.duration_s ?? null, to?.duration_s ?? null, duration),
+      difference_s === null ? '' : change(from?.duration_s ?? null, to?.duration_s ?? null, duration),
     ],
   ]);
-  return [...[...facts, ...measures].filter(([, from, to]) => (from ?? to) !== null), ...stages];
+  return [
+    ...[...facts, ...measures].filter(([, from, to]) => (from ?? to) !== null),
+    ...(settings.length === 0 ? [] : [BLANK, ['settings that differ', '', ''] satisfies Row, ...settings]),
+    ...stages,
+  ];
+}
+
+/** Long values, such as prompt templates, are shown from just before where they differ. */
+function excerpts(a: string | null, b: string | null): [string | null, string | null] {
+  let same = 0;
+  while (same < (a?.length ?? 0) && a?.[same] === b?.[same]) same++;
+  const from = same > VALUE_WIDTH / 2 ? same - VALUE_WIDTH / 4 : 0;
+  const excerpt = (text: string | null): string | null =>
+    text && clipped(`${from > 0 ? '…' : ''}${text.slice(from)}`, VALUE_WIDTH);
+  return [excerpt(a), excerpt(b)];
+}
+
+function which(runs: ChosenRun[], kind: string): string {
+  const run = runs.find((each) => each.kind === kind);
+  return run === undefined || run.of === 1 ? '' : `run ${run.nth} of ${run.of}`;
 }
 
 function measured(part: Measured | null): string | null {

@@ -4,14 +4,27 @@ import { printable } from '../../runtime/printable.js';
 import { listingsOf, withQueries } from '../asking.js';
 import { eventLines } from '../event-lines.js';
 import type { Flags } from '../flags.js';
+import { csvRows } from '../lists.js';
 import { print, printBytes, tellNothingFound } from '../output.js';
+import { csv } from '../terminal/table.js';
 import { moment, type Screen, screenOf } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 500;
+const FIELDS: (keyof LogEvent)[] = [
+  'time',
+  'time_source',
+  'submission',
+  'stage',
+  'kind',
+  'level',
+  'message',
+  'id',
+];
 
 export function events(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
     const screen = screenOf(process.stdout);
+    if (flags.csv === true) await print(csv([FIELDS]));
     let count = 0;
     for await (const page of listingsOf(eventsQuery, flags, DEFAULT_LIMIT, (query) =>
       queries.events(query),
@@ -19,7 +32,9 @@ export function events(flags: Flags): Promise<void> {
       count += page.length;
       await (flags.json === true
         ? printBytes(eventLines(page))
-        : print(page.flatMap((event) => inWords(event, flags.submission === undefined, screen))));
+        : flags.csv === true
+          ? print(csvRows(page, FIELDS))
+          : print(page.flatMap((event) => inWords(event, flags.submission === undefined, screen))));
     }
     if (count === 0) tellNothingFound('events', location);
   });

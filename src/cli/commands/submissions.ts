@@ -1,10 +1,12 @@
+import { TRAITS } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { submissionsQuery } from '../../query/inputs.js';
 import { collect, listingsOf, withQueries } from '../asking.js';
 import type { Flags } from '../flags.js';
-import { print, printJson, tellNothingFound } from '../output.js';
-import { type Column, table } from '../terminal/table.js';
-import { clipped, duration, moment, screenOf } from '../terminal/text.js';
+import { printList } from '../lists.js';
+import { tellNothingFound } from '../output.js';
+import type { Column } from '../terminal/table.js';
+import { clipped, duration, moment } from '../terminal/text.js';
 
 const DEFAULT_LIMIT = 50;
 
@@ -17,13 +19,21 @@ const COLUMNS: Column<Submission>[] = [
   { title: 'MODEL', cell: ({ model }) => model && clipped(model, 40) },
 ];
 
+const FIELDS: (keyof Submission)[] = [
+  'time',
+  ...TRAITS,
+  'time_to_deploy_s',
+  'failed_stages',
+  'failed_requests',
+  'stress_p50_s',
+];
+
 export function submissions(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
     const found = await collect(
       listingsOf(submissionsQuery, flags, DEFAULT_LIMIT, (query) => queries.submissions(query)),
     );
-    if (flags.json === true) await printJson(found);
-    else if (found.length > 0) await print(table(found, COLUMNS, screenOf(process.stdout)));
+    await printList(found, flags, COLUMNS, FIELDS);
     if (found.length === 0) tellNothingFound('submissions', location);
   });
 }

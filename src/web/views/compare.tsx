@@ -4,12 +4,7 @@ import { groupBy } from '../../core/model/collections.js';
 import { byName, DIMENSION_NAMES, DIMENSIONS } from '../../core/model/dimensions.js';
 import { COMPARED_TRAITS } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
-import type {
-  ComparedFigure,
-  ComparedPart,
-  Comparison,
-  Measured,
-} from '../../core/timeline/findings/comparison.js';
+import type { ComparedFigure, Comparison, Measured } from '../../core/timeline/findings/comparison.js';
 import { duration, figure, latency, nameOf, NONE, percentOf } from '../format.js';
 import { Field, submitted } from '../parts/fields.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
@@ -38,7 +33,7 @@ const FIGURES: Record<string, [label: string, format: Format]> = {
 export function CompareView({ parameters: { a, b } }: Route): VNode {
   return (
     <div class="stack">
-      <Heading title="Compare" note="The latest run of each kind, stage by stage." />
+      <Heading title="Compare" note="Of each kind, the latest run that succeeded, or else the latest." />
       <form
         class="card form"
         key={`${a ?? ''} ${b ?? ''}`}
@@ -97,7 +92,7 @@ function Compared(names: { a: string; b: string }): VNode {
         <div class="stack comparison">
           <Summary {...comparison} />
           {[...groupBy(comparison.parts, ({ run }) => run)].map(([run, parts]) => (
-            <Parts run={run} parts={parts} />
+            <Parts run={run} parts={parts} runs={comparison.runs} />
           ))}
         </div>
       )}
@@ -117,7 +112,7 @@ function took(side: Measured | null): number | null {
   return side?.outcome === 'succeeded' ? side.duration_s : null;
 }
 
-function Summary({ a, b, figures }: Comparison): VNode {
+function Summary({ a, b, configuration, figures }: Comparison): VNode {
   const link = (submission: Submission): VNode => (
     <a href={submissionLink(submission.key)}>{nameOf(submission)}</a>
   );
@@ -140,6 +135,14 @@ function Summary({ a, b, figures }: Comparison): VNode {
         cellClass="number"
         rows={figures.map(figureRow)}
       />
+      {configuration.length > 0 && (
+        <Sides
+          title="Settings that differ"
+          columns={['Setting', 'A', 'B']}
+          cellClass="text"
+          rows={configuration.map((setting) => [setting.name, setting.a ?? NONE, setting.b ?? NONE])}
+        />
+      )}
     </div>
   );
 }
@@ -170,7 +173,12 @@ function Sides({
   );
 }
 
-function Parts({ run, parts }: { run: string; parts: ComparedPart[] }): VNode {
+function Parts({ run, parts, runs }: { run: string } & Pick<Comparison, 'parts' | 'runs'>): VNode {
+  const which = Object.entries({ A: runs.a, B: runs.b }).flatMap(([side, chosen]) =>
+    chosen
+      .filter(({ kind, of }) => kind === run && of > 1)
+      .map(({ nth, of }) => `${side}: run ${nth} of ${of}`),
+  );
   const longest_s = Math.max(...parts.flatMap(({ a, b }) => [a?.duration_s ?? 0, b?.duration_s ?? 0]));
   const words = (side: Measured | null): VNode | string =>
     side === null ? (
@@ -187,7 +195,7 @@ function Parts({ run, parts }: { run: string; parts: ComparedPart[] }): VNode {
     />
   );
   return (
-    <Card title={run.charAt(0).toUpperCase() + run.slice(1)}>
+    <Card title={run.charAt(0).toUpperCase() + run.slice(1)} note={which.join(', ')}>
       <Table
         label={`Stages of the ${run} run`}
         rows={parts}
