@@ -1,1 +1,2 @@
+export { alertPolicy } from './decide.js';
 export { ImportedAlerts } from './imported-alerts.js';

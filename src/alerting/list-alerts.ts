@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Alert } from '../core/model/alerts.js';
+import type { Alert, Silence } from '../core/model/alerts.js';
 import { type Listing, listingOf, recordsQuery, requireSubmissionRecord } from '../query/index.js';
 import type { Clock } from '../runtime/clock.js';
-import { sortTime, type Store } from '../storage/store.js';
+import { type SortKey, sortTime, type Store } from '../storage/store.js';
 import { isSilenced } from './delivery-policy.js';
 import { ruleName } from './rules/index.js';
 import { Silences } from './silences.js';
@@ -10,31 +10,48 @@ import { Silences } from './silences.js';
 export const alertsQuery = recordsQuery.extend({
   rule: ruleName.optional(),
   state: z.enum(['firing', 'resolved']).optional(),
+  silenced: z.stringbool().optional().describe('Whether a silence covers it now'),
 });
 export type AlertsQuery = z.infer<typeof alertsQuery>;
+
+const SCANNED_AT_ONCE = 1000;
 
 /** Newest first. */
 export async function listAlerts(
   context: { store: Store; clock: Clock },
-  { limit, cursor, submission, rule, ...filter }: AlertsQuery,
+  { limit, cursor, submission, rule, silenced, ...filter }: AlertsQuery,
 ): Promise<Listing<Alert>> {
   const { store, clock } = context;
   const submissions =
     submission === undefined ? undefined : [(await requireSubmissionRecord(store, submission)).key];
-  const [found, silences] = await Promise.all([
-    store.records<Alert>(
+  const silences = await new Silences(context).inForce();
+  const alerts: Alert[] = [];
+  // The store does not know which alerts are silenced, so it is read until enough have passed.
+  for (let after = cursor; alerts.length <= limit;) {
+    const size = silenced === undefined ? limit + 1 : SCANNED_AT_ONCE;
+    const found = await store.records<Alert>(
       'alert',
       { ...filter, name: rule, submissions },
-      { limit: limit + 1, after: cursor },
-    ),
-    new Silences(context).inForce(),
-  ]);
-  const alerts = found.map(({ body }) => ({
-    ...body,
+      { limit: size, after },
+    );
+    const read = found.map(({ body }) => listed(body, silences, clock.now()));
+    alerts.push(...read.filter((alert) => silenced === undefined || alert.silenced === silenced));
+    if (read.length < size) break;
+    after = read.map(keyOf).at(-1);
+  }
+  return listingOf(alerts, limit, keyOf);
+}
+
+function listed(alert: Alert, silences: Silence[], now: number): Alert {
+  return {
+    ...alert,
     // Older versions stored neither.
-    cause: body.cause ?? null,
-    owner: body.owner ?? null,
-    silenced: body.state === 'firing' && isSilenced(body, silences, clock.now()),
-  }));
-  return listingOf(alerts, limit, ({ fired_at, id }) => [sortTime(fired_at), id]);
+    cause: alert.cause ?? null,
+    owner: alert.owner ?? null,
+    silenced: alert.state === 'firing' && isSilenced(alert, silences, now),
+  };
+}
+
+function keyOf({ fired_at, id }: Alert): SortKey {
+  return [sortTime(fired_at), id];
 }

@@ -6,6 +6,7 @@ import type { Listing } from '../query/listing.js';
 import { Queries } from '../query/queries.js';
 import { systemClock } from '../runtime/clock.js';
 import { openStore } from '../storage/open.js';
+import { demoHint, hasOnlyDemoStore } from './demo-store.js';
 import type { Flags } from './flags.js';
 import { tell } from './output.js';
 
@@ -15,7 +16,9 @@ export async function withQueries(
   flags: Flags,
   ask: (queries: Queries, location: string) => Promise<void>,
 ): Promise<void> {
-  const store = await openStore(loadSettings(flags, process.env), 'existing');
+  const settings = loadSettings(flags, process.env);
+  if (hasOnlyDemoStore(settings)) tell(demoHint(settings));
+  const store = await openStore(settings, 'existing');
   try {
     await ask(new Queries(store, systemClock), store.location);
   } finally {

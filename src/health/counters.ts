@@ -81,10 +81,7 @@ export class IngestCounters {
     const lag_s =
       last.time_source === 'observed' ? Math.max(0, now - Date.parse(last.time ?? '')) / SECOND : null;
     this.lag_s = lag_s ?? this.lag_s;
-    const name =
-      last.pod === undefined
-        ? source
-        : `${last.pod.name}${last.pod.container === null ? '' : `/${last.pod.container}`}`;
+    const name = nameOfStream(source, last);
     const lines = (this.streams.get(source)?.lines ?? 0) + counts.lines;
     this.streams.delete(source);
     this.streams.set(source, { name, lines, read_at: new Date(now).toISOString(), lag_s });
@@ -107,6 +104,13 @@ export class IngestCounters {
     const earlier = { lines: this.total.lines - recent.lines, unknown: this.total.unknown - recent.unknown };
     return { recent, earlier, examples: this.examples };
   }
+}
+
+/** A file or a pushed stream may hold the lines of many pods, so it goes by its own name. */
+function nameOfStream(source: string, { pod }: LogEvent): string {
+  const own = /^(?:path|push):(.*)/s.exec(source)?.[1];
+  if (own !== undefined || pod === undefined || !/^(?:pod|otlp):/.test(source)) return own ?? source;
+  return pod.container === null ? pod.name : `${pod.name}/${pod.container}`;
 }
 
 function dropOldest(map: Map<unknown, unknown>, most: number): void {

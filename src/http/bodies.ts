@@ -6,7 +6,7 @@ import { codeOf, messageOf, StagewatchError } from '../core/model/errors.js';
 import { tryParseJson } from '../core/model/json.js';
 import { LIMITS } from '../core/model/limits.js';
 
-const PUSH_ROUTES = ['/api/v1/logs', '/v1/logs'];
+const PUSH_ROUTES = ['/api/v1/logs', '/api/v1/uploads', '/v1/logs'];
 const MOST_JSON_BYTES = 1024 * 1024;
 
 export function inMebibytes(bytes: number): string {

@@ -11,6 +11,14 @@ import { STORE } from '../storage/tokens.js';
 import { type ProbeRun, probeRunSchema } from './probes.js';
 import { ProbeQueue } from './queue.js';
 import { listRuns, probesQuery, type ProbesQuery, requireRun } from './runs.js';
+import type { ProbeSettings } from './settings.js';
+
+const allowanceSchema = z.object({
+  allowed: z.array(z.string()),
+  max_requests: z.number().describe('Of one probe'),
+  max_concurrency: z.number().describe('Also the largest batch size'),
+});
+export type Allowance = z.infer<typeof allowanceSchema>;
 
 export const probeId = z.string().min(1).max(100);
 export const NO_SUCH_PROBE = {
@@ -26,6 +34,7 @@ export class ProbesController {
   constructor(
     @Inject(STORE) private readonly store: Store,
     @Inject(RUNTIME.clock) private readonly clock: Clock,
+    @Inject(RUNTIME.settings) private readonly settings: ProbeSettings,
     @Optional() @Inject(ProbeQueue) private readonly queue?: ProbeQueue,
   ) {}
 
@@ -37,12 +46,13 @@ export class ProbesController {
 
   @Get('probes/allowed')
   @Answers(
-    'The URLs that this service may probe',
-    z.object({ allowed: z.array(z.string()) }),
+    'The URLs that this service may probe, and its limits',
+    allowanceSchema,
     'Their patterns; none on a replica',
   )
-  allowedUrls(): { allowed: string[] } {
-    return { allowed: this.queue?.allowed ?? [] };
+  allowedUrls(): Allowance {
+    const { probe_max_requests: max_requests, probe_max_concurrency: max_concurrency } = this.settings;
+    return { allowed: this.queue?.allowed ?? [], max_requests, max_concurrency };
   }
 
   @Get('probes/:id')

@@ -78,7 +78,7 @@ export const submissionName = z.string().min(1).max(500).describe('By any spelli
 
 export const submissionsQuery = z.strictObject({
   ...filters,
-  search: name.describe("Any part of its name, its developer's or its model's"),
+  search: name.describe("Words, each a part of its name, its job's, its developer's or its model's"),
   outcome: z
     .enum(['succeeded', 'failed', 'running', 'unfinished'])
     .optional()
@@ -103,6 +103,9 @@ export const eventsQuery = z.strictObject({
   submission: submissionName.optional(),
   kind: z.enum(EVENT_KINDS).optional(),
   search: name.describe('Plain text in the message'),
+  stream: z.string().min(1).max(2000).optional().describe("An event's `stream`"),
+  order: z.enum(['oldest', 'newest']).optional().describe('Which come first; by default, the oldest'),
+  start: z.string().min(1).max(2000).optional().describe('The id of the event to start with'),
   ...paging,
 });
 

@@ -25,7 +25,7 @@ export const deployTimesSchema = z.object({
 
 export const unknownLinesSchema = z.object({
   lines: z.number().describe('How many were grouped'),
-  complete: z.boolean().describe('False if there are more, and only the oldest were grouped'),
+  complete: z.boolean().describe('False if there are more, and only the newest were grouped'),
   templates: z.array(
     z.object({
       template: z.string().describe('With `<*>` where its lines differ'),

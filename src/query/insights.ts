@@ -88,7 +88,10 @@ export async function unknownLines(
   let lines = 0;
   let after: SortKey | undefined;
   do {
-    const events = await store.events({ ...period, kind: 'unknown' }, { limit: MOST_PER_LISTING + 1, after });
+    const events = await store.events(
+      { ...period, kind: 'unknown' },
+      { limit: MOST_PER_LISTING + 1, after, order: 'newest' },
+    );
     const listing = events.slice(0, MOST_PER_LISTING);
     for (const { message } of listing) miner.add(message);
     lines += listing.length;

@@ -64,7 +64,7 @@ export class QueriesController {
   }
 
   @Get('events')
-  @Answers('Events, oldest first', listingSchema(eventSchema), 'One page')
+  @Answers('Events, by default the oldest first', listingSchema(eventSchema), 'One page')
   events(@Query({ schema: eventsQuery }) query: EventsQuery): Promise<Listing<LogEvent>> {
     return this.queries.events(query);
   }

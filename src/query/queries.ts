@@ -1,3 +1,4 @@
+import { StagewatchError } from '../core/model/errors.js';
 import type { LogEvent } from '../core/model/events.js';
 import type { SubmissionRecord } from '../core/model/observations.js';
 import type { Distribution, StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
@@ -7,7 +8,7 @@ import { compare, type Comparison } from '../core/timeline/findings/comparison.j
 import { findingsOf } from '../core/timeline/findings/findings.js';
 import { reconcile } from '../core/timeline/reconcile.js';
 import type { Clock } from '../runtime/clock.js';
-import { type SortKey, sortTime, type Store } from '../storage/store.js';
+import { type EventFilter, type SortKey, sortTime, type Store } from '../storage/store.js';
 import { requireSubmissionRecord } from './find-submission.js';
 import type { ComparisonQuery, EventsQuery, StagesQuery, SubmissionsQuery } from './inputs.js';
 import { type Listing, listingOf } from './listing.js';
@@ -49,6 +50,8 @@ export class Queries {
   async events({
     limit,
     cursor,
+    order,
+    start,
     submission,
     developer,
     model,
@@ -63,8 +66,18 @@ export class Queries {
       const { key } = await requireSubmissionRecord(this.store, submission);
       submissions = submissions?.filter((each) => each === key) ?? [key];
     }
-    const found = await this.store.events({ ...filter, submissions }, { limit: limit + 1, after: cursor });
-    return listingOf(found, limit, ({ time, id }) => [sortTime(time), id]);
+    const wanted = { ...filter, submissions };
+    const keyOf = ({ time, id }: LogEvent): SortKey => [sortTime(time), id];
+    const first = start === undefined || cursor !== undefined ? [] : [await this.event(start, wanted)];
+    const after = cursor ?? first.map(keyOf)[0];
+    const rest = await this.store.events(wanted, { limit: limit + 1, after, order });
+    return listingOf([...first, ...rest], limit, keyOf);
+  }
+
+  private async event(id: string, filter: EventFilter): Promise<LogEvent> {
+    const [event] = await this.store.events({ ...filter, id }, { limit: 1 });
+    if (event !== undefined) return event;
+    throw new StagewatchError('not_found', `No event that passes the filters has the id ${id}.`);
   }
 
   async stages({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Listing<StageStatistics>> {

@@ -16,7 +16,7 @@ export interface Filter {
   model?: string | undefined;
   status?: string | undefined;
   stage?: string | undefined;
-  /** Any part of a submission's name, its developer's or its model's, in any case. */
+  /** Words, each of which is a part of a submission's name, its developer's or its model's, in any case. */
   search?: string | undefined;
   /** Only submissions with a stage that passes this. */
   having?: StageFilter | undefined;
@@ -30,6 +30,8 @@ export interface StageFilter extends Omit<Filter, 'having'>, DimensionFilter {
 export interface EventFilter extends Pick<Filter, 'since' | 'until' | 'stage'> {
   submissions?: string[] | undefined;
   kind?: Kind | undefined;
+  id?: string | undefined;
+  stream?: string | undefined;
   /** Plain text to find in the message. ASCII letters match in any case. */
   search?: string | undefined;
 }
@@ -40,6 +42,11 @@ export type SortKey = [timeMs: number, id: string];
 export interface Slice {
   limit: number;
   after?: SortKey | undefined;
+}
+
+export interface EventSlice extends Slice {
+  /** Which come first. By default, the oldest. */
+  order?: 'oldest' | 'newest' | undefined;
 }
 
 export function sortTime(time: string | null): number {
@@ -80,8 +87,7 @@ export interface Store {
   /** Newest first. */
   submissions(filter: Filter, slice: Slice): Promise<Submission[]>;
   submissionKeys(filter: Filter): Promise<string[]>;
-  /** Oldest first. */
-  events(filter: EventFilter, slice: Slice): Promise<LogEvent[]>;
+  events(filter: EventFilter, slice: EventSlice): Promise<LogEvent[]>;
   /** In the order of their ids, which keeps each stream together and in order. */
   eventsAfter(id: string, limit: number): Promise<LogEvent[]>;
   /** In the order of their keys, provisional ones included. */

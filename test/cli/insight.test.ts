@@ -141,4 +141,6 @@ test('the demo fills a store of its own with a month of simulated runs, and keep
   expect(submissions.length).toBeGreaterThan(500);
   expect(Date.now() - Date.parse(submissions.at(-1).time)).toBeGreaterThan(29 * 86_400_000);
   expect([existsSync(join(folder, 'stagewatch.db')), await service.stop()]).toEqual([false, 0]);
+  const { stderr } = await stagewatch(['submissions', '--data-dir', folder]);
+  expect(stderr).toContain(`give --data-dir ${join(folder, 'demo')}.`);
 });

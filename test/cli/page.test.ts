@@ -73,6 +73,34 @@ describe('with the examples in its store', () => {
       templates: [{ template: 'warmed cache <*>', count: 2100 }],
     });
   });
+
+  test('an upload is history, names all its submissions, and changes nothing when it is sent again', async () => {
+    const log = Array.from({ length: 120 }, (_, at) => converted(`up-${at}-v1`, 5)).join('');
+    const upload = async () => {
+      const { body } = await service.send('POST', '/api/v1/uploads', log + failingCheck('up-119-v1'));
+      return [body, await service.all('events', { search: 'up-' })];
+    };
+    const first = await upload();
+    expect(first[0].submissions).toHaveLength(120);
+    expect(await upload()).toEqual(first);
+    expect(await service.all('alerts', { submission: 'up-119-v1' })).toMatchObject([{ historic: true }]);
+  });
+
+  test('silenced alerts are listed apart from the others', async () => {
+    const firing = await service.all('alerts', { state: 'firing' });
+    await service.send('POST', '/api/v1/silences', JSON.stringify({ submission: 'up-119-v1', for: '1h' }));
+    const ids = async (silenced) =>
+      (await service.all('alerts', { state: 'firing', silenced, limit: 1 })).map(({ id }) => id);
+    const idsOf = (isOwn) =>
+      firing.filter(({ submission }) => (submission === 'up-119-v1') === isOwn).map(({ id }) => id);
+    expect([await ids('true'), await ids('false')]).toEqual([idsOf(true), idsOf(false)]);
+    expect(idsOf(true)).toHaveLength(1);
+  });
+
+  test('a pushed stream keeps its own name, whichever pods its lines are of', async () => {
+    await service.push('mixed', '[pod/acme-v1-mkmlizer-x7k2p/main] Downloaded to shared memory in 3.0s\n');
+    expect((await service.get('/api/v1/status')).body.streams[0].name).toBe('mixed');
+  });
 });
 
 test('a writer and a replica both tell of changes, and stop with their streams open', async () => {

@@ -184,7 +184,13 @@ export function describeStore(createStore) {
     test('submissions are found by any part of a name, and by how a stage ended', async () => {
       expect(await keys({ search: 'Otter_70' })).toEqual(['umbra-otter-70b-v2']);
       expect(await keys({ search: 'northwind/HERON' })).toEqual(['northwind-heron-story--731-v1']);
-      for (const search of ['unknown', '%', '*']) expect(await keys({ search })).toEqual([]);
+      for (const search of [
+        '70b  UMBRA',
+        'umbra-otter-70b-v2-mkmlizer',
+        'umbra-otter-70b-v2-predictor-7d9f-x2',
+      ])
+        expect(await keys({ search })).toEqual(['umbra-otter-70b-v2']);
+      for (const search of ['unknown', '%', '*', 'umbra heron']) expect(await keys({ search })).toEqual([]);
       expect(await keys({ outcome: 'failed' })).toEqual(['globex-heron-61-v4', 'umbra-otter-70b-v2']);
       expect(await keys({ outcome: 'failed', stage: 'MKMLizer' })).toEqual(['umbra-otter-70b-v2']);
       expect(await keys({ outcome: 'failed', stage: 'StressChecker' })).toEqual([]);
@@ -247,6 +253,20 @@ export function describeStore(createStore) {
         );
       },
     );
+
+    test('events are read both ways from any one of them, within its stream', async () => {
+      const { stream } = (await store.events({ kind: 'retry' }))[0];
+      const all = (await store.events()).filter((event) => event.stream === stream);
+      const around = async (query) => {
+        const asked = { stream, start: all[20].id, limit: 15, ...query };
+        const { items, next } = await store.queries.events(eventsQuery.parse(asked));
+        const more = await store.queries.events(eventsQuery.parse({ ...asked, limit: 1000, cursor: next }));
+        return [...items, ...more.items];
+      };
+      expect(await around({})).toEqual(all.slice(20));
+      expect(await around({ order: 'newest' })).toEqual(all.slice(0, 21).reverse());
+      await expect(around({ start: 'lost:1' })).rejects.toMatchObject({ fault: 'not_found' });
+    });
 
     test.each([
       ['submissions', submissionsQuery, 2],

@@ -1,14 +1,13 @@
-import { join } from 'node:path';
 import { runService } from '../../app/server.js';
 import { loadSettings } from '../../app/settings/load.js';
 import { settingsSchema } from '../../app/settings/schema.js';
 import { DemoSource } from '../../simulator/demo-source.js';
+import { demoHint, demoStoreOf } from '../demo-store.js';
 import type { Flags } from '../flags.js';
 
-/** Simulated runs never share a store with real ones, and never wake anyone. */
+/** Simulated runs never wake anyone. */
 export function demo(flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
-  const apart = { data_dir: join(settings.data_dir, 'demo'), index_prefix: `${settings.index_prefix}-demo` };
   const { alert_notifiers, alert_rules } = settingsSchema.parse({});
   const unheard = {
     alert_webhook: undefined,
@@ -17,7 +16,8 @@ export function demo(flags: Flags): Promise<void> {
     alert_notifiers,
     alert_rules,
   };
-  return runService({ ...settings, ...apart, ...unheard }, (_, clock) =>
-    Promise.resolve({ sources: [new DemoSource(clock)], descriptions: ['a simulated pipeline'] }),
-  );
+  return runService({ ...settings, ...demoStoreOf(settings), ...unheard }, (log, clock) => {
+    log.info({}, demoHint(settings));
+    return Promise.resolve({ sources: [new DemoSource(clock)], descriptions: ['a simulated pipeline'] });
+  });
 }

@@ -1,7 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import { FILTER_DIMENSIONS, UNKNOWN } from '../../core/model/dimensions.js';
-import { submissionKey } from '../../core/model/names.js';
 import type { RecordFilter } from '../../core/model/records.js';
+import { type SearchWord, searchWords } from '../search-words.js';
 import type { EventFilter, Filter, StageFilter } from '../store.js';
 import { fieldOf } from './indices.js';
 
@@ -45,14 +45,14 @@ function ofSubmissions(keys: string[] | undefined): Query | false {
 }
 
 /** What is not known is stored as a word, which a search must not find. */
-function found(search: string): Query {
+function found(word: SearchWord): Query {
   const known = (field: string, text: string): Query => ({
     bool: { filter: containing(field, text), must_not: { term: { [field]: UNKNOWN } } },
   });
   return anyOf(
-    known('submission.key', submissionKey(search)),
-    known('submission.developer', search),
-    known('submission.model', search),
+    known('submission.key', word.key),
+    known('submission.developer', word.text),
+    known('submission.model', word.text),
   );
 }
 
@@ -67,7 +67,7 @@ export function factQuery(filter: StageFilter, stageField: string, keys?: string
     model !== undefined && containing('submission.model', model),
     term('submission.status', status),
     term(stageField, stage),
-    search !== undefined && found(search),
+    ...searchWords(search).map(found),
     ofSubmissions(keys),
     term('stagewatch.outcome', outcome),
     least_s !== undefined && { range: { 'stagewatch.duration_s': { gte: least_s } } },
@@ -87,12 +87,14 @@ export function recordQuery(filter: RecordFilter): Query {
 
 /** Finds every event that may match. The index knows words, not text, so `holdsText` checks each one. */
 export function eventQuery(filter: EventFilter): Query {
-  const { submissions, kind, stage, search = '' } = filter;
+  const { submissions, kind, stage, id, stream, search = '' } = filter;
   const words = search.match(/[a-z0-9]{1,40}/gi) ?? [];
   return allOf(
     inPeriod(filter),
     ofSubmissions(submissions),
     term('event.action', kind),
+    term('event.id', id),
+    term('stagewatch.stream', stream),
     term('stage.name', stage),
     ...words.slice(0, MOST_SEARCH_WORDS).map((word) => containing('message', word.toLowerCase())),
   );

@@ -12,7 +12,16 @@ import { type Clock, systemClock } from '../../runtime/clock.js';
 import { upgradeIndices } from '../migrations/elasticsearch.js';
 import { DEFAULT_UPGRADE } from '../migrations/index.js';
 import { latestFormat, type Upgrade } from '../migrations/migration.js';
-import type { Cutoffs, EventFilter, Filter, Refusal, Slice, StageFilter, Store } from '../store.js';
+import type {
+  Cutoffs,
+  EventFilter,
+  EventSlice,
+  Filter,
+  Refusal,
+  Slice,
+  StageFilter,
+  Store,
+} from '../store.js';
 import { fromStored } from '../stored-names.js';
 import { checkSetUp } from './check.js';
 import { connect, type ElasticsearchOptions, explained, indexError, locationOf } from './connection.js';
@@ -113,14 +122,15 @@ export class ElasticsearchStore implements Store {
     return this.keysIn(this.indices.ofFact('submission'), await this.submissionQuery(filter));
   }
 
-  async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
+  async events(filter: EventFilter, { limit, after, order }: EventSlice): Promise<LogEvent[]> {
+    const direction = order === 'newest' ? 'desc' : 'asc';
     const found: LogEvent[] = [];
     const size = filter.search === undefined ? limit : Math.max(limit, SCANNED_AT_ONCE);
     for (let search_after: estypes.SortResults | undefined = after; found.length < limit;) {
       const { hits }: estypes.SearchResponse<EventDocument> = await this.search({
         index: this.indices.allEvents,
         query: eventQuery(filter),
-        sort: [{ [SORT_TIME]: 'asc' }, { 'event.id': 'asc' }],
+        sort: [{ [SORT_TIME]: direction }, { 'event.id': direction }],
         search_after,
         size,
       });

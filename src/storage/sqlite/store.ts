@@ -1,13 +1,22 @@
 import type { Database } from 'better-sqlite3';
 import { type Dimension, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
 import type { LogEvent } from '../../core/model/events.js';
-import { submissionKey } from '../../core/model/names.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
 import type { StageTally } from '../../core/stats/stage-statistics.js';
 import type { Clock } from '../../runtime/clock.js';
-import type { Cutoffs, EventFilter, Filter, Refusal, Slice, StageFilter, Store } from '../store.js';
+import { searchWords } from '../search-words.js';
+import type {
+  Cutoffs,
+  EventFilter,
+  EventSlice,
+  Filter,
+  Refusal,
+  Slice,
+  StageFilter,
+  Store,
+} from '../store.js';
 import { fromStored, type Stored } from '../stored-names.js';
 import { translated } from './database.js';
 import { expire } from './retention.js';
@@ -71,18 +80,22 @@ export class SqliteStore implements Store {
     return this.column('SELECT key FROM submissions', ofSubmissions(filter), 'ORDER BY key');
   }
 
-  async events(filter: EventFilter, { limit, after }: Slice): Promise<LogEvent[]> {
+  async events(filter: EventFilter, { limit, after, order }: EventSlice): Promise<LogEvent[]> {
+    const [beyond, direction] = order === 'newest' ? ['<', 'DESC'] : ['>', 'ASC'];
     const rows = await this.select<EventRow>(
       SELECT_EVENTS,
       [
         ...inPeriod(filter),
         oneOf('submission', filter.submissions),
         ['kind = ?', filter.kind],
+        ['id = ?', filter.id],
+        // An event's id is its stream, a colon and its position.
+        ["id > ? || ':' AND id < ? || ';'", filter.stream, filter.stream],
         ['stage = ?', filter.stage],
         ['instr(lower(message), lower(?)) > 0', filter.search],
-        ['time_ms >= ? AND (time_ms, id) > (?, ?)', after?.[0], after?.[0], after?.[1]],
+        [`time_ms ${beyond}= ? AND (time_ms, id) ${beyond} (?, ?)`, after?.[0], after?.[0], after?.[1]],
       ],
-      `ORDER BY time_ms, id LIMIT ${limit}`,
+      `ORDER BY time_ms ${direction}, id ${direction} LIMIT ${limit}`,
     );
     return rows.map(eventOf);
   }
@@ -197,7 +210,7 @@ function aboutSubmission({ developer, model, status, search }: Filter): Conditio
     ['developer = ? COLLATE NOCASE', developer],
     ['instr(lower(model), lower(?)) > 0', model],
     ['status = ?', status],
-    [`(${isFound})`, search && submissionKey(search), search, search],
+    ...searchWords(search).map(({ key, text }): Condition => [`(${isFound})`, key, text, text]),
   ];
 }
 

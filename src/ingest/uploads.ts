@@ -1,0 +1,73 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import type { ImportedAlerts } from '../alerting/index.js';
+import { StagewatchError } from '../core/model/errors.js';
+import { LIMITS } from '../core/model/limits.js';
+import type { Engine } from '../core/read/stream-reader.js';
+import type { Clock } from '../runtime/clock.js';
+import type { Store } from '../storage/store.js';
+import { ingest, type IngestSummary } from './import.js';
+import { decodedBody } from './sources/pushed-body.js';
+import type { Input } from './sources/source.js';
+
+export interface UploadSummary extends IngestSummary {
+  warnings: string[];
+}
+
+export interface UploadContext {
+  engine: Engine;
+  store: Store;
+  newAlerts: () => ImportedAlerts;
+  clock: Clock;
+}
+
+/** Small enough that the service answers other requests between chunks. */
+const CHUNK_BYTES = 64 * 1024;
+const MOST_IN_HAND = LIMITS.pushBytesInHand / LIMITS.requestBytes;
+
+/** Stores a saved file as `stagewatch ingest` does: it notifies nobody, and the same file again changes nothing. */
+export class Uploads {
+  private latest: Promise<unknown> = Promise.resolve();
+  private inHand = 0;
+
+  constructor(private readonly context: UploadContext) {}
+
+  /** Files take turns, so that only one is held decompressed. */
+  async add(name: string, decompress: () => Promise<Buffer>): Promise<UploadSummary> {
+    if (this.inHand >= MOST_IN_HAND)
+      throw new StagewatchError('unavailable', 'Too many files are being uploaded at once. Try again.');
+    this.inHand++;
+    const summary = this.latest.then(async () => this.store(name, await decodedBody(await decompress())));
+    this.latest = summary.catch(() => undefined).then(() => this.inHand--);
+    return summary;
+  }
+
+  private async store(name: string, text: Buffer): Promise<UploadSummary> {
+    const { engine, store, newAlerts, clock } = this.context;
+    const warnings: string[] = [];
+    const writer = { mostAtOnce: 1, write: store.write.bind(store), close: () => Promise.resolve() };
+    const summary = await ingest(
+      [inputOf(name, text)],
+      { engine, store, writer, alerts: newAlerts(), clock },
+      {
+        onWarning: (warning) => warnings.push(warning),
+        onFault: (error) => {
+          throw error;
+        },
+      },
+    );
+    return { ...summary, warnings };
+  }
+}
+
+function inputOf(name: string, text: Buffer): Input {
+  return {
+    name,
+    bytes: text.length,
+    async *read(): AsyncGenerator<Buffer> {
+      for (let at = 0; at < text.length; at += CHUNK_BYTES) {
+        yield text.subarray(at, at + CHUNK_BYTES);
+        await yieldTurn();
+      }
+    },
+  };
+}
