@@ -1,3 +1,4 @@
+import { tagIn } from '../src/core/model/names.js';
 import type { Prefixes } from '../src/core/model/statements.js';
 import { parseTimestamp } from '../src/core/model/time.js';
 import type { Prefix } from './kit/form.js';
@@ -23,15 +24,10 @@ const worker: Prefix = {
   examples: { '[rank0]: ': {}, '(EngineCore pid=12) ': {} },
 };
 
-const ID = String.raw`[A-Za-z0-9][\w.-]{0,200}`;
-const VERSIONED_ID = String.raw`${ID}[_-]v\d+`;
-const TAG = String.raw`(?:submission(?:_id)?[=:] ?(${ID})|\[(${VERSIONED_ID})\])`;
-const TAG_ANYWHERE = new RegExp(String.raw`${TAG}|(?:^|\s)(${ID}_v\d+)(?=\s)`);
+const VERSIONED_ID = String.raw`[A-Za-z0-9][\w.-]{0,200}[_-]v\d+`;
 
 function readTag(image: string, into: Prefixes): void {
-  const match = TAG_ANYWHERE.exec(image);
-  const tag = match?.[1] ?? match?.[2] ?? match?.[3] ?? null;
-  if (tag !== 'None') into.tag ??= tag;
+  into.tag ??= tagIn(image) ?? null;
 }
 
 const submissionTag: Prefix = {
@@ -51,7 +47,7 @@ const submissionTag: Prefix = {
   },
 };
 
-const STAMP = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
+const STAMP = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4}(?=\]))?`;
 const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,]\d{1,9})?`;
 const LEVELS = '(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)';
 const LEVEL = String.raw`(?:\[ *${LEVELS} *\]|${LEVELS}\b)`;
@@ -70,7 +66,7 @@ const FIELD_AFTER_LEVEL = [
 const AFTER_LEVEL = `(?:${GAP}(?:${FIELD_AFTER_LEVEL}){0,4}|:(?:${LOGGER}:)?|(?![^]))`;
 const LOGGING = [
   `${CLOCK}:${LEVELS}:`,
-  String.raw`\[?(?:${STAMP}|${CLOCK})\]?(?:${GAP}|:)(?:(?:${BRACKETED}|${NAME})(?:${GAP}|:)){0,3}?${LEVEL}${AFTER_LEVEL}`,
+  String.raw`\[?(?:${STAMP}|${CLOCK})\]?(?:${GAP}|:)(?:(?:${BRACKETED}|${NAME}|\d{1,7})(?:${GAP}|:)){0,3}?${LEVEL}${AFTER_LEVEL}`,
   `${LEVEL}${AFTER_LEVEL}`,
   String.raw`\[?${STAMP}\]?(?:${GAP}|(?![^]))`,
 ].join('|');
@@ -100,8 +96,39 @@ const logging: Prefix = {
     '2025-06-02T11:15:01.2+02:00 | INFO     | pipeline:run:88 - ': { level: 'info', time: 1748855701200 },
     '2025-06-02 09:15:01 INFO pipeline.stages: ': { level: 'info', time: 1748855701000 },
     '2025-06-02 09:15:01 INFO [acme-otter_v2] ': { level: 'info', time: 1748855701000, tag: 'acme-otter_v2' },
+    '2025-06-02 09:15:01.200 1 kserve INFO [model.py:load():88] ': { level: 'info', time: 1748855701200 },
+    '[2025-06-02 11:15:01 +0200] [7] [INFO] ': { level: 'info', time: 1748855701000 },
     'ERROR 05-03 00:18:17 [core.py:1136] ': { level: 'error' },
   },
 };
 
-export const prefixes: Prefix[] = [relayedJob, worker, submissionTag, logging];
+const GLOG_LEVELS: Record<string, string> = { I: 'info', W: 'warning', E: 'error', F: 'fatal' };
+
+/** Its date has no year, so it gives no time. */
+const glog: Prefix = {
+  token: token('Glog', new RegExp(String.raw`[IWEF]\d{4} ${CLOCK} +\d{1,20} \S{1,200}:\d+\](?: |(?![^]))`), {
+    startsWith: 'IWEF',
+  }),
+  read: (image, into) => {
+    into.level = GLOG_LEVELS[image.charAt(0)] ?? null;
+  },
+  examples: { 'W0602 09:15:01.200000      23 stages.py:88] ': { level: 'warning' } },
+};
+
+const structlog: Prefix = {
+  token: token(
+    'Structlog',
+    new RegExp(String.raw`(?:${STAMP} )?\[(?:debug|info|warning|error|critical|exception) *\](?: |(?![^]))`),
+    { startsWith: '[12' },
+  ),
+  read: (image, into) => {
+    into.time ??= parseTimestamp(STAMP_ANYWHERE.exec(image)?.[0] ?? '');
+    into.level = /\[(\w+)/.exec(image)?.[1] ?? null;
+  },
+  // The logger's name in brackets, and then pairs whose values are Python's reprs.
+  trailer:
+    /(?<! ) +(?:\[[a-z_][\w.]*\]|[a-z_][\w.]*=(?:'[^']*'|"[^"]*"|\[[^\]]*\]|\{[^}]*\}|\w*\([^)]*\)|[^\s()]*))$/,
+  examples: { '2025-06-02 09:15:01 [info     ] ': { level: 'info', time: 1748855701000 } },
+};
+
+export const prefixes: Prefix[] = [relayedJob, worker, submissionTag, glog, structlog, logging];

@@ -1,3 +1,4 @@
+import { looksLikeSubmission } from '../src/core/model/names.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
 
@@ -9,6 +10,8 @@ export const statusForm: Form = phrase({
     if (status === undefined) return null;
     return { kind: 'status', submission_id, status: status.toLowerCase(), reason };
   },
+  isLoose: (said) =>
+    said.kind === 'status' && said.submission_id !== null && !looksLikeSubmission(said.submission_id),
   examples: {
     'acme-otter_v2 status is now deployed due to DeploymentManager action': {
       kind: 'status',
@@ -23,5 +26,5 @@ export const statusForm: Form = phrase({
       reason: null,
     },
   },
-  nearMisses: ['the status is now hard to tell'],
+  nearMisses: ['the status is now hard to tell', '"09:15","acme-otter_v2 status is now deployed'],
 });

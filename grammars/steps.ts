@@ -55,6 +55,7 @@ export const stepForms: Form[] = [
     name: 'step_any',
     says: '{words:text} <in|took|after|took:|taken:|GiB and> {duration_s:seconds}',
     precedence: 'last',
+    isLoose: () => true,
     means: ({ words, duration_s }) => timedWork(words, duration_s),
     examples: {
       'Downloaded in one piece in 12s': step('download', 12),

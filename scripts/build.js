@@ -3,7 +3,16 @@ import { build } from 'esbuild';
 import { buildPage } from './build-page.js';
 
 // These are in every command's start-up, and load several times faster as part of the bundle.
-const BUNDLED = ['chevrotain', 'zod', 'yaml', 'commander', 'fastest-levenshtein'];
+const BUNDLED = [
+  'chevrotain',
+  'zod',
+  'yaml',
+  'commander',
+  'fastest-levenshtein',
+  'csv-parse',
+  'htmlparser2',
+  'stream-json',
+];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 

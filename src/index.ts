@@ -17,6 +17,7 @@ import {
   withinLimits,
   withObservations,
 } from './core/timeline/submission-record.js';
+import { newUnpacking, Unpacker } from './core/unwrap/exports/unpacker.js';
 import { LineSplitter } from './core/unwrap/line-splitter.js';
 
 export type { FoldSettings, LogEvent, ParsedLine, Timeline };
@@ -39,6 +40,7 @@ export class LogReader {
   private readonly batcher = new Batcher();
   private readonly submissionRecords = new Map<string, SubmissionRecord>();
   private readonly document: DocumentReader;
+  private readonly unpacker = new Unpacker(newUnpacking(grammar()));
   private readonly splitter = new LineSplitter((text, cut) => this.document.push(text, cut));
 
   constructor(settings: Partial<FoldSettings> = {}) {
@@ -51,12 +53,13 @@ export class LogReader {
 
   /** Takes UTF-8 or text, and gives the events that are complete. Their `submission` is null until a line has named it. */
   push(chunk: string | Uint8Array): LogEvent[] {
-    this.splitter.push(Buffer.from(chunk));
+    for (const piece of this.unpacker.push(Buffer.from(chunk))) this.splitter.push(piece);
     return this.take();
   }
 
   /** Gives the last events. A stage that has been silent for too long by `now` counts as unfinished. */
   end(now: number = Date.now()): LogEvent[] {
+    for (const piece of this.unpacker.end()) this.splitter.push(piece);
     this.splitter.end();
     this.document.end(now);
     return this.take();

@@ -43,6 +43,8 @@ export interface Form {
   modes: Record<string, TokenType[]>;
   /** The body of the form's rule. Null means that the line is not this form after all. */
   rule: ($: Rules, shared: SharedRules) => Statement | null;
+  /** Whether it took this line only as a catch-all. */
+  isLoose?: ((statement: Statement) => boolean) | undefined;
   examples: Record<string, Statement>;
   /** Lines that look like the form and must not be read as it. */
   nearMisses: string[];
@@ -52,5 +54,7 @@ export interface Form {
 export interface Prefix {
   token: TokenType;
   read: (image: string, into: Prefixes) => void;
+  /** The last of the fields that this logger prints after the message. */
+  trailer?: RegExp;
   examples: Record<string, Partial<Prefixes>>;
 }

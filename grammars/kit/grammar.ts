@@ -6,6 +6,7 @@ import {
   Lexer,
   type TokenType,
 } from 'chevrotain';
+import { tagIn } from '../../src/core/model/names.js';
 import type { ParsedLine, Statement } from '../../src/core/model/statements.js';
 import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
 import type { Form, Precedence, Prefix, Rules, SharedRules } from './form.js';
@@ -13,6 +14,8 @@ import { END_MODE, END_TOKENS, Rest, Spaces } from './tokens.js';
 
 const ALL_FORMS = 'line';
 const PLAIN_FORMS = 'plain_line';
+const MOST_TRAILING_FIELDS = 30;
+const MOST_TRAILED_CHARS = 4000;
 const UNKNOWN: Statement = { kind: 'unknown' };
 const EMPTY_MESSAGE: Statement = { kind: 'noise', reason: 'empty_message' };
 const BARE_PREFIX: Statement = { kind: 'noise', reason: 'job_prefix' };
@@ -56,9 +59,11 @@ export class Grammar {
   }
 
   parse(text: string): ParsedLine {
-    const line = this.read(text, ALL_FORMS);
-    if (line.statement !== UNKNOWN || this.parser.form?.precedence !== 'structured') return line;
-    return this.read(text, PLAIN_FORMS);
+    const line = this.parseWhole(text);
+    const { trailer } = this.parser;
+    return trailer === undefined || text.length > MOST_TRAILED_CHARS
+      ? line
+      : this.parseTrailed(text, trailer);
   }
 
   /** The form that takes a line; null for an unknown line. */
@@ -79,6 +84,27 @@ export class Grammar {
     return { form, offset: errors[0]?.offset ?? text.length, expected: labels.join(' or ') || form.syntax };
   }
 
+  private parseWhole(text: string): ParsedLine {
+    const line = this.read(text, ALL_FORMS);
+    if (line.statement !== UNKNOWN || this.parser.form?.precedence !== 'structured') return line;
+    return this.read(text, PLAIN_FORMS);
+  }
+
+  /** A message may end in `key=value` itself, so the logger's fields are given back one by one until a form fits. */
+  private parseTrailed(text: string, trailer: RegExp): ParsedLine {
+    const ends: number[] = [];
+    for (let end = text.length; ends.length < MOST_TRAILING_FIELDS; ends.unshift(end)) {
+      end = text.slice(0, end).search(trailer);
+      if (end === -1) break;
+    }
+    for (const end of ends) {
+      const line = this.parseWhole(text.slice(0, end));
+      if (line.statement !== UNKNOWN && line.body !== '')
+        return { ...line, tag: line.tag ?? tagIn(text.slice(end)) ?? null };
+    }
+    return this.parseWhole(text);
+  }
+
   private read(text: string, mode: string): ParsedLine {
     const line: ParsedLine = {
       statement: UNKNOWN,
@@ -88,15 +114,27 @@ export class Grammar {
       time: null,
       tag: null,
     };
-    line.statement = this.parser.read(this.lexer.tokenize(text, mode), line) ?? UNKNOWN;
+    const statement = this.parser.read(this.lexer.tokenize(text, mode), line);
+    if (statement === null || hasImpossibleName(statement)) return line;
+    line.statement = statement;
+    if (this.parser.form?.isLoose?.(statement) === true) line.loose = true;
     return line;
   }
+}
+
+/** Such a name is a piece of a table's row or of JSON, and must not become a submission. */
+function hasImpossibleName(statement: Statement): boolean {
+  const { submission_id, job, service } = statement as Partial<Record<string, unknown>>;
+  const name = submission_id ?? job ?? service;
+  return typeof name === 'string' && /["',;{}<>|]/.test(name);
 }
 
 /** line: prefix* (form | anything)? */
 class LineParser extends EmbeddedActionsParser {
   /** The form that was tried last. */
   form: Form | null = null;
+  /** What the logger of the last line prints after its messages. */
+  trailer: RegExp | undefined;
   private readonly statement: () => Statement | null | undefined;
   private readonly prefixByToken: Map<TokenType, Prefix>;
 
@@ -135,10 +173,12 @@ class LineParser extends EmbeddedActionsParser {
   /** Fills in the line's prefixes and body, and returns its statement if the whole line makes one. */
   read({ tokens, errors }: ILexingResult, line: ParsedLine): Statement | null {
     let prefixCount = 0;
+    this.trailer = undefined;
     for (const { tokenType, image } of tokens) {
       const prefix = this.prefixByToken.get(tokenType);
       if (prefix === undefined) break;
       prefix.read(image, line);
+      this.trailer ??= prefix.trailer;
       prefixCount++;
     }
     const first = tokens[prefixCount];

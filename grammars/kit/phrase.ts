@@ -18,6 +18,7 @@ interface Phrase<Template extends string> {
   says: Template;
   means: (slots: Slots<Template>) => Statement | null;
   precedence?: Precedence;
+  isLoose?: Form['isLoose'];
   examples: Record<string, Statement>;
   nearMisses?: string[];
 }
@@ -51,6 +52,7 @@ export function phrase<const Template extends string>(spec: Phrase<Template>): F
       }
       return $.ACTION(() => spec.means(slots as Slots<Template>));
     },
+    isLoose: spec.isLoose,
     examples: spec.examples,
     nearMisses: spec.nearMisses ?? [],
   };

@@ -2,6 +2,7 @@ import { createGrammar } from '../../grammars/index.js';
 import type { Grammar } from '../../grammars/kit/grammar.js';
 import { FormError } from '../../grammars/user-forms.js';
 import { StagewatchError } from '../core/model/errors.js';
+import type { PodNaming } from '../core/model/pods.js';
 import { SECOND } from '../core/model/units.js';
 import { RecurringLines } from '../core/parse/recurring-lines.js';
 import type { Engine } from '../core/read/stream-reader.js';
@@ -11,12 +12,17 @@ import type { IngestSettings } from './settings.js';
 export function createEngine(settings: IngestSettings & SettingPlaces): Engine {
   return {
     grammar: new RecurringLines(grammarOf(settings)),
+    naming: podNaming(settings),
     settings: {
       stageTimeLimitMs: settings.stage_time_limit_s * SECOND,
       requestTimeoutMs: settings.request_timeout_s * SECOND,
       stageOrder: settings.stage_order,
     },
   };
+}
+
+export function podNaming(settings: IngestSettings): PodNaming {
+  return { submissionLabel: settings.submission_label, metadataLabels: settings.metadata_labels };
 }
 
 export function grammarOf(settings: IngestSettings & SettingPlaces): Grammar {

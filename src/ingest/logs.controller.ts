@@ -17,9 +17,9 @@ import { decompressed } from '../http/bodies.js';
 import { ApiFaults, Summary } from '../http/decorators.js';
 import { errorSchema } from '../http/schemas.js';
 import { SETTINGS } from '../runtime/providers.js';
+import { podNaming } from './engine.js';
 import { Pushes } from './pushes.js';
 import type { IngestSettings } from './settings.js';
-import { podNaming } from './sources/configured.js';
 import { decodedBody } from './sources/pushed-body.js';
 
 interface Push {

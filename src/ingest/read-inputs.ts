@@ -1,9 +1,11 @@
 import { StagewatchError } from '../core/model/errors.js';
 import type { Batch } from '../core/model/observations.js';
 import { DocumentReader } from '../core/read/document-reader.js';
+import { InputReport, type InputSummary } from '../core/read/input-report.js';
 import type { Reading } from '../core/read/stream-reader.js';
 import { LineSplitter, MOST_LINES_AT_ONCE, withFewLines } from '../core/unwrap/line-splitter.js';
 import { type Clock, systemClock } from '../runtime/clock.js';
+import { unpacked } from './sources/files/unpacked.js';
 import type { Input } from './sources/source.js';
 
 export interface ReadObserver {
@@ -11,6 +13,7 @@ export interface ReadObserver {
   /** An input could not be read, or not to its end. The others still are. */
   onFault: (error: StagewatchError) => void;
   onWarning: (text: string) => void;
+  onInput?: (summary: InputSummary) => void;
 }
 
 /** Reads inputs to their ends, one after another, and gives a batch for every `batchBytes` of them. */
@@ -24,10 +27,12 @@ export async function* readInputs(
   const { batcher } = reading;
   let unsent = 0;
   let unended: DocumentReader | null = null;
-  for (const [index, input] of inputs.entries()) {
+  for (const [index, packed] of inputs.entries()) {
+    const input = unpacked(packed, reading.grammar);
     const reader: DocumentReader = unended ?? new DocumentReader(reading, undefined, input.pod);
     const splitter = new LineSplitter((text, cut) => reader.push(text, cut));
-    const before = { ...batcher.totals };
+    const report = new InputReport(input.name, reading.grammar, input.unpacking);
+    batcher.onEvent = (event) => report.add(event);
     let isWhole = true;
     try {
       for await (const chunk of input.read(observer.onBytes ?? (() => undefined))) {
@@ -52,13 +57,8 @@ export async function* readInputs(
     unended = inputs[index + 1]?.continues === true ? reader : null;
     if (unended === null) reader.end(clock.now());
     else reader.nextFile('');
-    if (isWhole && batcher.totals.known === before.known) {
-      observer.onWarning(
-        batcher.totals.all === before.all
-          ? `${input.name} is empty.`
-          : `Nothing in ${input.name} is recognisable as a pipeline's log; its lines are kept as unknown events.`,
-      );
-    }
+    observer.onInput?.(report.summary);
+    if (isWhole) report.warnings(unended !== null || input.continues === true).forEach(observer.onWarning);
   }
   yield batcher.take();
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_FOLD_SETTINGS } from '../core/fold/state.js';
+import { DEFAULT_POD_NAMING } from '../core/model/pods.js';
 import { seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
 
 const userForm = z.strictObject({
@@ -21,16 +22,11 @@ export const ingestSettings = {
     .describe('Follow the pods of this namespace'),
   selector: text.optional().describe('Follow only the pods that match this label selector'),
   submission_label: text
-    .default('submission-id')
+    .default(DEFAULT_POD_NAMING.submissionLabel)
     .describe("The pod label or annotation that names a pod's submission outright"),
   metadata_labels: z
     .record(z.string(), text)
-    .default({
-      developer_uid: 'developer-uid',
-      model_repo: 'model-repo',
-      model_size: 'model-size',
-      gpu: 'gpu',
-    })
+    .default(DEFAULT_POD_NAMING.metadataLabels)
     .describe('Metadata fields, each with the pod label or annotation that supplies it'),
   max_streams: wholeNumber.default(256).describe('How many logs are followed at once; the rest are polled'),
   pending_limit_s: seconds.default(300).describe('How long a pod may be pending before its timeline says so'),

@@ -19,6 +19,8 @@ import { type Column, table } from '../terminal/table.js';
 import { clipped, screenOf } from '../terminal/text.js';
 
 const DEFAULT_TEMPLATES = 50;
+/** Lines of the last two kinds count if only a catch-all form took them. */
+const UNSURE_KINDS = ['unknown', 'step', 'status'];
 
 /** Groups the unknown lines in the given logs, or in the store if no path is given. */
 export async function unknownLines(paths: string[], flags: Flags): Promise<void> {
@@ -26,8 +28,10 @@ export async function unknownLines(paths: string[], flags: Flags): Promise<void>
   const limit = limitOf(flags, DEFAULT_TEMPLATES);
   const miner = new TemplateMiner();
   const mine = (events: LogEvent[]): void => {
-    for (const { kind, message } of events)
-      if (kind === 'unknown') miner.add(engine.grammar.parse(message).body);
+    for (const { kind, message } of events) {
+      const line = UNSURE_KINDS.includes(kind) ? engine.grammar.parse(message) : null;
+      if (line !== null && (kind === 'unknown' || line.loose === true)) miner.add(line.body);
+    }
   };
 
   if (paths.length > 0) {
@@ -37,9 +41,13 @@ export async function unknownLines(paths: string[], flags: Flags): Promise<void>
       mine(events);
   } else {
     await withQueries(flags, async (queries) => {
-      const filters = { ...flags, kind: 'unknown', all: true };
-      for await (const events of listingsOf(eventsQuery, filters, Infinity, (query) => queries.events(query)))
-        mine(events);
+      for (const kind of UNSURE_KINDS) {
+        const filters = { ...flags, kind, all: true };
+        for await (const events of listingsOf(eventsQuery, filters, Infinity, (query) =>
+          queries.events(query),
+        ))
+          mine(events);
+      }
     });
   }
 

@@ -1,5 +1,6 @@
 import { loadSettings } from '../../app/settings/load.js';
 import { counted } from '../../core/model/wording.js';
+import type { InputSummary } from '../../core/read/input-report.js';
 import { createEngine } from '../../ingest/engine.js';
 import { ingest, type IngestSummary } from '../../ingest/import.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
@@ -39,6 +40,7 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
       say(message);
     };
 
+  const files: InputSummary[] = [];
   let summary: IngestSummary;
   try {
     const importing = { engine, store, writer, alerts: importedAlerts(store, settings), clock: systemClock };
@@ -46,6 +48,7 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
       onBytes: (count) => bar.advance(count),
       onFault: belowBar(reportFault),
       onWarning: belowBar(warn),
+      onInput: (file) => files.push(file),
     });
     await exportTraces(store, summary.submissions, () => publicUrlOf(settings));
   } finally {
@@ -55,7 +58,9 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   }
 
   reportRefusals(summary.refused, store.location, 'ingest');
-  await (flags.json === true ? printJson(summary) : print(inWords(summary, store.location)));
+  await (flags.json === true
+    ? printJson({ ...summary, files })
+    : print([...filesInWords(files), ...inWords(summary, store.location)]));
 }
 
 async function exportTraces(store: Store, keys: string[], webUrl: () => string | null): Promise<void> {
@@ -74,6 +79,15 @@ async function exportTraces(store: Store, keys: string[], webUrl: () => string |
     // Its retries would keep the process alive.
     setTimeout(() => process.stdout.write('', () => process.exit()), 500).unref();
   });
+}
+
+function filesInWords(files: InputSummary[]): string[] {
+  const lines = files.slice(0, MOST_NAMED).map(({ name, format, events, unknown, submissions }) => {
+    const found = `${counted(events, 'event')} (${unknown} unknown), ${counted(submissions, 'submission')}`;
+    return printable(`Read ${name} as ${format}: ${found}.`);
+  });
+  const more = files.length - MOST_NAMED;
+  return more > 0 ? [...lines, `Read ${counted(more, 'more input')}, which --json lists.`] : lines;
 }
 
 function inWords({ inputs, events, unknown, submissions }: IngestSummary, location: string): string[] {

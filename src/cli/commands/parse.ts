@@ -8,6 +8,7 @@ import { wholePagesIn } from '../../core/unwrap/page-boundaries.js';
 import { createEngine } from '../../ingest/engine.js';
 import { readInputs } from '../../ingest/read-inputs.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
+import { unpacked } from '../../ingest/sources/files/unpacked.js';
 import type { Input } from '../../ingest/sources/source.js';
 import { keepHeapSmall } from '../../runtime/heap.js';
 import { eventLines, smallChunks } from '../event-lines.js';
@@ -25,7 +26,9 @@ export async function parse(paths: string[], flags: Flags): Promise<void> {
   const printer = new Printer();
   keepHeapSmall('import');
   const worker = new ParseWorker(settings);
-  const inputs = inputsAt(paths, reportFault).map((input) => worker.sharing(input, printer));
+  const inputs = inputsAt(paths, reportFault).map((input) =>
+    worker.sharing(unpacked(input, reading.grammar), printer),
+  );
   try {
     const handlers = { onFault: reportFault, onWarning: warn };
     for await (const { events } of readInputs(inputs, reading, 0, handlers))

@@ -2,6 +2,8 @@
 export const LIMITS = {
   lineBytes: 1024 * 1024,
   jsonDocumentChars: 16 * 1024 * 1024,
+  /** One row, record or tag of an export. */
+  exportRecordBytes: 16 * 1024 * 1024,
   /** Lines of a bar, banner, header or traceback that share one event. */
   groupChars: 64 * 1024,
   podsPerFile: 2000,

@@ -19,6 +19,18 @@ export function asTag(value: string | null | undefined): string | undefined {
   return /^\w[\w.-]{0,250}$/.exec(value ?? '')?.[0];
 }
 
+const ID = String.raw`[A-Za-z0-9][\w.-]{0,200}`;
+const TAG = new RegExp(
+  String.raw`submission(?:_id)?[=:] ?['"]?(${ID})|\[(${ID}[_-]v\d+)\]|(?:^|\s)(${ID}_v\d+)(?=\s)`,
+);
+
+/** The submission that a logger's prefix names. */
+export function tagIn(prefix: string): string | undefined {
+  const match = TAG.exec(prefix);
+  const tag = match?.[1] ?? match?.[2] ?? match?.[3];
+  return tag === 'None' ? undefined : tag;
+}
+
 const ROLES = /(?:-(?:mkmlizer|vllmizer|profiler|predictor))+$/;
 const AFTER_VERSION = /(?<=-v\d+)-[a-z]+$/;
 

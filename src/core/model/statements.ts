@@ -100,4 +100,6 @@ export interface ParsedLine extends Prefixes {
   statement: Statement;
   /** The line without its prefixes. */
   body: string;
+  /** Only a catch-all form took it, so it may be another program's line, or a reworded one. */
+  loose?: true;
 }

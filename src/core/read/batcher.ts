@@ -7,6 +7,8 @@ export class Batcher implements FoldOutput {
   readonly observe: ((observation: Observation) => void) | undefined;
   /** The complete events so far, and those of them that some form knew. */
   readonly totals = { all: 0, known: 0 };
+  /** Is shown each complete event. */
+  onEvent: ((event: LogEvent) => void) | undefined;
   private events: LogEvent[] = [];
   private corrections = new Map<string, Correction>();
   private observations: Observation[] = [];
@@ -36,6 +38,7 @@ export class Batcher implements FoldOutput {
 
   add(event: LogEvent): void {
     this.events.push(event);
+    this.onEvent?.(event);
     this.totals.all++;
     if (event.kind !== 'unknown') this.totals.known++;
   }

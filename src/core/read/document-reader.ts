@@ -1,10 +1,11 @@
 import type { PodIdentity } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
-import { jobOfPod } from '../model/names.js';
+import { originOfPod } from '../model/pods.js';
 import { joinMasked, maskSecrets } from '../parse/secrets.js';
 import { type ApiResponse, ApiResponseFinder, type ApiResponseState } from '../unwrap/api-responses.js';
 import { Envelopes, type EnvelopeState } from '../unwrap/envelopes.js';
 import { partGluedPages } from '../unwrap/page-boundaries.js';
+import type { LogRecord } from '../unwrap/records.js';
 import { Channel, type ChannelState } from './channel.js';
 import type { Reading } from './stream-reader.js';
 
@@ -93,7 +94,7 @@ export class DocumentReader {
   gap(name: string, reason: string, text: string, isSuspicion: boolean): void {
     this.unended = null;
     this.responses.release();
-    if (this.channels.size === 0 && !isSuspicion) this.channelOf(undefined);
+    if (this.channels.size === 0 && !isSuspicion) this.channelOf({});
     for (const channel of this.channels.values()) channel.gap(name, reason, text, isSuspicion);
   }
 
@@ -103,7 +104,7 @@ export class DocumentReader {
 
   end(now: number): void {
     this.responses.release();
-    for (const line of this.envelopes.end()) this.channelOf(undefined).push(line);
+    for (const line of this.envelopes.end()) this.channelOf(line).push(line);
     for (const channel of this.channels.values()) channel.end(now);
   }
 
@@ -116,7 +117,7 @@ export class DocumentReader {
     }
     const line = this.envelopes.unwrap(text, cut);
     if (line === null) return;
-    this.latest = this.channelOf(line.pod);
+    this.latest = this.channelOf(line);
     this.latest.push(line);
   }
 
@@ -126,15 +127,26 @@ export class DocumentReader {
     channel.end(0);
   }
 
-  private channelOf(pod: PodIdentity | undefined): Channel {
-    const name = pod === undefined ? '' : `${pod.namespace ?? ''}/${pod.name}/${pod.container ?? ''}`;
+  private channelOf({ pod, writer = '' }: Pick<LogRecord, 'pod' | 'writer'>): Channel {
+    const name = pod === undefined ? writer : `${pod.namespace ?? ''}/${pod.name}/${pod.container ?? ''}`;
     const known = this.channels.get(name);
-    if (known !== undefined) return known;
-    if (this.channels.size > LIMITS.podsPerFile && pod !== undefined) return this.channelOf(undefined);
-    const writer = pod ?? this.ownPod;
-    const origin = writer === undefined ? {} : { pod: writer, job: jobOfPod(writer.name) ?? undefined };
-    const channel = new Channel(this.salt + name, origin, this.reading);
+    if (known !== undefined && known === this.latest) return known;
+    const own = pod ?? this.ownPod;
+    const channel =
+      known ??
+      new Channel(
+        this.salt + name,
+        own === undefined ? {} : originOfPod(own, this.reading.naming),
+        this.reading,
+      );
+    // The map's order is that of the latest lines, so its first channel has been quiet longest.
+    this.channels.delete(name);
     this.channels.set(name, channel);
+    for (const [quietName, quiet] of this.channels.size > LIMITS.podsPerFile ? this.channels : []) {
+      quiet.end(0);
+      this.channels.delete(quietName);
+      break;
+    }
     return channel;
   }
 }

@@ -1,6 +1,7 @@
 import { type Ending, Fold } from '../fold/fold.js';
 import { type FoldSettings, type FoldState, newFoldState } from '../fold/state.js';
 import type { Entry, Origin } from '../model/lines.js';
+import type { PodNaming } from '../model/pods.js';
 import { Assembler, type OpenGroup } from '../parse/assembler.js';
 import type { LineGrammar } from '../parse/entries.js';
 import type { Batcher } from './batcher.js';
@@ -9,6 +10,8 @@ import type { Batcher } from './batcher.js';
 export interface Engine {
   grammar: LineGrammar;
   settings: FoldSettings;
+  /** Which of a pod's labels mean what, where a collector's records carry them. */
+  naming?: PodNaming;
 }
 
 /** What every reader needs. */

@@ -1,27 +1,13 @@
-import type { PodIdentity } from '../model/events.js';
-import {
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  numberOrNull,
-  textOrNull,
-  tryParseJson,
-} from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { Line } from '../model/lines.js';
-import { asTag } from '../model/names.js';
 import { parseTimestamp } from '../model/time.js';
 import { type LineGrammar, withoutTerminalCodes } from '../parse/entries.js';
 import { cutBetweenSecrets, joinMasked, maskSecrets } from '../parse/secrets.js';
-
-/** A line without the wrapping that kubectl, stern, a container runtime or a JSON logger added. */
-export interface Unwrapped extends Line {
-  pod?: PodIdentity | undefined;
-}
+import { fromOwnLine, jsonObjectIn, type LogRecord, recordOf } from './records.js';
 
 export interface EnvelopeState {
-  /** Records that a runtime split, by output stream. */
-  partials: Record<string, { text: string; time: number | null }>;
+  /** Records that a runtime split, by pod and output stream. */
+  partials: Record<string, Pick<LogRecord, 'text' | 'time' | 'pod'>>;
   /** The `pod container ` prefixes that stern is known to print. */
   sternPrefixes: string[];
 }
@@ -35,13 +21,9 @@ const STERN_PREFIX =
 
 const NO_PREFIX: string[] = [];
 
-const MESSAGE_KEYS = ['message', 'msg', 'entry', 'log', 'textPayload', 'event', 'text'];
-const TIME_KEYS = ['timestamp', '@timestamp', 'time', 'ts', 'asctime', 'created', 'date'];
-const LEVEL_KEYS = ['level', 'levelname', 'severity', 'log.level'];
-const TAG_KEYS = ['submission_id', 'submission', 'submissionId'];
-const DOCKER_KEYS = ['log', 'stream', 'time', 'attrs'];
-const TRACE_KEYS = ['exc_info', 'exception', 'stack_trace'];
+const MOST_PARTIALS = 64;
 
+/** Takes off the wrapping that kubectl, stern, a container runtime, a collector or a JSON logger gave a line. */
 export class Envelopes {
   constructor(
     private readonly grammar: LineGrammar,
@@ -51,14 +33,22 @@ export class Envelopes {
   /** The state with its secrets masked, which is safe to store. */
   get saved(): EnvelopeState {
     const partials = Object.entries(this.state.partials).map(
-      ([output, { text, time }]) => [output, { text: maskSecrets(text), time }] as const,
+      ([output, { text, time, pod }]) =>
+        [output, { text: maskSecrets(text), time, pod: pod && { ...pod, annotations: undefined } }] as const,
     );
     return { ...this.state, partials: Object.fromEntries(partials) };
   }
 
   /** Null where the text is only part of a line. */
-  unwrap(text: string, cut: boolean): Unwrapped | null {
-    const line: Unwrapped = { text: withoutTerminalCodes(text), time: null, cut };
+  unwrap(text: string, cut: boolean): LogRecord | null {
+    const line = this.peel(text, cut);
+    if (line.output === undefined) return line;
+    return this.join(line) ? fromJsonLogger(line) : null;
+  }
+
+  /** One record, which may be only a part of a line. A JSON logger's record inside a collector's is left as text. */
+  peel(text: string, cut: boolean = false): LogRecord {
+    const line: LogRecord = { text: withoutTerminalCodes(text), time: null, cut };
     // A file that is truncated under a writer which does not append opens with a run of NULs.
     if (line.text.startsWith('\0')) line.text = line.text.replace(/^\0+/, '');
     const stamp = stampOf(line.text) ?? (this.takePod(line) ? stampOf(line.text) : null);
@@ -66,47 +56,38 @@ export class Envelopes {
       const [whole, time = '', output, flag] = stamp;
       line.text = line.text.slice(whole.length);
       line.time = parseTimestamp(time);
-      if (output !== undefined && !this.join(line, output, flag === 'F')) return null;
+      if (output !== undefined) return Object.assign(line, { output, isPart: flag === 'P' });
     }
-    const record = jsonRecord(line.text);
-    if (record === null) return line;
-
-    const { log, stream, time } = record;
-    if (typeof log === 'string' && (stream === 'stdout' || stream === 'stderr')) {
-      Object.assign(line, {
-        text: log.replace(/\n$/, ''),
-        time: timeOf(time) ?? timeOf(firstOf(record, TIME_KEYS)),
-        pod: podOf(record) ?? line.pod,
-      });
-      return this.join(line, stream, endsItsLine(record, log)) ? fromJsonLogger(line) : null;
-    }
-    return fromJsonLogger(line, record);
+    return line.text.startsWith('{') ? (fromOwnLine(line.text) ?? fromJsonLogger(line)) : line;
   }
 
   /** The parts of lines whose ends never came. */
-  end(): Line[] {
+  end(): LogRecord[] {
     const lines = Object.values(this.state.partials);
     this.state.partials = {};
     return lines;
   }
 
-  private join(line: Line, output: string, isLast: boolean): boolean {
-    const { [output]: earlier, ...others } = this.state.partials;
-    if (earlier !== undefined)
+  private join(line: LogRecord): boolean {
+    const { partials } = this.state;
+    const key = `${line.pod?.name ?? ''}${line.pod?.container ?? ''}${line.output ?? ''}`;
+    const earlier = Object.hasOwn(partials, key) ? partials[key] : undefined;
+    if (earlier !== undefined) {
       Object.assign(line, { text: joinMasked(earlier.text, line.text), time: earlier.time });
-    this.state.partials = others;
-    if (isLast) return true;
+      Reflect.deleteProperty(partials, key);
+    }
+    if (line.isPart !== true || Object.keys(partials).length >= MOST_PARTIALS) return true;
 
-    const { text, time } = line;
+    const { text, time, pod } = line;
     let at = text.length < LIMITS.lineBytes ? 0 : cutBetweenSecrets(text);
     if ((text.codePointAt(at - 1) ?? 0) > 0xffff) at--;
-    others[output] = { text: text.slice(at), time };
+    partials[key] = { text: text.slice(at), time, pod };
     Object.assign(line, { text: text.slice(0, at), cut: true });
     return at > 0;
   }
 
   /** Moves a pod prefix from the text into `line.pod`, and returns whether there was one. */
-  private takePod(line: Unwrapped): boolean {
+  private takePod(line: LogRecord): boolean {
     const kubectl = line.text.startsWith('[pod/') ? KUBECTL_PREFIX.exec(line.text) : null;
     const [prefix, namespace = null, name, container = null] =
       kubectl === null ? this.sternPrefixOf(line.text) : [kubectl[0], undefined, kubectl[1], kubectl[2]];
@@ -140,68 +121,23 @@ export class Envelopes {
   }
 }
 
-/** Docker keeps a line's newline to show where it ends. Collectors drop it, and add fields of their own. */
-function endsItsLine(record: JsonObject, log: string): boolean {
-  const flag = record._p ?? record.logtag;
-  if (flag !== undefined) return flag !== 'P';
-  return log.endsWith('\n') || Object.keys(record).some((key) => !DOCKER_KEYS.includes(key));
-}
-
 function stampOf(text: string): RegExpExecArray | null {
   return text.startsWith('2') || text.startsWith('1') ? TIMESTAMPED.exec(text) : null;
 }
 
-function jsonRecord(text: string): JsonObject | null {
-  const value = text.startsWith('{') && text.trimEnd().endsWith('}') ? tryParseJson(text) : undefined;
-  return isJsonObject(value) ? value : null;
-}
-
-/** The line that a JSON logger's record holds; any other line is returned as it is. */
-export function fromJsonLogger(
-  line: Unwrapped,
-  record: JsonObject | null = jsonRecord(line.text),
-): Unwrapped {
+/** The line that a JSON record holds; any other line is returned as it is. A collector's wrapping is not kept. */
+export function fromJsonLogger(line: Line & Partial<LogRecord>): LogRecord {
+  const object = jsonObjectIn(line.text);
+  const record = object === null ? null : recordOf(object);
   if (record === null) return line;
-  const first = (keys: string[]): Json | undefined => firstOf(record, keys);
-  const message = first(MESSAGE_KEYS);
-  if (typeof message !== 'string') return line;
-  const trace = textOrNull(first(TRACE_KEYS));
-  if (message.trim() === '' && trace === null && saysMore(record)) return line;
+  const isCollected = record.output !== undefined;
   return {
-    text: trace === null ? message : `${message}\n${trace}`,
-    time: line.time ?? timeOf(first(TIME_KEYS)),
-    level: textOrNull(first(LEVEL_KEYS))?.toLowerCase(),
-    tag: asTag(textOrNull(first(TAG_KEYS))),
-    pod: podOf(record) ?? line.pod,
-    original: line.text,
+    ...line,
+    ...record,
+    time: isCollected ? (record.time ?? line.time) : (line.time ?? record.time),
+    sequence: record.sequence ?? line.sequence,
+    tag: record.tag ?? line.tag,
+    pod: record.pod ?? line.pod,
+    original: isCollected ? undefined : line.text,
   };
-}
-
-/** Whether a record has words in a field that is not read. */
-function saysMore(record: JsonObject): boolean {
-  const read = [...MESSAGE_KEYS, ...TIME_KEYS, ...LEVEL_KEYS, ...TAG_KEYS, ...DOCKER_KEYS];
-  return (
-    podOf(record) === undefined &&
-    Object.entries(record).some(([key, value]) => !read.includes(key) && Boolean(textOrNull(value)))
-  );
-}
-
-function firstOf(record: JsonObject, keys: string[]): Json | undefined {
-  return keys.map((key) => record[key]).find((value) => value !== undefined && value !== null);
-}
-
-/** As stern's `--output json`, or a collector's `kubernetes` object, names the pod. */
-function podOf(record: JsonObject): PodIdentity | undefined {
-  const fields = isJsonObject(record.kubernetes) ? record.kubernetes : record;
-  const name = textOrNull(fields.podName ?? fields.pod_name);
-  if (name === null) return undefined;
-  const namespace = textOrNull(fields.namespace ?? fields.namespace_name ?? fields.pod_namespace);
-  return { namespace, name, container: textOrNull(fields.containerName ?? fields.container_name) };
-}
-
-function timeOf(value: Json | undefined): number | null {
-  if (typeof value === 'string') return parseTimestamp(value);
-  const epoch = numberOrNull(value);
-  // Seconds and milliseconds cannot be confused for any date after 1973.
-  return epoch === null || epoch > 1e11 ? epoch : epoch * 1000;
 }

@@ -1,5 +1,6 @@
 import { LIMITS } from '../model/limits.js';
 import { CUT_WINDOW, cutBetweenSecrets } from '../parse/secrets.js';
+import { RuntimeCuts } from './runtime-cuts.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -16,6 +17,7 @@ export type LineHandler = (text: string, cut: boolean) => void;
 export class LineSplitter {
   private pending: Buffer[] = [];
   private pendingLength = 0;
+  private readonly cuts = new RuntimeCuts();
 
   constructor(private readonly onLine: LineHandler) {}
 
@@ -28,7 +30,7 @@ export class LineSplitter {
     let start = 0;
     for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
       if (this.pendingLength === 0 && end - start <= LIMITS.lineBytes) {
-        this.onLine(chunk.toString('utf8', start, end), false);
+        this.onLine(this.cuts.decode(chunk, start, end), false);
       } else {
         this.hold(chunk.subarray(start, end));
         this.release();
@@ -59,7 +61,7 @@ export class LineSplitter {
   }
 
   private release(): void {
-    const text = Buffer.concat(this.pending).toString('utf8');
+    const text = this.cuts.decode(Buffer.concat(this.pending), 0, this.pendingLength);
     this.pending = [];
     this.pendingLength = 0;
     this.onLine(text, false);

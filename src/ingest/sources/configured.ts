@@ -4,11 +4,11 @@ import { SECOND } from '../../core/model/units.js';
 import type { Clock } from '../../runtime/clock.js';
 import type { Log } from '../../runtime/log.js';
 import { token } from '../../runtime/providers.js';
+import { podNaming } from '../engine.js';
 import type { IngestSettings } from '../settings.js';
 import { FileSource } from './files/file-source.js';
 import { STANDARD_INPUT } from './files/paths.js';
 import { PipeSource } from './files/pipe-source.js';
-import type { PodNaming } from './kubernetes/pods.js';
 import type { Source } from './source.js';
 
 export interface Followed {
@@ -61,8 +61,4 @@ export async function createSources(
     descriptions: [...descriptions, pods.description],
     isPodGone: (pod, stream) => isPodGone(new Cluster(namespace, clock), pod, stream),
   };
-}
-
-export function podNaming(settings: IngestSettings): PodNaming {
-  return { submissionLabel: settings.submission_label, metadataLabels: settings.metadata_labels };
 }

@@ -2,6 +2,7 @@ import type { PodIdentity } from '../../core/model/events.js';
 import type { Json } from '../../core/model/json.js';
 import type { Line, Origin } from '../../core/model/lines.js';
 import type { Notice } from '../../core/model/statements.js';
+import type { Unpacking } from '../../core/unwrap/exports/layer.js';
 import type { Receipt } from '../../storage/journal.js';
 
 /** A text with an end: a file, or standard input. Its chunks are UTF-8. */
@@ -13,6 +14,8 @@ export interface Input {
   continues?: boolean;
   /** The pod that its path names. */
   pod?: PodIdentity | undefined;
+  /** Present once its export's wrapping is taken off as it is read. */
+  unpacking?: Unpacking;
   read(onRawBytes: (count: number) => void): AsyncIterable<Buffer>;
 }
 

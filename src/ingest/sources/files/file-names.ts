@@ -1,12 +1,10 @@
 import { resolve } from 'node:path';
 import type { PodIdentity } from '../../../core/model/events.js';
+import { podInPath } from '../../../core/unwrap/records.js';
 
 /** `app.log.2.gz`, `app.log-20260302`, `app.log.2026-03-02_10`, and the kubelet's `0.log.20260302-100000.tmp`. */
 const ROTATED =
   /^(.*(?:log|\.out|\.err|\.txt|\.jsonl?))(?:\.(\d{1,4})|[.-](\d{4}-?\d\d-?\d\d[\dT_:-]*))(?:\.gz|\.tmp)?$/;
-
-const IN_PODS = /\/([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,36}\/([a-z0-9-]+)\/\d+\.log$/;
-const IN_CONTAINERS = /\/([a-z0-9.-]+)_([a-z0-9-]+)_([a-z0-9-]+)-[0-9a-f]{64}\.log$/;
 
 /** The path that a rotated file had while it was written. Any other path is returned as it is. */
 export function livePathOf(path: string): string {
@@ -27,9 +25,5 @@ function sortKeyOf(path: string): string {
 
 /** The pod that a path in the kubelet's layout names. */
 export function podOfPath(path: string): PodIdentity | undefined {
-  const live = resolve(livePathOf(path));
-  const inPods = IN_PODS.exec(live);
-  const [, name, namespace = null, container = null] =
-    inPods === null ? (IN_CONTAINERS.exec(live) ?? []) : [live, inPods[2], inPods[1], inPods[3]];
-  return name === undefined ? undefined : { namespace, name, container };
+  return podInPath(resolve(livePathOf(path)));
 }

@@ -1,0 +1,58 @@
+import type { PodIdentity } from './events.js';
+import type { JsonObject } from './json.js';
+import type { Origin } from './lines.js';
+import { asTag, jobOfPod } from './names.js';
+
+/** A container, as the Kubernetes API or a collector's record describes it. */
+export interface Pod extends PodIdentity {
+  uid?: string | undefined;
+  restarts?: string | undefined;
+  node?: string | undefined;
+  labels?: Record<string, string> | undefined;
+  annotations?: Record<string, string> | undefined;
+}
+
+export interface PodNaming {
+  /** The label or annotation whose value names a pod's submission. */
+  submissionLabel: string;
+  /** Metadata fields, and the label or annotation that supplies each. */
+  metadataLabels: Record<string, string>;
+}
+
+export const DEFAULT_POD_NAMING: PodNaming = {
+  submissionLabel: 'submission-id',
+  metadataLabels: {
+    developer_uid: 'developer-uid',
+    model_repo: 'model-repo',
+    model_size: 'model-size',
+    gpu: 'gpu',
+  },
+};
+
+export function originOfPod(
+  pod: Pod,
+  { submissionLabel, metadataLabels }: PodNaming = DEFAULT_POD_NAMING,
+): Origin {
+  const { namespace, name, container, labels = {}, annotations = {} } = pod;
+  const valueOf = (key: string): string | undefined => valueIn(annotations, key) ?? valueIn(labels, key);
+  const metadata: JsonObject = {};
+  for (const [field, key] of Object.entries(metadataLabels)) {
+    const value = valueOf(key);
+    if (value !== undefined) metadata[field] = value;
+  }
+  // A pod's own name may be cut short, and its job's is not.
+  const jobName = valueIn(labels, 'batch.kubernetes.io/job-name') ?? valueIn(labels, 'job-name');
+  return {
+    pod: { namespace, name, container },
+    job: jobOfPod(jobName ?? '') ?? jobOfPod(name) ?? undefined,
+    submission: asTag(valueOf(submissionLabel)?.trim()),
+    metadata: Object.keys(metadata).length === 0 ? undefined : metadata,
+  };
+}
+
+/** Filebeat and Google write a key's dots as `_`, and Loki all its punctuation. */
+function valueIn(pairs: Record<string, string>, key: string): string | undefined {
+  return [key, key.replaceAll('.', '_'), key.replace(/\W/g, '_')]
+    .map((spelling) => pairs[spelling])
+    .find((value) => typeof value === 'string' && value !== '');
+}

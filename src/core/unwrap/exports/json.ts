@@ -1,0 +1,157 @@
+import { Assembler } from 'stream-json/core/assembler.js';
+import { type JsoncToken, jsoncParser } from 'stream-json/core/jsonc/parser.js';
+import { StagewatchError } from '../../model/errors.js';
+import { isJsonObject, type Json, type JsonObject, textOrNull } from '../../model/json.js';
+import { LIMITS } from '../../model/limits.js';
+import { flatRecordsIn } from '../otlp.js';
+import { recordOf } from '../records.js';
+import {
+  collecting,
+  type Found,
+  type Layer,
+  RecordWriter,
+  type Sample,
+  stacked,
+  type Unpacking,
+} from './layer.js';
+
+const MOST_DEPTH = 64;
+const MOST_TITLE_LINES = 10;
+const MOST_SAMPLED_CHARS = 64 * 1024;
+const OPENS_JSON = /^\s*(?:\[\s*(?:[[{"]|$)|\{\s*(?:"|$))/;
+/** The platform's own answer about a submission has a reader of its own. */
+const API_RESPONSE = [/"logs":\s*\[/, /"(?:submission_id|developer_uid|entry)":/];
+
+/** Lists whose items each hold many records, by their path. Any other list's items are records themselves. */
+const GROUPS: Record<string, (item: JsonObject) => Json[]> = {
+  'resourceLogs.*': flatRecordsIn,
+  'data.result.*': lokiRecordsIn,
+  'streams.*': lokiRecordsIn,
+};
+
+/** Records in a JSON array, in an array under a key, or indented one after another. */
+export function findJson({ lines }: Sample, unpacking: Unpacking): Found | null {
+  const from = lines.slice(0, MOST_TITLE_LINES).findIndex((line) => OPENS_JSON.test(line));
+  const text = from === -1 ? '' : lines.slice(from).join('\n');
+  if (text === '' || API_RESPONSE.every((sign) => sign.test(text))) return null;
+  const path = pathOfRecords(text.slice(0, MOST_SAMPLED_CHARS));
+  // One record on each line needs no layer, and a broken line then costs only itself.
+  if (path === null || (path === '' && /^\{.*\}\s*$/.test(lines[from] ?? ''))) return null;
+  return {
+    name: path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records',
+    from,
+    isUnordered: true,
+    open: (inner) => stacked(records(path, unpacking), inner()),
+  };
+}
+
+/** Where the first record stands, such as `hits.hits.*`. The path of a record that is in no list is empty. */
+function pathOfRecords(text: string): string | null {
+  const [values, tokens] = [new Assembler<Json>(), new Tokens()];
+  try {
+    for (const token of tokens.of(text)) {
+      const closed = token.name === 'endObject' || token.name === 'endArray' ? values.current : null;
+      const path = pathOf(values.path);
+      if (Object.hasOwn(GROUPS, path)) return path;
+      const record = closed !== null && /(?:^|\*)$/.test(path) ? recordOf(objectOf(closed)) : null;
+      if (record !== null && (record.time !== null || record.pod !== undefined || path.length <= 1))
+        return path;
+      if (path === '' && closed !== null) return null;
+      values.consume(token as Parameters<Assembler['consume']>[0]);
+    }
+  } catch {
+    // It only looked like JSON.
+  }
+  return null;
+}
+
+function pathOf(steps: (string | number)[]): string {
+  return steps.map((step) => (typeof step === 'number' ? '*' : step)).join('.');
+}
+
+/** Logs Insights writes a record as a list of fields and values. */
+function objectOf(item: Json): JsonObject {
+  if (!Array.isArray(item)) return isJsonObject(item) ? item : {};
+  return Object.fromEntries(
+    item.filter(isJsonObject).map(({ field, value = null }) => [textOrNull(field) ?? '', value]),
+  );
+}
+
+function lokiRecordsIn(item: JsonObject): Json[] {
+  const { stream = null, values } = item;
+  if (!Array.isArray(values)) return [item];
+  return values
+    .filter(Array.isArray)
+    .map(([timestamp = null, line = null]: Json[]) => ({ stream, timestamp, line }));
+}
+
+function records(path: string, { grammar, warnings }: Unpacking): Layer {
+  const writer = new RecordWriter(grammar);
+  const depth = path === '' ? 0 : path.split('.').length;
+  const [decoder, tokens, values] = [new TextDecoder(), new Tokens(), new Assembler<Json>()];
+  let [count, unreadChars] = [0, 0];
+
+  const linesOf = (item: Json): string => {
+    const record = recordOf(objectOf(item));
+    count++;
+    // Kept, as an unknown line. Without a time it stays behind the record before it.
+    return record === null ? `${JSON.stringify(item)}\n` : writer.linesOf(record);
+  };
+
+  return collecting((write) => {
+    const take = (text: string): void => {
+      for (const token of tokens.of(text)) {
+        const isEnd = (token.name === 'endObject' || token.name === 'endArray') && values.depth === depth + 1;
+        const item = isEnd && pathOf(values.path) === path ? values.current : null;
+        values.consume(token as Parameters<Assembler['consume']>[0]);
+        if (item === null) continue;
+        for (const each of GROUPS[path]?.(objectOf(item)) ?? [item]) write(linesOf(each));
+        if (depth > 0 && Array.isArray(values.current)) values.current.length = 0;
+        unreadChars = 0;
+      }
+    };
+    const push = (chunk: Buffer): void => {
+      const fault = (why: string): StagewatchError =>
+        new StagewatchError('bad_input', `after ${count} records, ${why}. Export it again.`);
+      if (unreadChars > LIMITS.exportRecordBytes)
+        throw fault(`one is over ${LIMITS.exportRecordBytes / 2 ** 20} MiB`);
+      unreadChars += chunk.length;
+      try {
+        take(decoder.decode(chunk, { stream: true }));
+      } catch (error) {
+        throw fault(
+          error instanceof RangeError ? `it is nested over ${MOST_DEPTH} deep` : 'it stops being JSON',
+        );
+      }
+    };
+    const end = (): void => {
+      if (values.depth > 0)
+        warnings.set(
+          'cut',
+          `ends in the middle of its JSON, after ${count} records. Export it again for the rest.`,
+        );
+    };
+    return { push, end };
+  });
+}
+
+/** The parser for JSON with comments also takes the comma that is left when records are cut out by hand. */
+class Tokens {
+  private readonly parse = jsoncParser({
+    jsonStreaming: true,
+    streamValues: false,
+    streamWhitespace: false,
+    streamComments: false,
+    packComments: false,
+    maxDepth: MOST_DEPTH,
+  });
+
+  /** The parser drops a whole piece that has a fault, so each piece ends with an object. */
+  *of(text: string): Generator<JsoncToken> {
+    for (let start = 0, end; start < text.length; start = end) {
+      end = text.indexOf('}', start) + 1 || text.length;
+      const parsed = this.parse(text.slice(start, end));
+      if (typeof parsed === 'object' && 'values' in parsed) yield* parsed.values;
+    }
+  }
+}
