@@ -15,6 +15,9 @@ export function addUpkeepCommands(program: Command): void {
     .argument('<file>', 'where to; a folder that holds it as stagewatch.db is a data folder')
     .option('--force', 'replace the file if it exists')
     .action(async (file: string, flags: Flags) => (await import('./commands/backup.js')).backup(file, flags));
+  command(program, 'mask', "mask the secrets in what is already stored, with today's patterns")
+    .option('--dry-run', 'only count what would change')
+    .action(async (flags: Flags) => (await import('./commands/mask.js')).maskCommand(flags));
 
   const load = (): Promise<typeof import('./commands/refused.js')> => import('./commands/refused.js');
   const refused = program

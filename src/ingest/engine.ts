@@ -5,11 +5,13 @@ import { StagewatchError } from '../core/model/errors.js';
 import type { PodNaming } from '../core/model/pods.js';
 import { SECOND } from '../core/model/units.js';
 import { RecurringLines } from '../core/parse/recurring-lines.js';
+import { useOwnPatterns } from '../core/parse/secrets.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import type { SettingPlaces } from '../runtime/setting-types.js';
 import type { IngestSettings } from './settings.js';
 
 export function createEngine(settings: IngestSettings & SettingPlaces): Engine {
+  useOwnPatterns(settings.mask_patterns);
   return {
     grammar: new RecurringLines(grammarOf(settings)),
     naming: podNaming(settings),

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { DEFAULT_FOLD_SETTINGS } from '../core/fold/state.js';
 import { DEFAULT_POD_NAMING } from '../core/model/pods.js';
+import { messageOf } from '../core/model/errors.js';
+import { ownPattern } from '../core/parse/secrets.js';
 import { seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
 
 const userForm = z.strictObject({
@@ -10,6 +12,15 @@ const userForm = z.strictObject({
   fields: z.record(z.string(), z.union([z.string(), z.number(), z.null()])).default({}),
   examples: z.array(z.string()).min(1, 'expected at least one example line'),
   near_misses: z.array(z.string()).default([]),
+});
+
+const maskPattern = text.superRefine((source, context) => {
+  try {
+    if (ownPattern(source).test('')) context.addIssue('expected a pattern that does not match empty text');
+  } catch (error) {
+    // The engine's message quotes the pattern, which may be a secret itself.
+    context.addIssue(`expected a regular expression (${messageOf(error).split(': ').at(-1)})`);
+  }
 });
 
 export const ingestSettings = {
@@ -41,6 +52,10 @@ export const ingestSettings = {
     .array(z.array(text).min(1))
     .default([])
     .describe("Runs' stages in order, besides those that are built in or learned"),
+  mask_patterns: z
+    .array(maskPattern)
+    .default([])
+    .describe('Regular expressions for [secrets of your own](security.md#patterns-of-your-own)'),
   forms: z.array(userForm).default([]).describe('Line forms of your own'),
 };
 

@@ -1,6 +1,6 @@
-import { type Batch, batchWith, type SubmissionRecord } from '../core/model/observations.js';
-import { RECORD_KINDS, type StoredRecord } from '../core/model/records.js';
-import { type Refusal, sortTime, type Store } from './store.js';
+import { type Batch, batchWith } from '../core/model/observations.js';
+import { allEvents, allRecords, allSubmissionRecords } from './paging.js';
+import type { Refusal, Store } from './store.js';
 
 export interface CopySummary {
   events: number;
@@ -9,7 +9,27 @@ export interface CopySummary {
   refused: Omit<Refusal, 'batch'>[];
 }
 
-const [EVENTS_AT_ONCE, RECORDS_AT_ONCE] = [5000, 200];
+/** Writes to a store, and counts what each write stood for. */
+export class CountedWrites {
+  readonly done: CopySummary = { events: 0, timelines: 0, records: 0, refused: [] };
+
+  constructor(
+    private readonly store: Store | null,
+    private readonly onProgress?: (done: CopySummary) => void,
+  ) {}
+
+  async write(
+    figure: Exclude<keyof CopySummary, 'refused'>,
+    count: number,
+    parts: Partial<Batch>,
+  ): Promise<void> {
+    if (count === 0) return;
+    for (const { id, reason } of (await this.store?.write(batchWith(parts))) ?? [])
+      this.done.refused.push({ id, reason });
+    this.done[figure] += count;
+    this.onProgress?.(this.done);
+  }
+}
 
 /** Copies one store into another, and merges with what is there. Doing it again changes nothing. */
 export async function copyStore(
@@ -18,38 +38,13 @@ export async function copyStore(
   onProgress: (done: CopySummary) => void,
 ): Promise<CopySummary> {
   await to.prepare();
-  const done: CopySummary = { events: 0, timelines: 0, records: 0, refused: [] };
-  const copy = async <Item>(
-    figure: 'events' | 'timelines' | 'records',
-    after: (last: Item | undefined) => Promise<Item[]>,
-    partsOf: (items: Item[]) => Partial<Batch>,
-  ): Promise<void> => {
-    for (let items = await after(undefined); items.length > 0; items = await after(items.at(-1))) {
-      for (const { id, reason } of await to.write(batchWith(partsOf(items))))
-        done.refused.push({ id, reason });
-      done[figure] += items.length;
-      onProgress(done);
-    }
-  };
-
-  await copy<Batch['events'][number]>(
-    'events',
-    (last) => from.eventsAfter(last?.id ?? '', EVENTS_AT_ONCE),
-    (events) => ({ events }),
-  );
-  await copy<SubmissionRecord>(
-    'timelines',
-    (last) => from.submissionRecordsAfter(last?.key ?? '', RECORDS_AT_ONCE),
-    (submissionRecords) => ({ observations: submissionRecords.flatMap(({ observations }) => observations) }),
-  );
-  for (const kind of RECORD_KINDS) {
-    await copy<StoredRecord>(
-      'records',
-      (last) =>
-        from.records(kind, {}, { limit: RECORDS_AT_ONCE, after: last && [sortTime(last.time), last.id] }),
-      (records) => ({ records }),
-    );
-  }
+  const writes = new CountedWrites(to, onProgress);
+  for await (const events of allEvents(from)) await writes.write('events', events.length, { events });
+  for await (const found of allSubmissionRecords(from))
+    await writes.write('timelines', found.length, {
+      observations: found.flatMap((each) => each.observations),
+    });
+  for await (const records of allRecords(from)) await writes.write('records', records.length, { records });
   await to.refresh();
-  return done;
+  return writes.done;
 }

@@ -14,6 +14,7 @@ import { openDatabase } from './sqlite/database.js';
 import { copyJournal, type JournalContext, SqliteJournal } from './sqlite/journal.js';
 import { lockJournal } from './sqlite/lock.js';
 import { SqliteOutbox } from './sqlite/outbox.js';
+import { scrub } from './sqlite/scrub.js';
 import { SqliteStore } from './sqlite/store.js';
 import type { Store } from './store.js';
 
@@ -26,8 +27,10 @@ export interface Storage {
   outbox: Outbox | null;
   /** Takes over the embedded store's place in every source. */
   adoptEmbeddedJournal(): void;
-  /** Refuses if another service has the journal. */
-  lock(): Promise<void>;
+  /** Masks the secrets in the journal's file. */
+  scrub(): void;
+  /** Refuses if another service has the journal, and then says `fix`. */
+  lock(fix?: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -79,8 +82,9 @@ export async function openStorage(
     alertJournal: new SqliteAlertJournal(database, keep, context.clock),
     outbox,
     adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
-    lock: async () => {
-      lock = await lockJournal(journalPath(settings), context.clock);
+    scrub: () => scrub(database),
+    lock: async (fix) => {
+      lock = await lockJournal(journalPath(settings), context.clock, fix);
     },
     close: async () => {
       lock?.close();

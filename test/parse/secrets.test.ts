@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, test } from '@jest/globals';
+import { loadSettings } from '../../src/app/settings/load.js';
 import { LIMITS } from '../../src/core/model/limits.js';
-import { maskSecrets } from '../../src/core/parse/secrets.js';
+import { maskSecrets, useOwnPatterns } from '../../src/core/parse/secrets.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { DocumentReader } from '../../src/core/read/document-reader.js';
+import { createEngine } from '../../src/ingest/engine.js';
 import { eventually, serve, temporaryFolder } from '../support/processes.js';
 import { batchOf, engine } from '../support/read.js';
 
@@ -46,6 +48,19 @@ const SPELLINGS = [
   "licence: {'account_id': '§'} ACCOUNT_ID=§",
   '{"url": "https:\\/\\/me:§@host.invalid\\/x"}',
   'git clone https://§§@host.invalid/x',
+  'developer_key=§ developerKey: § DATADOG_KEY=a!§ --sealing-key §',
+  'DB_PASS=§ smtp.pass: § RABBIT_PASS=§ user=me pass=§ MYSQL_PW=§ AZURE_PAT=§',
+  'SECRET_KEY_BASE=§ secretKeyBase: § --secret-key-base § PASSWORD_PROD=§ HF_TOKEN_2: § API_KEY_V2=§',
+  'docker login -u me -p § host.invalid; sshpass -p§ ssh -p 22 host.invalid',
+  '{"auths": {"host.invalid": {"auth": "§=="}}}',
+  'Cookie: theme=dark; sid=§; csrf="§"',
+  'set-cookie: a=§; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/, b=§',
+  "headers={'Cookie': 'sid=§', 'Set-Cookie': ['a=§; Secure', 'b=§']} [(b'cookie', b'sid=§')]",
+  "cookies={'sid': '§'} SESSION_COOKIE=§ curl --cookie 'sid=§'",
+  'POST https://hooks.slack.com/services/T00AAAAAA/B00AAAAAA/§ https://hooks.slack.com/triggers/T0/1/§',
+  'Max retries exceeded with url: /services/T00AAAAAA/B00AAAAAA/§',
+  '{"hook": "https:\\/\\/hooks.slack.com\\/services\\/T0\\/B0\\/§"}',
+  'https://chat.invalid/api/webhooks/123456789012/§ ALERT_WEBHOOK_URL=https://chat.invalid/hooks/§',
 ];
 
 const WRAPPINGS = {
@@ -77,6 +92,12 @@ describe.each(Object.entries(WRAPPINGS))('in %s', (_, wrap) => {
   });
 });
 
+test("a variable's password may be a plain word", () => {
+  expect(
+    maskSecrets('KEYSTORE_PASS=changeit STRIPE_KEY=aBcDeFgHiJkL TEXT_KEY=content FIRST_PASS=0.25s'),
+  ).toBe('KEYSTORE_PASS=[masked] STRIPE_KEY=[masked] TEXT_KEY=content FIRST_PASS=0.25s');
+});
+
 test('masking twice changes nothing', () => {
   const once = SPELLINGS.map((text) => maskSecrets(filled(text)));
   expect(once.map(maskSecrets)).toEqual(once);
@@ -89,6 +110,13 @@ test.each([
   'model_repo: acme/rlhf_ThisIsAVeryLongModelName2 on disk-0123456789012345678901234567890123456789',
   'http://host.invalid:8080/users/@me and {"url":"http://host.invalid:80","by":"a@b.invalid"}',
   'PWD=/code/scripts; missing bearer authentication',
+  'max_input_tokens=1024 eos_token=</s> token_ids=[1, 2] token_budget=2048tokens',
+  'Deleting key K from bucket B; object_key=a1b2c3d4/e5f6 weight_key=model.layers.0.weight text_key=content',
+  'secret_name=hf-secret API_KEY_FILE=/run/key password_policy: strong',
+  'forward_pass=0.123s, first pass: loss=0.3, bypass=a1b2c3d4e5',
+  'acme-secret-sauce-mkmlizer: quantized model in 9.1s',
+  'Failed to get response for submission acme-secret_v1: HTTPConnectionPool',
+  'Downloading secret_sauce: 100%|██| 1/1; no cookie was set; GET /api/v1/services/predictor',
 ])('%s is left as it is', (text) => expect(maskSecrets(text)).toBe(text));
 
 test("an API response's fields are masked by their names", () => {
@@ -101,6 +129,66 @@ test("an API response's fields are masked by their names", () => {
   expect(batchOf(filled(JSON.stringify(response).replaceAll('\\"', "'"))).events[0].data).toMatchObject({
     password: '[masked]',
     env: [{ name: 'A_SECRET', value: '[masked]' }],
+  });
+});
+
+describe('a private key over several lines', () => {
+  const KEY = [
+    '-----BEGIN RSA PRIVATE KEY-----',
+    'MIIE§§§§§',
+    '§§/+§§§ab',
+    '§',
+    '-----END RSA PRIVATE KEY-----',
+  ];
+  const [BETWEEN, AFTER] = ['Running pipeline stage MKMLizer', 'Abc'.repeat(20)];
+
+  test.each([
+    ['bare', (line) => line],
+    ['in a variable', (line, at) => (at === 0 ? `SSH_PRIVATE_KEY="${line}` : line)],
+    ['indented, with CRLF', (line) => `    ${line}\r`],
+    ["behind a job's prefix", (line) => `2026-03-02T10:00:00Z acme-v1-mkmlizer: ${line}`],
+    ['in logfmt', (line) => `level=info msg="${line}" caller=env.py`],
+    ["in a JSON logger's records", (line) => JSON.stringify({ message: line, pid: 7 })],
+  ])("is masked %s, across restarts, and another thread's line is not", (_, wrap) => {
+    const batcher = new Batcher();
+    let saved;
+    for (const line of [...KEY.map(filled).map(wrap).toSpliced(3, 0, BETWEEN), AFTER]) {
+      const reader = new DocumentReader({ ...engine, batcher }, saved && JSON.parse(saved));
+      reader.push(line, false);
+      reader.publish();
+      expect((saved = JSON.stringify(reader.state))).not.toContain(SECRET);
+    }
+    new DocumentReader({ ...engine, batcher }, JSON.parse(saved)).end(0);
+    const { events } = batcher.take();
+    expect(JSON.stringify(events)).not.toContain(SECRET);
+    expect(events.map(({ message }) => message)).toEqual(expect.arrayContaining([BETWEEN, AFTER]));
+  });
+
+  test('is masked in one message, encrypted or not, and what follows it is not', () => {
+    const encrypted = KEY.toSpliced(1, 0, 'Proc-Type: 4,ENCRYPTED', 'DEK-Info: AES-128-CBC,00FF', '');
+    for (const lines of [KEY, encrypted])
+      expect(maskSecrets(filled([...lines, BETWEEN].join('\n')))).toBe(
+        `${KEY[0]}[masked]${KEY[4]}\n${BETWEEN}`,
+      );
+  });
+});
+
+describe("a user's patterns", () => {
+  afterEach(() => useOwnPatterns([]));
+
+  test('mask each match, or its group `secret`', () => {
+    createEngine(loadSettings({ mask_patterns: ['ACME-(\\d+)-x', '(?i)pin (?<secret>\\d+)'] }, {}));
+    expect(maskSecrets('ACME-1-x, ACME-22-x and PIN 1234.')).toBe('[masked], [masked] and PIN [masked].');
+  });
+
+  test.each([
+    ['hush(', 'expected a regular expression (Unterminated group)'],
+    ['x*', 'expected a pattern that does not match empty text'],
+  ])('%s is refused', (pattern, why) => {
+    const STAGEWATCH_MASK_PATTERNS = JSON.stringify(['good', pattern]);
+    expect(() => loadSettings({}, { STAGEWATCH_MASK_PATTERNS })).toThrow(
+      `STAGEWATCH_MASK_PATTERNS[1]: ${why}.`,
+    );
   });
 });
 

@@ -6,6 +6,7 @@ import { startProxy } from '../support/proxy.js';
 import { batchOf } from '../support/read.js';
 import { search, SEARCH_URL, uniqueName } from '../support/rig.js';
 import { converted } from '../support/scripts.js';
+import { expectToMaskWhatIsStored, SECRET } from '../support/stored-secrets.js';
 
 // What operators and life cycles do to our indices.
 
@@ -198,4 +199,11 @@ test('at the shard limit a new month waits, and the message names the setting', 
     await limit(null);
   }
   expect(await written(store, lineIn('03', 'early'))).toEqual([]);
+});
+
+test('mask leaves no secret in any document', async () => {
+  const prefix = uniqueName();
+  await expectToMaskWhatIsStored(['--elasticsearch', SEARCH_URL, '--index-prefix', prefix]);
+  const documents = JSON.stringify(await search('GET', `/${prefix}-*/_search?size=1000`));
+  expect([documents.includes('[masked]'), documents.includes(SECRET)]).toEqual([true, false]);
 });

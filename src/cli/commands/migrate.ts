@@ -37,6 +37,6 @@ export async function migrateCommand(flags: Flags): Promise<void> {
   }
 }
 
-function inWords({ events, timelines, records }: CopySummary): string {
+export function inWords({ events, timelines, records }: CopySummary): string {
   return `${counted(events, 'event')}, ${counted(timelines, 'timeline')} and ${counted(records, 'alert, silence or probe', 'alerts, silences and probes')}`;
 }

@@ -1,6 +1,7 @@
 import type { Entry, Line, Origin, Place } from '../model/lines.js';
 import { entriesOf } from '../parse/entries.js';
 import { Placer, type PlacerState } from '../parse/placer.js';
+import { type OpenKey, PrivateKeyMask } from '../parse/private-keys.js';
 import type { ApiResponse } from '../unwrap/api-responses.js';
 import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
 
@@ -9,6 +10,7 @@ export interface ChannelState {
   placer: PlacerState;
   stream: StreamState | null;
   afterBlank: boolean;
+  openKey?: OpenKey | undefined;
   redraws: Redraws | null;
 }
 
@@ -24,6 +26,7 @@ const MOST_REDRAWS = 128;
 export class Channel {
   private readonly placer: Placer;
   private reader: StreamReader | null;
+  private readonly keys: PrivateKeyMask;
   private afterBlank: boolean;
   private redraws: Redraws | null;
 
@@ -36,13 +39,21 @@ export class Channel {
     this.placer = new Placer((entry, place) => this.read(entry, place), name, saved?.placer);
     const stream = saved?.stream ?? null;
     this.reader = stream === null ? null : new StreamReader(stream.fold.stream, origin, reading, stream);
+    this.keys = new PrivateKeyMask(saved?.openKey);
     this.afterBlank = saved?.afterBlank ?? false;
     this.redraws = saved?.redraws ?? null;
   }
 
   get state(): ChannelState {
     const { origin, placer, reader, afterBlank, redraws } = this;
-    return { origin, placer: placer.state, stream: reader?.state ?? null, afterBlank, redraws };
+    return {
+      origin,
+      placer: placer.state,
+      stream: reader?.state ?? null,
+      afterBlank,
+      redraws,
+      openKey: this.keys.open,
+    };
   }
 
   /** Half of a page's lines are progress frames. Collecting them and parsing them together halves their cost. */
@@ -113,7 +124,7 @@ export class Channel {
   }
 
   private readLine(line: Line): Entry[] {
-    const entries = entriesOf(line, this.reading.grammar, this.afterBlank);
+    const entries = entriesOf(this.keys.mask(line), this.reading.grammar, this.afterBlank);
     this.afterBlank = entries.length === 0;
     for (const entry of entries) this.placer.push(entry);
     return entries;

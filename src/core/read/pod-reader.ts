@@ -2,6 +2,7 @@ import type { Line, Origin } from '../model/lines.js';
 import type { Notice } from '../model/statements.js';
 import { entriesOf } from '../parse/entries.js';
 import { padded } from '../parse/placer.js';
+import { type OpenKey, PrivateKeyMask } from '../parse/private-keys.js';
 import { maskSecrets } from '../parse/secrets.js';
 import { fromJsonLogger } from '../unwrap/envelopes.js';
 import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
@@ -10,11 +11,13 @@ export interface PodState {
   origin: Origin;
   stream: StreamState;
   afterBlank: boolean;
+  openKey?: OpenKey | undefined;
 }
 
 /** Reads a container's lines, which come with their times and positions. */
 export class PodReader {
   private readonly reader: StreamReader;
+  private readonly keys: PrivateKeyMask;
   private afterBlank: boolean;
 
   constructor(
@@ -24,16 +27,22 @@ export class PodReader {
     saved?: PodState,
   ) {
     this.reader = new StreamReader(stream, origin, reading, saved?.stream);
+    this.keys = new PrivateKeyMask(saved?.openKey);
     this.afterBlank = saved?.afterBlank ?? false;
   }
 
   /** Valid right after `publish`. */
   get state(): PodState {
-    return { origin: this.origin, stream: this.reader.state, afterBlank: this.afterBlank };
+    return {
+      origin: this.origin,
+      stream: this.reader.state,
+      afterBlank: this.afterBlank,
+      openKey: this.keys.open,
+    };
   }
 
   push(line: Line, position: string): void {
-    const entries = entriesOf(fromJsonLogger(line), this.reading.grammar, this.afterBlank);
+    const entries = entriesOf(this.keys.mask(fromJsonLogger(line)), this.reading.grammar, this.afterBlank);
     this.afterBlank = entries.length === 0;
     for (const [index, entry] of entries.entries()) {
       this.reader.push(entry, index === 0 ? position : `${position}.${padded(index, 5)}`);

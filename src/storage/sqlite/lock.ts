@@ -7,7 +7,11 @@ import { translated } from './database.js';
 const TIMEOUT_MS = 8000;
 
 /** Keeps other services off a journal, since each would send its alerts. The system lets go when the process ends, however it does. */
-export async function lockJournal(path: string, clock: Clock): Promise<{ close(): void }> {
+export async function lockJournal(
+  path: string,
+  clock: Clock,
+  fix: string = 'Stop it, choose another --data-dir, or give --read-only.',
+): Promise<{ close(): void }> {
   const lock = translated(path, () => new Sqlite(`${path}.lock`, { timeout: 0 }));
   const deadline = clock.now() + TIMEOUT_MS;
   while (clock.now() < deadline) {
@@ -20,8 +24,5 @@ export async function lockJournal(path: string, clock: Clock): Promise<{ close()
     await clock.sleep(200);
   }
   lock.close();
-  throw new StagewatchError(
-    'conflict',
-    `Another service is writing to ${path}. Stop it, choose another --data-dir, or give --read-only.`,
-  );
+  throw new StagewatchError('conflict', `Another service is writing to ${path}. ${fix}`);
 }
