@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { StagewatchError } from '../src/core/model/errors.js';
 import type { JsonObject } from '../src/core/model/json.js';
 import type { Kind, Statement } from '../src/core/model/statements.js';
+import { progressOf } from './kit/explain.js';
 import type { Form } from './kit/form.js';
 import type { Grammar } from './kit/grammar.js';
 import { phrase } from './kit/phrase.js';
@@ -61,13 +62,16 @@ export function compileUserForms(specs: UserForm[]): Form[] {
     if (specs.findIndex(({ name }) => name === spec.name) < index)
       throw new FormError([index, 'name'], 'another form has this name');
     const fields = checkedFields(spec, index);
-    return phrase({
+    const form = phrase({
       name: `user_${spec.name}`,
       says: spec.says,
       means: (slots) => statementOf(spec, fields, { ...spec.fields, ...(slots as JsonObject) }),
+      isExact: true,
       examples: {},
       nearMisses: spec.near_misses,
     });
+    // A failed request is about a submission, but is printed by that service's caller.
+    return { ...form, tagsLine: spec.kind !== 'request_failure' };
   });
 }
 
@@ -108,6 +112,7 @@ function statementOf(spec: UserForm, fields: [string, FieldType][], values: Json
   if (spec.kind === 'noise') return { kind: 'noise', reason: 'configured' };
   return {
     kind: spec.kind,
+    ...('submission_id' in values && { submission_id: values.submission_id }),
     ...Object.fromEntries(fields.map(([name]) => [name, values[name] ?? null])),
   } as Statement;
 }
@@ -117,15 +122,7 @@ export function checkExamples(grammar: Grammar, specs: UserForm[]): void {
   for (const [index, spec] of specs.entries()) {
     const isOwn = (line: string): boolean => grammar.formOf(line)?.name === `user_${spec.name}`;
     for (const [at, line] of spec.examples.entries()) {
-      if (isOwn(line)) continue;
-      const attempt = grammar.attempt(line);
-      const why =
-        attempt?.form.name === `user_${spec.name}`
-          ? `its form stops at column ${attempt.offset + 1}, expecting ${attempt.expected}`
-          : attempt === null
-            ? 'it does not start as its form does'
-            : `the form ${attempt.form.name} takes it first`;
-      throw new FormError([index, 'examples', at], why);
+      if (!isOwn(line)) throw new FormError([index, 'examples', at], whyNotRead(grammar, spec, line));
     }
     const taken = spec.near_misses.findIndex(isOwn);
     if (taken !== -1) throw new FormError([index, 'near_misses', taken], 'its form takes this line');
@@ -141,4 +138,23 @@ export function checkExamples(grammar: Grammar, specs: UserForm[]): void {
       throw new FormError([Math.max(0, taker), 'says'], why);
     }
   }
+}
+
+function whyNotRead(grammar: Grammar, { name, says }: UserForm, line: string): string {
+  const { body } = grammar.parse(line);
+  const { offset, expected } = progressOf(parseTemplate(says), body);
+  const taker = grammar.attempt(line)?.form.name;
+  if (
+    offset >= body.length &&
+    expected === 'the end of the line' &&
+    taker !== undefined &&
+    taker !== `user_${name}`
+  )
+    return `the form ${taker} takes it first`;
+  const column = line.length - body.length + offset + 1;
+  if (offset === 0 && body !== line)
+    return `"${line.slice(0, column - 1)}" is read as a logger's prefix, so the form must start after it`;
+  return offset === 0
+    ? 'it does not start as its form does'
+    : `its form stops at column ${column}, expecting ${expected}`;
 }

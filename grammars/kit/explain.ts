@@ -54,7 +54,10 @@ function nearestStop(grammar: Grammar, text: string, body: string): Stop | null 
 }
 
 /** How far a template reads into a line, and how many of its fixed characters it found. A few typos are allowed. */
-function progressOf(parts: Part[], body: string): { offset: number; expected: string; fixedChars: number } {
+export function progressOf(
+  parts: Part[],
+  body: string,
+): { offset: number; expected: string; fixedChars: number } {
   let [offset, fixedChars] = [0, 0];
   for (const [index, part] of parts.entries()) {
     const next = parts[index + 1];

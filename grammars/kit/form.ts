@@ -45,6 +45,8 @@ export interface Form {
   rule: ($: Rules, shared: SharedRules) => Statement | null;
   /** Whether it took this line only as a catch-all. */
   isLoose?: ((statement: Statement) => boolean) | undefined;
+  /** The `submission_id` of its statement says whose line it is, as a logger's tag does. */
+  tagsLine?: boolean;
   examples: Record<string, Statement>;
   /** Lines that look like the form and must not be read as it. */
   nearMisses: string[];

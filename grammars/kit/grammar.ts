@@ -6,7 +6,7 @@ import {
   Lexer,
   type TokenType,
 } from 'chevrotain';
-import { tagIn } from '../../src/core/model/names.js';
+import { asTag, tagIn } from '../../src/core/model/names.js';
 import type { ParsedLine, Statement } from '../../src/core/model/statements.js';
 import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
 import type { Form, Precedence, Prefix, Rules, SharedRules } from './form.js';
@@ -118,8 +118,15 @@ export class Grammar {
     if (statement === null || hasImpossibleName(statement)) return line;
     line.statement = statement;
     if (this.parser.form?.isLoose?.(statement) === true) line.loose = true;
+    if (this.parser.form?.tagsLine === true) line.tag = asTag(submissionOf(statement)) ?? line.tag;
     return line;
   }
+}
+
+function submissionOf(statement: Statement): string | undefined {
+  const fields: Partial<Record<string, unknown>> = statement.kind === 'custom' ? statement.fields : statement;
+  const id = fields.submission_id;
+  return typeof id === 'string' || typeof id === 'number' ? String(id) : undefined;
 }
 
 /** Such a name is a piece of a table's row or of JSON, and must not become a submission. */

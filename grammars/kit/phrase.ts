@@ -19,6 +19,8 @@ interface Phrase<Template extends string> {
   means: (slots: Slots<Template>) => Statement | null;
   precedence?: Precedence;
   isLoose?: Form['isLoose'];
+  /** It starts only where the whole line fits, so that any number of forms can open with the same words. */
+  isExact?: boolean;
   examples: Record<string, Statement>;
   nearMisses?: string[];
 }
@@ -32,7 +34,7 @@ export function phrase<const Template extends string>(spec: Phrase<Template>): F
   const modeOf = (index: number): string => (index < parts.length ? `${spec.name}_${index}` : END_MODE);
   const steps = parts.map((part, index) => ({
     slot: isSlot(part) ? part : null,
-    type: partToken(`${spec.name}_${index}_token`, parts, index, modeOf(index + 1)),
+    type: partToken(`${spec.name}_${index}_token`, parts, index, modeOf(index + 1), spec.isExact === true),
   }));
   const [head, ...tail] = steps.map((step) => step.type) as [TokenType, ...TokenType[]];
 
@@ -69,15 +71,22 @@ export function fixedPhrase(
   return phrase({ name, says, means: () => statement, examples: { [example]: statement }, nearMisses });
 }
 
-function partToken(name: string, parts: Part[], index: number, push_mode: string): TokenType {
+function partToken(
+  name: string,
+  parts: Part[],
+  index: number,
+  push_mode: string,
+  isExact: boolean,
+): TokenType {
   const [part, next] = parts.slice(index) as [Part, ...Part[]];
   const sources = parts.map((each, at) => sourceOf(each, at === parts.length - 1)).slice(index);
   const isText = isSlot(part) && part.type === 'text';
   // A slot ends where the next fixed words begin. Free text ends where all the rest of the line fits.
   // The first token looks ahead to the words after its first slot, to tell apart forms that start alike.
-  const ahead = isText
-    ? [...sources.slice(1), '[.!]*(?![^])']
-    : sources.slice(1, isSlot(part) ? 2 : index === 0 ? 3 : 1);
+  const ahead =
+    isText || (isExact && index === 0)
+      ? [...sources.slice(1), '[.!]*(?![^])']
+      : sources.slice(1, isSlot(part) ? 2 : index === 0 ? 3 : 1);
   const source = `${sources[0] ?? ''}${ahead.length > 0 ? `(?=${ahead.join('')})` : ''}`;
 
   const landmark = index === 0 && isText && next !== undefined ? longestFixedWords(next) : '';
@@ -91,6 +100,6 @@ function longestFixedWords(part: Part): string {
 }
 
 function firstCharacters(part: Part): string | undefined {
-  if (isSlot(part)) return part.type === 'word' || part.type === 'text' ? undefined : `${DIGITS}%nN`;
+  if (isSlot(part)) return part.type === 'word' || part.type === 'text' ? undefined : `${DIGITS}%nNP`;
   return /^[^<\\ ]/.exec(part.text)?.[0];
 }

@@ -1,3 +1,5 @@
+import { durationSource, NUMBER, secondsIn } from './durations.js';
+
 /**
  * A template is a line with slots: `Job {job} completed after {duration_s:seconds}`.
  * `<a|b>` offers wordings, a space stands for a run of spaces, and `\` takes the next character literally.
@@ -25,6 +27,8 @@ interface SlotValues {
   text: string;
   number: number;
   seconds: number;
+  /** A bare number of milliseconds, which is read as seconds. */
+  milliseconds: number;
 }
 
 type SlotOf<Spec extends string> = Spec extends `${infer Name}:${infer Type extends SlotType}?`
@@ -40,8 +44,6 @@ export type Slots<Template extends string> = Template extends `${string}{${infer
 
 export class TemplateError extends Error {}
 
-const NUMBER = String.raw`\d{1,20}(?:\.\d{1,40})?(?:e[+-]?\d{1,2})?`;
-const UNIT = String.raw` ?(?:ms|milliseconds|seconds?|secs?|s|minutes?|mins?)\b`;
 const UNFILLED = /^%[srd]$/;
 /** Text inside a line is bounded, so that a huge near miss costs no more than a short one. */
 const INNER_TEXT = '[^]{1,2000}?';
@@ -64,9 +66,11 @@ export function parseTemplate(template: string): Part[] {
 }
 
 function parseSlot(text: string): Slot {
-  const match = /^\{([a-z_][a-z0-9_]*)(?::(word|text|number|seconds)(\?)?)?\}$/i.exec(text);
+  const match = /^\{([a-z_][a-z0-9_]*)(?::(word|text|number|seconds|milliseconds)(\?)?)?\}$/i.exec(text);
   if (match === null) {
-    throw new TemplateError(`${text} is not a slot: write {name} or {name:word|text|number|seconds}`);
+    throw new TemplateError(
+      `${text} is not a slot: write {name} or {name:word|text|number|seconds|milliseconds}`,
+    );
   }
   const [, name = '', type = 'word', unfilled] = match;
   return { name, type: type as SlotType, mayBeUnfilled: unfilled !== undefined };
@@ -90,9 +94,10 @@ export function sourceOf(part: Part, isLast: boolean): string {
     case 'text':
       return isLast ? '[^]+' : INNER_TEXT;
     case 'number':
+    case 'milliseconds':
       return `(?:${NUMBER}${part.mayBeUnfilled ? '|nan|None' : ''}${unfilled})`;
     case 'seconds':
-      return `(?:\\d{1,4}m )?(?:${NUMBER}${unfilled})${UNIT}`;
+      return durationSource(unfilled);
   }
 }
 
@@ -100,12 +105,10 @@ export function valueOf(slot: Slot, image: string): SlotValue {
   if (slot.type === 'word' || slot.type === 'text') {
     return slot.mayBeUnfilled && UNFILLED.test(image) ? null : image;
   }
+  if (slot.type === 'seconds') return secondsIn(image);
   const amount = Number.parseFloat(image);
   if (Number.isNaN(amount)) return null;
-  if (slot.type === 'number' || !image.includes('m')) return amount;
-  const [, seconds] = image.split('m ');
-  if (seconds !== undefined) return amount * 60 + Number.parseFloat(seconds);
-  return image.includes('min') ? amount * 60 : amount / 1000;
+  return slot.type === 'milliseconds' ? amount / 1000 : amount;
 }
 
 /** A part as messages show it. */
