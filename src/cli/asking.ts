@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { loadSettings } from '../app/settings/load.js';
+import { byName } from '../core/model/dimensions.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { MOST_PER_LISTING } from '../query/inputs.js';
 import type { Listing } from '../query/listing.js';
@@ -33,12 +34,7 @@ export async function* listingsOf<Schema extends z.ZodObject, Item>(
   defaultLimit: number,
   ask: (query: z.infer<Schema>) => Promise<Listing<Item>>,
 ): AsyncGenerator<Item[]> {
-  const given = Object.fromEntries(
-    Object.keys(schema.shape).map((name) => [
-      name,
-      flags[name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())],
-    ]),
-  );
+  const given = valuesFor(schema, flags);
   let wanted = limitOf(flags, defaultLimit);
   let cursor: string | undefined;
   do {
@@ -49,6 +45,14 @@ export async function* listingsOf<Schema extends z.ZodObject, Item>(
   } while (cursor !== undefined && wanted > 0);
   if (cursor !== undefined && flags.limit === undefined)
     tell(`Only the first ${defaultLimit} are shown. Use --limit or --all for more.`);
+}
+
+/** The flags that a query has a parameter for, by the parameters' names. */
+export function valuesFor(schema: z.ZodObject, flags: Flags): Flags {
+  return byName(
+    Object.keys(schema.shape),
+    (name) => flags[name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())],
+  );
 }
 
 /** Refuses wrong values by their flags' names. */

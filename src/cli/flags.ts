@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { DIMENSION_NAMES, DIMENSIONS, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
+import { DIMENSIONS, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 
 /** Commander's options, by their camel-case names. Settings and queries check the values. */
 export type Flags = Record<string, string | boolean | undefined>;
@@ -36,11 +36,7 @@ export function withDimensions(command: Command): Command {
       `--${name.replaceAll('_', '-')} <value>`,
       DIMENSIONS[name].filter?.replace(/^./, (first) => first.toLowerCase()),
     );
-  return command
-    .optionsGroup('Options:')
-    .addOption(
-      new Option('--group-by <field>', 'give a row for each value of this').choices(DIMENSION_NAMES),
-    );
+  return command.optionsGroup('Options:');
 }
 
 export function withLimit(command: Command): Command {

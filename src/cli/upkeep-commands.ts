@@ -18,6 +18,12 @@ export function addUpkeepCommands(program: Command): void {
   command(program, 'mask', "mask the secrets in what is already stored, with today's patterns")
     .option('--dry-run', 'only count what would change')
     .action(async (flags: Flags) => (await import('./commands/mask.js')).maskCommand(flags));
+  command(program, 'delete', 'remove a submission, with its events, facts and alerts')
+    .argument('<id>', 'its id, its key, or the name of its job, service or pod')
+    .option('-y, --yes', 'do not ask first; without a terminal it never asks')
+    .action(async (id: string, flags: Flags) =>
+      (await import('./commands/delete.js')).deleteCommand(id, flags),
+    );
 
   const load = (): Promise<typeof import('./commands/refused.js')> => import('./commands/refused.js');
   const refused = program

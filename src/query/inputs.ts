@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { OWNERS } from '../core/model/causes.js';
 import { byName, DIMENSION_NAMES, DIMENSIONS, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 import { EVENT_KINDS } from '../core/model/events.js';
 import { tryParseJson } from '../core/model/json.js';
+import { RESULTS } from '../core/model/summary.js';
 import { parseTimestamp } from '../core/model/time.js';
 import { DAY, HOUR, MINUTE, SECOND, WEEK } from '../core/model/units.js';
 import { systemClock } from '../runtime/clock.js';
@@ -78,15 +80,24 @@ export const submissionName = z.string().min(1).max(500).describe('By any spelli
 
 export const submissionsQuery = z.strictObject({
   ...filters,
+  ...traits,
   search: name.describe("Words, each a part of its name, its job's, its developer's or its model's"),
   outcome: z
     .enum(['succeeded', 'failed', 'running', 'unfinished'])
     .optional()
     .describe('Of any of its stages, or of `stage`'),
+  result: z.enum(RESULTS).optional().describe('How its newest deploy run ended, as a report counts it'),
+  cause: name.describe('The cause of its failure'),
+  owner: z.enum(OWNERS).optional().describe('Who can mend its failure'),
+  service: z.literal('up').optional().describe('Its inference service was not torn down'),
   ...paging,
 });
 
 export const deployTimesQuery = z.strictObject({ ...filters, limit: limitOf(200) });
+
+export const fleetQuery = z.strictObject(filters);
+
+export const profilesQuery = z.strictObject({ ...filters, limit: paging.limit });
 
 export const comparisonQuery = z.strictObject({ a: submissionName, b: submissionName });
 
@@ -113,6 +124,10 @@ export const stagesQuery = z.strictObject({
   ...filters,
   ...traits,
   group_by: z.enum(DIMENSION_NAMES).optional(),
+  steps: z
+    .union([z.boolean(), z.stringbool()])
+    .optional()
+    .describe("Also give a row for each of a stage's steps"),
   ...paging,
   limit: limitOf(MOST_PER_LISTING),
 });
@@ -134,6 +149,8 @@ export const recordsQuery = z.strictObject({
 
 export type SubmissionsQuery = z.infer<typeof submissionsQuery>;
 export type DeployTimesQuery = z.infer<typeof deployTimesQuery>;
+export type FleetQuery = z.infer<typeof fleetQuery>;
+export type ProfilesQuery = z.infer<typeof profilesQuery>;
 export type ComparisonQuery = z.infer<typeof comparisonQuery>;
 export type ChangesQuery = z.infer<typeof changesQuery>;
 export type UnknownLinesQuery = z.infer<typeof unknownLinesQuery>;

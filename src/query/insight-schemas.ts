@@ -16,8 +16,8 @@ export const slowRunSchema = z.object({
 export const deployTimesSchema = z.object({
   submissions: z.number().describe('How many were looked at, deployed or not'),
   failed: z.number().describe('Of those, how many had a failed stage or a failed request'),
-  p50_s: seconds,
-  p90_s: seconds,
+  p50_s: seconds.describe('Of the whole period, whatever the limit'),
+  p90_s: seconds.describe('Of the whole period, whatever the limit'),
   deployed: z
     .array(named.extend({ time: submissionSchema.shape.time, time_to_deploy_s: z.number() }))
     .describe('Newest first'),

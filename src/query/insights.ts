@@ -1,11 +1,11 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { stagesOf } from '../core/model/stage-references.js';
 import type { Submission } from '../core/model/timeline.js';
-import { percentile, tidy } from '../core/stats/percentiles.js';
 import { succeededDurations } from '../core/stats/stage-statistics.js';
 import { TemplateMiner } from '../core/stats/templates.js';
 import { reconcile } from '../core/timeline/reconcile.js';
 import { type SortKey, sortTime, type Store } from '../storage/store.js';
+import { totalsOf } from './fleet.js';
 import {
   type DeployTimesQuery,
   MOST_PER_LISTING,
@@ -13,6 +13,7 @@ import {
   type UnknownLinesQuery,
 } from './inputs.js';
 import type { DeployTimes, SlowRun, UnknownLines } from './insight-schemas.js';
+import { withVersions } from './model-versions.js';
 
 // Questions about many submissions at once.
 
@@ -22,24 +23,17 @@ function named({ id, key, model_size, gpu }: Submission): SlowRun['submission'] 
   return { id, key, model_size, gpu };
 }
 
-export async function deployTimes(
-  store: Store,
-  { limit, ...filter }: DeployTimesQuery,
-): Promise<DeployTimes> {
+/** The percentiles are of the whole period, however few of its submissions are listed. */
+export async function deployTimes(store: Store, { limit, ...query }: DeployTimesQuery): Promise<DeployTimes> {
+  const filter = await withVersions(store, query);
   const submissions = await store.submissions(filter, { limit });
   const deployed = submissions.flatMap((submission) => {
     const { time, time_to_deploy_s } = submission;
     return time_to_deploy_s === null ? [] : [{ ...named(submission), time, time_to_deploy_s }];
   });
-  const at = (percent: number): number | null => {
-    const value = percentile(
-      deployed.map((each) => each.time_to_deploy_s),
-      percent,
-    );
-    return value === null ? null : tidy(value);
-  };
+  const { p50, p90 } = (await totalsOf(store, filter)).figures().time_to_deploy_s;
   const failed = submissions.filter((each) => each.failed_stages.length + each.failed_requests > 0).length;
-  return { submissions: submissions.length, failed, p50_s: at(50), p90_s: at(90), deployed };
+  return { submissions: submissions.length, failed, p50_s: p50, p90_s: p90, deployed };
 }
 
 /** The tallies say how slow the slowest are, and the store then says whose they are. */

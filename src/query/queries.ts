@@ -1,18 +1,23 @@
+import { byName, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 import { StagewatchError } from '../core/model/errors.js';
 import type { LogEvent } from '../core/model/events.js';
+import type { Report } from '../core/model/fleet.js';
 import type { SubmissionRecord } from '../core/model/observations.js';
 import type { Distribution, StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
 import { distributionsOf } from '../core/stats/distributions.js';
-import { stageStatistics } from '../core/stats/stage-statistics.js';
+import { placeOf, stageStatistics, type StageTally } from '../core/stats/stage-statistics.js';
 import { compare, type Comparison } from '../core/timeline/findings/comparison.js';
 import { findingsOf } from '../core/timeline/findings/findings.js';
 import { reconcile } from '../core/timeline/reconcile.js';
 import type { Clock } from '../runtime/clock.js';
 import { type EventFilter, type SortKey, sortTime, type Store } from '../storage/store.js';
 import { requireSubmissionRecord } from './find-submission.js';
-import type { ComparisonQuery, EventsQuery, StagesQuery, SubmissionsQuery } from './inputs.js';
+import { makeReport } from './fleet.js';
+import type { ComparisonQuery, EventsQuery, FleetQuery, StagesQuery, SubmissionsQuery } from './inputs.js';
 import { type Listing, listingOf } from './listing.js';
+import { withVersions } from './model-versions.js';
 import { StageHistoryCache } from './stage-history-cache.js';
+import { stepTallies } from './step-tallies.js';
 
 /** The questions that people ask, answered alike from any store. */
 export class Queries {
@@ -42,8 +47,15 @@ export class Queries {
   }
 
   async submissions({ limit, cursor, outcome, ...filter }: SubmissionsQuery): Promise<Listing<Submission>> {
-    const having = outcome && { outcome, stage: filter.stage };
-    const found = await this.store.submissions({ ...filter, having }, { limit: limit + 1, after: cursor });
+    const ofStage = { outcome, ...byName(FILTER_DIMENSIONS, (name) => filter[name]) };
+    const having = Object.values(ofStage).some(Boolean) ? { ...ofStage, stage: filter.stage } : undefined;
+    const found = await this.store.submissions(
+      await withVersions(this.store, { ...filter, ...byName(FILTER_DIMENSIONS, () => undefined), having }),
+      {
+        limit: limit + 1,
+        after: cursor,
+      },
+    );
     return listingOf(found, limit, ({ time, key }) => [sortTime(time), key]);
   }
 
@@ -57,11 +69,11 @@ export class Queries {
     model,
     status,
     ...filter
-  }: EventsQuery): Promise<Listing<LogEvent>> {
+  }: EventsQuery & Pick<EventFilter, 'storedAfter'>): Promise<Listing<LogEvent>> {
     let submissions =
       (developer ?? model ?? status) === undefined
         ? undefined
-        : await this.store.submissionKeys({ developer, model, status });
+        : await this.store.submissionKeys(await withVersions(this.store, { developer, model, status }));
     if (submission !== undefined) {
       const { key } = await requireSubmissionRecord(this.store, submission);
       submissions = submissions?.filter((each) => each === key) ?? [key];
@@ -80,12 +92,18 @@ export class Queries {
     throw new StagewatchError('not_found', `No event that passes the filters has the id ${id}.`);
   }
 
-  async stages({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Listing<StageStatistics>> {
-    return stageListing(
-      stageStatistics(await this.store.stageTallies(filter, group_by ?? null)),
-      limit,
-      cursor,
-    );
+  async stages({ limit, cursor, ...query }: StagesQuery): Promise<Listing<StageStatistics>> {
+    return stageListing(stageStatistics(await this.tallies(query)), limit, cursor);
+  }
+
+  private async tallies({
+    group_by,
+    steps,
+    ...query
+  }: Omit<StagesQuery, 'limit' | 'cursor'>): Promise<StageTally[]> {
+    const filter = await withVersions(this.store, query);
+    const stages = await this.store.stageTallies(filter, group_by ?? null);
+    return steps === true ? stages.concat(await stepTallies(this.store, filter, group_by ?? null)) : stages;
   }
 
   async distributions({ limit, cursor, group_by, ...filter }: StagesQuery): Promise<Listing<Distribution>> {
@@ -93,9 +111,13 @@ export class Queries {
     const isHistory = Object.keys(filter).length === 0 && (group_by ?? 'model_size') === 'model_size';
     const tallies = isHistory
       ? (await this.history.get()).tallies
-      : await this.store.stageTallies(filter, group_by ?? null);
+      : await this.tallies({ ...filter, group_by });
     const grouped = group_by === undefined ? tallies.map((tally) => ({ ...tally, group: null })) : tallies;
     return stageListing(distributionsOf(grouped), limit, cursor);
+  }
+
+  report(query: FleetQuery): Promise<Report> {
+    return makeReport(this.store, query, this.clock.now());
   }
 
   async comparison({ a, b }: ComparisonQuery): Promise<Comparison> {
@@ -111,7 +133,7 @@ function stageListing<Row extends StageStatistics>(
   limit: number,
   cursor?: SortKey,
 ): Listing<Row> {
-  const keyOf = ({ name, group = '' }: Row): SortKey => [0, `${name}\n${group}`];
+  const keyOf = (row: Row): SortKey => [0, placeOf(row)];
   return listingOf(
     rows.filter((row) => keyOf(row)[1] > (cursor?.[1] ?? '')),
     limit,

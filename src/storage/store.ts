@@ -3,6 +3,7 @@ import type { LogEvent } from '../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../core/model/records.js';
 import type { Kind } from '../core/model/statements.js';
+import type { Result, SubmissionSummary } from '../core/model/summary.js';
 import type { Outcome, Submission } from '../core/model/timeline.js';
 import type { StageTally } from '../core/stats/stage-statistics.js';
 
@@ -14,15 +15,26 @@ export interface Filter {
   developer?: string | undefined;
   /** Any part of the repository's name, in any case. */
   model?: string | undefined;
+  /** The keys of submissions that pass `model` although theirs is not known. */
+  versions?: string[] | undefined;
   status?: string | undefined;
   stage?: string | undefined;
   /** Words, each of which is a part of a submission's name, its developer's or its model's, in any case. */
   search?: string | undefined;
   /** Only submissions with a stage that passes this. */
   having?: StageFilter | undefined;
+  hasNoModel?: true | undefined;
+  result?: Result | undefined;
+  /** Of its `failure`. */
+  cause?: string | undefined;
+  owner?: string | undefined;
+  /** Its inference service came up, and was not torn down. */
+  service?: 'up' | undefined;
 }
 
-export interface StageFilter extends Omit<Filter, 'having'>, DimensionFilter {
+type OfWholeSubmissions = 'having' | 'hasNoModel' | 'result' | 'cause' | 'owner' | 'service';
+
+export interface StageFilter extends Omit<Filter, OfWholeSubmissions>, DimensionFilter {
   outcome?: Outcome | undefined;
   least_s?: number | undefined;
 }
@@ -32,6 +44,8 @@ export interface EventFilter extends Pick<Filter, 'since' | 'until' | 'stage'> {
   kind?: Kind | undefined;
   id?: string | undefined;
   stream?: string | undefined;
+  /** An earlier `eventMark`. */
+  storedAfter?: number | undefined;
   /** Plain text to find in the message. ASCII letters match in any case. */
   search?: string | undefined;
 }
@@ -68,6 +82,13 @@ export interface Cutoffs {
   timelines?: number | undefined;
 }
 
+/** How much went with a submission. */
+export interface Removed {
+  events: number;
+  alerts: number;
+  probes: number;
+}
+
 /** Takes the many batches of an import. Closing it leaves the store open. */
 export interface BulkWriter extends Pick<Store, 'write' | 'close'> {
   /** How many writes may be under way, and still be applied in order. */
@@ -86,8 +107,12 @@ export interface Store {
   submissionRecord(key: string): Promise<SubmissionRecord | null>;
   /** Newest first. */
   submissions(filter: Filter, slice: Slice): Promise<Submission[]>;
+  /** Newest first. */
+  summaries(filter: Filter, slice: Slice): Promise<SubmissionSummary[]>;
   submissionKeys(filter: Filter): Promise<string[]>;
   events(filter: EventFilter, slice: EventSlice): Promise<LogEvent[]>;
+  /** Every event that a query cannot find yet will count as stored after this. */
+  eventMark(): Promise<number>;
   /** In the order of their ids, which keeps each stream together and in order. */
   eventsAfter(id: string, limit: number): Promise<LogEvent[]>;
   /** In the order of their keys, provisional ones included. */
@@ -98,6 +123,8 @@ export interface Store {
   records<Body>(kind: RecordKind, filter: RecordFilter, slice: Slice): Promise<StoredRecord<Body>[]>;
   /** Those that exist, even if they were written an instant ago. */
   recordsById<Body>(kind: RecordKind, ids: string[]): Promise<StoredRecord<Body>[]>;
+  /** Deletes a submission with its events, facts, alerts and probes. */
+  remove(key: string): Promise<Removed>;
   expire(cutoffs: Cutoffs): Promise<void>;
   stageTallies(filter: StageFilter, grouping: Dimension | null): Promise<StageTally[]>;
   close(): Promise<void>;

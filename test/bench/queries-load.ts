@@ -66,7 +66,7 @@ function remote() {
       factsOf(timeline, kind).map((fact) => [
         `${kind}s`,
         fact.id,
-        factDocument(fact, timeline.submission, new Date().toISOString()),
+        factDocument(fact, timeline, new Date().toISOString()),
       ]);
     return [
       ['dossiers', record.key, { key: record.key, dossier: toStored(record) }],

@@ -5,6 +5,7 @@ import { writeDoc } from '../../scripts/markdown.js';
 import { alertsSection } from './alerts.js';
 import { attributionSection } from './attribution.js';
 import { followingSection } from './following.js';
+import { incidentsSection } from './incidents.js';
 import { growthSection, ingestSection } from './ingest.js';
 import { limitsSection } from './limits.js';
 import { pageSection } from './page.js';
@@ -24,6 +25,7 @@ const SECTIONS = {
   probes: probesSection,
   limits: limitsSection,
   attribution: attributionSection,
+  incidents: incidentsSection,
 };
 const NAMES = Object.keys(SECTIONS);
 

@@ -12,7 +12,7 @@ import { batchOf, timelineOf, timelinesIn } from '../support/read.js';
 
 const healthy = timelineOf('acme-otter-8b-4410-v2', example('healthy').text);
 const documentsOf = (timeline, kind) =>
-  factsOf(timeline, kind).map((fact) => factDocument(fact, timeline.submission, '2026-03-01T00:00:00Z'));
+  factsOf(timeline, kind).map((fact) => factDocument(fact, timeline, '2026-03-01T00:00:00Z'));
 
 test('every field of every fact is mapped, since an unmapped one is silently not indexed', () => {
   const indices = new Indices('p');

@@ -1,5 +1,6 @@
 import { writeSync } from 'node:fs';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
+import { addSummaries } from '../../src/storage/migrations/summaries.js';
 
 // Usage: upgrading-process PATH POINT. It opens a store with two migrations, and is killed at that point of them.
 
@@ -16,6 +17,7 @@ const migrations = [2, 3].map((format) => ({
   does: `adding table ${format}`,
   sqlite(database) {
     database.exec(`CREATE TABLE added_${format} AS SELECT id FROM events`);
+    if (format === 2) addSummaries.sqlite(database);
     point();
     database.exec('UPDATE events SET version = version + 1');
     if (lastPoint === undefined) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);

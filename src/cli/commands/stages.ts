@@ -12,15 +12,17 @@ export function stages(flags: Flags): Promise<void> {
   return withQueries(flags, async (queries, location) => {
     const rows = await collect(listingsOf(stagesQuery, flags, Infinity, (query) => queries.stages(query)));
     const grouping = typeof flags.groupBy === 'string' ? [flags.groupBy] : [];
+    const steps = flags.steps === true ? ['step'] : [];
     if (flags.json === true) {
       await printJson(rows);
     } else if (flags.csv === true) {
       const cells = rows.map((row) => [
         row.name,
+        ...steps.map(() => row.step ?? null),
         ...grouping.map(() => row.group ?? null),
         ...FIGURES.map((figure) => row[figure]),
       ]);
-      await print(csv([['name', ...grouping, ...FIGURES], ...cells]));
+      await print(csv([['name', ...steps, ...grouping, ...FIGURES], ...cells]));
     } else if (rows.length > 0) {
       await print(table(rows, columns(grouping), screenOf(process.stdout)));
     }
@@ -30,7 +32,7 @@ export function stages(flags: Flags): Promise<void> {
 
 function columns(grouping: string[]): Column<StageStatistics>[] {
   return [
-    { title: 'STAGE', cell: ({ name }) => name },
+    { title: 'STAGE', cell: ({ name, step }) => (step === undefined ? name : `  ${step}`) },
     ...grouping.map((field): Column<StageStatistics> => ({
       title: field.replace('_', ' ').toUpperCase(),
       cell: ({ group }) => group ?? null,

@@ -26,6 +26,8 @@ const FIELDS: (keyof Submission)[] = [
   'failed_stages',
   'failed_requests',
   'stress_p50_s',
+  'cause',
+  'owner',
 ];
 
 export function submissions(flags: Flags): Promise<void> {

@@ -22,6 +22,7 @@ const TABLE = {
   developer: { of: 'submission', title: 'Developer' },
   node: { of: 'stage', title: 'Node', filter: 'The node that its job or predictor ran on, or unknown' },
   day: { of: 'time', title: 'Day', slice: [0, 10] },
+  hour: { of: 'time', title: 'Hour', slice: [0, 13] },
 } satisfies Record<string, Row>;
 
 export type Dimension = keyof typeof TABLE;

@@ -209,6 +209,7 @@ export const timelineSchema = z.object({
 
 export const stageStatisticsSchema = z.object({
   name: z.string(),
+  step: z.string().optional().describe('Where the row is about a step of that stage'),
   group: z.string().optional(),
   count: z.number().describe('Stages that succeeded: the percentiles are theirs'),
   p50_s: seconds,

@@ -5,6 +5,23 @@ export function spokenSeconds(seconds: number): string {
   return `${seconds >= 10 ? Math.round(seconds) : Number(seconds.toPrecision(2))} s`;
 }
 
+/** How long a service has been up: as `spokenSeconds`, and in days from two days on. */
+export function spokenHold(seconds: number): string {
+  return seconds >= 2 * 86_400 ? `${Math.floor(seconds / 86_400)} days` : spokenSeconds(Math.max(0, seconds));
+}
+
+/** 92.9%. It is rounded down, so that one failure never shows as 100%. */
+export function spokenShare(share: number): string {
+  return `${Math.floor(share * 1000 + 1e-6) / 10}%`;
+}
+
+/** +12% or -3%; null where there is nothing to compare with. */
+export function changeOf(value: number | null, before: number | null): string | null {
+  if (value === null || before === null || before === 0) return null;
+  const percent = Math.round((value / before - 1) * 100);
+  return `${percent > 0 ? '+' : ''}${percent}%`;
+}
+
 export function spokenBytes(bytes: number): string {
   const [unit, size] = bytes >= 1e9 ? ['GB', 1e9] : bytes >= 1e6 ? ['MB', 1e6] : ['kB', 1e3];
   return `${Number((bytes / size).toPrecision(3))} ${unit}`;

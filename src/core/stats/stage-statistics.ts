@@ -8,6 +8,8 @@ import { percentileOfTallies, sum, type Tally, tidyOrNull } from './percentiles.
  */
 export interface StageTally {
   name: string;
+  /** Set where it counts a step of that stage. */
+  step?: string;
   group: string | null;
   outcome: Outcome;
   duration_s: number | null;
@@ -19,19 +21,33 @@ export function stageStatistics(tallies: StageTally[]): StageStatistics[] {
   return byStageAndGroup(tallies).map(statisticsOf);
 }
 
+/** Sorts a stage's rows by group, each before those of its steps. */
+export function placeOf({
+  name,
+  group,
+  step,
+}: {
+  name: string;
+  group?: string | null | undefined;
+  step?: string | undefined;
+}): string {
+  return `${name}\n${group ?? ''}${step === undefined ? '' : `\n${step}`}`;
+}
+
 export function byStageAndGroup(tallies: StageTally[]): StageTally[][] {
-  const groups = groupBy(tallies, ({ name, group }) => `${name}\n${group ?? ''}`);
+  const groups = groupBy(tallies, placeOf);
   return [...groups].sort(([a], [b]) => compareText(a, b)).map(([, own]) => own);
 }
 
 export function statisticsOf(own: StageTally[]): StageStatistics {
-  const [{ name, group }] = own as [StageTally];
+  const [{ name, step, group }] = own as [StageTally];
   const durations = succeededDurations(own);
   const at = (percent: number): number | null => tidyOrNull(percentileOfTallies(durations, percent));
   const countOf = (outcome: Outcome): number =>
     sum(own, (tally) => (tally.outcome === outcome ? tally.count : 0));
   return {
     name,
+    ...(step !== undefined && { step }),
     ...(group !== null && { group }),
     count: sum(durations, ([, count]) => count),
     p50_s: at(50),

@@ -3,7 +3,8 @@ import type { LogEvent, PodIdentity } from '../../core/model/events.js';
 import type { Fact } from '../../core/model/facts.js';
 import { isProvisional } from '../../core/model/observations.js';
 import { type StoredRecord, type SubmissionTraits, TRAITS } from '../../core/model/records.js';
-import type { Outcome, Submission } from '../../core/model/timeline.js';
+import type { Outcome, Timeline } from '../../core/model/timeline.js';
+import { summaryOf } from '../../core/timeline/summary.js';
 import { sortTime } from '../store.js';
 
 // Documents carry ECS fields where ECS has one, so that Kibana's own tools work on them.
@@ -77,7 +78,8 @@ const ECS_OUTCOMES: Record<Outcome, string> = {
 };
 
 /** Kibana cannot join, so every fact carries what panels slice by. */
-export function factDocument(fact: Fact, submission: Submission, ingested: string): object {
+export function factDocument(fact: Fact, timeline: Timeline, ingested: string): object {
+  const { submission } = timeline;
   const { id, kind, name, time, end, duration_s, outcome, run, stage, trace, error, gpu, details } = fact;
   return {
     '@timestamp': time,
@@ -103,8 +105,19 @@ export function factDocument(fact: Fact, submission: Submission, ingested: strin
       duration_s,
       ...details,
       ...ownDimensions(fact),
-      ...(kind === 'submission' && { record: submission }),
+      ...(kind === 'submission' && ownFields(timeline)),
     },
+  };
+}
+
+/** The summary is called `fleet`, since a stress check's fact in the same index has a `summary`. */
+function ownFields(timeline: Timeline): object {
+  const summary = summaryOf(timeline);
+  return {
+    record: timeline.submission,
+    fleet: summary,
+    result: summary.result,
+    service: summary.service && 'up',
   };
 }
 

@@ -146,9 +146,10 @@ const RECORD: Properties = {
 /** The kinds share an index, so a name has the same type in all of them. */
 const DETAILS: Record<FactKind, Properties> = {
   submission: {
-    ...all(keyword, 'stages', 'cause', 'owner'),
+    ...all(keyword, 'stages', 'cause', 'owner', 'result', 'service'),
     ...all(double, 'download_s', 'quantize_s', 'waiting_s', 'other_s'),
     record: stored,
+    fleet: stored,
   },
   run: { row: long, stages: keyword },
   stage: {

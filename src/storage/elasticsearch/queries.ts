@@ -45,10 +45,11 @@ function ofSubmissions(keys: string[] | undefined): Query | false {
 }
 
 /** What is not known is stored as a word, which a search must not find. */
+function known(field: string, text: string): Query {
+  return { bool: { filter: containing(field, text), must_not: { term: { [field]: UNKNOWN } } } };
+}
+
 function found(word: SearchWord): Query {
-  const known = (field: string, text: string): Query => ({
-    bool: { filter: containing(field, text), must_not: { term: { [field]: UNKNOWN } } },
-  });
   return anyOf(
     known('submission.key', word.key),
     known('submission.developer', word.text),
@@ -57,14 +58,18 @@ function found(word: SearchWord): Query {
 }
 
 /** `stageField` holds the stage's name, or the names of a submission's stages. */
-export function factQuery(filter: StageFilter, stageField: string, keys?: string[]): Query {
-  const { developer, model, status, stage, search, outcome, least_s } = filter;
+export function factQuery(filter: StageFilter & Filter, stageField: string, keys?: string[]): Query {
+  const { developer, model, versions = [], status, stage, search, outcome, least_s } = filter;
   return allOf(
     inPeriod(filter),
     developer !== undefined && {
       term: { 'submission.developer': { value: developer, case_insensitive: true } },
     },
-    model !== undefined && containing('submission.model', model),
+    model !== undefined && anyOf(known('submission.model', model), allOf(ofSubmissions(versions))),
+    term('submission.model', filter.hasNoModel && UNKNOWN),
+    ...(['result', 'cause', 'owner', 'service'] as const).map((name) =>
+      term(`stagewatch.${name}`, filter[name]),
+    ),
     term('submission.status', status),
     term(stageField, stage),
     ...searchWords(search).map(found),
@@ -94,6 +99,9 @@ export function eventQuery(filter: EventFilter): Query {
     ofSubmissions(submissions),
     term('event.action', kind),
     term('event.id', id),
+    filter.storedAfter !== undefined && {
+      range: { 'event.ingested': { gt: filter.storedAfter, format: 'epoch_millis' } },
+    },
     term('stagewatch.stream', stream),
     term('stage.name', stage),
     ...words.slice(0, MOST_SEARCH_WORDS).map((word) => containing('message', word.toLowerCase())),

@@ -5,6 +5,7 @@ import { StagewatchError } from '../../core/model/errors.js';
 import { type LogEvent, refOf } from '../../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
+import type { SubmissionSummary } from '../../core/model/summary.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
 import type { StageTally } from '../../core/stats/stage-statistics.js';
@@ -18,6 +19,7 @@ import type {
   EventSlice,
   Filter,
   Refusal,
+  Removed,
   Slice,
   StageFilter,
   Store,
@@ -29,6 +31,7 @@ import { type EventDocument, eventOf } from './documents.js';
 import { documentId, Indices, recordId } from './indices.js';
 import { install, restartSubmissionRecords } from './install.js';
 import { eventQuery, factQuery, holdsText, type Query, recordQuery, SORT_TIME } from './queries.js';
+import { removeSubmission } from './removal.js';
 import { expire } from './retention.js';
 import { readFormat, type Target } from './set-up.js';
 import { type Sources, type StageIndex, stageTallies, termsOf } from './tallies.js';
@@ -37,6 +40,8 @@ import { ElasticsearchWriter, type SubmissionDocument } from './writer.js';
 /** A search of messages reads at least this many at a time, since most may not match. */
 const SCANNED_AT_ONCE = 1000;
 const BUCKETS = 10_000;
+/** A document may wait this long for a refresh, with some room for a writer whose clock is behind. */
+const UNREFRESHED_MS = 40 * SECOND;
 const PING_TIMEOUT_MS = 2 * SECOND;
 
 type RecordDocument<Body> = { stagewatch: { record: StoredRecord<Body> } };
@@ -118,6 +123,11 @@ export class ElasticsearchStore implements Store {
     );
   }
 
+  async summaries(filter: Filter, slice: Slice): Promise<SubmissionSummary[]> {
+    const query = await this.submissionQuery(filter);
+    return this.newestFirst(this.indices.ofFact('submission'), query, 'submission.key', slice, 'fleet');
+  }
+
   async submissionKeys(filter: Filter): Promise<string[]> {
     return this.keysIn(this.indices.ofFact('submission'), await this.submissionQuery(filter));
   }
@@ -142,6 +152,10 @@ export class ElasticsearchStore implements Store {
     return found.slice(0, limit);
   }
 
+  eventMark(): Promise<number> {
+    return Promise.resolve(Math.floor(this.clock.now()) - UNREFRESHED_MS);
+  }
+
   async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
     return (await this.inOrder<EventDocument>(this.indices.allEvents, 'event.id', id, limit)).map(eventOf);
   }
@@ -164,6 +178,11 @@ export class ElasticsearchStore implements Store {
     const own = ids.map((id) => recordId(kind, id));
     const found = await this.byId<RecordDocument<Body>>(this.indices.ofRecord(kind), own);
     return found.map(({ stagewatch }) => stagewatch.record);
+  }
+
+  async remove(key: string): Promise<Removed> {
+    await this.prepare();
+    return this.writing((client) => removeSubmission(client, this.indices, key, this.clock));
   }
 
   expire(cutoffs: Cutoffs): Promise<void> {
@@ -201,12 +220,25 @@ export class ElasticsearchStore implements Store {
     return buckets.map((bucket) => bucket.key.key);
   }
 
-  /** `id` is the field that breaks ties. */
-  private async newestFirst<Item>(index: string, query: Query, id: string, slice: Slice): Promise<Item[]> {
+  /** `id` is the field that breaks ties, and `field` the one that holds the item. */
+  private async newestFirst<Item>(
+    index: string,
+    query: Query,
+    id: string,
+    slice: Slice,
+    field: 'record' | 'fleet' = 'record',
+  ): Promise<Item[]> {
     const sort: estypes.Sort = [{ [SORT_TIME]: 'desc' }, { [id]: 'desc' }];
-    const request = { index, query, sort, search_after: slice.after, size: slice.limit };
-    const { hits } = await this.search<{ stagewatch: { record: Item } }>(request);
-    return hits.hits.flatMap(({ _source }) => (_source ? [_source.stagewatch.record] : []));
+    const request = {
+      index,
+      query,
+      sort,
+      search_after: slice.after,
+      size: slice.limit,
+      _source: [`stagewatch.${field}`],
+    };
+    const { hits } = await this.search<{ stagewatch?: Record<string, Item> }>(request);
+    return hits.hits.flatMap(({ _source }) => _source?.stagewatch?.[field] ?? []);
   }
 
   private async inOrder<Item>(index: string, field: string, after: string, size: number): Promise<Item[]> {

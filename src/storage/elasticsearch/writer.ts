@@ -221,7 +221,7 @@ export class ElasticsearchWriter {
     const timeline = reconcile(record);
     const operations = allFacts(record, timeline).map((fact) => {
       const index = { ...this.factTarget(fact.id, record), version_type };
-      return operation(source, { index }, factDocument(fact, timeline.submission, now));
+      return operation(source, { index }, factDocument(fact, timeline, now));
     });
     return { timeline, operations };
   }

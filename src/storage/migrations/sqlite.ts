@@ -42,14 +42,19 @@ export function nextStep(database: Database, upgrade: Upgrade): Step | null {
   }
   const columns = database.prepare("SELECT name FROM pragma_table_info('stages')").pluck().all();
   const missing = DIMENSION_COLUMNS.filter((name) => !columns.includes(name));
-  if (missing.length === 0) return null;
+  if (missing.length === 0 && !lacksSummaries(database)) return null;
   return {
-    words: `: filling in ${missing.join(', ')}`,
+    words: `: filling in ${missing.join(', ') || 'the summaries'}`,
     run: () => {
       for (const name of missing) database.exec(`ALTER TABLE stages ADD COLUMN ${name} TEXT`);
       new SqliteWriter(database).rewriteRows();
     },
   };
+}
+
+function lacksSummaries(database: Database): boolean {
+  const sql = 'SELECT EXISTS (SELECT 1 FROM submissions) AND NOT EXISTS (SELECT 1 FROM summaries)';
+  return database.prepare(sql).pluck().get() === 1;
 }
 
 /** A service takes its lock after it has upgraded, so whichever holds it now is older and would misread the result. */

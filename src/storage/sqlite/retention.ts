@@ -14,7 +14,9 @@ const ROUNDS: Record<keyof Cutoffs, string[][]> = {
     ],
   ],
   timelines: [
-    ['stages', 'submissions', 'dossiers'].map((table) => `DELETE FROM ${table} WHERE key IN (${OLD_KEYS})`),
+    ['stages', 'summaries', 'submissions', 'dossiers'].map(
+      (table) => `DELETE FROM ${table} WHERE key IN (${OLD_KEYS})`,
+    ),
     ["DELETE FROM records WHERE time_ms < @before AND state NOT IN ('firing', 'active')"],
   ],
 };

@@ -3,6 +3,7 @@ import { type Dimension, FILTER_DIMENSIONS } from '../../core/model/dimensions.j
 import type { LogEvent } from '../../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
+import type { SubmissionSummary } from '../../core/model/summary.js';
 import type { Submission } from '../../core/model/timeline.js';
 import type { StageTally } from '../../core/stats/stage-statistics.js';
 import type { Clock } from '../../runtime/clock.js';
@@ -13,12 +14,14 @@ import type {
   EventSlice,
   Filter,
   Refusal,
+  Removed,
   Slice,
   StageFilter,
   Store,
 } from '../store.js';
 import { fromStored, type Stored } from '../stored-names.js';
 import { translated } from './database.js';
+import { removeSubmission } from './removal.js';
 import { expire } from './retention.js';
 import { addTallying, sqlOf, stageTallies } from './tallies.js';
 import { SqliteWriter } from './writer.js';
@@ -67,13 +70,16 @@ export class SqliteStore implements Store {
     return this.attempt(() => this.writer.submissionRecord(key));
   }
 
-  async submissions(filter: Filter, { limit, after }: Slice): Promise<Submission[]> {
-    const rows = await this.column(
-      'SELECT submission FROM submissions',
-      [...ofSubmissions(filter), ['(time_ms, key) < (?, ?)', after?.[0], after?.[1]]],
-      `ORDER BY time_ms DESC, key DESC LIMIT ${limit}`,
+  submissions(filter: Filter, slice: Slice): Promise<Submission[]> {
+    return this.newestFirst('submission', filter, slice);
+  }
+
+  summaries(filter: Filter, slice: Slice): Promise<SubmissionSummary[]> {
+    return this.newestFirst(
+      '(SELECT summary FROM summaries WHERE summaries.key = submissions.key)',
+      filter,
+      slice,
     );
-    return rows.map((json) => JSON.parse(json) as Submission);
   }
 
   submissionKeys(filter: Filter): Promise<string[]> {
@@ -89,6 +95,8 @@ export class SqliteStore implements Store {
         oneOf('submission', filter.submissions),
         ['kind = ?', filter.kind],
         ['id = ?', filter.id],
+        // As a list, so that the planner does not walk the whole index of times.
+        ['rowid IN (SELECT rowid FROM events WHERE rowid > ?)', filter.storedAfter],
         // An event's id is its stream, a colon and its position.
         ["id > ? || ':' AND id < ? || ';'", filter.stream, filter.stream],
         ['stage = ?', filter.stage],
@@ -98,6 +106,10 @@ export class SqliteStore implements Store {
       `ORDER BY time_ms ${direction}, id ${direction} LIMIT ${limit}`,
     );
     return rows.map(eventOf);
+  }
+
+  async eventMark(): Promise<number> {
+    return Number(await this.column('SELECT coalesce(max(rowid), 0) FROM events', [], ''));
   }
 
   async eventsAfter(id: string, limit: number): Promise<LogEvent[]> {
@@ -141,6 +153,10 @@ export class SqliteStore implements Store {
     return this.selectRecords(kind, [oneOf('id', ids)], '');
   }
 
+  remove(key: string): Promise<Removed> {
+    return this.attempt(() => this.database.transaction(removeSubmission).immediate(this.database, key));
+  }
+
   expire(cutoffs: Cutoffs): Promise<void> {
     return expire(this.database, cutoffs);
   }
@@ -155,6 +171,15 @@ export class SqliteStore implements Store {
   close(): Promise<void> {
     this.database.close();
     return Promise.resolve();
+  }
+
+  private async newestFirst<Item>(json: string, filter: Filter, { limit, after }: Slice): Promise<Item[]> {
+    const rows = await this.column(
+      `SELECT ${json} FROM submissions`,
+      [...ofSubmissions(filter), ['(time_ms, key) < (?, ?)', after?.[0], after?.[1]]],
+      `ORDER BY time_ms DESC, key DESC LIMIT ${limit}`,
+    );
+    return rows.map((row) => JSON.parse(row) as Item);
   }
 
   private async selectRecords<Body>(
@@ -204,11 +229,15 @@ function inPeriod({ since, until }: Filter): Condition[] {
   ];
 }
 
-function aboutSubmission({ developer, model, status, search }: Filter): Condition[] {
+function aboutSubmission({ developer, model, versions = [], status, search }: Filter): Condition[] {
   const isFound = 'instr(key, ?) OR instr(lower(developer), lower(?)) OR instr(lower(model), lower(?))';
   return [
     ['developer = ? COLLATE NOCASE', developer],
-    ['instr(lower(model), lower(?)) > 0', model],
+    [
+      '(instr(lower(model), lower(?)) > 0 OR key IN (SELECT value FROM json_each(?)))',
+      model,
+      JSON.stringify(versions),
+    ],
     ['status = ?', status],
     ...searchWords(search).map(({ key, text }): Condition => [`(${isFound})`, key, text, text]),
   ];
@@ -228,10 +257,18 @@ function ofStages(filter: StageFilter): Condition[] {
 function ofSubmissions(filter: Filter): Condition[] {
   const hasStage = 'EXISTS (SELECT 1 FROM stages WHERE stages.key = submissions.key AND name = ?)';
   const [where, ...values] = whereOf(ofStages(filter.having ?? {}));
+  const [summarised, ...wanted] = whereOf([
+    ['is_up = ?', filter.service && 1],
+    ['result = ?', filter.result],
+    ['cause = ?', filter.cause],
+    ['owner = ?', filter.owner],
+  ]);
   return [
     ...inPeriod(filter),
     ...aboutSubmission(filter),
     [hasStage, filter.stage],
     [`key IN (SELECT key FROM stages ${where})`, ...values],
+    [`key IN (SELECT key FROM summaries ${summarised})`, ...wanted],
+    ['(model IS NULL) = ?', filter.hasNoModel && 1],
   ];
 }

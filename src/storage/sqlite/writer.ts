@@ -17,6 +17,7 @@ import {
   withinLimits,
   withObservations,
 } from '../../core/timeline/submission-record.js';
+import { summaryOf } from '../../core/timeline/summary.js';
 import { type Clock, systemClock } from '../../runtime/clock.js';
 import { sortTime } from '../store.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
@@ -52,6 +53,8 @@ const STATEMENTS = {
   dropSubmissionRecord: 'DELETE FROM dossiers WHERE key = ?',
   putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
+  putSummary: 'INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)',
+  dropSummary: 'DELETE FROM summaries WHERE key = ?',
   putStage: `INSERT INTO stages (${STAGE_COLUMNS.join()}) VALUES (${STAGE_COLUMNS.map(() => '?').join()})`,
   putRecord: `
     INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)
@@ -137,14 +140,19 @@ export class SqliteWriter {
   private putRows(record: SubmissionRecord): Timeline | null {
     const { key } = record;
     this.run.dropSubmission.run(key);
+    this.run.dropSummary.run(key);
     this.run.dropStages.run(key);
     if (!hasEvidence(record)) return null;
 
     const timeline = reconcile(record);
     const { submission } = timeline;
-    const { time, developer, model, status } = submission;
-    if (!isProvisional(key))
+    const { time, developer, model, status, cause, owner } = submission;
+    if (!isProvisional(key)) {
       this.run.putSubmission.run(key, sortTime(time), developer, model, status, JSON.stringify(submission));
+      const summary = summaryOf(timeline);
+      const isUp = Number(summary.service !== null);
+      this.run.putSummary.run(key, summary.result, cause, owner, isUp, JSON.stringify(summary));
+    }
     const shared = [model, status, ...OF_SUBMISSION.map((name) => submission[name])];
     for (const fact of factsOf(timeline, 'stage')) {
       const own = [key, fact.id, fact.name, sortTime(fact.time), fact.outcome, fact.duration_s];
