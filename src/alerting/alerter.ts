@@ -12,6 +12,7 @@ import type { Store } from '../storage/store.js';
 import type { AlertHistory } from './alert-history.js';
 import { type Change, lapseOf, type Policy, resolve } from './decide.js';
 import type { Dispatcher } from './dispatcher.js';
+import { IncidentAlerts } from './incident-alerts.js';
 import { RuleEvaluator } from './rule-evaluator.js';
 import { ruleNamed } from './rules/index.js';
 import { ServiceAlerts } from './service-alerts.js';
@@ -44,6 +45,7 @@ export class Alerter {
   private readonly wakeup: Wakeup;
   private readonly evaluator: RuleEvaluator;
   private readonly serviceAlerts: ServiceAlerts;
+  private readonly incidentAlerts: IncidentAlerts;
   private readonly startedAt: number;
   private readonly changedAt = new Map<string, number>();
   /** When each running stage without times was first seen, by its submission and its id. */
@@ -58,12 +60,16 @@ export class Alerter {
       ageOf: (stage, key, now) => this.ageOf(stage, key, now),
     });
     this.serviceAlerts = new ServiceAlerts({ ...context, record: (changes) => this.record(changes) });
+    this.incidentAlerts = new IncidentAlerts({ ...context, record: (changes) => this.record(changes) });
     context.changes.on('commit', this.wakeup.notify);
   }
 
-  run(stop: AbortSignal): Promise<void> {
+  async run(stop: AbortSignal): Promise<void> {
     const pause = (): Promise<void> => this.wakeup.wait(SECOND, stop);
-    return repeat('run the alert rules', () => this.round(), pause, this.context, stop);
+    await Promise.all([
+      repeat('run the alert rules', () => this.round(), pause, this.context, stop),
+      this.incidentAlerts.run(stop),
+    ]);
   }
 
   private async round(): Promise<void> {

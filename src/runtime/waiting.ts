@@ -38,6 +38,7 @@ export async function repeat(
       await round();
       trouble = null;
     } catch (error) {
+      if (error === stop.reason) return;
       if (messageOf(error) !== trouble)
         log.warn({ err: error }, `Cannot ${what}, and will try again: ${messageOf(error)}`);
       trouble = messageOf(error);

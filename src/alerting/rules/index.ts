@@ -5,6 +5,7 @@ import { backlog } from './backlog.js';
 import { failedRequests } from './failed-requests.js';
 import { gap } from './gap.js';
 import { gpuFault } from './gpu-fault.js';
+import { incident } from './incident.js';
 import { latencyRegression } from './latency-regression.js';
 import { licenseExpiring } from './license-expiring.js';
 import { noInput } from './no-input.js';
@@ -18,6 +19,7 @@ export const RULES: Rule[] = [
   failedRequests,
   stageFailed,
   stageSlow,
+  incident,
   latencyRegression,
   retryStorm,
   licenseExpiring,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Alert } from '../../core/model/alerts.js';
 import type { Cause } from '../../core/model/causes.js';
+import type { Incident } from '../../core/model/fleet.js';
 import type { Observation, Quote, SeenStage } from '../../core/model/observations.js';
 import type { SubmissionTraits } from '../../core/model/records.js';
 import type { Submission } from '../../core/model/timeline.js';
@@ -57,6 +58,7 @@ export interface Case extends Reconciled {
 export interface Watched {
   submissions: Case;
   gaps: { gap: Quote; submission: SubmissionTraits | null };
+  fleet: { incident: Incident; now: number };
   service: { status: Status; unknownTrend: (window_s: number) => UnknownTrend };
 }
 
