@@ -35,15 +35,21 @@ export class AbandonedStages {
     return repeatSeldom('close abandoned stages', () => this.close(), this.context, stop);
   }
 
-  private async close(): Promise<void> {
+  /** A saved log may end in the middle of a stage. If that was long ago, the stage is not running. */
+  async closeOld(keys: string[]): Promise<void> {
+    const running = new Set(await this.context.store.runningKeys());
+    await this.close(keys.filter((key) => running.has(key)));
+  }
+
+  private async close(keys?: string[]): Promise<void> {
     const { store, journal, engine, clock } = this.context;
     const [suspects, observations]: [Set<string>, Observation[]] = [new Set(), []];
-    for (const key of await store.runningKeys()) {
+    for (const key of keys ?? (await store.runningKeys())) {
       const record = await store.submissionRecord(key);
       for (const run of record === null ? [] : observationsOf(record, 'run')) {
         const stage = run.stages.at(-1);
-        if (stage?.outcome !== 'running' || stage.time_source !== 'observed') continue;
-        const lastSeen = Date.parse(stage.last_seen ?? '');
+        if (stage?.outcome !== 'running') continue;
+        const lastSeen = Date.parse(stage.last_seen ?? stage.start ?? '');
         const { stageTimeLimitMs } = engine.settings;
         if (clock.now() - lastSeen > stageTimeLimitMs + MARGIN_MS)
           observations.push(
@@ -57,7 +63,7 @@ export class AbandonedStages {
         }
       }
     }
-    this.suspects = suspects;
+    if (keys === undefined) this.suspects = suspects;
     if (observations.length > 0) journal.commit({ batch: batchWith({ observations }) });
   }
 

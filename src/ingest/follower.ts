@@ -5,6 +5,7 @@ import type { StorageSettings } from '../storage/settings.js';
 import type { Shipper } from '../storage/shipper.js';
 import { type IntakeContext, JournalIntake } from './intake.js';
 import type { Followed } from './sources/configured.js';
+import type { Source } from './sources/source.js';
 
 export interface FollowerContext extends Omit<IntakeContext, 'stop'> {
   followed: Followed;
@@ -16,7 +17,8 @@ export interface FollowerContext extends Omit<IntakeContext, 'stop'> {
 
 /** Follows the sources into the journal, and tells the monitor how that goes. */
 export class Follower {
-  private breakdown: string | null = null;
+  /** Why each source that has stopped did so. */
+  private readonly breakdowns = new Map<Source, string>();
 
   constructor(private readonly context: FollowerContext) {
     context.monitor.writer = this;
@@ -34,19 +36,28 @@ export class Follower {
         refused: storage.outbox?.refusedCount() ?? 0,
         undelivered_alerts: storage.alertJournal.undelivered(),
       },
-      sources: followed.sources.flatMap(({ state }) => state ?? []),
+      sources: followed.sources.flatMap((source) =>
+        source.state === undefined
+          ? []
+          : { ...source.state, trouble: this.breakdowns.get(source) ?? source.state.trouble },
+      ),
       shipping: shipper?.trouble ?? null,
-      breakdown: this.breakdown,
+      breakdown: [...this.breakdowns.values()].at(-1) ?? null,
     };
   }
 
   async run(stop: AbortSignal): Promise<void> {
     const { followed, log } = this.context;
     const intake = new JournalIntake({ ...this.context, stop });
-    const report = (error: unknown): void => {
-      this.breakdown = `A source has stopped: ${messageOf(error)}`;
-      if (!stop.aborted) log.error({ err: error }, this.breakdown);
+    const report = (source: Source, error: unknown): void => {
+      const breakdown = `A source has stopped: ${messageOf(error)}`;
+      this.breakdowns.set(source, breakdown);
+      if (!stop.aborted) log.error({ err: error }, breakdown);
     };
-    await Promise.all(followed.sources.map((source) => source.follow(intake, stop).catch(report)));
+    await Promise.all(
+      followed.sources.map((source) =>
+        source.follow(intake, stop).catch((error: unknown) => report(source, error)),
+      ),
+    );
   }
 }

@@ -27,7 +27,7 @@ const NEEDS = { ...RUNTIME, ...JOURNALED, engine: ENGINE, counters: IngestCounte
     provide(ENGINE, RUNTIME, ({ settings }) => createEngine(settings)),
     provideClass(Follower, { ...NEEDS, monitor: Monitor }),
     provideClass(Pushes, NEEDS),
-    provide(Uploads, { ...RUNTIME, engine: ENGINE, store: STORE }, (needs) => {
+    provide(Uploads, { ...RUNTIME, engine: ENGINE, store: STORE, abandoned: AbandonedStages }, (needs) => {
       const policy = alertPolicy(needs.settings, needs.webUrl);
       return new Uploads({ ...needs, newAlerts: () => new ImportedAlerts({ ...needs, policy }) });
     }),

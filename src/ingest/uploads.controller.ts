@@ -6,18 +6,11 @@ import { LIMITS } from '../core/model/limits.js';
 import { decompressed } from '../http/bodies.js';
 import { Answers, ApiFaults } from '../http/decorators.js';
 import { errorSchema } from '../http/schemas.js';
-import { Uploads, type UploadSummary } from './uploads.js';
+import { type UploadSummary, uploadSummary } from './upload-summary.js';
+import { Uploads } from './uploads.js';
 
 const uploadQuery = z.strictObject({
   name: z.string().min(1).max(300).default('the file').describe("The file's name, for messages"),
-});
-const uploadSummary = z.object({
-  inputs: z.number(),
-  events: z.number(),
-  unknown: z.number().describe('The events that no form knows'),
-  submissions: z.array(z.string()).describe('The keys of all that it said something of'),
-  refused: z.array(z.object({ id: z.string(), reason: z.string() })),
-  warnings: z.array(z.string()),
 });
 
 @ApiTags('pushes')

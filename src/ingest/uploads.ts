@@ -5,18 +5,17 @@ import { LIMITS } from '../core/model/limits.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Store } from '../storage/store.js';
-import { ingest, type IngestSummary } from './import.js';
+import type { AbandonedStages } from './abandoned-stages.js';
+import { ingest } from './import.js';
 import { decodedBody } from './sources/pushed-body.js';
 import type { Input } from './sources/source.js';
-
-export interface UploadSummary extends IngestSummary {
-  warnings: string[];
-}
+import type { UploadSummary } from './upload-summary.js';
 
 export interface UploadContext {
   engine: Engine;
   store: Store;
   newAlerts: () => ImportedAlerts;
+  abandoned: AbandonedStages;
   clock: Clock;
 }
 
@@ -42,7 +41,7 @@ export class Uploads {
   }
 
   private async store(name: string, text: Buffer): Promise<UploadSummary> {
-    const { engine, store, newAlerts, clock } = this.context;
+    const { engine, store, newAlerts, abandoned, clock } = this.context;
     const warnings: string[] = [];
     const writer = { mostAtOnce: 1, write: store.write.bind(store), close: () => Promise.resolve() };
     const summary = await ingest(
@@ -55,6 +54,7 @@ export class Uploads {
         },
       },
     );
+    await abandoned.closeOld(summary.submissions);
     return { ...summary, warnings };
   }
 }

@@ -8,17 +8,10 @@ import type { Clock } from '../runtime/clock.js';
 import { RUNTIME } from '../runtime/providers.js';
 import type { Store } from '../storage/store.js';
 import { STORE } from '../storage/tokens.js';
-import { type ProbeRun, probeRunSchema } from './probes.js';
+import { type Allowance, allowanceSchema, type ProbeRun, probeRunSchema } from './probes.js';
 import { ProbeQueue } from './queue.js';
 import { listRuns, probesQuery, type ProbesQuery, requireRun } from './runs.js';
 import type { ProbeSettings } from './settings.js';
-
-const allowanceSchema = z.object({
-  allowed: z.array(z.string()),
-  max_requests: z.number().describe('Of one probe'),
-  max_concurrency: z.number().describe('Also the largest batch size'),
-});
-export type Allowance = z.infer<typeof allowanceSchema>;
 
 export const probeId = z.string().min(1).max(100);
 export const NO_SUCH_PROBE = {

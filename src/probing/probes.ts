@@ -148,3 +148,10 @@ export function publicUrl(url: string): string {
   const { origin, pathname } = new URL(url);
   return origin + pathname;
 }
+
+export const allowanceSchema = z.object({
+  allowed: z.array(z.string()),
+  max_requests: z.number().describe('Of one probe'),
+  max_concurrency: z.number().describe('Also the largest batch size'),
+});
+export type Allowance = z.infer<typeof allowanceSchema>;

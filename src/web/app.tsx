@@ -13,6 +13,7 @@ import { switchTheme, theme } from './theme.js';
 import { AlertsView } from './views/alerts.js';
 import { CompareView } from './views/compare.js';
 import { HealthView } from './views/health.js';
+import { LinesView } from './views/lines.js';
 import { Overview } from './views/overview.js';
 import { ProbeView } from './views/probe.js';
 import { ProbesView } from './views/probes.js';
@@ -31,6 +32,7 @@ const VIEWS = new Map<string, FunctionComponent<Route>>([
   ['stages', StagesView],
   ['stages/', StageView],
   ['alerts', AlertsView],
+  ['lines', LinesView],
   ['health', HealthView],
   ['probes', ProbesView],
   ['probes/', ProbeView],
@@ -41,6 +43,7 @@ const TABS = {
   '': 'Overview',
   stages: 'Stages',
   alerts: 'Alerts',
+  lines: 'Lines',
   health: 'Health',
   probes: 'Probes',
   upload: 'Upload',

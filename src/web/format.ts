@@ -1,8 +1,15 @@
+import type { Owner } from '../core/model/causes.js';
 import type { Submission } from '../core/model/timeline.js';
 import { SECOND } from '../core/model/units.js';
 import { spokenSeconds } from '../core/model/wording.js';
 
 export const NONE = '–';
+
+export const OWNER_WORDS: Record<Owner, string> = {
+  submitter: 'for the submitter',
+  platform: 'for the platform',
+  unknown: 'owner unknown',
+};
 
 /** As findings word it, so that the same duration reads the same throughout the web UI. */
 export function duration(seconds: number | null | undefined): string {

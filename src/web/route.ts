@@ -58,6 +58,6 @@ export function go(link: string): void {
 /** Changes parameters without a step in the browser's history. Any change starts a listing again. */
 export function adjust(changes: Parameters): void {
   const link = linkWith({ cursor: null, ...changes });
-  history.replaceState(null, '', link);
+  history.replaceState(history.state, '', link);
   route.set(routeOf(link));
 }

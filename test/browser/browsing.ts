@@ -5,6 +5,8 @@ import { launchChromium } from './chromium.js';
 
 const AXE = readFileSync('node_modules/axe-core/axe.min.js', 'utf8');
 
+const PATIENCE_MS = 20_000;
+
 let browser;
 const contexts = [];
 const faults = [];
@@ -22,7 +24,7 @@ afterAll(() => browser?.close());
 export async function visit(base, hash = '', options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   contexts.push(context);
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on(
@@ -36,7 +38,21 @@ export async function visit(base, hash = '', options = {}) {
 
 /** Waits until the element's text has `text`. */
 export function shows(locator, text) {
-  return eventually(async () => expect((await locator.allTextContents()).join('\n')).toMatch(text));
+  return eventually(
+    async () => expect((await locator.allTextContents()).join('\n')).toMatch(text),
+    PATIENCE_MS,
+  );
+}
+
+/** Waits until the element is in the window, and not hidden by a list that scrolls. */
+export function isInSight(locator) {
+  const isSeen = (element) =>
+    new Promise((resolve) =>
+      new IntersectionObserver(([{ intersectionRatio }]) => resolve(intersectionRatio > 0.9)).observe(
+        element,
+      ),
+    );
+  return eventually(async () => expect(await locator.evaluate(isSeen)).toBe(true), PATIENCE_MS);
 }
 
 export function stageRow(page, name) {

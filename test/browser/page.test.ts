@@ -7,7 +7,7 @@ import { asPage, asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { hang, startMock } from '../probes/mock-server.js';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
 import { converted, converting, failingCheck, NO_RESPONSE, stamped } from '../support/scripts.js';
-import { barriersIn, card, shows, stageRow, visit } from './browsing.js';
+import { barriersIn, card, isInSight, shows, stageRow, visit } from './browsing.js';
 
 const { lives, log } = simulate({
   seed: 7,
@@ -62,9 +62,9 @@ describe('on a service with a history', () => {
     const line = page.locator('.log [aria-current=true]:focus');
     await shows(line, NO_RESPONSE);
     expect(page.url()).toContain(encodeURIComponent(lines[0].event));
-    expect(await page.locator('.log > li').count()).toBeGreaterThan(1200);
-    const { y } = await line.boundingBox();
-    expect(y > 0 && y < page.viewportSize().height).toBe(true);
+    await isInSight(line);
+    await page.getByRole('button', { name: 'Show earlier lines' }).click();
+    await shows(page.locator('.log'), 'chatter 300');
   });
 
   test('a submission appears, grows and ends without a reload', async () => {
@@ -266,7 +266,8 @@ describe('on a service with a history', () => {
     await alert.getByRole('link', { name: 'Silence' }).click();
     await page.locator('[name=for]:focus').selectOption('4h');
     await page.getByRole('button', { name: 'Add silence' }).click();
-    await shows(alert, 'silenced');
+    await shows(card(page, 'Silenced'), 'hush-v1');
+    expect(await alert.count()).toBe(0);
     await shows(card(page, 'Silences'), 'Failed requests, for hush-v1Ends in 4 h');
     await page.getByRole('button', { name: 'End now' }).click();
     await shows(card(page, 'Silences'), 'None is in force.');
@@ -287,7 +288,7 @@ describe('on a service with a history', () => {
         'submissions/umbra-otter-70b-v2?lines=all',
         `compare?a=${a}&b=${b}`,
         'submissions?stage=MKMLizer&outcome=failed',
-        ...['stages', 'stages/MKMLizer?model_size=8B', 'alerts', 'health', 'probes', 'upload'],
+        ...['stages', 'stages/MKMLizer?model_size=8B', 'alerts', 'lines', 'health', 'probes', 'upload'],
       ];
       const barriers = [];
       for (const view of views) {
@@ -333,6 +334,7 @@ test('a stress check is watched and cancelled, and a profile reaches its timelin
   await page.getByLabel('Batch sizes').fill('1, 3');
   await page.getByLabel('Samples of each').fill('6');
   await start(mock.url);
+  await page.getByRole('button', { name: 'Create it' }).click();
   await shows(page.locator('.heading'), 'succeeded');
   expect(await page.locator('tbody td:first-child').allTextContents()).toEqual(['1', '3']);
   expect(await barriersIn(page)).toEqual([]);

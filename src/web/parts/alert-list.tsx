@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
+import { nthOf, probeOf } from '../../core/model/alert-subjects.js';
 import type { Alert } from '../../core/model/alerts.js';
 import { counted } from '../../core/model/wording.js';
-import { visible } from '../format.js';
-import { linkTo, submissionLink } from '../route.js';
+import { OWNER_WORDS, visible } from '../format.js';
+import { linkTo, route, submissionLink } from '../route.js';
 import { Icon, type IconName } from './icon.js';
 import { Badge, When } from './marks.js';
 
@@ -46,24 +47,34 @@ export function AlertList({ alerts, brief = false, folded = false }: ListProps):
   );
 }
 
-function placeOf({ submission, stage, rule }: Alert): string {
-  if (submission !== null) return submissionLink(submission, { stage });
-  return HEALTH_RULES.has(rule) ? linkTo('health') : linkTo('alerts', null, { rule });
+function placeOf(alert: Alert): string {
+  const { submission, stage, rule, lines } = alert;
+  const probe = probeOf(alert);
+  if (probe !== null) return linkTo('probes', probe);
+  if (submission !== null) return submissionLink(submission, { stage, nth: nthOf(alert) });
+  if (HEALTH_RULES.has(rule)) return linkTo('health');
+  return lines[0] === undefined ? linkTo('alerts', null, { rule }) : lineLink(null, lines[0].event);
+}
+
+function lineLink(submission: string | null, event: string): string {
+  return submission === null ? linkTo('lines', null, { event }) : submissionLink(submission, { event });
 }
 
 function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
-  const { rule, state, submission, fired_at, silenced, historic, resolution } = alert;
+  const { rule, state, submission, fired_at, silenced, historic, resolution, owner } = alert;
+  const filters = route.value.view === 'alerts' ? route.value.parameters : {};
   return (
     <p class="about muted">
       {!brief && <Badge tone={state === 'firing' ? 'bad' : 'plain'}>{state}</Badge>}
       {silenced && <Badge>silenced</Badge>}
+      {owner !== null && owner !== 'unknown' && <Badge>{OWNER_WORDS[owner]}</Badge>}
       <span>
         {rule} · <When time={fired_at} />
-        {!brief && historic && ' · from old lines, so nobody was told'}
+        {!brief && historic && ' · from old lines, so nobody was notified'}
         {resolution !== null && ` · ${resolution}`}
       </span>
       {!brief && state === 'firing' && !silenced && (
-        <a href={linkTo('alerts', null, { silence: rule, of: submission })}>Silence</a>
+        <a href={linkTo('alerts', null, { ...filters, silence: rule, of: submission })}>Silence</a>
       )}
     </p>
   );
@@ -75,7 +86,7 @@ function Evidence({ alert: { lines, submission } }: { alert: Alert }): VNode {
     <ol class="evidence">
       {lines.map(({ event, time, text }) => (
         <li>
-          <a href={submission === null ? undefined : submissionLink(submission, { event })}>
+          <a href={lineLink(submission, event)}>
             {time !== null && <span class="muted">{time.slice(11, 19)} </span>}
             <span>{visible(text)}</span>
           </a>

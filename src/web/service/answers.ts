@@ -23,6 +23,8 @@ export interface Refresh {
 
 const USUAL_REFRESH_MS = MINUTE;
 const RETRY_MS = 5000;
+/** Longer than a double click, or than Enter pressed twice. */
+const REPEAT_MS = 800;
 
 /** Loads whenever `question` changes, and again on news. One request is under way at a time. */
 export function useAnswer<Value>(
@@ -86,7 +88,7 @@ export interface Action {
   run: (work: () => Promise<void>) => void;
 }
 
-/** Something that a person sets off, and how it is going. */
+/** Something that a person sets off, and how it is going. It stays busy for a moment, so that it is not sent twice. */
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ isBusy: false, error: null });
   // A listener may hold `run` from an earlier render, whose state is out of date.
@@ -98,7 +100,7 @@ export function useAction(): Action {
   const run = (work: () => Promise<void>): void => {
     if (isBusy.current) return;
     report(true);
-    work().then(
+    Promise.all([work(), new Promise((resolve) => setTimeout(resolve, REPEAT_MS))]).then(
       () => report(false),
       (error: unknown) => report(false, messageOf(error)),
     );

@@ -18,6 +18,10 @@ export class ApiError extends Error {
   }
 }
 
+export function isNotFound(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.status === 404;
+}
+
 interface Refusal {
   message?: string;
   token?: string;

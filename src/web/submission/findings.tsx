@@ -8,7 +8,6 @@ import { Card } from '../parts/layout.js';
 import { linkWith } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
-import { failedRequestsByStage } from './checks.js';
 
 const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/;
 
@@ -17,32 +16,23 @@ function wordsOf({ code, text }: Finding): string {
 }
 
 export function Findings({ timeline }: { timeline: Timeline }): VNode {
-  const { submission, findings, runs } = timeline;
+  const { submission, findings } = timeline;
   const alerts =
     useApi<Listing<Alert>>('alerts', { submission: submission.key, limit: 10 }, { on: 'alerts' }).value
       ?.items ?? [];
-  const names = new Set(runs.flatMap(({ stages }) => stages.map(({ name }) => name)));
-  const [checker] = failedRequestsByStage(timeline).keys();
-  const stageIn = ({ code, text }: Finding): string | undefined => {
-    if (code === 'failed_requests') return checker?.name;
-    const first = /^(?:In )?([^\s:,]+)/.exec(text)?.[1];
-    return first !== undefined && names.has(first) ? first : undefined;
-  };
   return (
     <div class="grid">
       {findings.length > 0 && (
         <Card title="Findings">
           <ul class="items findings">
             {findings.map((finding) => {
-              const stage = stageIn(finding);
+              const { stage, nth } = finding;
               return (
                 <li>
                   <Icon name={finding.severity} label={finding.severity} />
                   <p>
                     {wordsOf(finding)}{' '}
-                    {stage !== undefined && (
-                      <a href={linkWith({ stage, nth: null, event: null })}>See its lines</a>
-                    )}
+                    {stage !== undefined && <a href={linkWith({ stage, nth, event: null })}>See its lines</a>}
                   </p>
                 </li>
               );

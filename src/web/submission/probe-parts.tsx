@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { groupBy } from '../../core/model/collections.js';
 import type { GpuFigures, LoadFigures, ProbeTraits } from '../../core/model/measurements.js';
+import { talliedFailures } from '../../core/model/probe-failures.js';
 import { counted } from '../../core/model/wording.js';
 import { figure, visible } from '../format.js';
 import { Icon } from '../parts/icon.js';
@@ -66,13 +66,7 @@ interface CaveatsProps {
 
 export function Caveats({ failures = [], faults = [], notes = [] }: CaveatsProps): VNode | null {
   const errors = [
-    ...[...groupBy(failures, ({ reason }) => reason)].map(
-      ([reason, alike]) =>
-        `${counted(
-          alike.reduce((sum, { count }) => sum + count, 0),
-          'request',
-        )} failed: ${reason}`,
-    ),
+    ...talliedFailures(failures).map(({ count, reason }) => `${counted(count, 'request')} failed: ${reason}`),
     ...new Set(faults),
   ];
   return errors.length + notes.length === 0 ? null : (

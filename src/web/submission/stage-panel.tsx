@@ -4,10 +4,13 @@ import type { Stage, Timeline } from '../../core/model/timeline.js';
 import { Histogram } from '../charts/histogram.js';
 import { duration, moment } from '../format.js';
 import { Facts } from '../parts/layout.js';
-import { linkTo } from '../route.js';
+import { Log } from '../parts/log.js';
+import { linkTo, route } from '../route.js';
+import { useInSight } from '../scrolling.js';
 import { rankOf, type Usual } from '../service/usual.js';
-import { Log, type Period } from './log.js';
 import type { PlacedStage } from './placing.js';
+
+type Period = { since?: string | undefined; until?: string | undefined };
 
 interface PanelProps {
   placed: PlacedStage;
@@ -25,9 +28,9 @@ function periodOf(stage: Stage, namesakes: Stage[]): Period | null {
 }
 
 /** What opens under a stage: its lines, and where it stands in its history. */
-export function StagePanel({ placed, usual, timeline: { submission, runs } }: PanelProps): VNode {
+export function StagePanel({ placed, usual, timeline: { submission, runs, failure } }: PanelProps): VNode {
   const { key, model_size } = submission;
-  const { name, start, end, duration_s, reason, resource, time_source } = placed.stage;
+  const { name, start, end, duration_s, reason, resource, node, outcome, time_source } = placed.stage;
   const namesakes = runs.flatMap(({ stages }) => stages).filter((stage) => stage.name === name);
   const period = periodOf(placed.stage, namesakes);
   const own_s = duration_s ?? (placed.isGrowing ? Math.floor(placed.length_s) : undefined);
@@ -37,6 +40,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs } }: Pa
     Ended: end && about + moment(end),
     Took: duration_s === null ? null : `${duration_s} s`,
     Ran: resource,
+    Node: node ?? null,
     Why: reason,
     Lines: period === null ? `of all ${namesakes.length} runs of this stage` : null,
   };
@@ -45,12 +49,18 @@ export function StagePanel({ placed, usual, timeline: { submission, runs } }: Pa
     // After a link is followed, the keyboard's focus moves to the stage that it opened.
     if (document.activeElement instanceof HTMLAnchorElement)
       panel.current?.parentElement?.querySelector('button')?.focus({ preventScroll: true });
-    panel.current?.scrollIntoView({ block: 'nearest' });
   }, []);
+  useInSight(() => panel.current?.parentElement, null);
 
   return (
     <div class="panel" ref={panel}>
-      <Log submission={key} stage={name} {...period} />
+      <Log
+        label={`Log lines of ${name}`}
+        filter={{ submission: key, stage: name, ...period }}
+        sought={route.value.parameters.event}
+        cause={failure?.stage === name ? (failure.event ?? undefined) : undefined}
+        atEnd={outcome !== 'succeeded'}
+      />
       <div class="history">
         <Facts class="facts" of={Object.entries(facts)} />
         {usual === undefined ? (

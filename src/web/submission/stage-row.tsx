@@ -41,7 +41,7 @@ export function StageRow({ placed, usual, scale_s, gaps_s, failedRequests }: Sta
         {outcome !== 'failed' && errors.length > 0 && (
           <Badge tone={outcome === 'succeeded' ? 'warn' : 'bad'}>{counted(errors.length, 'error')}</Badge>
         )}
-        {slow && <Badge tone="warn">slow</Badge>}
+        {slow && <Badge tone="warn">{isGrowing ? 'overdue' : 'slow'}</Badge>}
         {outcome === 'unfinished' && <Badge tone="warn">unfinished</Badge>}
         {attribution === 'doubtful' && (
           <Badge tone="warn" hint="It may be another submission's">

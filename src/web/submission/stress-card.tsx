@@ -12,9 +12,9 @@ import { ByProbe, Caveats, Gpu } from './probe-parts.js';
 
 const MOST_CROSSES = 200;
 
-const SUMMARIES = { matches: '', differs: 'its summary differs', missing: 'no summary was printed' };
+const SUMMARIES = { matches: '', differs: ', whose summary differs', missing: ', which printed no summary' };
 
-export function StressCard({ check }: { check: StressCheck }): VNode {
+export function StressCard({ check, isRunning = false }: { check: StressCheck; isRunning?: boolean }): VNode {
   const { source, requests, failed, latencies_s, percentiles_s, mean_s, summary, differences, attribution } =
     check;
   const percentiles = Object.entries(percentiles_s).filter(([, seconds]) => seconds !== null);
@@ -48,7 +48,13 @@ export function StressCard({ check }: { check: StressCheck }): VNode {
   return (
     <Card
       title="Stress check"
-      note={source === 'probe' ? <ByProbe {...check} /> : SUMMARIES[summary]}
+      note={
+        source === 'probe' ? (
+          <ByProbe {...check} />
+        ) : (
+          `by the pipeline${isRunning ? ', still running' : SUMMARIES[summary]}`
+        )
+      }
       tools={attribution === 'doubtful' && <Badge tone="warn">doubtful</Badge>}
     >
       <Figures

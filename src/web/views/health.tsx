@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { LogEvent } from '../../core/model/events.js';
 import { SECOND } from '../../core/model/units.js';
 import { counted, spokenBytes } from '../../core/model/wording.js';
@@ -11,12 +12,11 @@ import { Card, Empty, type Figure, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
 import { Listed, Table } from '../parts/table.js';
-import { type Route, submissionLink } from '../route.js';
+import { linkTo, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
 
-const MOST_GAPS_READ = 1000;
-const MOST_GAPS_SHOWN = 20;
+const MOST_GAPS = 20;
 
 export function HealthView({ parameters: { since } }: Route): VNode {
   const status = useApi<Status>('status', {}, { everyMs: 2 * SECOND });
@@ -38,12 +38,12 @@ export function HealthView({ parameters: { since } }: Route): VNode {
       <Loaded answer={status}>
         {(known) => (
           <div class="grid capped">
-            <Parts {...known} />
+            <Parts {...known} isLost={status.error !== undefined} />
             {!known.read_only && <Streams {...known} />}
           </div>
         )}
       </Loaded>
-      <Unknown since={since} />
+      <Unknown since={since} read={value?.unknown_lines ?? 0} />
       <Gaps since={since} />
     </div>
   );
@@ -69,10 +69,12 @@ function figuresOf({ journal, lines, unknown_lines, gaps, lag_s }: Status): Figu
       ];
 }
 
-function Parts({ store, journal, sources }: Status): VNode {
+/** With `isLost`, the service no longer answers, and what it said last proves nothing. */
+function Parts({ store, journal, sources, isLost }: Status & { isLost: boolean }): VNode {
   const parts: [name: string, words: string, trouble: string | null][] = [
     ['Store', store.location, store.trouble],
   ];
+  if (isLost) parts.unshift(['stagewatch', '', 'It does not answer. The rest is what it said last.']);
   if (journal !== null) {
     const { backlog_batches, refused, undelivered_alerts: waiting } = journal;
     const refusals =
@@ -96,17 +98,20 @@ function Parts({ store, journal, sources }: Status): VNode {
     parts.push([
       description,
       `${matched === null ? '' : `${matched} matched, `}${counted(streams, 'stream')} open`,
-      trouble,
+      trouble ?? (matched === 0 ? 'It matches nothing, so no lines are read from it.' : null),
     ]);
   return (
     <Card title="Service">
       <ul class="items">
         {parts.map(([name, words, trouble]) => (
           <li>
-            <Icon
-              name={trouble === null ? 'succeeded' : 'error'}
-              label={trouble === null ? 'well' : 'in trouble'}
-            />
+            {trouble !== null ? (
+              <Icon name="error" label="in trouble" />
+            ) : isLost ? (
+              <Icon name="unfinished" label="not known" />
+            ) : (
+              <Icon name="succeeded" label="well" />
+            )}
             <div>
               {name}
               <p class="muted">{words}</p>
@@ -142,8 +147,18 @@ function Streams({ streams }: Status): VNode {
   );
 }
 
-function Unknown({ since }: { since: string | undefined }): VNode {
-  const answer = useApi<UnknownLines>('unknown-lines', { since });
+/** `read` counts the unknown lines that this service has read since it started. */
+function Unknown({ since, read }: { since: string | undefined; read: number }): VNode {
+  const [everyMs, setEveryMs] = useState<number | undefined>(undefined);
+  const answer = useApi<UnknownLines>('unknown-lines', { since }, { everyMs });
+  const isBehind = since === undefined && read > 0 && answer.value?.lines === 0;
+  useEffect(() => setEveryMs(isBehind ? 2 * SECOND : undefined), [isBehind]);
+  const none =
+    since !== undefined
+      ? 'No unknown line is dated in this period. Lines without a time show under "Any time".'
+      : isBehind
+        ? `The store does not have the ${counted(read, 'unknown line')} that the service has read.`
+        : 'No unknown line is stored.';
   return (
     <Card
       title="Commonest unknown lines"
@@ -153,7 +168,7 @@ function Unknown({ since }: { since: string | undefined }): VNode {
       <Loaded answer={answer}>
         {({ templates, lines, complete }) =>
           templates.length === 0 ? (
-            <Empty>The grammar knew every line.</Empty>
+            <Empty>{none}</Empty>
           ) : (
             <>
               <Table
@@ -171,10 +186,10 @@ function Unknown({ since }: { since: string | undefined }): VNode {
               />
               <footer class="muted">
                 <span>
-                  {!complete &&
-                    `These are of the oldest ${figure(lines)}; choose a shorter period for newer ones. `}
+                  {!complete && `These are of the newest ${figure(lines)}. `}
                   <code>stagewatch grammar explain LINE</code> says why a line matched no form.
                 </span>
+                <a href={linkTo('lines', null, { kind: 'unknown', since })}>See the lines</a>
               </footer>
             </>
           )
@@ -185,23 +200,33 @@ function Unknown({ since }: { since: string | undefined }): VNode {
 }
 
 function Gaps({ since }: { since: string | undefined }): VNode {
-  const answer = useApi<Listing<LogEvent>>('events', { kind: 'gap', since, limit: MOST_GAPS_READ });
-  const { items = [], next = null } = answer.value ?? {};
-  const share =
-    next === null
-      ? `the latest ${MOST_GAPS_SHOWN} of ${items.length}`
-      : `over ${MOST_GAPS_READ}; choose a shorter period for the latest`;
+  const answer = useApi<Listing<LogEvent>>('events', {
+    kind: 'gap',
+    since,
+    order: 'newest',
+    limit: MOST_GAPS,
+  });
   return (
-    <Card title="Gaps" note={items.length > MOST_GAPS_SHOWN ? share : 'where lines may have been missed'}>
+    <Card
+      title="Gaps"
+      note={answer.value?.next ? `the latest ${MOST_GAPS}` : 'where lines may have been missed'}
+    >
       <Listed
         answer={answer}
         empty="No gap is recorded."
         label="Gaps"
-        arrange={(rows) => rows.slice(-MOST_GAPS_SHOWN).reverse()}
         columns={[
           { title: 'When', class: 'muted', cell: ({ time }) => <When time={time} /> },
           { title: 'Stream', class: 'clip wide', cell: ({ pod, stream }) => pod?.name ?? stream },
-          { title: 'What', class: 'text grow', cell: ({ message }) => visible(message) },
+          {
+            title: 'What',
+            class: 'text grow',
+            cell: ({ id, message }) => (
+              <a class="quiet" href={linkTo('lines', null, { event: id })}>
+                {visible(message)}
+              </a>
+            ),
+          },
           {
             title: 'Submission',
             class: 'clip',

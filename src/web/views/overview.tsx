@@ -30,7 +30,11 @@ export function Overview({ parameters }: Route): VNode {
     { outcome: 'running', limit: MOST_COUNTED },
     { on: 'submissions' },
   );
-  const firing = useApi<Listing<Alert>>('alerts', { state: 'firing', limit: MOST_COUNTED }, { on: 'alerts' });
+  const firing = useApi<Listing<Alert>>(
+    'alerts',
+    { state: 'firing', silenced: 'false', limit: MOST_COUNTED },
+    { on: 'alerts' },
+  );
   const times = useApi<DeployTimes>('deploy-times', {}, { everyMs: 15 * SECOND });
   const { p50_s, p90_s, failed, submissions = 0 } = times.value ?? {};
 

@@ -10,7 +10,7 @@ import { useAction, useApi } from '../service/answers.js';
 import { request } from '../service/api.js';
 import { ProfileCard } from '../submission/profile-card.js';
 import { StressCard } from '../submission/stress-card.js';
-import { KINDS } from './probes.js';
+import { KINDS } from './probe-form.js';
 
 const WATCH_MS = 500;
 

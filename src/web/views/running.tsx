@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
 import { isSlow } from '../../core/model/usual.js';
@@ -8,7 +7,7 @@ import { Card, Empty } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { Badge } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
-import { submissionLink } from '../route.js';
+import { adjust, route, submissionLink } from '../route.js';
 import type { Answer } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
 import { useNow } from '../service/clock.js';
@@ -30,7 +29,8 @@ interface Row {
 export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VNode {
   const now = useNow(SECOND);
   const { usualOf } = useUsual();
-  const [showsAll, setShowsAll] = useState(false);
+  const { running, cursor } = route.value.parameters;
+  const showsAll = running === 'all';
   const rows = (answer.value?.items ?? [])
     .flatMap((submission) =>
       submission.running.map(({ stage, since }): Row => {
@@ -52,7 +52,7 @@ export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VN
       title="Running now"
       tools={
         rows.length > FIRST_ROWS && (
-          <button class="link" onClick={() => setShowsAll(!showsAll)}>
+          <button class="link" onClick={() => adjust({ running: showsAll ? null : 'all', cursor })}>
             {showsAll ? 'Show fewer' : `Show all ${rows.length} stages`}
           </button>
         )
@@ -73,7 +73,9 @@ export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VN
                   class: 'clip',
                   cell: (row) => (
                     <>
-                      <a href={submissionLink(row.submission.key)}>{nameOf(row.submission)}</a>
+                      <a href={submissionLink(row.submission.key, { stage: row.stage })}>
+                        {nameOf(row.submission)}
+                      </a>
                       <p class="phone">
                         <StageName {...row} />
                       </p>
@@ -100,7 +102,7 @@ export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VN
 function StageName({ stage, slow }: Row): VNode {
   return (
     <>
-      {slow && <Badge tone="warn">slow</Badge>} {stage}
+      {slow && <Badge tone="warn">overdue</Badge>} {stage}
     </>
   );
 }

@@ -149,7 +149,9 @@ function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNod
       title="Slowest runs"
       note="that succeeded"
       tools={
-        <a href={linkTo('submissions', null, { stage, outcome: 'failed' })}>Submissions where it failed</a>
+        <a href={linkTo('submissions', null, { ...filter, outcome: 'failed' })}>
+          Submissions where it failed
+        </a>
       }
     >
       <Listed
@@ -160,8 +162,8 @@ function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNod
           {
             title: 'Submission',
             class: 'clip',
-            cell: ({ submission }) => (
-              <a href={submissionLink(submission.key, { stage })}>{nameOf(submission)}</a>
+            cell: ({ submission, nth }) => (
+              <a href={submissionLink(submission.key, { stage, nth })}>{nameOf(submission)}</a>
             ),
           },
           { title: 'Took', class: 'number', cell: ({ duration_s }) => duration(duration_s) },

@@ -1,15 +1,20 @@
 import type { VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { isOfPipeline, isStillRunning } from '../../core/model/stage-references.js';
 import type { Timeline } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import { duration, figure, latency, moment, nameOf } from '../format.js';
 import { Search } from '../parts/fields.js';
 import { Card, Empty, type Figure, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
+import { Log } from '../parts/log.js';
 import { State } from '../parts/marks.js';
-import { adjust, linkTo, type Route, submissionLink } from '../route.js';
+import { adjust, linkTo, linkWith, type Route, submissionLink } from '../route.js';
+import { useInSight } from '../scrolling.js';
 import { useApi } from '../service/answers.js';
 import { timelinePath } from '../service/api.js';
+import { FailureCard } from '../submission/failure-card.js';
 import { Findings } from '../submission/findings.js';
-import { Log } from '../submission/log.js';
 import { isWaiting } from '../submission/placing.js';
 import { ProfileCard } from '../submission/profile-card.js';
 import { ProgressCard } from '../submission/progress-card.js';
@@ -19,9 +24,14 @@ import { Waterfall } from '../submission/waterfall.js';
 
 /** Of each kind: the bars that took longest, and the latest checks and profiles. */
 const MOST_CARDS = 6;
+/** A running stage becomes overdue without a new line, so no news tells of it. */
+const RUNNING_REFRESH_MS = 5 * SECOND;
 
 export function SubmissionView({ subject: name = '', parameters }: Route): VNode {
-  const answer = useApi<Timeline>(timelinePath(name), {}, { on: 'timeline' });
+  const [everyMs, setEveryMs] = useState<number | undefined>(undefined);
+  const answer = useApi<Timeline>(timelinePath(name), {}, { on: 'timeline', everyMs });
+  const isRunning = Boolean(answer.value?.submission.running.length);
+  useEffect(() => setEveryMs(isRunning ? RUNNING_REFRESH_MS : undefined), [isRunning]);
   if (answer.error?.status === 404) return <NotFound name={name} near={answer.error.nearMatches} />;
   return (
     <>
@@ -31,18 +41,11 @@ export function SubmissionView({ subject: name = '', parameters }: Route): VNode
   );
 }
 
-function Whole({
-  timeline,
-  parameters: { event, lines, find },
-}: {
-  timeline: Timeline;
-  parameters: Route['parameters'];
-}): VNode {
-  const { submission, progress, stress_checks, profiles } = timeline;
+function Whole({ timeline, parameters }: { timeline: Timeline; parameters: Route['parameters'] }): VNode {
+  const { submission, failure, runs, progress, stress_checks, profiles } = timeline;
   const { key, status, model, model_size, gpu, developer, time } = submission;
   const facts = [model, model_size, gpu, developer && `by ${developer}`, time && moment(time)];
   const longest = progress.toSorted((a, b) => (b.elapsed_s ?? 0) - (a.elapsed_s ?? 0)).slice(0, MOST_CARDS);
-  const showsLines = (event ?? lines ?? find) !== undefined;
   return (
     <div class="stack">
       <Heading
@@ -62,6 +65,7 @@ function Whole({
       >
         <State state={status} />
       </Heading>
+      {failure !== null && <FailureCard failure={failure} runs={runs} />}
       <Findings timeline={timeline} />
       <Waterfall timeline={timeline} />
       <div class="grid thirds">
@@ -71,7 +75,7 @@ function Whole({
             <ProgressCard bar={bar} />
           ))}
         {stress_checks.slice(-MOST_CARDS).map((check) => (
-          <StressCard check={check} />
+          <StressCard check={check} isRunning={isStillRunning(check, runs)} />
         ))}
         {profiles.slice(-MOST_CARDS).map((profile) => (
           <ProfileCard profile={profile} />
@@ -84,31 +88,58 @@ function Whole({
         </p>
       )}
       <Records timeline={timeline} />
+      <WholeLog timeline={timeline} parameters={parameters} />
+    </div>
+  );
+}
+
+function WholeLog({
+  timeline,
+  parameters: { stage, event, lines, find },
+}: { timeline: Timeline } & Pick<Route, 'parameters'>): VNode {
+  // An open stage shows the line that a link names among its own.
+  const sought = stage === undefined && find === undefined ? event : undefined;
+  const isShown = (sought ?? lines ?? find) !== undefined;
+  const whole = useRef<HTMLDivElement>(null);
+  useInSight(() => (isShown ? whole.current : null), `${isShown} ${sought ?? find ?? ''}`);
+  return (
+    <div ref={whole}>
       <Card
         title="Log"
         tools={
           <>
             <Search name="find" label="Find in its lines" />
             <button
-              aria-expanded={showsLines}
-              onClick={() => adjust({ lines: showsLines ? null : 'all', event: null, find: null })}
+              aria-expanded={isShown}
+              onClick={() => adjust({ lines: isShown ? null : 'all', event: null, find: null })}
             >
-              {showsLines ? 'Hide the lines' : 'Show all lines'}
+              {isShown ? 'Hide the lines' : 'Show all lines'}
             </button>
           </>
         }
       >
-        {showsLines && <Log submission={key} search={find} sought={find === undefined ? event : undefined} />}
+        {isShown && (
+          <Log
+            label="All log lines"
+            filter={{ submission: timeline.submission.key }}
+            search={find}
+            sought={sought}
+            cause={timeline.failure?.event ?? undefined}
+            linkOf={({ id }) => linkWith({ event: id, find: null, stage: null, nth: null })}
+          />
+        )}
       </Card>
     </div>
   );
 }
 
-function figuresOf({ time_to_deploy_s, runs, submission, profiles }: Timeline): Figure[] {
+function figuresOf({ time_to_deploy_s, runs, submission, stress_checks, profiles }: Timeline): Figure[] {
   const deploy = runs.findLast(({ kind, outcome }) => kind === 'deploy' && outcome === 'succeeded');
   const waits = deploy?.stages.flatMap(({ steps }) => steps.filter(isWaiting)) ?? [];
   const waited_s = waits.reduce((sum, { duration_s }) => sum + (duration_s ?? 0), 0);
   const throughput = profiles.findLast((each) => each.throughput_3p7s !== null)?.throughput_3p7s ?? null;
+  const p50_s = (isPipelines: boolean): number | null =>
+    stress_checks.findLast((check) => isOfPipeline(check) === isPipelines)?.percentiles_s.p50 ?? null;
   const figures = [
     time_to_deploy_s !== null && {
       label: 'Time to deploy',
@@ -120,7 +151,8 @@ function figuresOf({ time_to_deploy_s, runs, submission, profiles }: Timeline): 
       value: figure(submission.failed_requests),
       isBad: true,
     },
-    submission.stress_p50_s !== null && { label: 'Stress p50', value: latency(submission.stress_p50_s) },
+    p50_s(true) !== null && { label: 'Stress p50', value: latency(p50_s(true)) },
+    p50_s(false) !== null && { label: 'Probe p50', value: latency(p50_s(false)) },
     throughput !== null && { label: 'Throughput', value: figure(throughput, 2), note: 'req/s' },
   ];
   return figures.filter((each) => each !== false);

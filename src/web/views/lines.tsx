@@ -1,0 +1,59 @@
+import type { VNode } from 'preact';
+import type { LogEvent } from '../../core/model/events.js';
+import { visible } from '../format.js';
+import { Choice, Narrowing, PERIODS, Search } from '../parts/fields.js';
+import { Card, Heading } from '../parts/layout.js';
+import { Loaded } from '../parts/loaded.js';
+import { Log } from '../parts/log.js';
+import { linkTo, type Route, submissionLink } from '../route.js';
+import { useApi } from '../service/answers.js';
+import type { Listing } from '../service/api.js';
+
+const linkOf = ({ id }: LogEvent): string => linkTo('lines', null, { event: id });
+
+/** The lines of every stream, whether or not they belong to a submission. */
+export function LinesView({ parameters: { event, find, kind, since } }: Route): VNode {
+  if (event !== undefined) return <InItsStream id={event} />;
+  return (
+    <div class="stack">
+      <Heading title="Lines" note="Of all streams. A line's time leads to the lines around it." />
+      <Card
+        title="Newest"
+        tools={
+          <>
+            <Narrowing name="kind" />
+            <Search name="find" label="Find in all lines" />
+            <Choice name="since" label="Period" options={PERIODS} />
+          </>
+        }
+      >
+        <Log label="Log lines" filter={{ kind, since }} search={find} linkOf={linkOf} atEnd />
+      </Card>
+    </div>
+  );
+}
+
+function InItsStream({ id }: { id: string }): VNode {
+  const answer = useApi<Listing<LogEvent>>('events', { start: id, limit: 1 });
+  return (
+    <div class="stack">
+      <Heading title="A line in its stream" tools={<a href={linkTo('lines')}>All lines</a>} />
+      <Loaded answer={answer}>
+        {({ items }) =>
+          items.map(({ stream, pod, submission }) => (
+            <Card
+              title={visible(pod?.name ?? stream)}
+              tools={
+                submission !== null && (
+                  <a href={submissionLink(submission, { event: id })}>Timeline of {submission}</a>
+                )
+              }
+            >
+              <Log label="Log lines" filter={{ stream }} sought={id} linkOf={linkOf} />
+            </Card>
+          ))
+        }
+      </Loaded>
+    </div>
+  );
+}

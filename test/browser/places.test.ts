@@ -1,0 +1,153 @@
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
+import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
+import { barriersIn, card, isInSight, shows, stageRow, visit } from './browsing.js';
+
+const PHONE = { viewport: { width: 360, height: 640 } };
+const OUT_OF_MEMORY = 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.';
+const chatter = (key, from, count) =>
+  Array.from({ length: count }, (_, at) => `${key}-mkmlizer: chatter ${from + at}\n`).join('');
+
+let service;
+const open = (hash, options) => visit(service.url, hash, options);
+const minutesAgo = (minutes) => Date.now() - minutes * 60_000;
+beforeAll(async () => {
+  const folder = temporaryFolder();
+  const store = ['--data-dir', folder];
+  const history = Array.from({ length: 40 }, (_, at) =>
+    stamped(converted(`usual-${at}-v1`, 60), minutesAgo(900 - at)),
+  );
+  await ask(['ingest', ...store], { input: history.join('') });
+  service = await serve([join(folder, 'absent/*.log'), ...store]);
+  const traceback = ['Traceback (most recent call last):', '  File "run.py", line 3, in main', OUT_OF_MEMORY];
+  await service.push(
+    'long',
+    stamped(
+      converting('long-v1') +
+        chatter('long-v1', 0, 1500) +
+        traceback.map((line) => `long-v1-mkmlizer: ${line}\n`).join('') +
+        chatter('long-v1', 1500, 1500) +
+        'Job long-v1-mkmlizer completed after 9s with status: failed\n' +
+        'long_v1 status is now failed due to DeploymentManager action\n',
+      minutesAgo(1),
+    ),
+  );
+});
+
+test.each([
+  ['a desktop', {}],
+  ['a phone', PHONE],
+])(
+  'on %s, a failure leads with its cause, and its long stage opens in sight at the error',
+  async (_, options) => {
+    const page = await open('submissions/long-v1', options);
+    await shows(page.locator('.failure'), /MKMLizer failed: GPU out of memory.*Tried to allocate 2.00 GiB/);
+    expect(await barriersIn(page)).toEqual([]);
+    await page.getByRole('link', { name: 'See the line' }).click();
+    await isInSight(page.locator('.log [aria-current=true]', { hasText: OUT_OF_MEMORY }));
+
+    const linked = await open('submissions/long-v1?stage=MKMLizer', options);
+    await isInSight(linked.locator('.panel li', { hasText: OUT_OF_MEMORY }));
+  },
+);
+
+test('a search scrolls to its hits, and a line has a link of its own', async () => {
+  const page = await open('submissions/long-v1?find=CHATTER+2999');
+  await isInSight(page.locator('mark', { hasText: 'chatter 2999' }));
+  await page.locator('.log a').click();
+  const shared = await open(page.url().split('#/')[1]);
+  await isInSight(shared.locator('[aria-current=true]', { hasText: 'chatter 2999' }));
+  await shows(shared.locator('.log'), 'chatter 2998');
+});
+
+test('a hit inside a folded block is shown', async () => {
+  const fields = Array.from({ length: 9 }, (_, at) => `field_${at}: value ${at}\n`).join('');
+  await service.push(
+    'folded',
+    `submission_id: folded_v1\n${fields}status: pending\nResubmit model\n${converted('folded-v1', 5)}`,
+  );
+  await isInSight((await open('submissions/folded-v1?find=value+7')).locator('mark'));
+});
+
+test('the slowest run of a stage that ran twice opens that run', async () => {
+  await service.push(
+    'twice',
+    stamped(converted('twice-v1', 900), minutesAgo(60)) +
+      stamped('twice_v1 status is now failed due to admin request\n', minutesAgo(40)) +
+      stamped(converted('twice-v1', 61), minutesAgo(20)),
+  );
+  const page = await open('stages/MKMLizer');
+  await card(page, 'Slowest runs').getByRole('link', { name: 'twice' }).first().click();
+  await shows(page.locator('.open > .stage .length'), '15 min');
+  await stageRow(page, 'MKMLizer').last().click();
+  await shows(page.locator('.open > .stage .length'), '61 s');
+  await card(page, 'Findings').locator('li', { hasText: 'took 15 min' }).getByRole('link').click();
+  await shows(page.locator('.open > .stage .length'), '15 min');
+});
+
+test('an overdue stage and a running check say so', async () => {
+  await service.push('late', stamped(converting('late-v1'), minutesAgo(10)));
+  await service.push('going', stamped(failingCheck('going-v1'), Date.now()));
+  const late = await open('submissions/late-v1');
+  await shows(stageRow(late, 'MKMLizer'), 'overdue');
+  await shows(card(late, 'Findings'), /overdue.* was due at [\d :-]+ UTC/);
+  await shows(card(await open('submissions/going-v1'), 'Stress check'), 'still running');
+});
+
+test('Back returns to the same place in a list', async () => {
+  const page = await open('', PHONE);
+  await page.getByRole('link', { name: 'Older' }).click();
+  const link = card(page, 'Submissions').getByRole('link', { name: 'usual-0-v1' });
+  await link.scrollIntoViewIfNeeded();
+  const top = await page.evaluate(() => scrollY);
+  expect(top).toBeGreaterThan(300);
+  await link.click();
+  await stageRow(page, 'MKMLizer').waitFor();
+  await page.goBack();
+  await isInSight(link);
+  await eventually(async () => expect(await page.evaluate(() => scrollY)).toBeCloseTo(top, -1), 5000);
+});
+
+test('a short period hides no firing alert, and alerts are filtered by state', async () => {
+  const [alert] = await service.all('alerts', { submission: 'long-v1' });
+  const page = await open(`alerts?since=${new Date(Date.parse(alert.fired_at) + 1000).toISOString()}`);
+  await shows(card(page, 'Firing'), alert.summary);
+  await page.getByLabel('State').selectOption('resolved');
+  await page.reload();
+  await card(page, 'Resolved').waitFor();
+  expect(await card(page, 'Firing').count()).toBe(0);
+});
+
+test('the line of an alert without a submission leads to its place in its stream', async () => {
+  await service.push('stray', stamped('a line before\nan odd line\n', Date.now()));
+  const [{ id, time, message }] = await eventually(async () => {
+    const events = await service.all('events', { search: 'an odd line' });
+    expect(events).toHaveLength(1);
+    return events;
+  });
+  const [alert] = await service.all('alerts', { submission: 'long-v1' });
+  const stray = { ...alert, submission: null, lines: [{ event: id, time, text: message }] };
+  const page = await open('upload');
+  await page.route('**/alerts?*silenced=false*', (route) =>
+    route.fulfill({ json: { items: [stray], next: null } }),
+  );
+  await page.getByRole('link', { name: 'Alerts' }).click();
+  await page.getByRole('link', { name: 'an odd line' }).click();
+  await isInSight(page.locator('[aria-current=true]', { hasText: 'an odd line' }));
+  expect(await page.locator('.log > li > :last-child').allTextContents()).toEqual([
+    'a line before',
+    'an odd line',
+  ]);
+  expect(await barriersIn(page)).toEqual([]);
+});
+
+test('health is in trouble when the paths match nothing, and vouches for nothing once the service stops', async () => {
+  const page = await open('health');
+  const parts = card(page, 'Service');
+  await shows(parts.locator('li', { hasText: 'absent' }), /in trouble.*It matches nothing/);
+  expect(await parts.getByLabel('well').count()).toBeGreaterThan(0);
+  await service.stop();
+  await shows(parts, 'It does not answer.');
+  expect(await parts.getByLabel('well').count()).toBe(0);
+});
