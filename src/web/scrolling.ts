@@ -1,4 +1,5 @@
 import { useLayoutEffect } from 'preact/hooks';
+import { route } from './route.js';
 
 // A view's parts arrive one by one, so a place on it has to be held while the layout settles.
 
@@ -44,7 +45,9 @@ function enter(): number {
 }
 
 history.scrollRestoration = 'manual';
-addEventListener('hashchange', () => {
+// This runs before the new view is drawn, while the old one's place can still be read.
+route.listen(() => {
+  if (history.state === entry) return;
   places.set(entry, scrollY);
   held?.release.abort();
   entry = enter();

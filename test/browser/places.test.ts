@@ -145,7 +145,7 @@ test('the line of an alert without a submission leads to its place in its stream
 test('health is in trouble when the paths match nothing, and vouches for nothing once the service stops', async () => {
   const page = await open('health');
   const parts = card(page, 'Service');
-  await shows(parts.locator('li', { hasText: 'absent' }), /in trouble.*It matches nothing/);
+  await shows(parts.locator('li', { hasText: 'absent' }), /in trouble.*No file matches/);
   expect(await parts.getByLabel('well').count()).toBeGreaterThan(0);
   await service.stop();
   await shows(parts, 'It does not answer.');

@@ -5,9 +5,9 @@ import { findingsOf } from '../../src/core/timeline/findings/findings.js';
 import { START, timelineOf } from '../support/read.js';
 import { converted, converting, failingCheck, passingCheck, stamped } from '../support/scripts.js';
 
-const datesOf = ({ runs, statuses, request_failures }) => [
-  runs.map(({ stages }) => stages.map(({ start, end }) => [start, end])),
-  [...statuses, ...request_failures].map(({ time }) => time),
+const datesOf = ({ runs, statuses, request_failures, stress_checks }) => [
+  runs.map(({ stages }) => stages.flatMap((stage) => [stage, ...stage.steps]).map(({ start, end }) => [start, end])),
+  [...statuses, ...request_failures, ...stress_checks].map(({ time }) => time),
 ];
 
 test("a copy without its header takes none of a page's dates away, in either order", () => {

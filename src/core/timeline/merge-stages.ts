@@ -23,7 +23,7 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
     retries: Math.max(a.retries, b.retries),
     resource: best.resource ?? other.resource,
     steps: unite(ownPod.steps, relayed.steps, isSameStep, stepRank),
-    errors: unite(best.errors, other.errors, (x, y) => x.type === y.type && x.text === y.text),
+    errors: unite(best.errors, other.errors, (x, y) => x.type === y.type && x.text === y.text, timedRank),
     quotes: unite(best.quotes, other.quotes, (x, y) => x.text === y.text),
     commands: other.commands.length > best.commands.length ? other.commands : best.commands,
     bars: unite(best.bars, other.bars, isSameBar, (bar) => bar.frames),
@@ -42,12 +42,18 @@ function evidenceRank(stage: SeenStage): number {
   );
 }
 
-function stepRank({ duration_s, outcome }: Step): number {
-  return (duration_s === null ? 0 : 2) + (outcome === 'running' ? 0 : 1);
+function stepRank({ duration_s, outcome, start }: Step): number {
+  return (duration_s === null ? 0 : 4) + (outcome === 'running' ? 0 : 2) + (start === null ? 0 : 1);
 }
 
-function checkRank({ requests, summary }: StressCheck): number {
-  return requests + (summary === 'matches' ? 1e6 : summary === 'missing' ? 0 : 0.5);
+function checkRank(check: StressCheck): number {
+  const { requests, summary } = check;
+  return requests + (summary === 'matches' ? 1e6 : summary === 'missing' ? 0 : 0.5) + timedRank(check) / 4;
+}
+
+/** A copy of a page without its header has no times. */
+function timedRank({ time }: { time: string | null }): number {
+  return time === null ? 0 : 1;
 }
 
 function isLater(a: SeenStage, b: SeenStage): boolean {
