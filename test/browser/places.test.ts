@@ -20,7 +20,11 @@ beforeAll(async () => {
   );
   await ask(['ingest', ...store], { input: history.join('') });
   service = await serve([join(folder, 'absent/*.log'), ...store]);
-  const traceback = ['Traceback (most recent call last):', '  File "run.py", line 3, in main', OUT_OF_MEMORY];
+  const traceback = [
+    'Traceback (most recent call last):',
+    ...Array(60).fill('  File "run.py", line 3, in main'),
+    OUT_OF_MEMORY,
+  ];
   await service.push(
     'long',
     stamped(
@@ -45,10 +49,10 @@ test.each([
     await shows(page.locator('.failure'), /MKMLizer failed: GPU out of memory.*Tried to allocate 2.00 GiB/);
     expect(await barriersIn(page)).toEqual([]);
     await page.getByRole('link', { name: 'See the line' }).click();
-    await isInSight(page.locator('.log [aria-current=true]', { hasText: OUT_OF_MEMORY }));
+    await isInSight(page.locator('.log [aria-current=true] mark', { hasText: OUT_OF_MEMORY }));
 
     const linked = await open('submissions/long-v1?stage=MKMLizer', options);
-    await isInSight(linked.locator('.panel li', { hasText: OUT_OF_MEMORY }));
+    await isInSight(linked.locator('.panel mark', { hasText: OUT_OF_MEMORY }));
   },
 );
 

@@ -6,7 +6,9 @@ import { START, timelineOf } from '../support/read.js';
 import { converted, converting, failingCheck, passingCheck, stamped } from '../support/scripts.js';
 
 const datesOf = ({ runs, statuses, request_failures, stress_checks }) => [
-  runs.map(({ stages }) => stages.flatMap((stage) => [stage, ...stage.steps]).map(({ start, end }) => [start, end])),
+  runs.map(({ stages }) =>
+    stages.flatMap((stage) => [stage, ...stage.steps]).map(({ start, end }) => [start, end]),
+  ),
   [...statuses, ...request_failures, ...stress_checks].map(({ time }) => time),
 ];
 

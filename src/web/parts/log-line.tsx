@@ -4,6 +4,7 @@ import { moment, visible } from '../format.js';
 import { Icon } from './icon.js';
 
 const MOST_UNFOLDED_LINES = 6;
+const MOST_MARKED = 1000;
 
 const FAILURES = new Set<LogEvent['kind']>([
   'traceback',
@@ -35,12 +36,13 @@ interface LineProps {
   event: LogEvent;
   link: string;
   isSought: boolean;
-  /** It says why the submission failed. */
-  isCause: boolean;
+  /** Why the submission failed, where this event says so. */
+  rootError: string | undefined;
   search: string | undefined;
 }
 
-export function Line({ event, link, isSought, isCause, search }: LineProps): VNode {
+export function Line({ event, link, isSought, rootError, search }: LineProps): VNode {
+  const isCause = rootError !== undefined;
   const { kind, time, time_source, message } = event;
   const tone = isCause ? 'error' : toneOf(event);
   const lines = message.split(/[\r\n]+/).filter((line) => line.trim() !== '');
@@ -71,7 +73,7 @@ export function Line({ event, link, isSought, isCause, search }: LineProps): VNo
           {text}
         </details>
       ) : (
-        <span>{marked(text, search)}</span>
+        <span>{marked(text, search ?? rootError?.split('\n')[0]?.slice(0, MOST_MARKED))}</span>
       )}
     </li>
   );

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { LogEvent } from '../../core/model/events.js';
+import type { Failure } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
 import { linkTo, linkWith, type Parameters } from '../route.js';
 import { useAnswer } from '../service/answers.js';
@@ -20,8 +21,8 @@ interface LogProps {
   search?: string | undefined;
   /** The id of the event that a link names. */
   sought?: string | undefined;
-  /** The id of the event that says why it failed. */
-  cause?: string | undefined;
+  /** Its line is marked. */
+  failure?: Failure | null;
   /** Without either of those, it opens at its last lines. */
   atEnd?: boolean;
   /** Where a line's own link leads. By default, to this view. */
@@ -29,8 +30,8 @@ interface LogProps {
 }
 
 export function Log(props: LogProps): VNode {
-  const { filter, search, sought, cause, atEnd } = props;
-  const opening = { event: sought ?? (search ? undefined : cause), atEnd };
+  const { filter, search, sought, failure, atEnd } = props;
+  const opening = { event: sought ?? (search ? undefined : (failure?.event ?? undefined)), atEnd };
   const question = JSON.stringify([filter, search, opening]);
   const [asked, setAsked] = useState({ question, earlier: 0, later: 0 });
   const reach: Reach = asked.question === question ? asked : { earlier: 0, later: 0 };
@@ -79,7 +80,7 @@ function Lines({
   label,
   search,
   sought,
-  cause,
+  failure,
   atEnd = false,
   linkOf = ({ id }): string => linkWith({ event: id, find: null }),
 }: LogProps & { events: LogEvent[]; answered: string }): VNode {
@@ -93,7 +94,9 @@ function Lines({
   useLayoutEffect(() => {
     const find = (selector: string): HTMLElement | null | undefined => list.current?.querySelector(selector);
     const current = find('[aria-current=true]');
-    const line = current ?? find('mark') ?? find('.cause') ?? find('li.error');
+    // A traceback can be taller than the list, and its error comes last.
+    const line =
+      find('[aria-current=true] mark') ?? current ?? find('mark') ?? find('.cause') ?? find('li.error');
     list.current?.scrollTo({
       top: line ? line.offsetTop - LEAD_IN_PX : atEnd ? list.current.scrollHeight : 0,
     });
@@ -116,7 +119,7 @@ function Lines({
           {...{ event, search }}
           link={linkOf(event)}
           isSought={event.id === sought}
-          isCause={event.id === cause}
+          rootError={event.id === failure?.event ? failure.text : undefined}
         />
       ))}
     </ol>

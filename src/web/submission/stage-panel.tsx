@@ -58,7 +58,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
         label={`Log lines of ${name}`}
         filter={{ submission: key, stage: name, ...period }}
         sought={route.value.parameters.event}
-        cause={failure?.stage === name ? (failure.event ?? undefined) : undefined}
+        failure={failure?.stage === name ? failure : null}
         atEnd={outcome !== 'succeeded'}
       />
       <div class="history">

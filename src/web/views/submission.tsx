@@ -124,7 +124,7 @@ function WholeLog({
             filter={{ submission: timeline.submission.key }}
             search={find}
             sought={sought}
-            cause={timeline.failure?.event ?? undefined}
+            failure={timeline.failure}
             linkOf={({ id }) => linkWith({ event: id, find: null, stage: null, nth: null })}
           />
         )}
