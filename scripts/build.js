@@ -22,6 +22,7 @@ await build({
     main: 'src/cli/main.ts',
     'parse-thread': 'src/cli/parse-thread.ts',
     'writer-thread': 'src/storage/sqlite/writer-thread.ts',
+    'sqlite-thread': 'src/storage/sqlite/thread.ts',
     'probe-thread': 'src/probing/probe-thread.ts',
   },
   outdir: 'dist',

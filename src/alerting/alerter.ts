@@ -32,7 +32,7 @@ export interface AlerterContext {
   log: Log;
 }
 
-const EVALUATIONS_AT_ONCE = 50;
+const EVALUATIONS_AT_ONCE = 20;
 /** Running stages are checked every second, and less often where there are many: at this rate, but at least twice a minute. */
 const RUNNING_PER_SECOND = 20;
 /** Until its stream has been quiet this long, a stage may have ended in lines that are yet to be read. */
@@ -82,16 +82,17 @@ export class Alerter {
     const result = await this.evaluator.evaluate(evaluations);
     // Before the evaluations leave the queue, so that listeners hear of each at least once.
     changes.emit('timelines', result.timelines);
-    this.record(result.changes, evaluations);
+    await this.record(result.changes, evaluations);
     this.wakeup.notify();
     await yieldTurn();
   }
 
-  private record(changed: Change[], evaluations: Evaluation[] = []): void {
+  private async record(changed: Change[], evaluations: Evaluation[] = []): Promise<void> {
+    if (changed.length + evaluations.length === 0) return;
     const { alertJournal, dispatcher, writer, changes } = this.context;
     const notifications = changed.flatMap((change) => change.notifications);
     const records = changed.map(({ record }) => ({ ...record, writer }));
-    alertJournal.decide(
+    await alertJournal.decide(
       evaluations,
       records,
       notifications.flatMap((alert) => dispatcher.deliveriesOf(alert)),
@@ -102,13 +103,17 @@ export class Alerter {
   /** Does what only the passing of time calls for. */
   private async sweep(now: number): Promise<void> {
     this.due.sweep = now + SECOND;
-    const firing = await firingIn(this.context.local);
-    this.serviceAlerts.check(firing, now);
+    const firing = await firingIn(this.context.local).catch(async (error: unknown) => {
+      // A journal that cannot be read is just what the service's own rules must report.
+      await this.serviceAlerts.check([], now);
+      throw error;
+    });
+    await this.serviceAlerts.check(firing, now);
     const expired = [...firing, ...(await this.abandoned(now))].flatMap((record) => {
       const lapse = lapseOf(record.body, now);
       return lapse === null ? [] : resolve(record, lapse, now);
     });
-    this.record(expired);
+    await this.record(expired);
     if (now >= this.due.running) await this.checkRunning(now);
   }
 
@@ -138,7 +143,7 @@ export class Alerter {
       return arrival === null ? [] : [{ ...arrival, seq: 0, key, gap: null }];
     });
     const { changes } = await this.evaluator.evaluate(evaluations);
-    this.record(changes.filter(({ record }) => ruleNamed(record.name)?.followsClock));
+    await this.record(changes.filter(({ record }) => ruleNamed(record.name)?.followsClock));
     this.due.running = now + Math.min(30, evaluations.length / RUNNING_PER_SECOND) * SECOND;
   }
 

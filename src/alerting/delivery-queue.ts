@@ -62,7 +62,7 @@ export class DeliveryQueue {
       floodOf,
     );
     for (const held of floods.values()) {
-      journal.remove(held, {
+      await journal.remove(held, {
         notifier: this.notifier.name,
         alert: groupedAlert(held.map(({ alert }) => alert) as [Alert]),
       });
@@ -78,20 +78,20 @@ export class DeliveryQueue {
       const isHeld = silences === null ? delivery.heldFor === 'silence' : isSilenced(alert, silences, now);
       if (alert.state === 'firing' && isHeld) {
         putOff.add(alert.id);
-        journal.postpone({ ...delivery, heldFor: 'silence' }, now + SILENCE_CHECK_MS);
-      } else if (putOff.has(alert.id)) journal.remove(due.filter((each) => each.alert.id === alert.id));
-      else if (!this.holdForFlood(delivery, now) && !(await this.send(delivery, stop))) return;
+        await journal.postpone({ ...delivery, heldFor: 'silence' }, now + SILENCE_CHECK_MS);
+      } else if (putOff.has(alert.id)) await journal.remove(due.filter((each) => each.alert.id === alert.id));
+      else if (!(await this.holdForFlood(delivery, now)) && !(await this.send(delivery, stop))) return;
     }
     if (due.length > 0) this.wakeup.notify();
     else if (this.notifier.tracksAlerts && clock.now() >= this.remindAt) await this.remind(stop);
   }
 
-  private holdForFlood(delivery: Delivery, now: number): boolean {
+  private async holdForFlood(delivery: Delivery, now: number): Promise<boolean> {
     const { settings, alertJournal: journal } = this.context;
     const window = this.windows.get(floodOf(delivery));
     const isOver = window !== undefined && now < window.endsAt && window.sent >= settings.alert_flood_limit;
     if (!isOver || this.notifier.tracksAlerts || delivery.alert.grouped !== undefined) return false;
-    journal.postpone({ ...delivery, heldFor: 'flood' }, window.endsAt);
+    await journal.postpone({ ...delivery, heldFor: 'flood' }, window.endsAt);
     return true;
   }
 
@@ -112,16 +112,16 @@ export class DeliveryQueue {
       }
       const delayMs = REFUSAL_DELAYS_MS[delivery.refusals];
       log.error(about, `${error.message} It is ${delayMs === undefined ? 'given up' : 'tried again later'}.`);
-      if (delayMs === undefined) journal.remove([delivery]);
+      if (delayMs === undefined) await journal.remove([delivery]);
       else
-        journal.postpone(
+        await journal.postpone(
           { ...delivery, heldFor: 'refusal', refusals: delivery.refusals + 1 },
           clock.now() + delayMs,
         );
       return true;
     }
     this.failures = 0;
-    journal.remove([delivery]);
+    await journal.remove([delivery]);
     const window = this.windows.get(floodOf(delivery));
     if (window !== undefined && clock.now() < window.endsAt) window.sent++;
     else

@@ -43,12 +43,12 @@ export class Dispatcher {
   }
 
   /** Notifications for a notifier that is no longer set are kept for a week, in case it comes back. */
-  private warnOfUndeliverable(): void {
+  private async warnOfUndeliverable(): Promise<void> {
     const { notifiers, alertJournal, clock, log } = this.context;
     const undeliverable = alertJournal.undeliverable(notifiers.map(({ name }) => name));
     for (const [notifier, waiting] of groupBy(undeliverable, (each) => each.notifier)) {
       const isGivenUp = waiting.every(({ alert }) => clock.now() - Date.parse(alert.last_at) > WEEK);
-      if (isGivenUp) alertJournal.remove(waiting);
+      if (isGivenUp) await alertJournal.remove(waiting);
       const fate = isGivenUp ? 'A week has passed, so the wait is given up.' : 'Set it again within a week.';
       log.warn(
         { notifier, alerts: waiting.slice(0, 20).map(({ alert }) => alert.id) },

@@ -19,7 +19,7 @@ interface IncidentAlertsContext {
   changes: Changes;
   clock: Clock;
   log: Log;
-  record: (changes: Change[]) => Promise<void> | void;
+  record: (changes: Change[]) => Promise<void>;
 }
 
 /** The pause between searches grows with the last one's time, so that a long history cannot keep the service busy. */

@@ -12,7 +12,7 @@ interface ServiceAlertsContext {
   counters: IngestCounters;
   dispatcher: Dispatcher;
   policy: Policy;
-  record: (changes: Change[]) => void;
+  record: (changes: Change[]) => Promise<void>;
 }
 
 /** Right after a start nothing has had time to fail, so an earlier process's alerts are left firing this long. */
@@ -32,7 +32,7 @@ export class ServiceAlerts {
 
   constructor(private readonly context: ServiceAlertsContext) {}
 
-  check(allFiring: AlertRecord[], now: number): void {
+  async check(allFiring: AlertRecord[], now: number): Promise<void> {
     const { monitor, counters, dispatcher, policy, record } = this.context;
     const unknownTrend = (window_s: number): UnknownTrend => counters.unknownTrend(window_s, now);
     const conditions = conditionsOf('service', { status: monitor.status, unknownTrend }, policy.rules);
@@ -61,7 +61,7 @@ export class ServiceAlerts {
     const isStarting = now - (this.firstCheck ??= now) < START_UP_MS;
     const over = firing.filter(({ body }) => !isStarting && !this.since.has(placeOf(body)));
     try {
-      record([...raised, ...over.map((alert) => resolve(alert, 'It is no longer so.', now))]);
+      await record([...raised, ...over.map((alert) => resolve(alert, 'It is no longer so.', now))]);
     } catch (error) {
       for (const alert of error instanceof StagewatchError
         ? raised.flatMap(({ notifications }) => notifications)

@@ -17,6 +17,7 @@ const STATUSES: Record<Fault, number> = {
   conflict: 409,
   too_large: 413,
   unavailable: 503,
+  damaged: 503,
 };
 
 const HEADERS: Record<number, [name: string, value: string]> = {

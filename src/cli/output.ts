@@ -8,6 +8,7 @@ export const EXIT_CODES: Record<Fault, number> = {
   bad_input: 2,
   too_large: 2,
   conflict: 2,
+  damaged: 2,
   unavailable: 3,
 };
 export const CHECK_FAILED = 1;

@@ -80,7 +80,7 @@ async function handOver(batch: Batch, settings: Settings): Promise<boolean> {
   const storage = await openStorage(settings);
   try {
     if (!hasService(storage.journal, systemClock.now())) return false;
-    storage.journal.commit({ batch });
+    await storage.journal.commit({ batch });
     return true;
   } finally {
     await storage.close();

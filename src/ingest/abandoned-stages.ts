@@ -64,7 +64,7 @@ export class AbandonedStages {
       }
     }
     if (keys === undefined) this.suspects = suspects;
-    if (observations.length > 0) journal.commit({ batch: batchWith({ observations }) });
+    if (observations.length > 0) await journal.commit({ batch: batchWith({ observations }) });
   }
 
   private async hasLostItsPod({ stream }: Run, lastSeen: number): Promise<boolean> {

@@ -59,5 +59,6 @@ export class Follower {
         source.follow(intake, stop).catch((error: unknown) => report(source, error)),
       ),
     );
+    await intake.compact();
   }
 }

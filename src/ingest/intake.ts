@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { StagewatchError } from '../core/model/errors.js';
 import type { PodIdentity } from '../core/model/events.js';
 import type { Json } from '../core/model/json.js';
@@ -6,19 +7,30 @@ import { batchWith, isProvisional } from '../core/model/observations.js';
 import { Batcher } from '../core/read/batcher.js';
 import { DocumentReader, type DocumentState } from '../core/read/document-reader.js';
 import { PodReader, type PodState } from '../core/read/pod-reader.js';
-import type { Engine } from '../core/read/stream-reader.js';
+import type { ReaderChanges } from '../core/read/state-changes.js';
+import type { Engine, Reading } from '../core/read/stream-reader.js';
 import type { IngestCounters } from '../health/index.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { backOffMs } from '../runtime/waiting.js';
 import type { Commit, Journal } from '../storage/journal.js';
-import { checkpointText, parseCheckpoint, type ReaderCheckpoint } from './checkpoints.js';
+import { CheckpointWriter, cursorIn, parseCheckpoint } from './checkpoints.js';
 import type { CommitNotes, DocumentFeed, Intake, StreamFeed } from './sources/source.js';
 
 interface Reader {
-  readonly state: unknown;
+  save(isWhole: boolean): ReaderChanges;
   publish(): void;
 }
+
+/** A reader in memory. */
+interface Loaded<Kind extends Reader = Reader> {
+  name: string;
+  reader: Kind;
+  batcher: Batcher;
+  checkpoints: CheckpointWriter;
+}
+
+const MOST_KEPT = 256;
 
 export interface IntakeContext {
   engine: Engine;
@@ -32,10 +44,16 @@ export interface IntakeContext {
 
 /** Takes sources' lines through their readers into the journal. */
 export class JournalIntake implements Intake {
+  /** Each push asks for a new feed, so the readers of the latest pushes are kept here. The oldest is first. */
+  private readonly kept = new Map<string, Loaded>();
+  /** The checkpoints that end in changes. */
+  private readonly changed = new Set<string>();
+
   constructor(private readonly context: IntakeContext) {}
 
   cursor(name: string): Json | undefined {
-    return this.saved(name)?.cursor;
+    const text = this.context.journal.checkpointEnd(name);
+    return text === null ? undefined : cursorIn(name, text);
   }
 
   names(prefix: string): string[] {
@@ -43,11 +61,12 @@ export class JournalIntake implements Intake {
   }
 
   document(name: string, afresh: boolean, pod?: PodIdentity, salt?: string): DocumentFeed {
-    const batcher = new Batcher();
-    const saved = afresh ? undefined : this.saved<DocumentState>(name)?.reader;
-    const reader = new DocumentReader({ ...this.context.engine, batcher }, saved, pod, salt);
+    const kept = this.kept.get(name) as Loaded<DocumentReader> | undefined;
+    const saved = afresh || kept !== undefined ? undefined : (this.saved(name) as DocumentState | undefined);
+    const loaded = kept ?? this.load(name, (reading) => new DocumentReader(reading, saved, pod, salt));
+    const { reader, batcher } = loaded;
     // What was there at the first look may be history. What comes after it is news, unless it is a saved page.
-    let isLive = saved !== undefined;
+    let isLive = (kept ?? saved) !== undefined;
     return {
       push: (text, cut) => reader.push(text, cut),
       idle: (silentMs) => {
@@ -64,20 +83,14 @@ export class JournalIntake implements Intake {
       commit: (cursor, notes) => {
         reader.publish();
         isLive &&= !batcher.has('header');
-        return this.commit(name, reader, batcher, cursor, { ...notes, isLive });
+        return this.commit(loaded, cursor, { ...notes, isLive });
       },
     };
   }
 
   stream(name: string, origin?: Origin): StreamFeed {
-    const batcher = new Batcher();
-    const saved = this.saved<PodState>(name)?.reader;
-    const reader = new PodReader(
-      name,
-      origin ?? saved?.origin ?? {},
-      { ...this.context.engine, batcher },
-      saved,
-    );
+    const loaded = this.podReader(name, origin);
+    const { reader, batcher } = loaded;
     return {
       push: (line, position) => reader.push(line, position),
       notice: (notice, text, time, position) => reader.notice(notice, text, time, position),
@@ -87,23 +100,64 @@ export class JournalIntake implements Intake {
         return !batcher.isEmpty;
       },
       end: (isClean) => reader.end(isClean),
-      commit: (cursor, notes) => this.commit(name, reader, batcher, cursor, { ...notes, isLive: true }),
+      commit: (cursor, notes) => this.commit(loaded, cursor, { ...notes, isLive: true }),
     };
   }
 
   forget(name: string): Promise<void> {
+    this.unload(name);
+    this.changed.delete(name);
     return this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
   }
 
-  private saved<State>(name: string): ReaderCheckpoint<State> | undefined {
-    const json = this.context.journal.checkpoint(name);
-    return json === null ? undefined : parseCheckpoint<State>(name, json);
+  /** Drops a kept reader. One that has taken lines and not committed them is ahead of the journal, and must not be used again. */
+  unload(name: string): void {
+    this.kept.delete(name);
+  }
+
+  /** Turns the checkpoints that end in changes into snapshots, since another version may replay them differently. Nothing may be reading. */
+  async compact(): Promise<void> {
+    for (const name of this.changed) {
+      const [state, cursor] = [this.saved(name), this.cursor(name) ?? null];
+      if (state === undefined) continue;
+      const { checkpoints } = this.load<Reader>(name, (reading) =>
+        'channels' in state
+          ? new DocumentReader(reading, state)
+          : new PodReader(name, state.origin, reading, state),
+      );
+      await this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: checkpoints.next(cursor) });
+    }
+  }
+
+  private podReader(name: string, origin: Origin | undefined): Loaded<PodReader> {
+    const open = (given: Origin | undefined, saved: PodState | undefined): Loaded<PodReader> =>
+      this.load(name, (reading) => new PodReader(name, saved?.origin ?? given ?? {}, reading, saved));
+    const loaded =
+      (this.kept.get(name) as Loaded<PodReader> | undefined) ??
+      open(origin, this.saved(name) as PodState | undefined);
+    const { state } = loaded.reader;
+    // Saved steps were replayed with the labels of their time. New labels apply from here on.
+    return origin === undefined || isDeepStrictEqual(origin, state.origin)
+      ? loaded
+      : open(origin, { ...state, origin });
+  }
+
+  private load<Kind extends Reader>(name: string, open: (reading: Reading) => Kind): Loaded<Kind> {
+    const batcher = new Batcher();
+    const reader = open({ ...this.context.engine, batcher });
+    const loaded = { name, reader, batcher, checkpoints: new CheckpointWriter(name, reader) };
+    if (this.context.stop === null) this.kept.set(name, loaded);
+    if (this.kept.size > MOST_KEPT) this.unload(this.kept.keys().next().value ?? '');
+    return loaded;
+  }
+
+  private saved(name: string): DocumentState | PodState | undefined {
+    const text = this.context.journal.checkpoint(name);
+    return text === null ? undefined : parseCheckpoint<DocumentState | PodState>(name, text).reader;
   }
 
   private async commit(
-    name: string,
-    reader: Reader,
-    batcher: Batcher,
+    { name, reader, batcher, checkpoints }: Loaded,
     cursor: Json,
     { receipts, keys, isLive, writtenBy = this.context.clock.now() }: CommitNotes & { isLive: boolean },
   ): Promise<void> {
@@ -114,7 +168,9 @@ export class JournalIntake implements Intake {
       if (observation.type === 'request_failure' && observation.failure.time === null)
         observation.arrived_ms = writtenBy;
     }
-    const checkpoint = { source: name, state: checkpointText({ cursor, reader: reader.state }) };
+    const checkpoint = checkpoints.next(cursor);
+    if (checkpoint.isChange === true) this.changed.add(name);
+    else this.changed.delete(name);
     await this.commitWhenPossible(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
     for (const { key, type } of batch.observations)
       if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
@@ -132,7 +188,7 @@ export class JournalIntake implements Intake {
     for (let failures = 0; ; failures++) {
       try {
         // A push must reach the disk, because its sender is then told that the lines are safe.
-        journal.commit({ ...commit, isRepeatable: stop !== null });
+        await journal.commit({ ...commit, isRepeatable: stop !== null });
         if (commit.batch.events.length > 0) counters.noteJournal(null, clock.now());
         return;
       } catch (error) {

@@ -11,7 +11,7 @@ import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../co
 import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
 import { repeat } from '../runtime/waiting.js';
 import { type IntakeContext, JournalIntake } from './intake.js';
-import type { Intake, StreamFeed } from './sources/source.js';
+import type { StreamFeed } from './sources/source.js';
 
 export interface PushResult {
   /** It had been stored before, and was not stored again. */
@@ -53,14 +53,15 @@ const FORGET_MS = 3 * DAY;
 
 /**
  * Takes lines that are sent to us. A push is stored in pieces, each with a receipt in the same transaction, so one that
- * is sent again goes on where it stopped. Readers live in the journal only, so a failed commit leaves nothing behind.
+ * is sent again goes on where it stopped. After a failure its reader is loaded from the journal again.
  */
 export class Pushes {
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly streams = new Map<string, { pushedAt: number; tickAt: number }>();
   private bytesInHand = 0;
+  private isStopping = false;
 
-  private readonly intake: Intake;
+  private readonly intake: JournalIntake;
 
   constructor(private readonly context: Omit<IntakeContext, 'stop'>) {
     this.intake = new JournalIntake({ ...context, stop: null });
@@ -126,7 +127,7 @@ export class Pushes {
   }
 
   /** Lets time pass for streams that have gone quiet, so that their stages do not run for ever. */
-  run(stop: AbortSignal): Promise<void> {
+  async run(stop: AbortSignal): Promise<void> {
     for (const name of [TEXT, RECORDS].flatMap((prefix) => this.intake.names(prefix))) {
       this.streams.set(name, { pushedAt: (this.intake.cursor(name) as { at: number }).at, tickAt: 0 });
     }
@@ -135,7 +136,10 @@ export class Pushes {
         if (this.context.clock.now() >= tickAt && !stop.aborted)
           await this.inTurn(name, () => this.tick(name));
     };
-    return repeat('close quiet streams', round, FIRST_TICK_MS / 2, this.context, stop);
+    await repeat('close quiet streams', round, FIRST_TICK_MS / 2, this.context, stop);
+    this.isStopping = true;
+    await Promise.all(this.turns.values());
+    await this.intake.compact();
   }
 
   private async tick(name: string): Promise<void> {
@@ -147,6 +151,7 @@ export class Pushes {
         ? intake.document(name, false, undefined, (cursor as { salt: string }).salt)
         : intake.stream(name);
       if (feed.idle(silentMs)) await feed.commit(cursor);
+      if (silentMs > MINUTE) intake.unload(name);
       stream.tickAt = this.context.clock.now() + Math.min(LONGEST_TICK_MS, Math.max(FIRST_TICK_MS, silentMs));
     }
     if (cursor === undefined || silentMs > FORGET_MS) {
@@ -233,9 +238,11 @@ export class Pushes {
 
   /** One stream's pushes are read one after another. */
   private inTurn<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
+    if (this.isStopping)
+      return Promise.reject(new StagewatchError('unavailable', 'The service is stopping.'));
     const result = (this.turns.get(name) ?? Promise.resolve()).then(work);
     const turn: Promise<unknown> = result
-      .catch(() => undefined)
+      .catch(() => this.intake.unload(name))
       .then(() => this.turns.get(name) === turn && this.turns.delete(name));
     this.turns.set(name, turn);
     return result;

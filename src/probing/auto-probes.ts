@@ -82,10 +82,10 @@ export class AutoProbes {
     const common = { url, submission: submission.key };
     const complain = (error: unknown): void =>
       log.warn({ submission: submission.key }, `Cannot probe ${submission.key}: ${messageOf(error)}`);
-    const thenProfile = ({ state }: { state: string }): void => {
+    const thenProfile = async ({ state }: { state: string }): Promise<void> => {
       try {
         if (state === 'succeeded' && profile !== undefined)
-          queue.enqueue(
+          await queue.enqueue(
             prepared(
               idOf(id),
               { kind: 'profile', ...profile, ...common },
@@ -104,10 +104,10 @@ export class AutoProbes {
       if (journal.receipt(receipt.id) !== null) return;
       // Another writer may have run it, or this one before it lost its journal.
       if ((await within(clock, STORE_MS, findRun(store, id, clock.now())).catch(() => null)) !== null) return;
-      queue.enqueue(
+      await queue.enqueue(
         prepared(id, { kind: 'stress_check', ...check, ...common }, submission, null, policy, clock.now()),
         [receipt],
-        thenProfile,
+        (run) => void thenProfile(run),
       );
     } catch (error) {
       complain(error);

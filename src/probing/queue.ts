@@ -77,7 +77,11 @@ export class ProbeQueue {
   }
 
   /** `receipts` are committed with its first record. */
-  enqueue(prepared: Prepared, receipts: Receipt[] = [], onEnd: Job['onEnd'] = () => undefined): ProbeRun {
+  async enqueue(
+    prepared: Prepared,
+    receipts: Receipt[] = [],
+    onEnd: Job['onEnd'] = () => undefined,
+  ): Promise<ProbeRun> {
     const { plan, run, submission } = prepared;
     this.refuseUnlisted(new URL(plan.target.url));
     if (this.isStopping) throw new StagewatchError('unavailable', 'The service is stopping.');
@@ -86,7 +90,10 @@ export class ProbeQueue {
         'unavailable',
         `${MOST_WAITING} probes are waiting already. Try again later.`,
       );
-    this.context.journal.commit({ batch: batchOfRun(run, submission, this.context.clock.now()), receipts });
+    await this.context.journal.commit({
+      batch: batchOfRun(run, submission, this.context.clock.now()),
+      receipts,
+    });
     const { fallback_url } = plan.target;
     const mayFallBack = fallback_url !== null && isAllowed(new URL(fallback_url), this.allowed);
     const target = { ...plan.target, fallback_url: mayFallBack ? fallback_url : null };
@@ -118,7 +125,7 @@ export class ProbeQueue {
       throw new StagewatchError('conflict', 'Another writer runs this probe. Cancel it there.');
     }
     job.cancelling.abort();
-    if (job.run.state === 'queued') this.end(job, { ...job.run, state: 'cancelled' });
+    if (job.run.state === 'queued') await this.end(job, { ...job.run, state: 'cancelled' });
     await job.work;
     return job.run;
   }
@@ -128,10 +135,10 @@ export class ProbeQueue {
     let refreshAt = 0;
     const round = async (): Promise<void> => {
       const isRefresh = clock.now() >= refreshAt;
-      for (const job of this.jobs.values()) if (job.isUnsaved || isRefresh) this.save(job);
+      for (const job of this.jobs.values()) if (job.isUnsaved || isRefresh) await this.save(job);
       if (!isRefresh) return;
       if (refreshAt === 0) await this.markInterrupted();
-      noteHeartbeat(journal, clock.now());
+      await noteHeartbeat(journal, clock.now());
       refreshAt = clock.now() + HEARTBEAT_MS;
     };
     await repeat(
@@ -145,10 +152,10 @@ export class ProbeQueue {
     this.isStopping = true;
     for (const job of this.jobs.values()) {
       job.cancelling.abort();
-      this.end(job, isOver(job.run) ? job.run : interrupted(job.run));
+      await this.end(job, isOver(job.run) ? job.run : interrupted(job.run));
     }
     try {
-      noteHeartbeat(journal, null);
+      await noteHeartbeat(journal, null);
     } catch {
       // The note lapses by itself.
     }
@@ -171,7 +178,9 @@ export class ProbeQueue {
         { limit: MOST_WAITING * 10 },
       ))
         if (!this.jobs.has(id))
-          journal.commit({ batch: batchOfRun(interrupted(body), submission, this.context.clock.now()) });
+          await journal.commit({
+            batch: batchOfRun(interrupted(body), submission, this.context.clock.now()),
+          });
     }
   }
 
@@ -204,10 +213,10 @@ export class ProbeQueue {
       const ending = { state: 'failed', error: `The measuring broke down: ${messageOf(error)}` } as const;
       run = { ...job.run, ...ending, result: job.run.result && { ...job.run.result, ...ending } };
     }
-    if (!isOver(job.run)) this.end(job, run);
+    if (!isOver(job.run)) await this.end(job, run);
   }
 
-  private end(job: Job, run: ProbeRun): void {
+  private async end(job: Job, run: ProbeRun): Promise<void> {
     const { id, url, state, error } = run;
     Object.assign(job, { run, isUnsaved: true });
     if (run.result !== null) this.context.counters.countProbe(run.result);
@@ -216,7 +225,7 @@ export class ProbeQueue {
       `The ${run.kind.replace('_', ' ')} of ${url}: ${state}. ${error ?? ''}`.trim(),
     );
     try {
-      this.save(job);
+      await this.save(job);
     } catch {
       // It stays in memory, and the next round tries again and says why.
     }
@@ -224,9 +233,10 @@ export class ProbeQueue {
     this.startWaiting();
   }
 
-  private save(job: Job): void {
-    this.context.journal.commit({ batch: batchOfRun(job.run, job.submission, this.context.clock.now()) });
-    job.isUnsaved = false;
-    if (isOver(job.run)) this.jobs.delete(job.run.id);
+  private async save(job: Job): Promise<void> {
+    const { run, submission } = job;
+    await this.context.journal.commit({ batch: batchOfRun(run, submission, this.context.clock.now()) });
+    job.isUnsaved = job.run !== run;
+    if (isOver(run)) this.jobs.delete(run.id);
   }
 }

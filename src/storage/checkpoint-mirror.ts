@@ -57,13 +57,13 @@ export class CheckpointMirror {
       for (const { id, time, summary: source, body: state } of found) {
         after = [sortTime(time), id];
         if (journal.checkpoint(source) !== null) continue;
-        journal.commit({ batch: batchWith({}), checkpoint: { source, state } });
+        await journal.commit({ batch: batchWith({}), checkpoint: { source, state } });
         restored++;
       }
       isMore = found.length === AT_ONCE;
     }
     const records = (await firingIn(store)).filter((alert) => alert.writer === writer);
-    journal.commit({
+    await journal.commit({
       batch: batchWith({ records }),
       checkpoint: { source: RESTORED, state: String(this.startedAt) },
     });

@@ -10,6 +10,8 @@ export interface Checkpoint {
   source: string;
   /** Null once the source is gone for good. */
   state: string | null;
+  /** It is a line to add to the stored state, and does not replace it. */
+  isChange?: boolean;
 }
 
 /** A short note that something was done, so that it is not done twice. */
@@ -38,15 +40,24 @@ export interface Commit {
   isRepeatable?: boolean | undefined;
 }
 
+const BULK_FROM_EVENTS = 100;
+
+/** So many lines at once are a backlog. Live lines, which come a few at a time, go before them. */
+export function isBulk({ events }: Pick<Batch, 'events'>): boolean {
+  return events.length >= BULK_FROM_EVENTS;
+}
+
 export interface Journal {
   checkpoint(source: string): string | null;
+  /** The part of it that was committed last. */
+  checkpointEnd(source: string): string | null;
   sources(prefix: string): string[];
   receipt(id: string): string | null;
   receiptIds(prefix: string): string[];
   /** One transaction. Throws a retryable error while the journal or its disk is full. */
-  commit(commit: Commit): void;
+  commit(commit: Commit): Promise<void>;
   /** Drops receipts that have served their time. */
-  tidy(now: number): void;
+  tidy(now: number): Promise<void>;
 }
 
 export interface Backlog {
@@ -56,9 +67,11 @@ export interface Backlog {
 
 /** Batches in the journal that a remote store does not have yet, oldest first, and what it has refused. */
 export interface Outbox {
+  /** Runs reads of the journal so that no commit comes between them. */
+  atOneMoment<Result>(read: () => Result): Result;
   /** `isAll`: nothing else waits behind it. */
   peek(): { upTo: number; batch: Batch; isAll: boolean } | null;
-  settle(upTo: number, refusals: Refusal[]): void;
+  settle(upTo: number, refusals: Refusal[]): Promise<void>;
   backlog(): Backlog;
   refused(afterSeq: number, limit: number): (Refusal & { seq: number })[];
   refusedCount(): number;
@@ -90,13 +103,13 @@ export interface AlertJournal {
   /** How a submission's lines last arrived; null if that was not lately through this journal, as in an import. */
   arrivalOf(key: string): Arrival | null;
   /** One transaction stores what the evaluations led to, and removes them from the queue. */
-  decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): void;
+  decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): Promise<void>;
   /** Those that are due, oldest first. */
   deliveries(notifier: string, now: number): Delivery[];
   /** Those that are for none of these notifiers. */
   undeliverable(notifiers: string[]): Delivery[];
   undelivered(): number;
-  postpone(delivery: Delivery, until: number): void;
+  postpone(delivery: Delivery, until: number): Promise<void>;
   /** Removes deliveries, and puts another in their place if one is given. */
-  remove(deliveries: Delivery[], replacement?: NewDelivery): void;
+  remove(deliveries: Delivery[], replacement?: NewDelivery): Promise<void>;
 }

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { StagewatchError } from '../core/model/errors.js';
-import { type Batch, batchWith } from '../core/model/observations.js';
 import { systemClock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { certificateIn } from '../runtime/text-files.js';
@@ -9,11 +8,10 @@ import type { ElasticsearchStore } from './elasticsearch/store.js';
 import type { AlertJournal, Journal, Outbox } from './journal.js';
 import type { Upgrade } from './migrations/migration.js';
 import type { StorageSettings } from './settings.js';
-import { SqliteAlertJournal } from './sqlite/alert-journal.js';
 import { openDatabase } from './sqlite/database.js';
-import { copyJournal, type JournalContext, SqliteJournal } from './sqlite/journal.js';
+import { copyJournal, type JournalContext } from './sqlite/journal.js';
 import { lockJournal } from './sqlite/lock.js';
-import { SqliteOutbox } from './sqlite/outbox.js';
+import { partsOf } from './sqlite/parts.js';
 import { scrub } from './sqlite/scrub.js';
 import { SqliteStore } from './sqlite/store.js';
 import type { Store } from './store.js';
@@ -25,6 +23,8 @@ export interface Storage {
   journal: Journal;
   alertJournal: AlertJournal;
   outbox: Outbox | null;
+  /** Set for good once a service's thread has found the file damaged. */
+  damage: string | null;
   /** Takes over the embedded store's place in every source. */
   adoptEmbeddedJournal(): void;
   /** Masks the secrets in the journal's file. */
@@ -66,21 +66,17 @@ export async function openStorage(
   const upgrade = log && { tell: (sentence: string) => log.info({}, sentence) };
   const remote = await remoteStore(settings, upgrade);
   const database = openDatabase(journalPath(settings), upgrade);
-  const embedded = new SqliteStore(database, context.clock);
-  const outbox = remote === null ? null : new SqliteOutbox(database, settings.journal_limit_mb * 1e6);
-  const keep = (batch: Batch): void => {
-    outbox?.append(batch);
-    embedded.writer.apply(
-      outbox === null ? batch : batchWith({ observations: batch.observations, records: batch.records }),
-    );
-  };
+  const { store: embedded, ...parts } = partsOf(
+    database,
+    remote === null ? undefined : settings.journal_limit_mb * 1e6,
+    context,
+  );
   let lock: { close(): void } | undefined;
   return {
     store: remote ?? embedded,
     local: embedded,
-    journal: new SqliteJournal(database, keep, context),
-    alertJournal: new SqliteAlertJournal(database, keep, context.clock),
-    outbox,
+    ...parts,
+    damage: null,
     adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
     scrub: () => scrub(database),
     lock: async (fix) => {

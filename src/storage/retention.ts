@@ -18,7 +18,7 @@ export class Retention {
     const { storage, settings, clock } = this.context;
     const daysAgo = (days: number | undefined): number | undefined => days && clock.now() - days * DAY;
     const round = async (): Promise<void> => {
-      storage.journal.tidy(clock.now());
+      await storage.journal.tidy(clock.now());
       if (storage.outbox !== null) await storage.local.expire({ timelines: daysAgo(WORKING_COPY_DAYS) });
       await storage.store.expire({
         events: daysAgo(settings.retention_events_days),

@@ -8,8 +8,8 @@ const RECEIPT = 'service/present';
 export const HEARTBEAT_MS = 30 * SECOND;
 
 /** `now` is null when the service stops. */
-export function noteHeartbeat(journal: Journal, now: number | null): void {
-  journal.commit({
+export function noteHeartbeat(journal: Journal, now: number | null): Promise<void> {
+  return journal.commit({
     batch: batchWith({}),
     receipts: [{ id: RECEIPT, note: now === null ? null : String(now) }],
   });

@@ -106,8 +106,11 @@ export class Shipper {
 
   private async shipOne(): Promise<boolean> {
     const { outbox, store, mirror, tracer, log } = this.context;
-    const shipment = outbox.peek();
-    const copyCheckpoints = (shipment?.isAll ?? true) ? mirror.snapshot() : null;
+    // A checkpoint must never reach the store before the lines that it covers.
+    const [shipment, copyCheckpoints] = outbox.atOneMoment(() => {
+      const oldest = outbox.peek();
+      return [oldest, (oldest?.isAll ?? true) ? mirror.snapshot() : null] as const;
+    });
     if (shipment === null) return copyCheckpoints?.().then(() => false) ?? false;
 
     const end = tracer?.begin('write to store', sizeOf(shipment.batch));
@@ -116,7 +119,7 @@ export class Shipper {
       throw error;
     });
     end?.();
-    outbox.settle(shipment.upTo, refusals);
+    await outbox.settle(shipment.upTo, refusals);
     this.recover();
     for (const { id, reason } of refusals)
       log.warn({ id, reason }, 'The store refused a record. `stagewatch refused` lists it.');

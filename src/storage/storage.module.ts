@@ -14,7 +14,9 @@ import { finishesWithin, within } from '../runtime/waiting.js';
 import { CheckpointMirror } from './checkpoint-mirror.js';
 import { openStorage, openStore, type Storage } from './open.js';
 import { Retention } from './retention.js';
+import type { StorageSettings } from './settings.js';
 import { Shipper } from './shipper.js';
+import { withQueryThreads, withThreads } from './sqlite/threads.js';
 import type { Store } from './store.js';
 import { JOURNALED, STORE } from './tokens.js';
 
@@ -25,7 +27,9 @@ const DRAIN_MS = 4 * SECOND;
 /** The store alone, for a replica. */
 @Global()
 @Module({
-  providers: [provide(STORE, RUNTIME, ({ settings }) => openStore(settings, 'create'))],
+  providers: [
+    provide(STORE, RUNTIME, async ({ settings }) => withQueryThreads(await openStore(settings, 'create'))),
+  ],
   exports: [STORE],
 })
 export class StoreModule implements OnModuleInit, OnApplicationShutdown {
@@ -49,7 +53,10 @@ const { storage, shipper, writer } = JOURNALED;
 @Global()
 @Module({
   providers: [
-    provide(storage, RUNTIME, (runtime) => openStorage(runtime.settings, runtime)),
+    provide(storage, RUNTIME, async (runtime) => {
+      const settings: StorageSettings = runtime.settings;
+      return withThreads(await openStorage(settings, runtime), settings.journal_limit_mb * 1e6);
+    }),
     ...(['store', 'local', 'journal', 'alertJournal'] as const).map((part) =>
       provide<unknown, { storage: Storage }>(JOURNALED[part], { storage }, (needs) => needs.storage[part]),
     ),

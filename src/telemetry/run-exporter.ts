@@ -52,13 +52,16 @@ export class RunExporter {
     );
   }
 
-  /** The submissions have changed. That is in the journal when this returns. */
+  /** The submissions have changed. The journal writes in order, so it has that before their evaluations leave its queue. */
   private note(keys: string[]): void {
     const receipts = keys
       .filter((key) => !this.waiting.has(key))
       .map((key) => ({ id: UNSETTLED + key, note: '' }));
+    // Without the receipts, only a restart before the export would miss it.
     if (receipts.length > 0)
-      this.context.journal.commit({ batch: batchWith({}), receipts, isRepeatable: true });
+      this.context.journal
+        .commit({ batch: batchWith({}), receipts, isRepeatable: true })
+        .catch(() => undefined);
     const now = this.context.clock.now();
     for (const key of keys)
       this.waiting.set(key, {
@@ -106,7 +109,7 @@ export class RunExporter {
         this.waiting.set(key, { changedAt: clock.now() - quietMs, dueAt: clock.now() + waitMs });
       else if (this.waiting.delete(key)) receipts.push({ id: UNSETTLED + key, note: null });
     }
-    if (receipts.length > 0) journal.commit({ batch: batchWith({}), receipts, isRepeatable: true });
+    if (receipts.length > 0) await journal.commit({ batch: batchWith({}), receipts, isRepeatable: true });
     // The SDK's queue drops what it has no room for.
     await (hasExported && tracer !== null ? finishesWithin(clock, FLUSH_MS, tracer.flush()) : yieldTurn());
   }

@@ -7,7 +7,6 @@ import Sqlite from 'better-sqlite3';
 import { buildSync } from 'esbuild';
 import { systemClock } from '../../src/runtime/clock.js';
 import { DEFAULT_UPGRADE } from '../../src/storage/migrations/index.js';
-import { addSummaries } from '../../src/storage/migrations/summaries.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { lockJournal } from '../../src/storage/sqlite/lock.js';
 import { thawDatabase } from '../released/freezing.js';
@@ -44,7 +43,10 @@ const upgrade = (...args) => promisify(execFile)(process.execPath, [script, ...a
 const NOTES = {
   format: 2,
   does: 'adding notes',
-  sqlite: (database) => addSummaries.sqlite(database.exec('CREATE TABLE notes (text)')),
+  sqlite: (database) => {
+    database.exec('CREATE TABLE notes (text)');
+    for (const real of DEFAULT_UPGRADE.migrations) real.sqlite?.(database);
+  },
 };
 const quietly = (...migrations) => ({ migrations, tell: () => {} });
 

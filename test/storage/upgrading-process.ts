@@ -1,6 +1,6 @@
 import { writeSync } from 'node:fs';
+import { DEFAULT_UPGRADE } from '../../src/storage/migrations/index.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
-import { addSummaries } from '../../src/storage/migrations/summaries.js';
 
 // Usage: upgrading-process PATH POINT. It opens a store with two migrations, and is killed at that point of them.
 
@@ -17,7 +17,8 @@ const migrations = [2, 3].map((format) => ({
   does: `adding table ${format}`,
   sqlite(database) {
     database.exec(`CREATE TABLE added_${format} AS SELECT id FROM events`);
-    if (format === 2) addSummaries.sqlite(database);
+    // The last step of an upgrade writes rows, and needs today's tables.
+    if (format === 2) for (const real of DEFAULT_UPGRADE.migrations) real.sqlite?.(database);
     point();
     database.exec('UPDATE events SET version = version + 1');
     if (lastPoint === undefined) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);

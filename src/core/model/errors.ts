@@ -1,4 +1,4 @@
-export type Fault = 'bad_input' | 'too_large' | 'conflict' | 'not_found' | 'unavailable';
+export type Fault = 'bad_input' | 'too_large' | 'conflict' | 'not_found' | 'unavailable' | 'damaged';
 
 /** A failure that the user can act on. Its message is one line: the cause, then the fix. */
 export class StagewatchError extends Error {

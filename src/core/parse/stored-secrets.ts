@@ -12,8 +12,12 @@ export function maskStored<Value>(value: Value): Value {
   return JSON.stringify(masked) === JSON.stringify(value) ? value : (masked as Value);
 }
 
-/** The same, for a value that is stored as JSON text. Other text is returned as it is. */
+/** The same, for a value that is stored as lines of JSON. Other text is returned as it is. */
 export function maskStoredText(text: string): string {
+  return text.split('\n').map(maskStoredLine).join('\n');
+}
+
+function maskStoredLine(text: string): string {
   const value = tryParseJson(text);
   const masked = maskStored(value);
   return typeof value !== 'object' || masked === value ? text : JSON.stringify(masked);

@@ -3,6 +3,7 @@ import { entriesOf } from '../parse/entries.js';
 import { Placer, type PlacerState } from '../parse/placer.js';
 import { type OpenKey, PrivateKeyMask } from '../parse/private-keys.js';
 import type { ApiResponse } from '../unwrap/api-responses.js';
+import type { ChannelChanges } from './state-changes.js';
 import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
 
 export interface ChannelState {
@@ -24,6 +25,8 @@ const MOST_REDRAWS = 128;
 
 /** Reads the lines that one pod wrote in a document. Each saved page among them is a separate stream. */
 export class Channel {
+  /** Its document sets this, and clears it as it saves. */
+  isUnsaved = true;
   private readonly placer: Placer;
   private reader: StreamReader | null;
   private readonly keys: PrivateKeyMask;
@@ -54,6 +57,10 @@ export class Channel {
       redraws,
       openKey: this.keys.open,
     };
+  }
+
+  save(isWhole: boolean): ChannelChanges {
+    return { ...this.state, stream: this.reader?.save(isWhole) ?? null };
   }
 
   /** Half of a page's lines are progress frames. Collecting them and parsing them together halves their cost. */

@@ -7,6 +7,7 @@ import { Envelopes, type EnvelopeState } from '../unwrap/envelopes.js';
 import { partGluedPages } from '../unwrap/page-boundaries.js';
 import type { LogRecord } from '../unwrap/records.js';
 import { Channel, type ChannelState } from './channel.js';
+import type { ChannelChanges, DocumentChanges } from './state-changes.js';
 import type { Reading } from './stream-reader.js';
 
 export interface DocumentState {
@@ -23,6 +24,8 @@ export class DocumentReader {
   private readonly channels: Map<string, Channel>;
   private latest: Channel | undefined;
   private latestText = '';
+  /** The channels that were dropped since the last save. Null before the first. */
+  private dropped: string[] | null = null;
   /** A last line without a newline that no form took. Its rest may still be written. */
   private unended: string | null;
 
@@ -58,6 +61,18 @@ export class DocumentReader {
     };
   }
 
+  /** Valid right after `publish`. The first save must be whole. */
+  save(isWhole: boolean): DocumentChanges {
+    const dropped = isWhole ? [] : (this.dropped ?? []);
+    const channels = dropped.map((name): [string, ChannelChanges | null] => [name, null]);
+    this.dropped = [];
+    for (const [name, channel] of this.channels) {
+      if (isWhole || channel.isUnsaved) channels.push([name, channel.save(isWhole)]);
+      channel.isUnsaved = false;
+    }
+    return { ...this.state, channels };
+  }
+
   get heldChars(): number {
     return this.responses.heldChars;
   }
@@ -82,34 +97,47 @@ export class DocumentReader {
 
   /** A growing file has gone quiet: nothing may wait for a next line any longer. */
   idle(name: string, silentMs: number): void {
-    for (const channel of this.channels.values()) channel.idle(name, silentMs);
+    // Where no time has passed, only the channels with new lines have anything to do.
+    for (const channel of silentMs === 0 ? this.unsaved() : this.changeAll()) channel.idle(name, silentMs);
   }
 
   nextFile(name: string): void {
     this.unended = null;
     this.responses.release();
-    for (const channel of this.channels.values()) channel.nextFile(name);
+    for (const channel of this.changeAll()) channel.nextFile(name);
   }
 
   gap(name: string, reason: string, text: string, isSuspicion: boolean): void {
     this.unended = null;
     this.responses.release();
     if (this.channels.size === 0 && !isSuspicion) this.channelOf({});
-    for (const channel of this.channels.values()) channel.gap(name, reason, text, isSuspicion);
+    for (const channel of this.changeAll()) channel.gap(name, reason, text, isSuspicion);
   }
 
   publish(): void {
-    for (const channel of this.channels.values()) channel.publish();
+    for (const channel of this.unsaved()) channel.publish();
   }
 
   end(now: number): void {
     this.responses.release();
     for (const line of this.envelopes.end()) this.channelOf(line).push(line);
-    for (const channel of this.channels.values()) channel.end(now);
+    for (const channel of this.changeAll()) channel.end(now);
+  }
+
+  private unsaved(): Channel[] {
+    return [...this.channels.values()].filter(({ isUnsaved }) => isUnsaved);
+  }
+
+  private changeAll(): Iterable<Channel> {
+    for (const channel of this.channels.values()) channel.isUnsaved = true;
+    return this.channels.values();
   }
 
   private readText(text: string, cut: boolean): void {
-    if (this.latest?.takesAsRedraw(text) === true) return;
+    if (this.latest?.takesAsRedraw(text) === true) {
+      this.latest.isUnsaved = true;
+      return;
+    }
     const parts = partGluedPages(text);
     if (parts !== null) {
       for (const part of parts) this.readText(part, cut);
@@ -130,6 +158,7 @@ export class DocumentReader {
   private channelOf({ pod, writer = '' }: Pick<LogRecord, 'pod' | 'writer'>): Channel {
     const name = pod === undefined ? writer : `${pod.namespace ?? ''}/${pod.name}/${pod.container ?? ''}`;
     const known = this.channels.get(name);
+    if (known !== undefined) known.isUnsaved = true;
     if (known !== undefined && known === this.latest) return known;
     const own = pod ?? this.ownPod;
     const channel =
@@ -145,6 +174,7 @@ export class DocumentReader {
     for (const [quietName, quiet] of this.channels.size > LIMITS.podsPerFile ? this.channels : []) {
       quiet.end(0);
       this.channels.delete(quietName);
+      this.dropped?.push(quietName);
       break;
     }
     return channel;

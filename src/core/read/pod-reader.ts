@@ -5,6 +5,7 @@ import { padded } from '../parse/placer.js';
 import { type OpenKey, PrivateKeyMask } from '../parse/private-keys.js';
 import { maskSecrets } from '../parse/secrets.js';
 import { fromJsonLogger } from '../unwrap/envelopes.js';
+import type { PodChanges } from './state-changes.js';
 import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
 
 export interface PodState {
@@ -39,6 +40,10 @@ export class PodReader {
       afterBlank: this.afterBlank,
       openKey: this.keys.open,
     };
+  }
+
+  save(isWhole: boolean): PodChanges {
+    return { ...this.state, stream: this.reader.save(isWhole) };
   }
 
   push(line: Line, position: string): void {

@@ -33,12 +33,12 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
   return { ...record, version: record.version + 1, observations: inOrder([...after.values()]) };
 }
 
-function inOrder(observations: Observation[]): Observation[] {
+export function inOrder(observations: Observation[]): Observation[] {
   return observations.sort((a, b) => compareText(identity(a), identity(b)));
 }
 
 /** One event can open a run and be a notice too. */
-function identity({ id, type }: Observation): string {
+export function identity({ id, type }: Observation): string {
   return type === 'run' || type === 'retracted' ? id : `${id} ${type}`;
 }
 

@@ -5,9 +5,15 @@ import { type Batch, batchWith, type Quote } from '../../core/model/observations
 import type { StoredRecord } from '../../core/model/records.js';
 import { DAY } from '../../core/model/units.js';
 import type { Clock } from '../../runtime/clock.js';
-import type { AlertJournal, Arrival, Delivery, Evaluation, NewDelivery } from '../journal.js';
-import { atomically } from './database.js';
-import { atomicallyUnsynced } from './unsynced.js';
+import {
+  type AlertJournal,
+  type Arrival,
+  type Delivery,
+  type Evaluation,
+  isBulk,
+  type NewDelivery,
+} from '../journal.js';
+import { written } from './database.js';
 
 const MOST_DELIVERIES = 500;
 const ARRIVAL_LIFE_MS = 3 * DAY;
@@ -21,10 +27,10 @@ export function queueEvaluations(
 ): void {
   // Replacing gives a row a new number, so that an evaluation under way does not remove it.
   const ask = database.prepare(
-    'INSERT OR REPLACE INTO reviews (key, is_live, written_by, gap) VALUES (?, ?, round(?), ?)',
+    'INSERT OR REPLACE INTO reviews (key, is_live, written_by, gap, is_bulk) VALUES (?, ?, round(?), ?, ?)',
   );
   for (const key of new Set(observations.map((observation) => observation.key)))
-    ask.run(key, Number(isLive), writtenBy, 'null');
+    ask.run(key, Number(isLive), writtenBy, 'null', Number(isBulk({ events })));
   for (const { kind, id, time, message, submission } of events) {
     if (kind === 'gap')
       ask.run(
@@ -32,6 +38,7 @@ export function queueEvaluations(
         1,
         now,
         JSON.stringify({ event: id, time, text: quoted(message) } satisfies Quote),
+        0,
       );
   }
 }
@@ -44,10 +51,10 @@ export class SqliteAlertJournal implements AlertJournal {
   ) {}
 
   evaluations(limit: number): Evaluation[] {
-    // Live ones first, so that reading history does not delay an alert. All of a key's rows come together.
+    // Live lines first, so that a backlog does not delay an alert. All of a key's rows come together.
     return this.database
       .prepare<[number], { seq: number; key: string; is_live: number; written_by: number; gap: string }>(
-        'SELECT * FROM reviews WHERE key IN (SELECT key FROM reviews ORDER BY is_live DESC, seq LIMIT ?) ORDER BY seq',
+        'SELECT * FROM reviews WHERE key IN (SELECT key FROM reviews ORDER BY is_bulk, is_live DESC, seq LIMIT ?) ORDER BY seq',
       )
       .all(limit)
       .map(({ seq, key, is_live, written_by, gap }) => ({
@@ -67,9 +74,8 @@ export class SqliteAlertJournal implements AlertJournal {
     return JSON.parse((note as string | undefined) ?? 'null') as Arrival | null;
   }
 
-  decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): void {
-    if (evaluations.length + records.length === 0) return;
-    (records.length === 0 ? atomicallyUnsynced : atomically)(this.database, () => {
+  decide(evaluations: Evaluation[], records: StoredRecord[], deliveries: NewDelivery[]): Promise<void> {
+    return written(this.database, records.length === 0 ? 'unsynced' : 'synced', () => {
       if (records.length > 0) this.keep(batchWith({ records }));
       for (const delivery of deliveries) this.add(delivery);
       this.delete('reviews', evaluations);
@@ -101,17 +107,17 @@ export class SqliteAlertJournal implements AlertJournal {
       .get() as number;
   }
 
-  postpone({ seq, heldFor, refusals }: Delivery, until: number): void {
+  postpone({ seq, heldFor, refusals }: Delivery, until: number): Promise<void> {
     const { database } = this;
-    atomically(database, () =>
+    return written(database, 'synced', () =>
       database
         .prepare('UPDATE deliveries SET due_ms = ?, held_for = ?, refusals = ? WHERE seq = ?')
         .run(until, heldFor, refusals, seq),
     );
   }
 
-  remove(deliveries: Delivery[], replacement?: NewDelivery): void {
-    atomically(this.database, () => {
+  remove(deliveries: Delivery[], replacement?: NewDelivery): Promise<void> {
+    return written(this.database, 'synced', () => {
       this.delete('deliveries', deliveries);
       if (replacement !== undefined) this.add(replacement);
     });

@@ -125,3 +125,18 @@ export function translated<Result>(path: string, work: () => Result): Result {
 export function atomically(database: Database, work: () => void): void {
   translated(database.name, () => database.transaction(work).immediate());
 }
+
+/**
+ * One transaction, as a promise, so that a service can move it to a thread. One that is `unsynced` does not wait for the
+ * disk. It survives a kill, but a power cut can undo it and all that followed, so it suits work that would be done again.
+ */
+export function written(database: Database, how: 'synced' | 'unsynced', work: () => void): Promise<void> {
+  return new Promise((resolve) => {
+    database.pragma(`synchronous = ${how === 'synced' ? 'FULL' : 'NORMAL'}`);
+    try {
+      resolve(atomically(database, work));
+    } finally {
+      database.pragma('synchronous = FULL');
+    }
+  });
+}

@@ -4,10 +4,9 @@ import { DAY } from '../../core/model/units.js';
 import type { Changes } from '../../runtime/changes.js';
 import type { Clock } from '../../runtime/clock.js';
 import { sizeOf, type Tracer } from '../../runtime/tracing.js';
-import type { Commit, Journal } from '../journal.js';
+import { type Commit, isBulk, type Journal } from '../journal.js';
 import { queueEvaluations } from './alert-journal.js';
-import { atomically } from './database.js';
-import { atomicallyUnsynced } from './unsynced.js';
+import { atomically, translated, written } from './database.js';
 
 export interface JournalContext {
   clock: Clock;
@@ -15,7 +14,13 @@ export interface JournalContext {
   changes?: Changes;
 }
 
+const SNAPSHOT = 'FROM checkpoints WHERE source = ?';
+const CHANGES = 'FROM checkpoint_changes WHERE source = checkpoints.source';
+
 export class SqliteJournal implements Journal {
+  /** Bulk commits take turns, so that a live line never waits behind more than one. */
+  private latestBulk: Promise<void> = Promise.resolve();
+
   /** `keep` puts a batch in the same database: in the embedded store, or in the outbox. */
   constructor(
     private readonly database: Database,
@@ -24,7 +29,15 @@ export class SqliteJournal implements Journal {
   ) {}
 
   checkpoint(source: string): string | null {
-    return this.one('SELECT state FROM checkpoints WHERE source = ?', source);
+    const sql = `SELECT concat_ws(char(10), state, (SELECT group_concat(change, char(10) ORDER BY rowid) ${CHANGES})) ${SNAPSHOT}`;
+    return this.one(sql, source);
+  }
+
+  checkpointEnd(source: string): string | null {
+    return this.one(
+      `SELECT coalesce((SELECT change ${CHANGES} ORDER BY rowid DESC), state) ${SNAPSHOT}`,
+      source,
+    );
   }
 
   sources(prefix: string): string[] {
@@ -39,12 +52,14 @@ export class SqliteJournal implements Journal {
     return this.startingWith('receipts', 'id', prefix);
   }
 
-  commit(commit: Commit): void {
-    const { batch, checkpoint } = commit;
-    const { tracer, changes } = this.context;
+  async commit({ batch, ...rest }: Commit): Promise<void> {
+    const { checkpoint } = rest;
+    const { tracer, changes, clock } = this.context;
     const end = isEmpty(batch) ? undefined : tracer?.begin('commit to journal', sizeOf(batch));
+    const json = JSON.stringify(batch);
+    const write = (): Promise<void> => this.write(json, rest, clock.now());
     try {
-      this.write(commit, this.context.clock.now());
+      await (isBulk(batch) ? (this.latestBulk = this.latestBulk.then(write, write)) : write());
     } catch (error) {
       end?.(error);
       throw error;
@@ -53,16 +68,21 @@ export class SqliteJournal implements Journal {
     if (checkpoint !== undefined || !isEmpty(batch)) changes?.emit('commit', checkpoint?.source);
   }
 
-  private write(
-    { batch, checkpoint, receipts = [], isRepeatable = false, arrival }: Commit,
+  /** The batch comes as JSON, which crosses to a thread several times faster than objects do. */
+  write(
+    json: string,
+    { checkpoint, receipts = [], isRepeatable = false, arrival }: Omit<Commit, 'batch'>,
     now: number,
-  ): void {
+  ): Promise<void> {
     const { database } = this;
+    const batch = JSON.parse(json) as Batch;
     const run = (sql: string, ...values: unknown[]): unknown => database.prepare(sql).run(...values);
-    (isRepeatable ? atomicallyUnsynced : atomically)(database, () => {
+    return written(database, isRepeatable ? 'unsynced' : 'synced', () => {
       if (!isEmpty(batch)) this.keep(batch);
       queueEvaluations(database, batch, arrival ?? { isLive: false, writtenBy: now }, now);
       if (checkpoint?.state === null) run('DELETE FROM checkpoints WHERE source = ?', checkpoint.source);
+      else if (checkpoint?.isChange === true)
+        run('INSERT INTO checkpoint_changes VALUES (?, ?)', checkpoint.source, checkpoint.state);
       else if (checkpoint)
         run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', checkpoint.source, checkpoint.state);
       for (const { id, note, days = 3 } of receipts) {
@@ -72,18 +92,24 @@ export class SqliteJournal implements Journal {
     });
   }
 
-  tidy(now: number): void {
+  tidy(now: number): Promise<void> {
     const { database } = this;
-    atomically(database, () => database.prepare('DELETE FROM receipts WHERE until_ms < ?').run(now));
+    return written(database, 'synced', () =>
+      database.prepare('DELETE FROM receipts WHERE until_ms < ?').run(now),
+    );
   }
 
   private startingWith(table: string, column: string, prefix: string): string[] {
     const sql = `SELECT ${column} FROM ${table} WHERE ${column} >= ? AND ${column} < ?`;
-    return this.database.prepare(sql).pluck().all(prefix, `${prefix}\u{10ffff}`) as string[];
+    return translated(
+      this.database.name,
+      () => this.database.prepare(sql).pluck().all(prefix, `${prefix}\u{10ffff}`) as string[],
+    );
   }
 
   private one(sql: string, value: string): string | null {
-    return (this.database.prepare(sql).pluck().get(value) as string | undefined) ?? null;
+    const found = translated(this.database.name, () => this.database.prepare(sql).pluck().get(value));
+    return (found as string | undefined) ?? null;
   }
 }
 
@@ -92,7 +118,10 @@ export function copyJournal(fromPath: string, to: Database): void {
   to.prepare('ATTACH ? AS former').run(fromPath);
   atomically(to, () =>
     to.exec(`
-      INSERT OR IGNORE INTO checkpoints SELECT * FROM former.checkpoints;
+      CREATE TEMP TABLE lacking AS SELECT source FROM former.checkpoints EXCEPT SELECT source FROM main.checkpoints;
+      INSERT INTO checkpoints SELECT * FROM former.checkpoints WHERE source IN lacking;
+      INSERT INTO checkpoint_changes SELECT * FROM former.checkpoint_changes WHERE source IN lacking ORDER BY rowid;
+      DROP TABLE lacking;
       INSERT OR IGNORE INTO receipts SELECT * FROM former.receipts;
       INSERT OR IGNORE INTO records SELECT * FROM former.records WHERE state = 'firing';
       INSERT OR IGNORE INTO reviews SELECT * FROM former.reviews;

@@ -5,35 +5,33 @@ import { spokenBytes } from '../../core/model/wording.js';
 import type { Backlog, Outbox } from '../journal.js';
 import type { Refusal } from '../store.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
-import { atomically } from './database.js';
-import { atomicallyUnsynced } from './unsynced.js';
+import { atomically, translated, written } from './database.js';
 
 /** Small batches are sent together, up to about this size. */
 const SHIPMENT_BYTES = 2 * 1024 * 1024;
 
 export class SqliteOutbox implements Outbox {
-  /** Counted as it changes, since adding it up takes long in an outage. A rolled-back batch leaves it too high until the outbox drains. */
-  private size: Backlog;
-
   constructor(
     private readonly database: Database,
     private readonly limitBytes: number,
-  ) {
-    this.size = this.measure('');
-  }
+  ) {}
 
   /** The caller holds the transaction. Alerts and probe results are small, and are taken even when it is full. */
   append(batch: Batch): void {
-    if ((batch.records ?? []).length === 0 && this.size.bytes >= this.limitBytes) {
+    const waiting = this.backlog().bytes;
+    if ((batch.records ?? []).length === 0 && waiting >= this.limitBytes) {
       throw new StagewatchError(
         'unavailable',
-        `The journal is full: ${spokenBytes(this.size.bytes)} wait for the store. Bring the store back, or raise journal_limit_mb.`,
+        `The journal is full: ${spokenBytes(waiting)} wait for the store. Bring the store back, or raise journal_limit_mb.`,
       );
     }
     const json = JSON.stringify(toStored(batch));
     const bytes = Buffer.byteLength(json);
     this.database.prepare('INSERT INTO outbox (bytes, batch) VALUES (?, ?)').run(bytes, json);
-    this.size = { batches: this.size.batches + 1, bytes: this.size.bytes + bytes };
+  }
+
+  atOneMoment<Result>(read: () => Result): Result {
+    return translated(this.database.name, this.database.transaction(read));
   }
 
   peek(): { upTo: number; batch: Batch; isAll: boolean } | null {
@@ -48,23 +46,21 @@ export class SqliteOutbox implements Outbox {
       if ((bytes += row.batch.length) >= SHIPMENT_BYTES) break;
     }
     if (batches.length > 0) return { upTo, batch: joinBatches(batches), isAll: bytes < SHIPMENT_BYTES };
-    this.size = { batches: 0, bytes: 0 };
     return null;
   }
 
-  settle(upTo: number, refusals: Refusal[]): void {
+  settle(upTo: number, refusals: Refusal[]): Promise<void> {
     const { database } = this;
-    const shipped = this.measure(`WHERE seq <= ${upTo}`);
-    atomicallyUnsynced(database, () => {
+    return written(database, 'unsynced', () => {
       this.keepRefused(refusals);
       if (this.refusedCount() > 0) this.keepCorrectionsOfRefused(upTo);
       database.prepare('DELETE FROM outbox WHERE seq <= ?').run(upTo);
     });
-    this.size = { batches: this.size.batches - shipped.batches, bytes: this.size.bytes - shipped.bytes };
   }
 
+  /** Triggers count it as it changes, since adding it up takes long in an outage. */
   backlog(): Backlog {
-    return this.size;
+    return this.database.prepare('SELECT batches, bytes FROM outbox_size').get() as Backlog;
   }
 
   refused(afterSeq: number, limit: number): (Refusal & { seq: number })[] {
@@ -116,11 +112,5 @@ export class SqliteOutbox implements Outbox {
         };
       }),
     );
-  }
-
-  private measure(where: string): Backlog {
-    return this.database
-      .prepare(`SELECT count(*) AS batches, total(bytes) AS bytes FROM outbox ${where}`)
-      .get() as Backlog;
   }
 }

@@ -1,10 +1,12 @@
 import type { Database } from 'better-sqlite3';
 import { type Dimension, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
+import { StagewatchError } from '../../core/model/errors.js';
 import type { LogEvent } from '../../core/model/events.js';
 import type { Batch, SubmissionRecord } from '../../core/model/observations.js';
 import type { RecordFilter, RecordKind, StoredRecord } from '../../core/model/records.js';
 import type { SubmissionSummary } from '../../core/model/summary.js';
 import type { Submission } from '../../core/model/timeline.js';
+import { SECOND } from '../../core/model/units.js';
 import type { StageTally } from '../../core/stats/stage-statistics.js';
 import type { Clock } from '../../runtime/clock.js';
 import { searchWords } from '../search-words.js';
@@ -19,7 +21,6 @@ import type {
   StageFilter,
   Store,
 } from '../store.js';
-import { fromStored, type Stored } from '../stored-names.js';
 import { translated } from './database.js';
 import { removeSubmission } from './removal.js';
 import { expire } from './retention.js';
@@ -31,12 +32,16 @@ type Condition = [sql: string, ...values: (string | number | undefined)[]];
 
 type EventRow = Pick<LogEvent, 'id' | 'kind' | 'submission' | 'stage' | 'message'> & { rest: string };
 
+const ROWS_PER_TIME_CHECK = 1009;
 const SELECT_EVENTS = 'SELECT id, kind, submission, stage, message, rest FROM events';
 
 /** The embedded store. */
 export class SqliteStore implements Store {
   readonly location: string;
   readonly writer: SqliteWriter;
+  /** No index serves a search of events' text, so a service stops one that takes longer than this. */
+  searchLimitMs = Infinity;
+  private searchBegan = 0;
 
   constructor(
     private readonly database: Database,
@@ -45,6 +50,7 @@ export class SqliteStore implements Store {
     this.location = database.name;
     this.writer = new SqliteWriter(database, clock);
     addTallying(database);
+    database.function('in_time', () => this.checkSearchTime());
   }
 
   prepare(): Promise<void> {
@@ -88,6 +94,7 @@ export class SqliteStore implements Store {
 
   async events(filter: EventFilter, { limit, after, order }: EventSlice): Promise<LogEvent[]> {
     const [beyond, direction] = order === 'newest' ? ['<', 'DESC'] : ['>', 'ASC'];
+    this.searchBegan = performance.now();
     const rows = await this.select<EventRow>(
       SELECT_EVENTS,
       [
@@ -100,7 +107,10 @@ export class SqliteStore implements Store {
         // An event's id is its stream, a colon and its position.
         ["id > ? || ':' AND id < ? || ';'", filter.stream, filter.stream],
         ['stage = ?', filter.stage],
-        ['instr(lower(message), lower(?)) > 0', filter.search],
+        [
+          `(rowid % ${ROWS_PER_TIME_CHECK} OR in_time()) AND instr(lower(message), lower(?)) > 0`,
+          filter.search,
+        ],
         [`time_ms ${beyond}= ? AND (time_ms, id) ${beyond} (?, ?)`, after?.[0], after?.[0], after?.[1]],
       ],
       `ORDER BY time_ms ${direction}, id ${direction} LIMIT ${limit}`,
@@ -118,12 +128,12 @@ export class SqliteStore implements Store {
   }
 
   async submissionRecordsAfter(key: string, limit: number): Promise<SubmissionRecord[]> {
-    const rows = await this.column(
-      'SELECT dossier FROM dossiers',
+    const keys = await this.column(
+      'SELECT key FROM dossiers',
       [['key > ?', key]],
       `ORDER BY key LIMIT ${limit}`,
     );
-    return rows.map((json) => fromStored(JSON.parse(json) as Stored<SubmissionRecord>));
+    return this.attempt(() => keys.flatMap((each) => this.writer.submissionRecord(each) ?? []));
   }
 
   runningKeys(): Promise<string[]> {
@@ -180,6 +190,14 @@ export class SqliteStore implements Store {
       `ORDER BY time_ms DESC, key DESC LIMIT ${limit}`,
     );
     return rows.map((row) => JSON.parse(row) as Item);
+  }
+
+  private checkSearchTime(): 1 {
+    if (performance.now() - this.searchBegan <= this.searchLimitMs) return 1;
+    throw new StagewatchError(
+      'bad_input',
+      `The search was stopped after ${this.searchLimitMs / SECOND} s. Narrow it with submission, since or until, or run \`stagewatch events --search\`, which has no time limit.`,
+    );
   }
 
   private async selectRecords<Body>(

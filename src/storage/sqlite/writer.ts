@@ -20,7 +20,7 @@ import {
 import { summaryOf } from '../../core/timeline/summary.js';
 import { type Clock, systemClock } from '../../runtime/clock.js';
 import { sortTime } from '../store.js';
-import { fromStored, type Stored, toStored } from '../stored-names.js';
+import { SubmissionRecords } from './submission-records.js';
 
 const [OF_SUBMISSION, OF_STAGE] = [dimensionsFrom('submission'), dimensionsFrom('stage')];
 /** A dimension of time needs no column, since it follows from `time_ms`. */
@@ -48,20 +48,18 @@ const STATEMENTS = {
   dropEvent: 'DELETE FROM events WHERE id = ?',
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
   keys: 'SELECT key FROM dossiers',
-  getSubmissionRecord: 'SELECT dossier FROM dossiers WHERE key = ?',
-  putSubmissionRecord: 'INSERT OR REPLACE INTO dossiers VALUES (?, ?, ?)',
-  dropSubmissionRecord: 'DELETE FROM dossiers WHERE key = ?',
   putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
   putSummary: 'INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)',
   dropSummary: 'DELETE FROM summaries WHERE key = ?',
-  putStage: `INSERT INTO stages (${STAGE_COLUMNS.join()}) VALUES (${STAGE_COLUMNS.map(() => '?').join()})`,
+  getStages: `SELECT ${STAGE_COLUMNS.join()} FROM stages WHERE key = ?`,
+  putStage: `INSERT OR REPLACE INTO stages (${STAGE_COLUMNS.join()}) VALUES (${STAGE_COLUMNS.map(() => '?').join()})`,
   putRecord: `
     INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (kind, id) DO UPDATE SET version = excluded.version, time_ms = excluded.time_ms, name = excluded.name,
       state = excluded.state, submission = excluded.submission, record = excluded.record
     WHERE excluded.version >= version`,
-  dropStages: 'DELETE FROM stages WHERE key = ?',
+  dropStage: 'DELETE FROM stages WHERE key = ? AND id = ?',
 };
 
 /** The values of `putEvent`. */
@@ -90,6 +88,7 @@ export function rowOf(event: LogEvent, clock: Clock): EventRow {
 /** Applies batches to the embedded store. The caller holds the transaction. */
 export class SqliteWriter {
   private readonly run: Record<keyof typeof STATEMENTS, Statement>;
+  private readonly records: SubmissionRecords;
 
   constructor(
     database: Database,
@@ -97,6 +96,7 @@ export class SqliteWriter {
   ) {
     const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
     this.run = Object.fromEntries(prepared) as typeof this.run;
+    this.records = new SubmissionRecords(database);
   }
 
   /** `rows` stand in for the batch's events, where another thread has made them. */
@@ -116,8 +116,7 @@ export class SqliteWriter {
   }
 
   submissionRecord(key: string): SubmissionRecord | null {
-    const json = this.run.getSubmissionRecord.pluck().get(key) as string | undefined;
-    return json === undefined ? null : fromStored(JSON.parse(json) as Stored<SubmissionRecord>);
+    return this.records.get(key)?.record ?? null;
   }
 
   /** Derives the rows of every submission and stage again. */
@@ -127,22 +126,25 @@ export class SqliteWriter {
   }
 
   private addObservations(key: string, arrivals: Observation[]): void {
-    const before = this.submissionRecord(key) ?? emptyRecord(key);
+    const held = this.records.get(key);
+    const before = held?.record ?? emptyRecord(key);
     const record = withinLimits(withObservations(before, arrivals));
     if (record === before) return;
 
     const timeline = this.putRows(record);
     const activeAt = (timeline && lastActivityOf(timeline)) ?? this.clock.now();
-    if (timeline === null && isProvisional(key)) this.run.dropSubmissionRecord.run(key);
-    else this.run.putSubmissionRecord.run(key, activeAt, JSON.stringify(toStored(record)));
+    if (timeline === null && isProvisional(key)) this.records.drop(key);
+    else this.records.put(held, record, activeAt);
   }
 
   private putRows(record: SubmissionRecord): Timeline | null {
     const { key } = record;
     this.run.dropSubmission.run(key);
     this.run.dropSummary.run(key);
-    this.run.dropStages.run(key);
-    if (!hasEvidence(record)) return null;
+    if (!hasEvidence(record)) {
+      this.putStages(key, []);
+      return null;
+    }
 
     const timeline = reconcile(record);
     const { submission } = timeline;
@@ -154,10 +156,22 @@ export class SqliteWriter {
       this.run.putSummary.run(key, summary.result, cause, owner, isUp, JSON.stringify(summary));
     }
     const shared = [model, status, ...OF_SUBMISSION.map((name) => submission[name])];
-    for (const fact of factsOf(timeline, 'stage')) {
+    const stages = factsOf(timeline, 'stage').map((fact) => {
       const own = [key, fact.id, fact.name, sortTime(fact.time), fact.outcome, fact.duration_s];
-      this.run.putStage.run(...own, ...shared, ...OF_STAGE.map((name) => fact.details[name]));
-    }
+      return [...own, ...shared, ...OF_STAGE.map((name) => fact.details[name])];
+    });
+    this.putStages(key, stages);
     return timeline;
+  }
+
+  /** Writes only the rows that differ, since each is on a page of its own in the index by name. */
+  private putStages(key: string, rows: unknown[][]): void {
+    const stored = new Map((this.run.getStages.raw().all(key) as unknown[][]).map((row) => [row[1], row]));
+    for (const row of rows) {
+      const before = stored.get(row[1]);
+      stored.delete(row[1]);
+      if (row.some((value, at) => value !== before?.[at])) this.run.putStage.run(...row);
+    }
+    for (const id of stored.keys()) this.run.dropStage.run(key, id);
   }
 }
