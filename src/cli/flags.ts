@@ -66,6 +66,14 @@ export function withPods(command: Command): Command {
     .option('--selector <selector>', 'follow only the pods that match this label selector');
 }
 
+export function withIndex(command: Command): Command {
+  return command
+    .optionsGroup("A collector's index:")
+    .option('--from-index <pattern>', "read the logs in these indices, such as 'filebeat-*'")
+    .option('--from-elasticsearch <url>', "their cluster, if it is not the store's")
+    .option('--from-filter <query>', 'only the documents that match, such as kubernetes.namespace:models');
+}
+
 export function withNotifiers(command: Command): Command {
   return command
     .option('--alert-webhook <url>', 'post each alert to this address')

@@ -6,6 +6,7 @@ import {
   withAddress,
   withConfig,
   withFilters,
+  withIndex,
   withJson,
   withLimit,
   withNotifiers,
@@ -41,6 +42,10 @@ export function createProgram(): Command {
 
   program.commandsGroup('Reading logs:');
   const serve = command('serve', 'follow files and pods, store what they say, alert, and answer over HTTP');
+  withIndex(serve).option(
+    '--from-since <time>',
+    'start at a date, a time, or an age such as 7d (default: the oldest)',
+  );
   withNotifiers(withPods(withAddress(withStore(serve))))
     .argument('[paths...]', PATHS)
     .option('--read-only', 'only answer queries, as a replica')
@@ -52,10 +57,10 @@ export function createProgram(): Command {
       (await import('./commands/serve.js')).serve(paths, flags),
     );
 
-  withJson(
-    withStore(command('ingest', 'store logs, and return once they can be queried')),
-    'a summary as JSON',
-  )
+  const ingest = withIndex(command('ingest', 'store logs, and return once they can be queried'))
+    .option('--since <time>', 'from a date, a time, or an age such as 12h or 7d')
+    .option('--until <time>', 'up to, and not including');
+  withJson(withStore(ingest), 'a summary as JSON')
     .argument('[paths...]', PATHS)
     .action(async (paths: string[], flags: Flags) =>
       (await import('./commands/ingest.js')).ingestCommand(paths, flags),

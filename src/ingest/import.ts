@@ -1,5 +1,5 @@
 import type { ImportedAlerts } from '../alerting/index.js';
-import { isProvisional } from '../core/model/observations.js';
+import { type Batch, isProvisional } from '../core/model/observations.js';
 import { Batcher } from '../core/read/batcher.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import type { Clock } from '../runtime/clock.js';
@@ -29,34 +29,62 @@ const BATCH_BYTES = 1024 * 1024;
 /** Stores inputs, and returns once they can be queried. No cursor is kept: reading them again changes nothing. */
 export async function ingest(
   inputs: Input[],
-  { engine, store, writer, alerts, clock }: Importing,
+  importing: Importing,
   observer: ReadObserver,
 ): Promise<IngestSummary> {
+  const { engine, store, clock } = importing;
   // Before standard input is consumed.
   await store.prepare();
-  const batcher = new Batcher('everything');
-  const keys = new Set<string>();
-  const refused: IngestSummary['refused'] = [];
+  const [batcher, writing] = [new Batcher('everything'), new Import(importing)];
+  for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer, clock))
+    await writing.add(batch);
+  return writing.finish(inputs.length, batcher.totals);
+}
 
-  // The next batch is read while the store works on this one.
-  const writing: Promise<Refusal[]>[] = [];
-  const finishAllBut = async (count: number): Promise<void> => {
-    while (writing.length > count)
-      for (const { id, reason } of (await writing.shift()) ?? []) refused.push({ id, reason });
-  };
-  for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer, clock)) {
-    for (const observation of batch.observations) {
-      alerts.note(observation);
-      if (observation.type !== 'retracted' && !isProvisional(observation.key)) keys.add(observation.key);
-    }
+/** Writes the batches of one import, and then records their alerts. */
+export class Import {
+  private readonly submissions = new Set<string>();
+  private readonly refused: IngestSummary['refused'] = [];
+  private readonly writing: Promise<Refusal[]>[] = [];
 
-    await finishAllBut(writer.mostAtOnce - 1);
-    writing.push(writer.write(batch));
-    writing.at(-1)?.catch(() => undefined);
+  constructor(private readonly importing: Importing) {}
+
+  get keys(): string[] {
+    return [...this.submissions].sort();
   }
-  await finishAllBut(0);
-  await store.refresh();
-  await alerts.record();
-  const { all, known } = batcher.totals;
-  return { inputs: inputs.length, events: all, unknown: all - known, submissions: [...keys].sort(), refused };
+
+  /** Takes over the submissions that an interrupted import has stored. */
+  async recall(keys: string[]): Promise<void> {
+    for (const key of keys) this.note((await this.importing.store.submissionRecord(key))?.observations ?? []);
+  }
+
+  /** Returns before the batch is stored, so that the next is read while the store works on this one. */
+  async add(batch: Batch): Promise<void> {
+    const { writer } = this.importing;
+    this.note(batch.observations);
+    await this.flush(writer.mostAtOnce - 1);
+    this.writing.push(writer.write(batch));
+    this.writing.at(-1)?.catch(() => undefined);
+  }
+
+  /** Waits until no more than `left` batches are still being written. */
+  async flush(left: number = 0): Promise<void> {
+    while (this.writing.length > left)
+      for (const { id, reason } of (await this.writing.shift()) ?? []) this.refused.push({ id, reason });
+  }
+
+  async finish(inputs: number, { all, known }: Batcher['totals']): Promise<IngestSummary> {
+    await this.flush();
+    await this.importing.store.refresh();
+    await this.importing.alerts.record();
+    return { inputs, events: all, unknown: all - known, submissions: this.keys, refused: this.refused };
+  }
+
+  private note(observations: Batch['observations']): void {
+    for (const observation of observations) {
+      this.importing.alerts.note(observation);
+      if (observation.type !== 'retracted' && !isProvisional(observation.key))
+        this.submissions.add(observation.key);
+    }
+  }
 }

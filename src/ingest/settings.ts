@@ -3,7 +3,7 @@ import { DEFAULT_FOLD_SETTINGS } from '../core/fold/state.js';
 import { DEFAULT_POD_NAMING } from '../core/model/pods.js';
 import { messageOf } from '../core/model/errors.js';
 import { ownPattern } from '../core/parse/secrets.js';
-import { seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
+import { address, seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
 
 const userForm = z.strictObject({
   name: z.string().regex(/^[a-z][a-z0-9_]*$/, 'expected lower-case letters, digits and "_"'),
@@ -41,6 +41,26 @@ export const ingestSettings = {
     .describe('Metadata fields, each with the pod label or annotation that supplies it'),
   max_streams: wholeNumber.default(256).describe('How many logs are followed at once; the rest are polled'),
   pending_limit_s: seconds.default(300).describe('How long a pod may be pending before its timeline says so'),
+
+  from_index: text
+    .optional()
+    .describe('Follow the logs that a collector writes to these indices, such as `filebeat-*`'),
+  from_filter: text.optional().describe('Read only the documents that match this Lucene query'),
+  from_since: text
+    .optional()
+    .describe(
+      'Where following an index first starts: a date, a time or an age. By default, at its oldest document',
+    ),
+  from_late_s: seconds
+    .default(900)
+    .describe("How far behind a followed index's newest document late ones are looked for"),
+  from_elasticsearch: address('http://localhost:9200')
+    .optional()
+    .describe("The cluster of those indices, if it is not the store's"),
+  from_elasticsearch_api_key: text.optional().describe('For that cluster'),
+  from_elasticsearch_username: text.optional().describe('For that cluster'),
+  from_elasticsearch_password: text.optional().describe('For that cluster'),
+  from_elasticsearch_ca_file: text.optional().describe('For that cluster'),
 
   stage_time_limit_s: seconds
     .default(DEFAULT_FOLD_SETTINGS.stageTimeLimitMs / 1000)

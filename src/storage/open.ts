@@ -4,6 +4,7 @@ import { StagewatchError } from '../core/model/errors.js';
 import { systemClock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { certificateIn } from '../runtime/text-files.js';
+import type { ElasticsearchOptions } from './elasticsearch/connection.js';
 import type { ElasticsearchStore } from './elasticsearch/store.js';
 import type { AlertJournal, Journal, Outbox } from './journal.js';
 import type { Upgrade } from './migrations/migration.js';
@@ -94,22 +95,26 @@ export async function remoteStore(
   settings: StorageSettings,
   upgrade?: Partial<Upgrade>,
 ): Promise<ElasticsearchStore | null> {
+  const server = remoteServer(settings);
+  if (server === null) return null;
+  // The client takes longer to load than a query on the embedded store takes to answer.
+  const { ElasticsearchStore } = await import('./elasticsearch/store.js');
+  return new ElasticsearchStore(server, upgrade);
+}
+
+/** Null where the store is embedded. */
+export function remoteServer(settings: StorageSettings): ElasticsearchOptions | null {
   const { elasticsearch_cloud_id: cloudId, elasticsearch_ca_file: caFile } = settings;
   const url = settings.elasticsearch ?? (cloudId === undefined ? undefined : addressOfCloud(cloudId));
   if (url === undefined) return null;
-  // The client takes longer to load than a query on the embedded store takes to answer.
-  const { ElasticsearchStore } = await import('./elasticsearch/store.js');
-  return new ElasticsearchStore(
-    {
-      url,
-      indexPrefix: settings.index_prefix,
-      apiKey: settings.elasticsearch_api_key,
-      username: settings.elasticsearch_username,
-      password: settings.elasticsearch_password,
-      ca: certificateIn(caFile),
-    },
-    upgrade,
-  );
+  return {
+    url,
+    indexPrefix: settings.index_prefix,
+    apiKey: settings.elasticsearch_api_key,
+    username: settings.elasticsearch_username,
+    password: settings.elasticsearch_password,
+    ca: certificateIn(caFile),
+  };
 }
 
 /** A Cloud id is `name:base64(host$elasticsearch$kibana)`. */

@@ -10,6 +10,7 @@ export function ownSecrets(settings: Settings): string[] {
   const addresses = [
     ...hooks,
     settings.elasticsearch,
+    settings.from_elasticsearch,
     settings.alert_alertmanager,
     settings.kibana_url,
   ].flatMap((url) => (url === undefined ? [] : new URL(url)));
@@ -22,6 +23,8 @@ export function ownSecrets(settings: Settings): string[] {
     settings.write_token,
     settings.elasticsearch_api_key,
     settings.elasticsearch_password,
+    settings.from_elasticsearch_api_key,
+    settings.from_elasticsearch_password,
     settings.kibana_api_key,
     settings.kibana_password,
   ].filter((secret): secret is string => secret !== undefined && secret.length >= SHORTEST);

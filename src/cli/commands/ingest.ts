@@ -1,8 +1,10 @@
 import { loadSettings } from '../../app/settings/load.js';
+import { StagewatchError } from '../../core/model/errors.js';
 import { counted } from '../../core/model/wording.js';
 import type { InputSummary } from '../../core/read/input-report.js';
 import { createEngine } from '../../ingest/engine.js';
-import { ingest, type IngestSummary } from '../../ingest/import.js';
+import { type Importing, ingest, type IngestSummary } from '../../ingest/import.js';
+import type { ReadObserver } from '../../ingest/read-inputs.js';
 import { inputsAt } from '../../ingest/sources/files/inputs.js';
 import { systemClock } from '../../runtime/clock.js';
 import { keepHeapSmall } from '../../runtime/heap.js';
@@ -17,26 +19,29 @@ import { exportRuns } from '../../telemetry/run-exporter.js';
 import type { Flags } from '../flags.js';
 import { importedAlerts } from '../imported-alerts.js';
 import { print, printJson, reportFault, reportRefusals, warn } from '../output.js';
-import { ProgressBar } from '../terminal/progress-bar.js';
+import { ProgressBar, redraw } from '../terminal/progress-bar.js';
 
 const MOST_NAMED = 10;
 const EXPORT_MS = 2000;
+
+/** Reads what was asked for into the store. */
+type Read = (importing: Importing, observer: ReadObserver) => Promise<IngestSummary>;
 
 export async function ingestCommand(paths: string[], flags: Flags): Promise<void> {
   const settings = loadSettings(flags, process.env);
   const engine = createEngine(settings);
   keepHeapSmall('import');
-  const inputs = inputsAt(paths, reportFault);
-  if (inputs.length === 0 && process.exitCode === undefined)
-    warn(`There are no files in ${paths.join(', ')}.`);
+  // A settings file that names an index does so for `serve`, so only the flag counts here.
+  const read =
+    typeof flags.fromIndex === 'string'
+      ? (await import('../backfilling.js')).backfilling(flags.fromIndex, paths, flags, settings)
+      : readingFiles(paths, flags);
   const store = await openStore(settings, 'create');
   const writer = bulkWriterFor(store);
-  const total = inputs.reduce((sum, { bytes }) => sum + (bytes ?? NaN), 0);
-  const bar = new ProgressBar(process.stderr, Number.isNaN(total) ? null : total);
   const belowBar =
     <Message>(say: (message: Message) => void) =>
     (message: Message): void => {
-      bar.clear();
+      redraw(process.stderr);
       say(message);
     };
 
@@ -44,15 +49,14 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   let summary: IngestSummary;
   try {
     const importing = { engine, store, writer, alerts: importedAlerts(store, settings), clock: systemClock };
-    summary = await ingest(inputs, importing, {
-      onBytes: (count) => bar.advance(count),
+    summary = await read(importing, {
       onFault: belowBar(reportFault),
       onWarning: belowBar(warn),
       onInput: (file) => files.push(file),
     });
     await exportTraces(store, summary.submissions, () => publicUrlOf(settings));
   } finally {
-    bar.clear();
+    redraw(process.stderr);
     await writer.close();
     await store.close();
   }
@@ -61,6 +65,21 @@ export async function ingestCommand(paths: string[], flags: Flags): Promise<void
   await (flags.json === true
     ? printJson({ ...summary, files })
     : print([...filesInWords(files), ...inWords(summary, store.location)]));
+}
+
+function readingFiles(paths: string[], flags: Flags): Read {
+  if ((flags.since ?? flags.until ?? flags.fromFilter ?? flags.fromElasticsearch) !== undefined)
+    throw new StagewatchError(
+      'bad_input',
+      '--since, --until, --from-filter and --from-elasticsearch need --from-index PATTERN.',
+    );
+  const inputs = inputsAt(paths, reportFault);
+  if (inputs.length === 0 && process.exitCode === undefined)
+    warn(`There are no files in ${paths.join(', ')}.`);
+  const total = inputs.reduce((sum, { bytes }) => sum + (bytes ?? NaN), 0);
+  const bar = new ProgressBar(process.stderr, Number.isNaN(total) ? null : total);
+  return (importing, observer) =>
+    ingest(inputs, importing, { ...observer, onBytes: (count) => bar.advance(count) });
 }
 
 async function exportTraces(store: Store, keys: string[], webUrl: () => string | null): Promise<void> {

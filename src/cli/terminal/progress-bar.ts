@@ -1,8 +1,10 @@
+import { isoTime } from '../../core/model/time.js';
 import { SECOND } from '../../core/model/units.js';
 import type { Progress } from '../../probing/probes.js';
 import { steadyClock } from '../../runtime/clock.js';
 
 const REDRAW_MS = 100;
+const TELL_MS = 5 * SECOND;
 const WIDTH = 30;
 
 /** Replaces the terminal's current line. Nothing is written to a file or a pipe. */
@@ -17,6 +19,20 @@ function meter(share: number): string {
 /** Shows how many requests have been answered. */
 export function drawRequests({ done, total }: Progress): void {
   redraw(process.stderr, `${meter(done / (total || 1))} ${done}/${total} requests`);
+}
+
+/** Shows how far a backfill has come. It can take hours, so a file or a pipe gets a line now and then. */
+export function documentProgress(
+  stream: NodeJS.WriteStream,
+): (done: number, total: number, reachedMs: number) => void {
+  let toldAt = steadyClock.now();
+  return (done, total, reachedMs) => {
+    const text = `${Math.floor((100 * done) / total)}%  ${done}/${total} documents, up to ${isoTime(reachedMs) ?? ''}`;
+    redraw(stream, `${meter(done / total)} ${text}`);
+    if (stream.isTTY || steadyClock.now() - toldAt < TELL_MS) return;
+    toldAt = steadyClock.now();
+    stream.write(`${text}\n`);
+  };
 }
 
 /** Shows how much of the input has been read. */

@@ -1,3 +1,4 @@
+import { digestOf } from './digest.js';
 import type { PodIdentity } from './events.js';
 import type { JsonObject } from './json.js';
 import type { Origin } from './lines.js';
@@ -55,4 +56,12 @@ function valueIn(pairs: Record<string, string>, key: string): string | undefined
   return [key, key.replaceAll('.', '_'), key.replace(/\W/g, '_')]
     .map((spelling) => pairs[spelling])
     .find((value) => typeof value === 'string' && value !== '');
+}
+
+const MOST_NAME_CHARS = 200;
+
+/** A name for the stream of one writer. It becomes part of ids, which have a limit on their length. */
+export function streamName(parts: string[]): string {
+  const name = parts.join(':') || 'unnamed';
+  return name.length <= MOST_NAME_CHARS && /^[\w.:/-]+$/.test(name) ? name : digestOf(name, 32);
 }

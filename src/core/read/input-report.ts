@@ -31,6 +31,7 @@ export class InputReport {
     private readonly name: string,
     private readonly grammar: LineGrammar,
     private readonly unpacking: Unpacking | undefined,
+    private readonly plainFormat: string = 'a plain log',
   ) {}
 
   add({ kind, message, submission, stream }: LogEvent): void {
@@ -51,7 +52,7 @@ export class InputReport {
   get summary(): InputSummary {
     const { events, unknown } = this.counts;
     const formats = [...(this.unpacking?.formats ?? []), ...(this.hasPages ? ['console pages'] : [])];
-    const format = formats.join(', ') || 'a plain log';
+    const format = formats.join(', ') || this.plainFormat;
     return { name: this.name, format, events, unknown, submissions: this.submissions.size };
   }
 

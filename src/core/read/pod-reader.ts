@@ -70,4 +70,9 @@ export class PodReader {
   end(clean: boolean): void {
     this.reader.end({ type: 'exit', clean });
   }
+
+  /** No more of its log is at hand, though the container may have gone on. */
+  endCopy(now: number): void {
+    this.reader.end({ type: 'end_of_copy', now });
+  }
 }

@@ -27,6 +27,8 @@ const FIELDS = {
   node: names(`kubernetes.host kubernetes.pod_node_name kubernetes.node.name k8s.node.name nodename node_name
     k8s_node_name labels.node labels.compute.googleapis.com/resource_name`),
   job: names('k8s.job.name kubernetes.job.name'),
+  host: names('host.name host.hostname hostname host'),
+  service: names('service.instance.id service.name'),
   /** The log's file on the node. Its name gives the pod where no field does. */
   path: names('log.file.path file filename source @logstream logstreamname logstream'),
 };

@@ -86,6 +86,12 @@ export function podIn(object: JsonObject): Pod | undefined {
   return podOf(fieldsOf(object));
 }
 
+/** What tells a record's writer from others, where it is no pod. */
+export function writerIn(object: JsonObject): string[] {
+  const { host, service, container, path } = fieldsOf(object).values;
+  return [host, service, container, path].flatMap((value) => nameIn(value) ?? []);
+}
+
 /** A record as one line of JSON, which `fromOwnLine` reads back. */
 export function ownLine(record: LogRecord): string {
   return `${OWN_START}${JSON.stringify(record)}}\n`;

@@ -4,7 +4,9 @@ import { SECOND } from '../../core/model/units.js';
 import type { Clock } from '../../runtime/clock.js';
 import type { Log } from '../../runtime/log.js';
 import { token } from '../../runtime/providers.js';
-import { podNaming } from '../engine.js';
+import type { SettingPlaces } from '../../runtime/setting-types.js';
+import type { StorageSettings } from '../../storage/settings.js';
+import { createEngine, podNaming } from '../engine.js';
 import type { IngestSettings } from '../settings.js';
 import { FileSource } from './files/file-source.js';
 import { STANDARD_INPUT } from './files/paths.js';
@@ -24,7 +26,8 @@ export const FOLLOWED = token<Followed>('sources');
 /** What the service follows. */
 export async function createSources(
   paths: string[],
-  settings: IngestSettings,
+  settings: IngestSettings & StorageSettings & SettingPlaces,
+  indexSince: number | undefined,
   log: Log,
   clock: Clock,
 ): Promise<Followed> {
@@ -38,6 +41,16 @@ export async function createSources(
     );
   if (files.length > 0) sources.push(new FileSource(files, log, clock));
   const descriptions = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
+
+  if (settings.from_index !== undefined) {
+    const { configuredIndex } = await import('./search-index/configured-index.js');
+    const { IndexSource } = await import('./search-index/index-source.js');
+    const [index, lateMs] = [configuredIndex(settings.from_index, settings), settings.from_late_s * SECOND];
+    sources.push(
+      new IndexSource({ index, engine: createEngine(settings), since: indexSince, lateMs, log, clock }),
+    );
+    descriptions.push(index.description);
+  }
 
   const { namespace, selector } = settings;
   if ((namespace ?? selector) === undefined) return { sources, descriptions };
