@@ -172,7 +172,7 @@ describe('on a service with a history', () => {
       route.fulfill({ json: { items: [...warnings, grave], next: null } }),
     );
     await page.getByRole('link', { name: 'Overview' }).click();
-    await shows(card(page, 'Failing').locator('li').first(), grave.summary);
+    await shows(card(page, 'Alerts firing').locator('li').first(), grave.summary);
   });
 
   test('a comparison does not call what failed faster', async () => {

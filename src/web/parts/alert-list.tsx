@@ -52,6 +52,7 @@ function placeOf(alert: Alert): string {
   const probe = probeOf(alert);
   if (probe !== null) return linkTo('probes', probe);
   if (submission !== null) return submissionLink(submission, { stage, nth: nthOf(alert) });
+  if (rule === 'incident') return linkTo('', null, { incidents: 'all' });
   if (HEALTH_RULES.has(rule)) return linkTo('health');
   return lines[0] === undefined ? linkTo('alerts', null, { rule }) : lineLink(null, lines[0].event);
 }

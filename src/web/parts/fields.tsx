@@ -37,15 +37,37 @@ export function Choice({
   );
 }
 
-/** A filter that a link brought, as a button that removes it and those named in `also`. */
-export function Narrowing({ name, also = [] }: { name: string; also?: string[] }): VNode | null {
+/** A filter that a link brought, as a button that removes it. */
+export function Narrowing({ name }: { name: string }): VNode | null {
   const value = useShared(route).parameters[name];
-  const removed = Object.fromEntries([name, 'cursor', ...also].map((each) => [each, null]));
   return value === undefined ? null : (
-    <a class="button" href={linkWith(removed)} title="Remove this filter">
-      {name.replace('_', ' ')} {value} ×
+    <a class="button" href={linkWith({ [name]: null, cursor: null })} title="Remove this filter">
+      {name.replace('_', ' ')}: {value} ×
     </a>
   );
+}
+
+/** A period that ends now, or the one that a link brought. */
+export function Period(): VNode {
+  const { since, until } = useShared(route).parameters;
+  return until === undefined ? (
+    <Choice
+      name="since"
+      label="Period"
+      options={{
+        ...PERIODS,
+        ...(since !== undefined && !(since in PERIODS) && { [since]: `Since ${spokenBound(since)}` }),
+      }}
+    />
+  ) : (
+    <a class="button" href={linkWith({ since: null, until: null, cursor: null })} title="Remove this period">
+      {since !== undefined && `from ${spokenBound(since)} `}until {spokenBound(until)} ×
+    </a>
+  );
+}
+
+function spokenBound(bound: string): string {
+  return /^\d{4}-.*T.*Z$/.test(bound) ? bound.slice(0, 16).replace('T', ' ') : bound;
 }
 
 /** Text that is kept in the URL, once typing pauses. */

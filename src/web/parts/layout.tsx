@@ -47,16 +47,27 @@ export interface Figure {
   value: string;
   note?: string | undefined;
   isBad?: boolean;
+  /** Leads to what it counts. */
+  link?: string;
 }
 
 export function Figures({ figures }: { figures: Figure[] }): VNode {
   return (
     <dl class="figures">
-      {figures.map(({ label, value, note, isBad }) => (
+      {figures.map(({ label, value, note, isBad, link }) => (
         <div key={label}>
           <dt>{label}</dt>
           <dd>
-            <strong class={isBad ? 'bad' : ''}>{value}</strong> <span class="muted">{note}</span>
+            <strong class={isBad ? 'bad' : ''}>
+              {link === undefined ? (
+                value
+              ) : (
+                <a href={link} aria-label={`${label}: ${value}`}>
+                  {value}
+                </a>
+              )}
+            </strong>{' '}
+            <span class="muted">{note}</span>
           </dd>
         </div>
       ))}

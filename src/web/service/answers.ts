@@ -23,6 +23,8 @@ export interface Refresh {
 
 const USUAL_REFRESH_MS = MINUTE;
 const RETRY_MS = 5000;
+/** The pause between polls grows with the last answer's time, so that an open tab cannot keep a large store busy. */
+const PAUSE_FACTOR = 20;
 /** Longer than a double click, or than Enter pressed twice. */
 const REPEAT_MS = 800;
 
@@ -34,12 +36,15 @@ export function useAnswer<Value>(
 ): Answer<Value> {
   const [state, setState] = useState<{ question?: string; value?: Value; error?: ApiError }>({});
   const ask = useRef<() => void>(() => undefined);
+  const nextPoll = useRef(0);
 
   useLayoutEffect(() => {
     const stop = new AbortController();
     let running: Promise<void> | null = null;
     let isQueued = false;
     const round = async (): Promise<void> => {
+      const started = performance.now();
+      nextPoll.current = Infinity;
       const outcome = await load(stop.signal).then(
         (value) => ({ value }),
         (error: unknown) => ({
@@ -47,6 +52,7 @@ export function useAnswer<Value>(
         }),
       );
       if (stop.signal.aborted) return;
+      nextPoll.current = 'error' in outcome ? 0 : started + PAUSE_FACTOR * (performance.now() - started);
       setState((before) => ({
         ...(before.question === question && { value: before.value }),
         ...outcome,
@@ -65,7 +71,10 @@ export function useAnswer<Value>(
 
   const periodMs = state.error === undefined ? everyMs : Math.min(everyMs, RETRY_MS);
   useEffect(() => {
-    const timer = setInterval(() => !document.hidden && ask.current(), periodMs);
+    const timer = setInterval(
+      () => !document.hidden && performance.now() >= nextPoll.current && ask.current(),
+      periodMs,
+    );
     return () => clearInterval(timer);
   }, [periodMs]);
   useEffect(() => news.listen((topic) => topic === on && ask.current()), [on]);

@@ -1,18 +1,21 @@
 import type { VNode } from 'preact';
 import type { Alert } from '../../core/model/alerts.js';
+import type { Report } from '../../core/model/fleet.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
 import type { DeployTimes } from '../../query/insight-schemas.js';
 import { calendarAxis, secondsAxis } from '../charts/axes.js';
 import { Chart } from '../charts/plot.js';
-import { duration, figure, nameOf, NONE } from '../format.js';
+import { duration, nameOf, NONE } from '../format.js';
 import { AlertList } from '../parts/alert-list.js';
+import { Period } from '../parts/fields.js';
 import { Card, Empty, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { linkTo, type Route, submissionLink } from '../route.js';
 import { type Answer, useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
+import { Failures, Incidents, reportFigures, ServicesUp } from './report.js';
 import { Running } from './running.js';
 import { SubmissionList } from './submission-list.js';
 
@@ -35,54 +38,50 @@ export function Overview({ parameters }: Route): VNode {
     { state: 'firing', silenced: 'false', limit: MOST_COUNTED },
     { on: 'alerts' },
   );
-  const times = useApi<DeployTimes>('deploy-times', {}, { everyMs: 15 * SECOND });
-  const { p50_s, p90_s, failed, submissions = 0 } = times.value ?? {};
+  const period = { since: parameters.since, until: parameters.until };
+  const report = useApi<Report>('report', period, { everyMs: 5 * SECOND });
+  const times = useApi<DeployTimes>('deploy-times', period, { everyMs: 15 * SECOND });
 
   return (
     <div class="stack">
       <Heading
         title="Overview"
         tools={
-          <Figures
-            figures={[
-              { label: 'Submissions running', value: countOf(running.value) },
-              {
-                label: 'Alerts firing',
-                value: countOf(firing.value),
-                isBad: Boolean(firing.value?.items.length),
-              },
-              {
-                label: 'With a failure',
-                value: figure(failed),
-                note: submissions > 0 ? `of the newest ${submissions}` : '',
-              },
-              {
-                label: 'Median time to deploy',
-                value: duration(p50_s),
-                note: p90_s == null ? '' : `p90 ${duration(p90_s)}`,
-              },
-            ]}
-          />
+          <>
+            {report.value && <Figures figures={reportFigures(report.value)} />}
+            <Period />
+          </>
         }
       />
+      <Loaded answer={report}>
+        {({ submissions, incidents, failures }) =>
+          submissions > 0 && (
+            <div class="grid wider">
+              <Incidents incidents={incidents} />
+              <Failures failures={failures} />
+            </div>
+          )
+        }
+      </Loaded>
       <div class={`grid lead${running.value?.items.length === 0 ? ' idle' : ''}`}>
         <Running answer={running} />
-        <Failing answer={firing} />
+        <Firing answer={firing} />
         {times.value && <DeployChart times={times.value} />}
       </div>
       <SubmissionList parameters={parameters} />
+      <ServicesUp services={report.value?.not_torn_down ?? []} />
     </div>
   );
 }
 
 /** The gravest come first, so that a few slow stages do not push a failure out of sight. */
-function Failing({ answer }: { answer: Answer<Listing<Alert>> }): VNode {
+function Firing({ answer }: { answer: Answer<Listing<Alert>> }): VNode {
   const alerts = (answer.value?.items ?? []).toSorted(
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
-  const all = alerts.length > MOST_ALERTS ? `All ${countOf(answer.value)} that are firing` : 'All alerts';
+  const all = alerts.length > MOST_ALERTS ? `All ${countOf(answer.value)}` : 'All alerts';
   return (
-    <Card title="Failing" tools={<a href={linkTo('alerts')}>{all}</a>}>
+    <Card title="Alerts firing" tools={<a href={linkTo('alerts')}>{all}</a>}>
       <Loaded answer={answer}>
         {() =>
           alerts.length === 0 ? (

@@ -1,15 +1,18 @@
 import type { VNode } from 'preact';
+import type { ListedProfile } from '../../core/model/fleet.js';
 import { SECOND } from '../../core/model/units.js';
 import type { Allowance, ProbeRun } from '../../probing/probes.js';
-import { figure, NONE } from '../format.js';
+import { figure, nameOf, NONE } from '../format.js';
 import { Card, Empty, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { State, When } from '../parts/marks.js';
-import { Listed } from '../parts/table.js';
+import { Listed, Table } from '../parts/table.js';
 import { linkTo, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
 import { KINDS, ProbeForm } from './probe-form.js';
+
+const MOST_PROFILES = 10;
 
 export function ProbesView({ parameters: { submission, kind, cursor } }: Route): VNode {
   const allowed = useApi<Allowance>('probes/allowed');
@@ -66,6 +69,31 @@ export function ProbesView({ parameters: { submission, kind, cursor } }: Route):
           ]}
         />
       </Card>
+      <Profiles />
     </div>
+  );
+}
+
+function Profiles(): VNode | null {
+  const profiles = useApi<Listing<ListedProfile>>('profiles', { limit: MOST_PROFILES }).value?.items ?? [];
+  if (profiles.length === 0) return null;
+  return (
+    <Card title="Fastest profiles" note="from logs and probes, at a mean latency of 3.7 s">
+      <Table
+        label="Fastest profiles"
+        rows={profiles}
+        columns={[
+          {
+            title: 'Submission',
+            class: 'clip',
+            cell: (row) => <a href={submissionLink(row.key)}>{nameOf(row)}</a>,
+          },
+          { title: 'Req/s', class: 'number', cell: (row) => figure(row.throughput_3p7s, 2) },
+          { title: 'Size', class: 'number', cell: (row) => row.model_size ?? NONE },
+          { title: 'GPU', class: 'wide grow', cell: (row) => row.gpu ?? NONE },
+          { title: 'Source', class: 'wide muted', cell: (row) => row.source },
+        ]}
+      />
+    </Card>
   );
 }

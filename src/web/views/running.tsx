@@ -3,11 +3,12 @@ import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
 import { isSlow } from '../../core/model/usual.js';
 import { duration, nameOf, NONE, percentOf } from '../format.js';
+import { useFew } from '../parts/few.js';
 import { Card, Empty } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { Badge } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
-import { adjust, route, submissionLink } from '../route.js';
+import { submissionLink } from '../route.js';
 import type { Answer } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
 import { useNow } from '../service/clock.js';
@@ -29,8 +30,6 @@ interface Row {
 export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VNode {
   const now = useNow(SECOND);
   const { usualOf } = useUsual();
-  const { running, cursor } = route.value.parameters;
-  const showsAll = running === 'all';
   const rows = (answer.value?.items ?? [])
     .flatMap((submission) =>
       submission.running.map(({ stage, since }): Row => {
@@ -46,18 +45,10 @@ export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VN
       }),
     )
     .sort((a, b) => Number(b.slow) - Number(a.slow));
+  const { shown, toggle } = useFew('running', rows, FIRST_ROWS);
 
   return (
-    <Card
-      title="Running now"
-      tools={
-        rows.length > FIRST_ROWS && (
-          <button class="link" onClick={() => adjust({ running: showsAll ? null : 'all', cursor })}>
-            {showsAll ? 'Show fewer' : `Show all ${rows.length} stages`}
-          </button>
-        )
-      }
-    >
+    <Card title="Running now" tools={toggle}>
       <Loaded answer={answer}>
         {() =>
           rows.length === 0 ? (
@@ -65,7 +56,7 @@ export function Running({ answer }: { answer: Answer<Listing<Submission>> }): VN
           ) : (
             <Table
               label="Running stages"
-              rows={showsAll ? rows : rows.slice(0, FIRST_ROWS)}
+              rows={shown}
               keyOf={({ submission, stage }) => `${submission.key}/${stage}`}
               columns={[
                 {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { byName, DIMENSIONS, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
 import type { Distribution, StageStatistics } from '../../core/model/timeline.js';
-import { DAY } from '../../core/model/units.js';
+import { DAY, HOUR } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
 import type { SlowRun } from '../../query/insight-schemas.js';
 import { calendarAxis, secondsAxis } from '../charts/axes.js';
@@ -9,11 +9,11 @@ import { Histogram } from '../charts/histogram.js';
 import { Chart } from '../charts/plot.js';
 import type { Point } from '../charts/series.js';
 import { duration, figure, nameOf, NONE } from '../format.js';
-import { Choice, Narrowing, PERIODS } from '../parts/fields.js';
+import { Choice, Narrowing, Period } from '../parts/fields.js';
 import { Card, Empty, Figures, Heading } from '../parts/layout.js';
 import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
-import { Listed } from '../parts/table.js';
+import { Listed, Table } from '../parts/table.js';
 import { linkTo, linkWith, type Parameters, type Route, submissionLink } from '../route.js';
 import { useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
@@ -22,22 +22,40 @@ import { distributionColumns } from './stages.js';
 const NO_RUNS = 'No such run has succeeded. Choose a longer period, or remove a filter.';
 const DEFAULT_GROUPING = 'model_size';
 /** Choosing a group filters by it, so only dimensions with a filter are offered. */
+const FILTERS = [...FILTER_DIMENSIONS, 'developer'] as const;
 const GROUPINGS = Object.fromEntries(
-  FILTER_DIMENSIONS.map((name) => [name === DEFAULT_GROUPING ? '' : name, DIMENSIONS[name].title]),
+  FILTERS.map((name) => [name === DEFAULT_GROUPING ? '' : name, DIMENSIONS[name].title]),
 );
+const BUCKETS = {
+  day: { ms: DAY, suffix: 'T00:00Z' },
+  hour: { ms: HOUR, suffix: ':00Z' },
+};
+type Bucket = keyof typeof BUCKETS;
+
+/** A period of a few days is drawn hour by hour. */
+function bucketOf(since: string | undefined, until: string | undefined): Bucket {
+  const length = (until === undefined ? Date.now() : Date.parse(until)) - Date.parse(since ?? '');
+  return since?.endsWith('h') || length <= 3 * DAY ? 'hour' : 'day';
+}
+
+/** The rows about one step, or about the stage itself. */
+function about<Row extends StageStatistics>(step: string | undefined, rows: Row[] = []): Row[] {
+  return rows.filter((row) => row.step === step);
+}
 
 export function StageView({ subject: stage = '', parameters }: Route): VNode {
-  const { since, until, group_by = DEFAULT_GROUPING } = parameters;
-  const narrowed = { ...byName(FILTER_DIMENSIONS, (name) => parameters[name]), until };
-  const filter = { stage, since, ...narrowed };
-  const whole = useApi<Listing<Distribution>>('stages/distributions', filter);
-  const days = useApi<Listing<StageStatistics>>('stages', { ...filter, group_by: 'day' });
-  const row = whole.value?.items[0];
+  const { since, until, step, group_by = DEFAULT_GROUPING } = parameters;
+  const filter = { stage, since, until, ...byName(FILTERS, (name) => parameters[name]) };
+  const ofPart = { ...filter, steps: step && 'true' };
+  const bucket = bucketOf(since, until);
+  const whole = useApi<Listing<Distribution>>('stages/distributions', { ...filter, steps: 'true' });
+  const trend = useApi<Listing<StageStatistics>>('stages', { ...ofPart, group_by: bucket });
+  const [row] = about(step, whole.value?.items);
 
   return (
     <div class="stack">
       <Heading
-        title={stage}
+        title={step === undefined ? stage : `${stage}: ${step}`}
         tools={
           <>
             {row && (
@@ -52,12 +70,12 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
                 ]}
               />
             )}
-            <Choice name="since" label="Period" options={PERIODS} />
+            <Period />
           </>
         }
       >
-        {Object.keys(narrowed).map((name) => (
-          <Narrowing name={name} also={name === 'until' ? ['since'] : []} />
+        {['step', ...FILTERS].map((name) => (
+          <Narrowing name={name} />
         ))}
       </Heading>
       <div class="grid">
@@ -66,49 +84,60 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
             {() => (row?.count ? <Histogram of={row} /> : <Empty>{NO_RUNS}</Empty>)}
           </Loaded>
         </Card>
-        <Card title="Trend" note="by day; a point narrows to its day">
-          <Loaded answer={days}>{({ items }) => <Trend days={items} />}</Loaded>
+        <Card title="Trend" note={`by ${bucket}; a point narrows to its ${bucket}`}>
+          <Loaded answer={trend}>{({ items }) => <Trend rows={about(step, items)} bucket={bucket} />}</Loaded>
         </Card>
       </div>
-      <Groups filter={filter} grouping={group_by} />
+      <Groups filter={ofPart} step={step} grouping={group_by} />
+      <Steps rows={whole.value?.items ?? []} chosen={step} />
       <Slowest stage={stage} filter={filter} />
     </div>
   );
 }
 
-function Trend({ days }: { days: StageStatistics[] }): VNode {
-  const dated = days.filter(({ group = '', count }) => /^\d/.test(group) && count > 0);
+function Trend({ rows, bucket }: { rows: StageStatistics[]; bucket: Bucket }): VNode {
+  const { ms, suffix } = BUCKETS[bucket];
+  const startOf = (group: string = ''): number => Date.parse(group + suffix);
+  const dated = rows.filter(({ group, count }) => !Number.isNaN(startOf(group)) && count > 0);
   if (dated.length === 0) return <Empty>{NO_RUNS}</Empty>;
   const pointsOf = (of: 'p50_s' | 'p90_s'): Point[] =>
     dated.flatMap(({ group = '', count, ...row }, at) => {
-      const x = Date.parse(group);
-      const until = new Date(x + DAY).toISOString().slice(0, 10);
+      const x = startOf(group);
+      const [since, until] = [x, x + ms].map((time) => new Date(time).toISOString());
       const point = {
         x,
         y: row[of],
-        title: `${group}, ${counted(count, 'run')}`,
-        link: linkWith({ since: group, until }),
+        title: `${group.replace(/T(.*)/, ' $1:00')}, ${counted(count, 'run')}`,
+        link: linkWith({ since, until }),
       };
-      // A line across weeks without a run would show a trend that nobody measured.
-      return x - Date.parse(dated[at - 1]?.group ?? '') > 7 * DAY ? [{ x, y: null }, point] : [point];
+      // A line across a long pause would show a trend that nobody measured.
+      return x - startOf(dated[at - 1]?.group) > 7 * ms ? [{ x, y: null }, point] : [point];
     });
   return (
     <Chart
-      summary={`The daily median went from ${duration(dated[0]?.p50_s)} to ${duration(dated.at(-1)?.p50_s)} over ${counted(dated.length, 'day')}`}
+      summary={`The median went from ${duration(dated[0]?.p50_s)} to ${duration(dated.at(-1)?.p50_s)} over ${counted(dated.length, bucket)}`}
       series={[
         { label: 'Median', shape: 'marked', colour: 'work', points: pointsOf('p50_s') },
         { label: 'p90', shape: 'dashed', colour: 'muted', points: pointsOf('p90_s') },
       ]}
       x={calendarAxis(
         pointsOf('p50_s').map(({ x }) => x),
-        4 * DAY,
+        4 * ms,
       )}
       y={secondsAxis(Math.max(...dated.map(({ p90_s }) => p90_s ?? 0)))}
     />
   );
 }
 
-function Groups({ filter, grouping }: { filter: Parameters; grouping: string }): VNode {
+function Groups({
+  filter,
+  step,
+  grouping,
+}: {
+  filter: Parameters;
+  step: string | undefined;
+  grouping: string;
+}): VNode {
   // All groups stay in view while one is chosen.
   const answer = useApi<Listing<Distribution>>('stages/distributions', {
     ...filter,
@@ -122,7 +151,9 @@ function Groups({ filter, grouping }: { filter: Parameters; grouping: string }):
         empty={NO_RUNS}
         label="Groups"
         arrange={(rows) =>
-          rows.toSorted(({ group: a = '' }, { group: b = '' }) => a.localeCompare(b, 'en', { numeric: true }))
+          about(step, rows).toSorted(({ group: a = '' }, { group: b = '' }) =>
+            a.localeCompare(b, 'en', { numeric: true }),
+          )
         }
         classOf={({ group }) => (group === filter[grouping] ? 'chosen' : '')}
         columns={[
@@ -135,7 +166,33 @@ function Groups({ filter, grouping }: { filter: Parameters; grouping: string }):
               </a>
             ),
           },
-          ...distributionColumns(answer.value?.items ?? []),
+          ...distributionColumns(about(step, answer.value?.items)),
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Steps({ rows, chosen }: { rows: Distribution[]; chosen: string | undefined }): VNode | null {
+  const steps = rows.filter(({ step }) => step !== undefined).sort((a, b) => (b.p50_s ?? 0) - (a.p50_s ?? 0));
+  if (steps.length === 0) return null;
+  return (
+    <Card title="Steps" note="the longest first; a step can be part of another">
+      <Table
+        label="Steps"
+        rows={steps}
+        classOf={({ step }) => (step === chosen ? 'chosen' : '')}
+        columns={[
+          {
+            title: 'Step',
+            class: 'clip',
+            cell: ({ step }) => (
+              <a href={linkWith({ step })} aria-current={step === chosen}>
+                {step}
+              </a>
+            ),
+          },
+          ...distributionColumns(steps),
         ]}
       />
     </Card>
@@ -147,7 +204,7 @@ function Slowest({ stage, filter }: { stage: string; filter: Parameters }): VNod
   return (
     <Card
       title="Slowest runs"
-      note="that succeeded"
+      note="of the whole stage, among those that succeeded"
       tools={
         <a href={linkTo('submissions', null, { ...filter, outcome: 'failed' })}>
           Submissions where it failed

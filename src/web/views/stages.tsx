@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Distribution } from '../../core/model/timeline.js';
 import { duration, figure } from '../format.js';
-import { Choice, PERIODS } from '../parts/fields.js';
+import { Period } from '../parts/fields.js';
 import { Card, Heading } from '../parts/layout.js';
 import { Spread } from '../parts/marks.js';
 import { type Column, Listed } from '../parts/table.js';
@@ -67,15 +67,11 @@ function Shape({ of: { histogram, quantiles_s } }: { of: Distribution }): VNode 
   );
 }
 
-export function StagesView({ parameters: { since } }: Route): VNode {
-  const answer = useApi<Listing<Distribution>>('stages/distributions', { since });
+export function StagesView({ parameters: { since, until } }: Route): VNode {
+  const answer = useApi<Listing<Distribution>>('stages/distributions', { since, until });
   return (
     <div class="stack">
-      <Heading
-        title="Stages"
-        note="Percentiles are of the runs that succeeded."
-        tools={<Choice name="since" label="Period" options={PERIODS} />}
-      />
+      <Heading title="Stages" note="Percentiles are of the runs that succeeded." tools={<Period />} />
       <Card title="All stages" note="the longest first">
         <Listed
           answer={answer}
@@ -91,7 +87,7 @@ export function StagesView({ parameters: { since } }: Route): VNode {
             {
               title: 'Stage',
               class: 'clip',
-              cell: ({ name }) => <a href={linkTo('stages', name, { since })}>{name}</a>,
+              cell: ({ name }) => <a href={linkTo('stages', name, { since, until })}>{name}</a>,
             },
             ...distributionColumns(),
           ]}

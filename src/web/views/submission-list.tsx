@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
+import { spokenCause } from '../../core/model/causes.js';
+import { byName, FILTER_DIMENSIONS } from '../../core/model/dimensions.js';
 import type { Submission } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
 import { counted } from '../../core/model/wording.js';
 import { duration, latency, nameOf, NONE } from '../format.js';
-import { Choice, Narrowing, PERIODS, Search } from '../parts/fields.js';
+import { Choice, Narrowing, Period, Search } from '../parts/fields.js';
 import { Icon } from '../parts/icon.js';
 import { Card, Heading } from '../parts/layout.js';
 import { State, When } from '../parts/marks.js';
@@ -20,6 +22,7 @@ const STATUSES = {
   failed: 'failed',
   torndown: 'torndown',
 };
+const RESULTS = { '': 'Any result', deployed: 'Deployed', failed: 'With a failure' };
 const OUTCOMES = {
   '': 'Any stages',
   running: 'A stage running',
@@ -27,19 +30,22 @@ const OUTCOMES = {
   unfinished: 'A stage unfinished',
 };
 
+/** Filters that links from other views bring. */
+const LINKED_FILTERS = ['stage', 'cause', 'owner', 'service', 'developer', ...FILTER_DIMENSIONS];
+
 export function SubmissionListView({ parameters }: Route): VNode {
   return (
     <div class="stack">
-      <Heading title="All submissions" />
+      <Heading title="All submissions" tools={<Period />} />
       <SubmissionList parameters={parameters} />
     </div>
   );
 }
 
-export function SubmissionList({
-  parameters: { search, status, stage, outcome, since, cursor },
-}: Pick<Route, 'parameters'>): VNode {
-  const filter = { search: search?.trim(), status, stage, outcome, since, cursor };
+export function SubmissionList({ parameters }: Pick<Route, 'parameters'>): VNode {
+  const { search, status, stage, outcome, result, since, until, cursor } = parameters;
+  const linked = byName(LINKED_FILTERS, (name) => parameters[name]);
+  const filter = { ...linked, search: search?.trim(), status, outcome, result, since, until, cursor };
   const answer = useApi<Listing<Submission>>(
     'submissions',
     { ...filter, limit: 25 },
@@ -60,11 +66,13 @@ export function SubmissionList({
       title="Submissions"
       tools={
         <>
-          <Narrowing name="stage" />
+          {LINKED_FILTERS.map((name) => (
+            <Narrowing name={name} />
+          ))}
           <Search name="search" label="Search name, developer or model" />
+          <Choice name="result" label="Result" options={RESULTS} />
           <Choice name="status" label="Status" options={STATUSES} />
           <Choice name="outcome" label="Stages" options={OUTCOMES} />
-          <Choice name="since" label="Period" options={PERIODS} />
         </>
       }
     >
@@ -100,20 +108,22 @@ export function SubmissionList({
   );
 }
 
-function OfNote({ failed_stages, failed_requests, running }: Submission): VNode | null {
+function OfNote({ failed_stages, failed_requests, running, cause }: Submission): VNode | null {
   const failures = [
     ...new Set(failed_stages),
     ...(failed_requests > 0 ? [counted(failed_requests, 'request')] : []),
   ];
-  if (failures.length + running.length === 0) return null;
+  const why =
+    cause === null || cause === 'requests_failed' || cause === 'unknown' ? '' : `: ${spokenCause(cause)}`;
+  const isFailing = failures.length > 0 || cause !== null;
+  if (!isFailing && running.length === 0) return null;
   return (
     <span class="note">
-      <Icon
-        name={failures.length > 0 ? 'failed' : 'running'}
-        label={failures.length > 0 ? undefined : 'running'}
-      />
+      <Icon name={isFailing ? 'failed' : 'running'} label={isFailing ? undefined : 'running'} />
       <span>
-        {failures.length > 0 ? `${failures.join(', ')} failed` : running.map(({ stage }) => stage).join(', ')}
+        {isFailing
+          ? `${failures.join(', ') || 'It'} failed${why}`
+          : running.map(({ stage }) => stage).join(', ')}
       </span>
     </span>
   );
