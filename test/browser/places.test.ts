@@ -146,11 +146,14 @@ test('the line of an alert without a submission leads to its place in its stream
   expect(await barriersIn(page)).toEqual([]);
 });
 
-test('health is in trouble when the paths match nothing, and vouches for nothing once the service stops', async () => {
+test('health is in trouble when the paths match nothing, and vouches for nothing once the service hangs or stops', async () => {
   const page = await open('health');
   const parts = card(page, 'Service');
   await shows(parts.locator('li', { hasText: 'absent' }), /in trouble.*No file matches/);
   expect(await parts.getByLabel('well').count()).toBeGreaterThan(0);
+  await page.route('**/status', () => undefined, { times: 1 });
+  await shows(parts, 'It does not answer.');
+  await parts.getByLabel('well').first().waitFor();
   await service.stop();
   await shows(parts, 'It does not answer.');
   expect(await parts.getByLabel('well').count()).toBe(0);

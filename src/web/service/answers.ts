@@ -24,7 +24,7 @@ export interface Refresh {
 const USUAL_REFRESH_MS = MINUTE;
 const RETRY_MS = 5000;
 /** The pause between polls grows with the last answer's time, so that an open tab cannot keep a large store busy. */
-const PAUSE_FACTOR = 20;
+const PAUSE_FACTOR = 10;
 /** Longer than a double click, or than Enter pressed twice. */
 const REPEAT_MS = 800;
 
@@ -52,7 +52,8 @@ export function useAnswer<Value>(
         }),
       );
       if (stop.signal.aborted) return;
-      nextPoll.current = 'error' in outcome ? 0 : started + PAUSE_FACTOR * (performance.now() - started);
+      const pauseMs = Math.min(USUAL_REFRESH_MS, PAUSE_FACTOR * (performance.now() - started));
+      nextPoll.current = 'error' in outcome ? 0 : performance.now() + pauseMs;
       setState((before) => ({
         ...(before.question === question && { value: before.value }),
         ...outcome,

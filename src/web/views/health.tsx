@@ -13,13 +13,19 @@ import { Loaded } from '../parts/loaded.js';
 import { When } from '../parts/marks.js';
 import { Listed, Table } from '../parts/table.js';
 import { linkTo, type Route, submissionLink } from '../route.js';
-import { useApi } from '../service/answers.js';
-import type { Listing } from '../service/api.js';
+import { useAnswer, useApi } from '../service/answers.js';
+import { get, type Listing } from '../service/api.js';
 
 const MOST_GAPS = 20;
+/** A service that hangs must not look well. */
+const PATIENCE_MS = 10 * SECOND;
 
 export function HealthView({ parameters: { since } }: Route): VNode {
-  const status = useApi<Status>('status', {}, { everyMs: 2 * SECOND });
+  const status = useAnswer(
+    'status',
+    (signal) => get<Status>('status', {}, AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)])),
+    { everyMs: 2 * SECOND },
+  );
   const { value } = status;
   return (
     <div class="stack">
