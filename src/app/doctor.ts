@@ -61,6 +61,7 @@ async function journal(settings: LoadedSettings): Promise<Check[]> {
   if (!existsSync(journalPath(settings))) return [];
   const storage = await openStorage(settings);
   const { outbox, alertJournal } = storage;
+  await storage.checkPages();
   const [bytes, refused, undelivered] = [
     outbox?.backlog().bytes ?? 0,
     outbox?.refusedCount() ?? 0,

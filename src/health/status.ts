@@ -20,7 +20,16 @@ export const statusSchema = z.object({
     .nullable()
     .describe('Null on a read-only replica'),
   sources: z.array(
-    z.object({ description: z.string(), matched: z.number().nullable(), streams: z.number(), trouble }),
+    z.object({
+      description: z.string(),
+      matched: z.number().nullable(),
+      streams: z.number(),
+      trouble,
+      state: z
+        .enum(['running', 'restarting', 'ended'])
+        .describe('Restarting after an error, in the source or in one of its logs. Only a pipe ends'),
+      restarts: z.number(),
+    }),
   ),
   streams: z
     .array(

@@ -1,1 +1,2 @@
-export type { Intake, Source, StreamFeed } from './sources/source.js';
+export type { Intake, Source, SourceState, StreamFeed } from './sources/source.js';
+export { Supervisor } from './sources/supervisor.js';

@@ -15,7 +15,13 @@ import type { Log } from '../runtime/log.js';
 import { backOffMs } from '../runtime/waiting.js';
 import type { Commit, Journal } from '../storage/journal.js';
 import { CheckpointWriter, cursorIn, parseCheckpoint } from './checkpoints.js';
-import type { CommitNotes, DocumentFeed, Intake, StreamFeed } from './sources/source.js';
+import {
+  BrokenFeed,
+  type CommitNotes,
+  type DocumentFeed,
+  type Intake,
+  type StreamFeed,
+} from './sources/source.js';
 
 interface Reader {
   save(isWhole: boolean): ReaderChanges;
@@ -28,6 +34,8 @@ interface Loaded<Kind extends Reader = Reader> {
   reader: Kind;
   batcher: Batcher;
   checkpoints: CheckpointWriter;
+  /** Set once the reader is ahead of what the journal can be given. */
+  broken?: BrokenFeed;
 }
 
 const MOST_KEPT = 256;
@@ -68,7 +76,7 @@ export class JournalIntake implements Intake {
     // What was there at the first look may be history. What comes after it is news, unless it is a saved page.
     let isLive = (kept ?? saved) !== undefined;
     return {
-      push: (text, cut) => reader.push(text, cut),
+      push: this.guarded(loaded, (text, cut) => reader.push(text, cut)),
       idle: (silentMs) => {
         reader.idle(name, silentMs);
         reader.publish();
@@ -92,7 +100,7 @@ export class JournalIntake implements Intake {
     const loaded = this.podReader(name, origin);
     const { reader, batcher } = loaded;
     return {
-      push: (line, position) => reader.push(line, position),
+      push: this.guarded(loaded, (line, position) => reader.push(line, position)),
       notice: (notice, text, time, position) => reader.notice(notice, text, time, position),
       idle: (silentMs) => {
         reader.tick(silentMs);
@@ -129,6 +137,24 @@ export class JournalIntake implements Intake {
     }
   }
 
+  private guarded<Line, About>(
+    loaded: Loaded,
+    push: (line: Line, about: About) => void,
+  ): (line: Line, about: About) => void {
+    return (line, about) => {
+      try {
+        push(line, about);
+      } catch (error) {
+        this.breakOff(loaded, error);
+      }
+    };
+  }
+
+  /** A push's sender gets the error itself, and its reader is unloaded. */
+  private breakOff(loaded: Loaded, error: unknown): never {
+    throw this.context.stop === null ? error : (loaded.broken = new BrokenFeed(error));
+  }
+
   private podReader(name: string, origin: Origin | undefined): Loaded<PodReader> {
     const open = (given: Origin | undefined, saved: PodState | undefined): Loaded<PodReader> =>
       this.load(name, (reading) => new PodReader(name, saved?.origin ?? given ?? {}, reading, saved));
@@ -157,10 +183,12 @@ export class JournalIntake implements Intake {
   }
 
   private async commit(
-    { name, reader, batcher, checkpoints }: Loaded,
+    loaded: Loaded,
     cursor: Json,
     { receipts, keys, isLive, writtenBy = this.context.clock.now() }: CommitNotes & { isLive: boolean },
   ): Promise<void> {
+    const { name, reader, batcher, checkpoints, broken } = loaded;
+    if (broken !== undefined) throw broken;
     reader.publish();
     const { all, known } = batcher.takeTotals();
     const batch = batcher.take();
@@ -171,7 +199,8 @@ export class JournalIntake implements Intake {
     const checkpoint = checkpoints.next(cursor);
     if (checkpoint.isChange === true) this.changed.add(name);
     else this.changed.delete(name);
-    await this.commitWhenPossible(name, { batch, checkpoint, receipts, arrival: { isLive, writtenBy } });
+    const commit = { batch, checkpoint, receipts, arrival: { isLive, writtenBy } };
+    await this.commitWhenPossible(name, commit).catch((error: unknown) => this.breakOff(loaded, error));
     for (const { key, type } of batch.observations)
       if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
     this.context.counters.count(
@@ -192,7 +221,8 @@ export class JournalIntake implements Intake {
         if (commit.batch.events.length > 0) counters.noteJournal(null, clock.now());
         return;
       } catch (error) {
-        if (!(error instanceof StagewatchError && error.isRetryable)) throw error;
+        if (!(error instanceof StagewatchError && (error.isRetryable || error.fault === 'damaged')))
+          throw error;
         if (counters.journalTrouble(clock.now()) === null)
           log.error({ source }, `${error.message} Reading waits meanwhile.`);
         counters.noteJournal(error.message, clock.now());

@@ -9,6 +9,7 @@ import { DAY, MINUTE } from '../core/model/units.js';
 import { counted } from '../core/model/wording.js';
 import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../core/parse/record-positions.js';
 import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
+import { eachInSlices } from '../runtime/turns.js';
 import { repeat } from '../runtime/waiting.js';
 import { type IntakeContext, JournalIntake } from './intake.js';
 import type { StreamFeed } from './sources/source.js';
@@ -82,8 +83,10 @@ export class Pushes {
           (this.intake.cursor(name) as { salt: string } | undefined)?.salt ??
           `${name}\n${key ?? randomUUID()}\n`;
         const feed = this.intake.document(name, false, undefined, salt);
-        return (piece, isLast, commit) => {
-          splitLines(piece, (text, cut) => feed.push(text, cut));
+        return async (piece, isLast, commit) => {
+          const lines: [text: string, cut: boolean][] = [];
+          splitLines(piece, (...line) => lines.push(line));
+          await eachInSlices(lines, (line) => feed.push(...line));
           if (isLast) feed.idle(0);
           return commit(feed, { salt, at: this.context.clock.now() }, keys);
         };
@@ -110,11 +113,13 @@ export class Pushes {
             pieces,
             () => {
               const feed = this.intake.stream(name, origin);
-              return (piece, _, commit) => {
+              return async (piece, _, commit) => {
+                const lines: Parameters<StreamFeed['push']>[] = [];
                 const before = this.intake.cursor(name) as RecordCursor | undefined;
-                const cursor = placeRecords(piece, before, this.context.clock.now(), (line, position) =>
-                  feed.push(line, position),
+                const cursor = placeRecords(piece, before, this.context.clock.now(), (...line) =>
+                  lines.push(line),
                 );
+                await eachInSlices(lines, (line) => feed.push(...line));
                 return commit(feed, cursor);
               };
             },
@@ -203,7 +208,6 @@ export class Pushes {
           pushedAt: this.context.clock.now(),
           tickAt: this.context.clock.now() + FIRST_TICK_MS,
         });
-        if (!isLast) await yieldTurn();
       }
       return { duplicate: false };
     });

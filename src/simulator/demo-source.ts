@@ -1,6 +1,7 @@
 import { DAY, MINUTE, SECOND } from '../core/model/units.js';
-import type { Intake, Source, StreamFeed } from '../ingest/index.js';
+import { type Intake, type Source, type SourceState, type StreamFeed, Supervisor } from '../ingest/index.js';
 import type { Clock } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
 import { inventModel } from './models.js';
 import { asPage, simulate, USUAL_DEPLOY_S } from './pipeline.js';
 import { Random } from './random.js';
@@ -17,9 +18,21 @@ const ORIGIN = { pod: { namespace: 'simulated', name: 'simulated-pipeline', cont
 
 /** A simulated pipeline: a month of history, once, and then runs that go on in real time. */
 export class DemoSource implements Source {
+  readonly state: SourceState = {
+    description: 'a simulated pipeline',
+    matched: null,
+    streams: 1,
+    trouble: null,
+  };
+  readonly supervisor: Supervisor;
   private written = 0;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    log: Log,
+    private readonly clock: Clock,
+  ) {
+    this.supervisor = new Supervisor(log, clock);
+  }
 
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
     const began = this.clock.now();

@@ -9,7 +9,7 @@ import type { ElasticsearchStore } from './elasticsearch/store.js';
 import type { AlertJournal, Journal, Outbox } from './journal.js';
 import type { Upgrade } from './migrations/migration.js';
 import type { StorageSettings } from './settings.js';
-import { openDatabase } from './sqlite/database.js';
+import { openDatabase, openForQueries } from './sqlite/database.js';
 import { copyJournal, type JournalContext } from './sqlite/journal.js';
 import { lockJournal } from './sqlite/lock.js';
 import { partsOf } from './sqlite/parts.js';
@@ -24,8 +24,8 @@ export interface Storage {
   journal: Journal;
   alertJournal: AlertJournal;
   outbox: Outbox | null;
-  /** Set for good once a service's thread has found the file damaged. */
-  damage: string | null;
+  /** Throws if any page of the journal's file is damaged. */
+  checkPages(): Promise<void>;
   /** Takes over the embedded store's place in every source. */
   adoptEmbeddedJournal(): void;
   /** Masks the secrets in the journal's file. */
@@ -51,11 +51,14 @@ export function journalPath(settings: StorageSettings): string {
 }
 
 /** For a one-off command. Where there is no `existing` store, an empty one stands in and nothing is created. */
-export async function openStore(settings: StorageSettings, which: 'existing' | 'create'): Promise<Store> {
+export async function openStore(settings: StorageSettings & { read_only?: boolean }, which: 'existing' | 'create'): Promise<Store> {
   const remote = await remoteStore(settings);
   if (remote !== null) return remote;
   const path = embeddedPath(settings);
-  return new SqliteStore(openDatabase(which === 'existing' && !existsSync(path) ? ':memory:' : path));
+  if (which === 'existing' && !existsSync(path)) return new SqliteStore(openDatabase(':memory:'));
+  return new SqliteStore(
+    which === 'existing' || settings.read_only === true ? openForQueries(path) : openDatabase(path),
+  );
 }
 
 /** For the service, and for the commands that look after its journal. */
@@ -77,7 +80,7 @@ export async function openStorage(
     store: remote ?? embedded,
     local: embedded,
     ...parts,
-    damage: null,
+    checkPages: () => embedded.checkPages(),
     adoptEmbeddedJournal: () => copyJournal(embeddedPath(settings), database),
     scrub: () => scrub(database),
     lock: async (fix) => {

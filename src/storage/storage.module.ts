@@ -108,9 +108,9 @@ export class ShippingModule implements OnApplicationBootstrap {
   }
 }
 
-/** A store that can never be used stops the start. One that is only down does not delay it. */
+/** A store that can never be used stops the start. One that is down does not delay it, and a damaged one is alerted on. */
 async function refuseUnusable(store: Store, clock: Clock): Promise<void> {
   await within(clock, FORMAT_CHECK_MS, store.ping()).catch((error: unknown) => {
-    if (!(error instanceof StagewatchError && error.isRetryable)) throw error;
+    if (!(error instanceof StagewatchError && (error.isRetryable || error.fault === 'damaged'))) throw error;
   });
 }

@@ -21,10 +21,11 @@ export function temporaryFolder() {
   return folders.at(-1);
 }
 
-function start(args, env) {
+function start(args, env, uid) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^STAGEWATCH_|_COLOR$/.test(name));
   const child = spawn(process.execPath, [BIN, ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
+    uid,
   });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
@@ -39,8 +40,8 @@ function start(args, env) {
 }
 
 /** Runs the built command to its end. */
-export async function stagewatch(args, { input = '', env = {} } = {}) {
-  const { child, output, exited } = start(args, env);
+export async function stagewatch(args, { input = '', env = {}, uid } = {}) {
+  const { child, output, exited } = start(args, env, uid);
   child.stdin.end(input);
   const code = await exited;
   return { code, ...output };

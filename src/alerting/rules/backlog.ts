@@ -9,7 +9,7 @@ export const backlog = defineRule({
   thresholds: { for_s: above0.default(300), share: above0.max(1).default(0.5) },
   docs: {
     fires:
-      'The store has failed for `for_s`, the journal is over `share` of its limit, the disk is full, or the store has refused records',
+      'The store has failed for `for_s`, the journal is over `share` of its limit, the disk is full, the SQLite file is damaged, or the store has refused records',
     resolves: 'The store and the journal work again',
   },
   watches: 'service',

@@ -11,6 +11,7 @@ import { licenseExpiring } from './license-expiring.js';
 import { noInput } from './no-input.js';
 import { retryStorm } from './retry-storm.js';
 import type { Condition, Rule, Watched } from './rule.js';
+import { sourceStopped } from './source-stopped.js';
 import { stageFailed } from './stage-failed.js';
 import { stageSlow } from './stage-slow.js';
 import { unknownLines } from './unknown-lines.js';
@@ -28,6 +29,7 @@ export const RULES: Rule[] = [
   backlog,
   unknownLines,
   noInput,
+  sourceStopped,
 ];
 
 export const ruleName = z.enum(RULES.map(({ name }) => name));

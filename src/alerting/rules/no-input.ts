@@ -14,7 +14,7 @@ export const noInput = defineRule({
   watches: 'service',
   check: ({ status }, { for_s }) =>
     status.sources
-      .filter(({ matched, trouble }) => trouble !== null || matched === 0)
+      .filter(({ state, matched, trouble }) => state !== 'restarting' && (trouble !== null || matched === 0))
       .map(({ description, trouble }) => ({
         evidence: description,
         summary: trouble ?? `Nothing matches ${description}.`,

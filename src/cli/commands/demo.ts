@@ -18,6 +18,7 @@ export function demo(flags: Flags): Promise<void> {
   };
   return runService({ ...settings, ...demoStoreOf(settings), ...unheard }, (log, clock) => {
     log.info({}, demoHint(settings));
-    return Promise.resolve({ sources: [new DemoSource(clock)], descriptions: ['a simulated pipeline'] });
+    const source = new DemoSource(log, clock);
+    return Promise.resolve({ sources: [source], descriptions: [source.state.description] });
   });
 }

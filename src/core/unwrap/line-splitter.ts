@@ -4,6 +4,7 @@ import { RuntimeCuts } from './runtime-cuts.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
+const SLICE_BYTES = 4096;
 
 /** A megabyte of very short lines would be a gigabyte of events. */
 export const MOST_LINES_AT_ONCE = 8192;
@@ -78,6 +79,12 @@ export function* withFewLines(bytes: Buffer): Generator<Buffer> {
     if (++lines % MOST_LINES_AT_ONCE === 0) yield bytes.subarray(start, (start = end + 1));
   }
   if (start < bytes.length) yield bytes.subarray(start);
+}
+
+/** Cuts bytes into slices that take about a millisecond to read. */
+export function* slicesOf(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0; start < bytes.length; start += SLICE_BYTES)
+    yield bytes.subarray(start, start + SLICE_BYTES);
 }
 
 /** Between two frames of a bar if possible, and otherwise between two characters and outside any secret. */

@@ -1,4 +1,5 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import type { PodIdentity } from '../../core/model/events.js';
 import { SECOND } from '../../core/model/units.js';
 import type { Clock } from '../../runtime/clock.js';
@@ -34,13 +35,13 @@ export async function createSources(
   const isPipe = (path: string): boolean =>
     path === STANDARD_INPUT || (existsSync(path) && statSync(path).isFIFO());
   const files = paths.filter((path) => !isPipe(path));
-  const sources: Source[] = paths
-    .filter(isPipe)
-    .map(
-      (path) => new PipeSource(path, path === STANDARD_INPUT ? process.stdin : createReadStream(path), clock),
-    );
+  const inWords = (path: string): string => (path === STANDARD_INPUT ? 'standard input' : path);
+  const sources: Source[] = paths.filter(isPipe).map((path) => {
+    const open = (): Readable => (path === STANDARD_INPUT ? process.stdin : createReadStream(path));
+    return new PipeSource(inWords(path), open, log, clock);
+  });
   if (files.length > 0) sources.push(new FileSource(files, log, clock));
-  const descriptions = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
+  const descriptions = paths.map(inWords);
 
   if (settings.from_index !== undefined) {
     const { configuredIndex } = await import('./search-index/configured-index.js');

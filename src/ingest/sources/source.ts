@@ -1,9 +1,11 @@
+import { messageOf, StagewatchError } from '../../core/model/errors.js';
 import type { PodIdentity } from '../../core/model/events.js';
 import type { Json } from '../../core/model/json.js';
 import type { Line, Origin } from '../../core/model/lines.js';
 import type { Notice } from '../../core/model/statements.js';
 import type { Unpacking } from '../../core/unwrap/exports/layer.js';
 import type { Receipt } from '../../storage/journal.js';
+import type { Supervisor } from './supervisor.js';
 
 /** A text with an end: a file, or standard input. Its chunks are UTF-8. */
 export interface Input {
@@ -21,14 +23,15 @@ export interface Input {
 
 /** Something that goes on giving lines until it is stopped. */
 export interface Source {
+  /** If it throws, it leaves nothing running, and is called again. */
   follow(intake: Intake, stop: AbortSignal): Promise<void>;
-  /** Given by the sources that look for their streams, and so can come up empty. */
-  readonly state?: SourceState;
+  readonly state: SourceState;
+  readonly supervisor: Supervisor;
 }
 
 export interface SourceState {
   description: string;
-  /** How many pods or files match; null until that is known. */
+  /** How many pods or files match; null until that is known, and for a pipe. */
   matched: number | null;
   /** Logs that are being read. */
   streams: number;
@@ -54,6 +57,13 @@ export interface CommitNotes {
   keys?: Set<string> | undefined;
   /** The lines were written no later than this, as a file's modification time says. */
   writtenBy?: number | undefined;
+}
+
+/** A feed has taken lines that it cannot commit. Its log must be read again, with a new feed, from the last cursor. */
+export class BrokenFeed extends StagewatchError {
+  constructor(cause: unknown) {
+    super('unavailable', messageOf(cause), { cause });
+  }
 }
 
 interface Feed {

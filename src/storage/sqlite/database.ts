@@ -1,11 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
-import { codeOf, messageOf, StagewatchError } from '../../core/model/errors.js';
+import { StagewatchError } from '../../core/model/errors.js';
 import { SECOND } from '../../core/model/units.js';
 import { DEFAULT_UPGRADE } from '../migrations/index.js';
 import type { Upgrade } from '../migrations/migration.js';
 import { nextStep, upgradeDatabase } from '../migrations/sqlite.js';
+import { translated } from './faults.js';
+import { isReadOnly, openReadOnly, pathOf, temporaryCopy } from './read-only.js';
 
 /** "SWCH", so that another program's file is never taken for ours. */
 const APPLICATION_ID = 0x53574348;
@@ -77,11 +79,7 @@ export function openDatabase(path: string, options: Partial<Upgrade> = {}): Data
         database.pragma('journal_mode = WAL');
         database.transaction(() => isNew() && create(database, upgrade)).immediate();
       }
-      if (database.pragma('application_id', { simple: true }) !== APPLICATION_ID)
-        throw new StagewatchError(
-          'bad_input',
-          `${path} is not a stagewatch store. Choose another --data-dir.`,
-        );
+      refuseForeign(database, path);
       database.pragma('synchronous = FULL');
       upgradeDatabase(database, upgrade);
       database.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
@@ -93,37 +91,40 @@ export function openDatabase(path: string, options: Partial<Upgrade> = {}): Data
   });
 }
 
+/** The same, but a store that cannot be changed is opened too. If that is an older one, a temporary copy of it is upgraded. */
+export function openForQueries(path: string): Database {
+  if (!isReadOnly(path)) return openDatabase(path);
+  return translated(path, () => {
+    const database = openReadOnly(path, BUSY_TIMEOUT_MS);
+    refuseForeign(database, path);
+    if (nextStep(database, DEFAULT_UPGRADE) === null) return database;
+    database.close();
+    DEFAULT_UPGRADE.tell(`${path} is read-only and needs an upgrade, so a temporary copy is used.`);
+    return openDatabase(temporaryCopy(path)).exec('PRAGMA query_only = ON');
+  });
+}
+
+function refuseForeign(database: Database, path: string): void {
+  if (database.pragma('application_id', { simple: true }) !== APPLICATION_ID)
+    throw new StagewatchError('bad_input', `${path} is not a stagewatch store. Choose another --data-dir.`);
+}
+
 function create(database: Database, upgrade: Upgrade): void {
   database.exec(SCHEMA);
   for (let step; (step = nextStep(database, upgrade));) step.run();
 }
 
-/** Runs `work`, and turns what SQLite or the file system throws into an error that says what to do. */
-export function translated<Result>(path: string, work: () => Result): Result {
-  try {
-    return work();
-  } catch (cause) {
-    const code = codeOf(cause);
-    if (code === null) throw cause;
-    if (/^SQLITE_(?:BUSY|FULL|IOERR)|^ENOSPC/.test(code)) {
-      const fix = code.includes('BUSY')
-        ? 'Wait for the process that is writing to it.'
-        : 'Free some space on its disk.';
-      throw new StagewatchError('unavailable', `Cannot use ${path}: ${messageOf(cause)}. ${fix}`, { cause });
-    }
-    const fix =
-      code === 'ERR_DLOPEN_FAILED'
-        ? 'After a change of Node, run `npm rebuild better-sqlite3`.'
-        : 'Choose a writable folder with --data-dir.';
-    throw new StagewatchError('bad_input', `Cannot use ${path} as a store: ${messageOf(cause)}. ${fix}`, {
-      cause,
-    });
-  }
+/** Reads every page, which takes seconds for each gigabyte, and throws if one is damaged. */
+export function checkPages(database: Database): void {
+  translated(pathOf(database), () => {
+    if (database.pragma('quick_check(1)', { simple: true }) !== 'ok')
+      throw new Sqlite.SqliteError('database disk image is malformed', 'SQLITE_CORRUPT');
+  });
 }
 
 /** One transaction, which takes the write lock at once. */
 export function atomically(database: Database, work: () => void): void {
-  translated(database.name, () => database.transaction(work).immediate());
+  translated(pathOf(database), () => database.transaction(work).immediate());
 }
 
 /**

@@ -6,7 +6,8 @@ import type { Clock } from '../../runtime/clock.js';
 import { sizeOf, type Tracer } from '../../runtime/tracing.js';
 import { type Commit, isBulk, type Journal } from '../journal.js';
 import { queueEvaluations } from './alert-journal.js';
-import { atomically, translated, written } from './database.js';
+import { atomically, written } from './database.js';
+import { translated } from './faults.js';
 
 export interface JournalContext {
   clock: Clock;

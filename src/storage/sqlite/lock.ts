@@ -1,7 +1,7 @@
 import Sqlite from 'better-sqlite3';
 import { codeOf, StagewatchError } from '../../core/model/errors.js';
 import type { Clock } from '../../runtime/clock.js';
-import { translated } from './database.js';
+import { translated } from './faults.js';
 
 /** A service that was told to stop may take this long over it. */
 const TIMEOUT_MS = 8000;

@@ -5,7 +5,8 @@ import { spokenBytes } from '../../core/model/wording.js';
 import type { Backlog, Outbox } from '../journal.js';
 import type { Refusal } from '../store.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
-import { atomically, translated, written } from './database.js';
+import { atomically, written } from './database.js';
+import { translated } from './faults.js';
 
 /** Small batches are sent together, up to about this size. */
 const SHIPMENT_BYTES = 2 * 1024 * 1024;

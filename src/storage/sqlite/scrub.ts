@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { maskStoredText } from '../../core/parse/stored-secrets.js';
-import { atomically, translated } from './database.js';
+import { atomically } from './database.js';
+import { translated } from './faults.js';
 
 /** Events are masked through the store, which knows their order. */
 const TEXT_COLUMNS = `

@@ -21,7 +21,9 @@ import type {
   StageFilter,
   Store,
 } from '../store.js';
-import { translated } from './database.js';
+import { checkPages } from './database.js';
+import { refuseIfDamaged, translated } from './faults.js';
+import { pathOf } from './read-only.js';
 import { removeSubmission } from './removal.js';
 import { expire } from './retention.js';
 import { addTallying, sqlOf, stageTallies } from './tallies.js';
@@ -47,7 +49,7 @@ export class SqliteStore implements Store {
     private readonly database: Database,
     clock?: Clock,
   ) {
-    this.location = database.name;
+    this.location = pathOf(database);
     this.writer = new SqliteWriter(database, clock);
     addTallying(database);
     database.function('in_time', () => this.checkSearchTime());
@@ -69,7 +71,12 @@ export class SqliteStore implements Store {
   }
 
   async ping(): Promise<void> {
+    refuseIfDamaged(this.location);
     await this.select('SELECT 1 FROM dossiers', [], 'LIMIT 1');
+  }
+
+  checkPages(): Promise<void> {
+    return this.attempt(() => checkPages(this.database));
   }
 
   submissionRecord(key: string): Promise<SubmissionRecord | null> {

@@ -1,8 +1,10 @@
+import { statSync } from 'node:fs';
 import { Piscina } from 'piscina';
 import { StagewatchError } from '../../core/model/errors.js';
 import { MINUTE, SECOND } from '../../core/model/units.js';
 import type { Storage } from '../open.js';
 import type { Store } from '../store.js';
+import { noteDamage, refuseIfDamaged } from './faults.js';
 import type { Parts } from './parts.js';
 import { SqliteStore } from './store.js';
 import type { Answer, Call, ThreadData } from './thread.js';
@@ -31,18 +33,18 @@ const IS_QUICK: Record<Exclude<keyof Store, 'location'>, boolean> = {
   eventsAfter: false,
   stageTallies: false,
 };
+/** Damage to a larger file is noticed when a statement meets it, or by `doctor`. */
+const CHECKED_AT_START_BYTES = 100e6;
 const QUERY_THREADS = 3;
 const SEARCH_LIMIT_MS = 10 * SECOND;
 
 /** Threads that have a connection each. They start when they are needed, and end when they are not. */
 class Threads {
   private readonly pool: Piscina<Call, Answer>;
+  private readonly path: string;
 
-  constructor(
-    workerData: ThreadData,
-    maxThreads: number,
-    private readonly onDamage: (why: string) => void,
-  ) {
+  constructor(workerData: ThreadData, maxThreads: number) {
+    this.path = workerData.path;
     this.pool = new Piscina({
       filename: new URL('./sqlite-thread.js', import.meta.url).href,
       workerData,
@@ -64,21 +66,20 @@ class Threads {
   }
 
   private async call(call: Call): Promise<unknown> {
+    if (call.part !== 'store' || call.method === 'write') refuseIfDamaged(this.path);
     const { value, failure } = await this.pool.run(call);
     if (failure === undefined) return value;
-    if (failure.fault === 'damaged') this.onDamage(failure.message);
+    if (failure.fault === 'damaged') noteDamage(this.path, failure.message);
     throw new StagewatchError(failure.fault, failure.message);
   }
 }
 
 /** Moves all but the quick methods of the embedded store to threads. */
-export function withQueryThreads(store: Store, onDamage: (why: string) => void = () => undefined): Store {
+export function withQueryThreads(store: Store): Store {
   if (!(store instanceof SqliteStore)) return store;
-  const threads = new Threads(
-    { path: store.location, searchLimitMs: SEARCH_LIMIT_MS },
-    QUERY_THREADS,
-    onDamage,
-  );
+  // What it finds is remembered, and the service reports it as it runs.
+  if (statSync(store.location).size <= CHECKED_AT_START_BYTES) store.checkPages().catch(() => undefined);
+  const threads = new Threads({ path: store.location, searchLimitMs: SEARCH_LIMIT_MS }, QUERY_THREADS);
   const methods = Object.keys(IS_QUICK) as (keyof typeof IS_QUICK)[];
   threads.take(
     'store',
@@ -91,11 +92,10 @@ export function withQueryThreads(store: Store, onDamage: (why: string) => void =
 /** One thread makes all the journal's writes, in the order that they are asked for. */
 export function withThreads(storage: Storage, outboxBytes: number): Storage {
   const { local, journal, alertJournal, outbox } = storage;
-  const onDamage = (why: string): void => void (storage.damage ??= why);
-  const writer = new Threads({ path: local.location, ...(outbox && { outboxBytes }) }, 1, onDamage);
+  const writer = new Threads({ path: local.location, ...(outbox && { outboxBytes }) }, 1);
   writer.take('journal', journal, ['write', 'tidy']);
   writer.take('alertJournal', alertJournal, ['decide', 'postpone', 'remove']);
   if (outbox !== null) writer.take('outbox', outbox, ['settle']);
-  withQueryThreads(local, onDamage);
+  withQueryThreads(local);
   return storage;
 }

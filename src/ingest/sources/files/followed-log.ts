@@ -2,6 +2,7 @@ import { codeOf, StagewatchError } from '../../../core/model/errors.js';
 import { MINUTE } from '../../../core/model/units.js';
 import type { Clock } from '../../../runtime/clock.js';
 import { unreadable } from '../../../runtime/text-files.js';
+import type { Turns } from '../../../runtime/turns.js';
 import type { DocumentFeed, Intake } from '../source.js';
 import { livePathOf, oldestFirst, podOfPath } from './file-names.js';
 import { neighboursOf } from './neighbours.js';
@@ -21,19 +22,26 @@ const HANDOVER_MS = 1000;
 const LONGEST_HANDOVER_MS = 5000;
 const MOST_PARTS = 100;
 const MOST_SAVED_CHARS = 256 * 1024;
+/** A first poll may find more than its files' sizes say, as in a gzip. It counts as this much larger, so that live lines go first. */
+const FIRST_POLL_BYTES = 64 * 1024;
 
 export interface FileContext {
   intake: Intake;
   clock: Clock;
   stop: AbortSignal;
+  /** The logs are polled in turns. */
+  turns: Turns;
   onFault: (error: StagewatchError) => void;
 }
 
-function sinkInto(feed: () => DocumentFeed, commit: () => Promise<void>, stop: AbortSignal): Sink {
+function sinkInto(feed: () => DocumentFeed, commit: () => Promise<void>, { stop, turns }: FileContext): Sink {
   return {
     push: (text, cut) => feed().push(text, cut),
-    // Reading a large document again after a restart is cheaper than saving it with each chunk.
-    commit: () => (feed().heldChars() > MOST_SAVED_CHARS ? Promise.resolve() : commit()),
+    commit: async () => {
+      // Reading a large document again after a restart is cheaper than saving it with each chunk.
+      if (feed().heldChars() <= MOST_SAVED_CHARS) await commit();
+      await turns.giveWay();
+    },
     stop,
   };
 }
@@ -54,31 +62,42 @@ export class FollowedLog {
   /** The service was away, and the current part has not been found since. */
   private isUnaccounted: boolean;
   private restedAt = 0;
+  private wasPolled = false;
 
   constructor(
     readonly path: string,
     private readonly context: FileContext,
   ) {
-    const { intake, stop } = context;
+    const { intake } = context;
     this.name = LOG_PREFIX + path;
     this.parts = ((intake.cursor(this.name) ?? []) as Mark[]).map((mark) => new Part(mark));
     this.isUnaccounted = this.current?.mark.isOver === false;
     this.sink = sinkInto(
       () => this.feed,
       () => this.commit(),
-      stop,
+      context,
     );
   }
 
   get inodes(): string[] {
-    return this.parts.map(({ mark }) => mark.inode);
+    return [...this.parts.map(({ mark }) => mark.inode), ...this.waiting.keys()];
+  }
+
+  /** About how many bytes a poll of these files has to read. */
+  backlogIn(files: FoundFile[]): number {
+    const unread = files.map(({ stats }) => {
+      const inode = inodeOf(stats);
+      const read = this.parts.findLast(({ mark }) => mark.inode === inode)?.mark.offset ?? 0;
+      return this.settled.get(inode) === shapeOf(stats) ? 0 : Math.max(0, stats.size - read);
+    });
+    return unread.reduce((sum, bytes) => sum + bytes, this.wasPolled ? 0 : FIRST_POLL_BYTES);
   }
 
   /** Whether a file that has the inode of one of its parts is that part, and no newcomer that was given the number. */
   async owns(found: FoundFile): Promise<boolean> {
     const inode = inodeOf(found.stats);
     const part = this.parts.findLast(({ mark }) => mark.inode === inode);
-    if (part === undefined) return false;
+    if (this.waiting.has(inode) || part === undefined) return this.waiting.has(inode);
     if (part.file !== null || this.settled.get(inode) === shapeOf(found.stats)) return true;
     const file = await OpenFile.at(found.path, this.context.clock).catch(() => null);
     if (file === null) return false;
@@ -87,12 +106,15 @@ export class FollowedLog {
       .then(() => part.foundIn(file))
       .catch(() => null);
     await file.close();
+    // A poll may have opened it meanwhile.
+    if (part.isOpen) return part.mark.inode === inode;
     if (likeness !== 'whole') part.mark.inode = '';
     return likeness === 'whole';
   }
 
   /** Reads what is new. `files` are those of its own that the user's paths match. */
   async poll(files: FoundFile[], mayStayOpen: boolean): Promise<void> {
+    this.wasPolled = true;
     for (const part of this.parts) {
       if (part.file === null) continue;
       const hasChanged = await this.guarded(part.file, () => part.readOn(this.sink));
@@ -281,7 +303,7 @@ export class FollowedLog {
         sinkInto(
           () => feed,
           () => feed.commit(null),
-          stop,
+          this.context,
         ),
       ),
     );

@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
-import { type LineHandler, LineSplitter } from '../../../core/unwrap/line-splitter.js';
+import { type LineHandler, LineSplitter, slicesOf } from '../../../core/unwrap/line-splitter.js';
+import { eachInSlices } from '../../../runtime/turns.js';
 import { withoutBom } from './decoding.js';
 import type { OpenFile } from './open-file.js';
 import { shapeOf } from './paths.js';
@@ -82,7 +83,9 @@ export class Part {
     const splitter = new LineSplitter(sink.push);
     const trail = new Trail(mark.offset, ...ends);
     for await (const chunk of file.chunksFrom(mark.offset)) {
-      splitter.push(trail.end === 0 ? withoutBom(chunk) : chunk);
+      await eachInSlices(slicesOf(trail.end === 0 ? withoutBom(chunk) : chunk), (slice) =>
+        splitter.push(slice),
+      );
       trail.add(chunk, splitter.held);
       Object.assign(mark, trail.at(trail.end - splitter.held), { length: Math.max(mark.length, trail.end) });
       this.unfinished = splitter.held === 0 ? null : { splitter, mark: trail.at(trail.end) };

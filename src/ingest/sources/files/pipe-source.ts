@@ -1,21 +1,30 @@
 import { addAbortSignal, type Readable } from 'node:stream';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
 import type { Clock } from '../../../runtime/clock.js';
-import type { Intake, Source } from '../source.js';
+import type { Log } from '../../../runtime/log.js';
+import type { Intake, Source, SourceState } from '../source.js';
+import { Supervisor } from '../supervisor.js';
 import { decoded } from './decoding.js';
 
 const QUIET_MS = 700;
 
 /** Follows standard input or a named pipe. Neither can be read again, so nothing is taken up after a restart. */
 export class PipeSource implements Source {
+  readonly state: SourceState;
+  readonly supervisor: Supervisor;
+
   constructor(
-    private readonly name: string,
-    private readonly pipe: Readable,
+    description: string,
+    private readonly open: () => Readable,
+    log: Log,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    this.state = { description, matched: null, streams: 1, trouble: null };
+    this.supervisor = new Supervisor(log, clock);
+  }
 
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
-    const name = `pipe:${this.name}:${this.clock.now()}`;
+    const name = `pipe:${this.state.description}:${this.clock.now()}`;
     const feed = intake.document(name, true);
     const splitter = new LineSplitter((text, cut) => feed.push(text, cut));
     let lastReadAt = this.clock.now();
@@ -28,7 +37,7 @@ export class PipeSource implements Source {
     }, QUIET_MS);
 
     try {
-      for await (const chunk of decoded(addAbortSignal(stop, this.pipe))) {
+      for await (const chunk of decoded(addAbortSignal(stop, this.open()))) {
         splitter.push(chunk);
         await commit();
         lastReadAt = this.clock.now();

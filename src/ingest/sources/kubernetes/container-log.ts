@@ -5,7 +5,7 @@ import { messageOf } from '../../../core/model/errors.js';
 import type { Clock } from '../../../runtime/clock.js';
 import type { Log } from '../../../runtime/log.js';
 import { backOffMs, isStopped, Wakeup } from '../../../runtime/waiting.js';
-import type { Intake, StreamFeed } from '../source.js';
+import { BrokenFeed, type Intake, type StreamFeed } from '../source.js';
 import { type Cluster, ClusterError, type Query, SilenceError } from './cluster.js';
 import {
   type LogCursor,
@@ -109,6 +109,7 @@ export class ContainerLog {
         failures = 0;
       } catch (error) {
         if (isStopped(stop)) return;
+        if (error instanceof BrokenFeed) throw error;
         if (error instanceof SilenceError) {
           failures = 0;
           continue;

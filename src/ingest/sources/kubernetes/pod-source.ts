@@ -1,10 +1,12 @@
+import { setMaxListeners } from 'node:events';
 import type { V1Pod } from '@kubernetes/client-node';
-import { messageOf, StagewatchError } from '../../../core/model/errors.js';
+import { StagewatchError } from '../../../core/model/errors.js';
 import { SECOND } from '../../../core/model/units.js';
 import { spokenSeconds } from '../../../core/model/wording.js';
 import type { Clock } from '../../../runtime/clock.js';
 import type { Log } from '../../../runtime/log.js';
 import type { Intake, Source, SourceState } from '../source.js';
+import { Supervisor } from '../supervisor.js';
 import { Cluster, ClusterError } from './cluster.js';
 import {
   ContainerLog,
@@ -26,6 +28,7 @@ export interface PodOptions extends PodNaming {
 
 /** Follows every container of the pods that match: those that are there, and those that come. */
 export class PodSource implements Source {
+  readonly supervisor: Supervisor;
   private readonly cluster: Cluster;
   private pods: FollowedPods | null = null;
 
@@ -35,6 +38,7 @@ export class PodSource implements Source {
     private readonly clock: Clock,
   ) {
     this.cluster = new Cluster(options.namespace, clock);
+    this.supervisor = new Supervisor(log, clock);
   }
 
   get description(): string {
@@ -61,8 +65,11 @@ export class PodSource implements Source {
     }
   }
 
-  async follow(intake: Intake, stop: AbortSignal): Promise<void> {
+  async follow(intake: Intake, outerStop: AbortSignal): Promise<void> {
     const { cluster, options, log, clock } = this;
+    const ended = new AbortController();
+    const stop = AbortSignal.any([outerStop, ended.signal]);
+    setMaxListeners(0, stop);
     const context = {
       cluster,
       intake,
@@ -72,15 +79,17 @@ export class PodSource implements Source {
       stop,
       streams: { free: options.maxStreams },
     };
-    const pods = new FollowedPods(context, options.pendingLimitMs);
+    const pods = new FollowedPods(context, options.pendingLimitMs, this.supervisor);
     this.pods = pods;
-    const watching = watchPods(context, options.selector, pods);
-    while (!stop.aborted) {
-      pods.reportSilentPods();
-      await clock.sleep(SECOND, stop);
-    }
-    await watching;
-    await pods.settled();
+    const reporting = async (): Promise<void> => {
+      for (; !stop.aborted; await clock.sleep(SECOND, stop)) pods.reportSilentPods();
+    };
+    const loops = [watchPods(context, options.selector, pods), reporting()];
+    await Promise.race(loops).finally(async () => {
+      ended.abort();
+      await Promise.allSettled(loops);
+      await pods.settled();
+    });
   }
 }
 
@@ -96,6 +105,7 @@ class FollowedPods {
   constructor(
     private readonly context: PodContext,
     private readonly pendingLimitMs: number,
+    private readonly supervisor: Supervisor,
   ) {}
 
   get state(): Omit<SourceState, 'description'> {
@@ -183,11 +193,13 @@ class FollowedPods {
     this.logs.get(name)?.update(pod, isGone);
     if (this.logs.has(name) || this.tasks.has(name)) return;
     const isDone = (this.context.intake.cursor(name) as InstanceCursor | undefined)?.isDone === true;
-    const log = isDone ? null : new ContainerLog(pod, container, instance, this.context);
-    this.logs.set(name, log);
-    if (log === null) return;
-    if (isGone) log.update(pod, isGone);
+    this.logs.set(name, null);
+    if (isDone) return;
     this.start(name, async () => {
+      const latest = this.pods.get(pod.metadata?.uid ?? '');
+      const log = new ContainerLog(latest ?? pod, container, instance, this.context);
+      this.logs.set(name, log);
+      if (isGone || latest === undefined) log.update(pod, true);
       await log.run();
       this.logs.set(name, null);
     });
@@ -199,12 +211,16 @@ class FollowedPods {
     this.logs.set(name, null);
     const { intake, naming } = this.context;
     if (intake.cursor(name) !== undefined) return;
-    const feed = intake.stream(name, originOf(pod, null, naming));
-    feed.notice({ kind: 'pod_status', state, reason, exit_code: null }, text, time, 'status');
-    feed.end(false);
-    this.start(name, () =>
-      feed.commit({ read: null, isDone: true, pod: pod.metadata?.name ?? '' } satisfies InstanceCursor),
-    );
+    this.start(name, () => {
+      const feed = intake.stream(name, originOf(pod, null, naming));
+      feed.notice({ kind: 'pod_status', state, reason, exit_code: null }, text, time, 'status');
+      feed.end(false);
+      return feed.commit({
+        read: null,
+        isDone: true,
+        pod: pod.metadata?.name ?? '',
+      } satisfies InstanceCursor);
+    });
   }
 
   /** A log that we were reading belongs to a pod that the list no longer has. */
@@ -228,12 +244,7 @@ class FollowedPods {
   }
 
   private start(name: string, task: () => Promise<void>): void {
-    const { log, stop } = this.context;
-    const running = task().catch((error: unknown) => {
-      // The next listing starts it again, from its last commit.
-      this.logs.delete(name);
-      if (!stop.aborted) log.error({ stream: name, err: error }, `Reading a log failed: ${messageOf(error)}`);
-    });
+    const running = this.supervisor.run(name, task, this.context.stop);
     this.tasks.set(
       name,
       running.finally(() => this.tasks.delete(name)),
