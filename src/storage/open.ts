@@ -51,7 +51,10 @@ export function journalPath(settings: StorageSettings): string {
 }
 
 /** For a one-off command. Where there is no `existing` store, an empty one stands in and nothing is created. */
-export async function openStore(settings: StorageSettings & { read_only?: boolean }, which: 'existing' | 'create'): Promise<Store> {
+export async function openStore(
+  settings: StorageSettings & { read_only?: boolean },
+  which: 'existing' | 'create',
+): Promise<Store> {
   const remote = await remoteStore(settings);
   if (remote !== null) return remote;
   const path = embeddedPath(settings);

@@ -23,7 +23,7 @@ async function recordsAfter(bytes, cuts) {
     journal,
     counters: new IngestCounters(),
     clock,
-    stop: null,
+    stop: new AbortController().signal,
   });
 
   let feed = intake.document('log', true);
@@ -40,8 +40,8 @@ async function recordsAfter(bytes, cuts) {
   await feed.commit(offset);
 
   const rows = (sql) => database.prepare(sql).all();
-  const observations = rows('SELECT dossier FROM dossiers ORDER BY key').flatMap(
-    ({ dossier }) => JSON.parse(dossier).sightings,
+  const observations = rows('SELECT key FROM dossiers ORDER BY key').flatMap(
+    ({ key }) => writer.submissionRecord(key).observations,
   );
   const records = {
     events: rows('SELECT id, kind, submission, stage, message, rest FROM events ORDER BY id'),

@@ -207,3 +207,35 @@ test('mask leaves no secret in any document', async () => {
   const documents = JSON.stringify(await search('GET', `/${prefix}-*/_search?size=1000`));
   expect([documents.includes('[masked]'), documents.includes(SECRET)]).toEqual([true, false]);
 });
+
+test.concurrent(
+  'a line writes only the facts that it changes, and a new writer writes them all',
+  async () => {
+    const prefix = uniqueName();
+    const steps = Array.from(
+      { length: 8 },
+      (_, at) => `Running pipeline stage S${at}\nPipeline stage S${at} completed in 1.00s\n`,
+    );
+    const text = converted('a-v1', 9) + steps.join('');
+    const failure = (count) =>
+      "Failed to get response for submission a_v1: ('http://a-v1.invalid/', 'timeout')\n".repeat(count);
+    const writes = async () =>
+      (await search('GET', `/${prefix}-facts/_stats/indexing`))._all.primaries.indexing.index_total;
+    const facts = async () =>
+      (await search('GET', `/${prefix}-facts/_search?size=100&sort=event.id`)).hits.hits.map(
+        ({ _source }) => ({
+          ..._source,
+          event: { ..._source.event, ingested: null },
+        }),
+      );
+    const store = open(prefix);
+    await written(store, text + failure(1));
+    const first = await writes();
+    await written(store, text + failure(2));
+    const [second, afterChanges] = [await writes(), await facts()];
+    expect([first > 10, second - first <= 3]).toEqual([true, true]);
+
+    await written(open(prefix), text + failure(2));
+    expect([(await writes()) - second > 7, await facts()]).toEqual([true, afterChanges]);
+  },
+);

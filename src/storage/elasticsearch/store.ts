@@ -57,6 +57,7 @@ export class ElasticsearchStore implements Store {
   private isReadable = false;
   /** The indices that were written since the last refresh. Null stands for all, since other processes write too. */
   private written: Set<string> | null = null;
+  private readonly factsWritten = new Map<string, number>();
   private refreshing: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -80,7 +81,7 @@ export class ElasticsearchStore implements Store {
   async write(batch: Batch): Promise<Refusal[]> {
     await this.prepare();
     const refusals = await this.writing((client) =>
-      new ElasticsearchWriter(client, this.indices, this.clock).write(batch),
+      new ElasticsearchWriter(client, this.indices, this.clock, this.factsWritten).write(batch),
     );
     for (const index of this.writtenBy(batch, refusals)) this.written?.add(index);
     return refusals;

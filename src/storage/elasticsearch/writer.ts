@@ -43,14 +43,17 @@ interface Held {
 }
 
 /** The writes that bring one submission up to date, in the order that they are sent. */
-interface Update {
+interface Operations {
   record: Operation[];
   facts: Operation[];
   cleanUp: Operation[];
 }
 
+type Update = Operations & { version: number };
+
 const MOST_RACES = 10;
 const MOST_RETIRED = 200;
+const MOST_REMEMBERED = 10_000;
 
 /** Every write is safe to repeat, and safe beside other writers. */
 export class ElasticsearchWriter {
@@ -58,6 +61,8 @@ export class ElasticsearchWriter {
     private readonly client: Client,
     private readonly indices: Indices,
     private readonly clock: Clock,
+    /** By key, the version of the record whose facts this process has written in full. The oldest is first. */
+    private readonly factsWritten: Map<string, number> = new Map(),
   ) {}
 
   async write(batch: Batch): Promise<Refusal[]> {
@@ -151,7 +156,7 @@ export class ElasticsearchWriter {
         const { key } = held.record;
         return { key, ...this.updateOf(held, arrivals.get(key) ?? [], now) };
       });
-      const send = (some: Update[], part: keyof Update): Promise<Settled> =>
+      const send = (some: Update[], part: keyof Operations): Promise<Settled> =>
         sendBulk(
           this.client,
           some.flatMap((update) => update[part]),
@@ -161,7 +166,14 @@ export class ElasticsearchWriter {
       const facts = await send(won, 'facts');
       await send(won, 'cleanUp');
       refusals.push(...written.refusals, ...facts.refusals);
-      for (const { key } of won) arrivals.delete(key);
+      const isWhole = written.refusals.length + facts.refusals.length + facts.conflicts.size === 0;
+      for (const { key, version } of won) {
+        arrivals.delete(key);
+        if (isWhole) this.factsWritten.set(key, version);
+      }
+      for (const oldest of this.factsWritten.keys())
+        if (this.factsWritten.size > MOST_REMEMBERED) this.factsWritten.delete(oldest);
+        else break;
     }
     return refusals;
   }
@@ -181,32 +193,43 @@ export class ElasticsearchWriter {
     });
   }
 
-  /** Facts are sent even when the submission record is as it was, since a crash may have come between the two. */
+  /**
+   * Where this process wrote all the facts of the stored record, only those that differ are sent. Otherwise all are,
+   * even when the record is as it was, since a crash may have come between a record and its facts.
+   */
   private updateOf({ record: before, unchanged }: Held, arrivals: Observation[], now: string): Update {
     const { key } = before;
     const target = { _index: this.indices.submissionRecords, _id: key };
-    const after = withObservations(before, arrivals);
+    const after = withinLimits(withObservations(before, arrivals));
+    const { version } = after;
+    const isWritten = this.factsWritten.get(key) === before.version && after !== before;
+    this.factsWritten.delete(key);
     const isSpent = isProvisional(key) && !hasEvidence(after);
-    if (isSpent && unchanged === null) return { record: [], facts: [], cleanUp: [] };
+    if (isSpent && unchanged === null) return { version, record: [], facts: [], cleanUp: [] };
 
     const source = { observations: arrivals };
     const { timeline, operations } = this.putFacts(after, source, now);
     const current = new Set(operations.map(({ id }) => id));
-    const former = after === before ? [] : allFacts(before, reconcile(before)).map(({ id }) => id);
-    const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former])].filter(
+    const earlier = after === before ? [] : this.putFacts({ ...before, version }, source, now).operations;
+    const former = new Map(earlier.map(({ id, lines }) => [id, lines]));
+    const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former.keys()])].filter(
       (id) => !current.has(id),
     );
     const document: SubmissionDocument = {
       key,
       active: lastActivityOf(timeline) ?? Date.parse(now),
       running: timeline.submission.running.length > 0,
-      dossier: toStored({ ...withinLimits(after), retired }),
+      dossier: toStored({ ...after, retired }),
     };
     const put = unchanged === null ? { create: target } : { index: { ...target, ...unchanged } };
     const drop = (id: string): Operation => operation(source, { delete: this.factTarget(id, after) });
     return {
+      version,
       record: after === before ? [] : [operation(source, put, document)],
-      facts: [...operations, ...retired.map(drop)],
+      facts: [
+        ...operations.filter(({ id, lines }) => !isWritten || former.get(id) !== lines),
+        ...retired.filter((id) => !isWritten || former.has(id)).map(drop),
+      ],
       cleanUp: isSpent ? [operation(source, { delete: target })] : [],
     };
   }

@@ -9,7 +9,13 @@ import { Badge, When } from './marks.js';
 
 const ICONS: Record<Alert['severity'], IconName> = { critical: 'error', warning: 'warning', info: 'info' };
 
-const HEALTH_RULES = new Set<Alert['rule']>(['gap', 'backlog', 'unknown_lines', 'no_input', 'source_stopped']);
+const HEALTH_RULES = new Set<Alert['rule']>([
+  'gap',
+  'backlog',
+  'unknown_lines',
+  'no_input',
+  'source_stopped',
+]);
 
 interface ListProps {
   alerts: Alert[];

@@ -7,7 +7,8 @@ import type { Engine } from '../../../core/read/stream-reader.js';
 import type { Clock } from '../../../runtime/clock.js';
 import type { Log } from '../../../runtime/log.js';
 import { repeat } from '../../../runtime/waiting.js';
-import type { Intake, Source, SourceState } from '../source.js';
+import { BrokenFeed, type Intake, type Source, type SourceState } from '../source.js';
+import { Supervisor } from '../supervisor.js';
 import { streamsIn } from './indexed-lines.js';
 import { IndexedStreams } from './indexed-streams.js';
 import type { LogIndex, Period } from './log-index.js';
@@ -41,16 +42,19 @@ const SURVEY_MS = MINUTE;
  */
 export class IndexSource implements Source {
   readonly state: SourceState;
+  readonly supervisor: Supervisor;
   private watches = new Map<string, Watch>();
   private surveyAt = 0;
 
   constructor(private readonly context: IndexSourceContext) {
     this.state = { description: context.index.description, matched: null, streams: 0, trouble: null };
+    this.supervisor = new Supervisor(context.log, context.clock);
   }
 
   async follow(intake: Intake, stop: AbortSignal): Promise<void> {
     const { index, lateMs, clock } = this.context;
-    const streams = new IndexedStreams(intake, lateMs + 2 * SPAN_MS, clock);
+    const load = (): IndexedStreams => new IndexedStreams(intake, lateMs + 2 * SPAN_MS, clock);
+    let streams = load();
     const look = async (): Promise<void> => {
       try {
         if (clock.now() >= this.surveyAt) await this.survey(intake);
@@ -60,6 +64,7 @@ export class IndexSource implements Source {
       } catch (error) {
         // An index that is still to be made is looked for again, as a server that is away is.
         if (error instanceof StagewatchError) this.state.trouble = messageOf(error);
+        if (error instanceof BrokenFeed) streams = load();
         for (const watch of this.watches.values()) watch.counts = null;
         throw error;
       }
