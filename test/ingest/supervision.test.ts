@@ -87,12 +87,12 @@ test('a file that cannot be committed holds up no other, and loses no line', asy
 test("a live line is committed in the middle of another file's backlog", async () => {
   const [folder, clock, commits] = [temporaryFolder(), steppedClock(START), []];
   writeFileSync(join(folder, 'a.log'), `${'old '.repeat(500)}\n`.repeat(2000));
-  writeFileSync(join(folder, 'b.log'), 'first\n');
+  writeFileSync(join(folder, 'b.log'), '2026-01-01T00:00:00Z first\n');
   const source = new FileSource([folder], memoryLog(), clock);
   const { stop } = following(source, clock, async ([first]) => {
     if (first === undefined) return;
     commits.push(first.slice(0, 4));
-    if (commits.join().endsWith('firs,old ')) appendFileSync(join(folder, 'b.log'), 'live\n');
+    if (commits.at(-2) === 'firs') appendFileSync(join(folder, 'b.log'), 'live\n');
     await clock.step(200);
   });
   await eventually(() => expect(commits).toContain('live'));
