@@ -92,7 +92,7 @@ test("a live line is committed in the middle of another file's backlog", async (
   const { stop } = following(source, clock, async ([first]) => {
     if (first === undefined) return;
     commits.push(first.slice(0, 4));
-    if (commits.at(-2) === 'firs') appendFileSync(join(folder, 'b.log'), 'live\n');
+    if (commits.at(-2) === 'firs') appendFileSync(join(folder, 'b.log'), 'live line\n');
     await clock.step(200);
   });
   await eventually(() => expect(commits).toContain('live'));
