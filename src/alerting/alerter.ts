@@ -33,6 +33,8 @@ export interface AlerterContext {
 }
 
 const EVALUATIONS_AT_ONCE = 20;
+/** The pause after a round grows with the round's time, so that lines which come one at a time share an evaluation. */
+const PAUSE = { ratio: 20, mostMs: 200 };
 /** Running stages are checked every second, and less often where there are many: at this rate, but at least twice a minute. */
 const RUNNING_PER_SECOND = 20;
 /** Until its stream has been quiet this long, a stage may have ended in lines that are yet to be read. */
@@ -67,24 +69,26 @@ export class Alerter {
   async run(stop: AbortSignal): Promise<void> {
     const pause = (): Promise<void> => this.wakeup.wait(SECOND, stop);
     await Promise.all([
-      repeat('run the alert rules', () => this.round(), pause, this.context, stop),
+      repeat('run the alert rules', () => this.round(stop), pause, this.context, stop),
       this.incidentAlerts.run(stop),
     ]);
   }
 
-  private async round(): Promise<void> {
+  private async round(stop: AbortSignal): Promise<void> {
     const { alertJournal, changes, clock } = this.context;
     if (clock.now() >= this.due.sweep) await this.sweep(clock.now());
     const evaluations = alertJournal.evaluations(EVALUATIONS_AT_ONCE);
     if (evaluations.length === 0) return;
 
-    for (const { key } of evaluations) this.changedAt.set(key, clock.now());
+    const began = clock.now();
+    for (const { key } of evaluations) this.changedAt.set(key, began);
     const result = await this.evaluator.evaluate(evaluations);
     // Before the evaluations leave the queue, so that listeners hear of each at least once.
     changes.emit('timelines', result.timelines);
     await this.record(result.changes, evaluations);
     this.wakeup.notify();
-    await yieldTurn();
+    const isCaughtUp = evaluations.length < EVALUATIONS_AT_ONCE;
+    await (isCaughtUp ? clock.sleep(Math.min(PAUSE.mostMs, PAUSE.ratio * (clock.now() - began)), stop) : yieldTurn());
   }
 
   private async record(changed: Change[], evaluations: Evaluation[] = []): Promise<void> {

@@ -1,5 +1,4 @@
 import { availableParallelism } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { loadSettings } from '../../app/settings/load.js';
 import type { Settings } from '../../app/settings/schema.js';
@@ -85,8 +84,6 @@ class ParseWorker {
   }
 
   private parse(pages: Buffer): Promise<Uint8Array> {
-    // Both cores are busy from here on, so the garbage collector's own threads would only slow them.
-    if (this.worker === null) setFlagsFromString('--no-parallel-scavenge');
     this.worker ??= new Worker(new URL('./parse-thread.js', import.meta.url), {
       workerData: this.settings,
       resourceLimits: { maxYoungGenerationSizeMb: 24 },

@@ -37,9 +37,16 @@ export function inOrder(observations: Observation[]): Observation[] {
   return observations.sort((a, b) => compareText(identity(a), identity(b)));
 }
 
+/** Each line about a submission compares all its observations, and joining and hashing their names anew was most of that. */
+const identities = new WeakMap<Observation, string>();
+
 /** One event can open a run and be a notice too. */
-export function identity({ id, type }: Observation): string {
-  return type === 'run' || type === 'retracted' ? id : `${id} ${type}`;
+export function identity(observation: Observation): string {
+  const { id, type } = observation;
+  if (type === 'run' || type === 'retracted') return id;
+  let known = identities.get(observation);
+  if (known === undefined) identities.set(observation, (known = `${id} ${type}`));
+  return known;
 }
 
 /** A broken service can fail without end, and its submission record must stay small. */

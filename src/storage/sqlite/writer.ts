@@ -48,9 +48,12 @@ const STATEMENTS = {
   dropEvent: 'DELETE FROM events WHERE id = ?',
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
   keys: 'SELECT key FROM dossiers',
-  putSubmission: 'INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
+  // Where a row's other columns are as they were, updating its JSON alone leaves the pages of its indexes unwritten.
+  updateSubmission: 'UPDATE submissions SET submission = ? WHERE (key, time_ms, developer, model, status) IS (?, ?, ?, ?, ?)',
+  updateSummary: 'UPDATE summaries SET summary = ? WHERE (key, result, cause, owner, is_up) IS (?, ?, ?, ?, ?)',
+  putSubmission: 'INSERT OR REPLACE INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
-  putSummary: 'INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)',
+  putSummary: 'INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?)',
   dropSummary: 'DELETE FROM summaries WHERE key = ?',
   getStages: `SELECT ${STAGE_COLUMNS.join()} FROM stages WHERE key = ?`,
   putStage: `INSERT OR REPLACE INTO stages (${STAGE_COLUMNS.join()}) VALUES (${STAGE_COLUMNS.map(() => '?').join()})`,
@@ -139,9 +142,9 @@ export class SqliteWriter {
 
   private putRows(record: SubmissionRecord): Timeline | null {
     const { key } = record;
-    this.run.dropSubmission.run(key);
-    this.run.dropSummary.run(key);
     if (!hasEvidence(record)) {
+      this.run.dropSubmission.run(key);
+      this.run.dropSummary.run(key);
       this.putStages(key, []);
       return null;
     }
@@ -150,10 +153,10 @@ export class SqliteWriter {
     const { submission } = timeline;
     const { time, developer, model, status, cause, owner } = submission;
     if (!isProvisional(key)) {
-      this.run.putSubmission.run(key, sortTime(time), developer, model, status, JSON.stringify(submission));
+      this.putRow('Submission', [key, sortTime(time), developer, model, status], submission);
       const summary = summaryOf(timeline);
       const isUp = Number(summary.service !== null);
-      this.run.putSummary.run(key, summary.result, cause, owner, isUp, JSON.stringify(summary));
+      this.putRow('Summary', [key, summary.result, cause, owner, isUp], summary);
     }
     const shared = [model, status, ...OF_SUBMISSION.map((name) => submission[name])];
     const stages = factsOf(timeline, 'stage').map((fact) => {
@@ -162,6 +165,11 @@ export class SqliteWriter {
     });
     this.putStages(key, stages);
     return timeline;
+  }
+
+  private putRow(table: 'Submission' | 'Summary', columns: unknown[], body: object): void {
+    const json = JSON.stringify(body);
+    if (this.run[`update${table}`].run(json, ...columns).changes === 0) this.run[`put${table}`].run(...columns, json);
   }
 
   /** Writes only the rows that differ, since each is on a page of its own in the index by name. */
