@@ -61,7 +61,7 @@ export class ServiceAlerts {
     const isStarting = now - (this.firstCheck ??= now) < START_UP_MS;
     const over = firing.filter(({ body }) => !isStarting && !this.since.has(placeOf(body)));
     try {
-      await record([...raised, ...over.map((alert) => resolve(alert, 'It is no longer so.', now))]);
+      await record([...raised, ...over.map((alert) => resolve(alert, 'The problem has cleared.', now))]);
     } catch (error) {
       for (const alert of error instanceof StagewatchError
         ? raised.flatMap(({ notifications }) => notifications)
