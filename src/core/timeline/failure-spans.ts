@@ -57,14 +57,15 @@ export function countOnce(spans: Span[], lines: MergedFailure[]): Failures[] {
     spans.some(
       (span) => !streams.has(span.stream) && outranks(span.stream, some.first.stream) && overlap(span, some),
     );
+  const lastSpanned = spans.reduce((id, { last }) => (last.id > id ? last.id : id), '');
 
   return [
     ...spans
       .filter((span) => !isCopy(span, new Set([span.stream])))
       .sort((a, b) => secondsApart(b.first, a.first) || compareText(a.id, b.id)),
     ...lines
-      .filter((line) => !spans.some((span) => includesLine(span, line.first.id)))
-      .filter((line) => !isCopy(single(line), line.streams))
+      .filter(({ first: { id } }) => id > lastSpanned || !spans.some((span) => includesLine(span, id)))
+      .filter((line) => totals.size === 1 || !isCopy(single(line), line.streams))
       .map(single),
   ];
 }

@@ -82,9 +82,9 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
     ...labels.map(({ fields }) => fields),
     described,
   ]);
-  const spellings = [...statusLines, ...failureLines, ...labels, ...measured].flatMap(
-    (observation) => observation.submission_id ?? [],
-  );
+  const spellings = [...statusLines, ...failureLines, ...labels, ...measured]
+    .map((observation) => observation.submission_id ?? null)
+    .filter((id) => id !== null);
   const seenAt = [
     ...runs.map((run) => run.start),
     ...probes.map(({ result }) => result.time),
@@ -101,8 +101,10 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
       status,
       time:
         isoTime(parseTimestamp(textOrNull(header.timestamp) ?? '')) ??
-        seenAt.flatMap((time) => time ?? []).sort()[0] ??
-        null,
+        seenAt.reduce(
+          (first, time) => (first === null || (time !== null && time < first) ? time : first),
+          null,
+        ),
       time_to_deploy_s,
       ...describedBy(metadata),
       ...healthOf(runs, checks, totalOf(failures)),
