@@ -26,7 +26,7 @@ function tracebackLine(part: TracebackPart, source: string, startsWith: string, 
   };
 }
 
-const EXCEPTION_TYPE = String.raw`(?:\w{1,80}\.){0,8}(?:[A-Z]\w{0,80})?(?:Error|Exception|ExceptionGroup|Interrupt|Exit|Timeout)`;
+const EXCEPTION_TYPE = String.raw`(?:\w{1,80}\.){0,8}(?:_?[A-Z]\w{0,80})?(?:Error|Exception|ExceptionGroup|Interrupt|Exit|Timeout)`;
 const ExceptionType = token(
   'ExceptionType',
   guarded(
@@ -89,10 +89,25 @@ export const failureForms: Form[] = [
     },
   }),
   exception,
-  tracebackLine('start', String.raw`(?:Exception Group )?Traceback \(most recent call last\):`, 'ET', [
-    'Traceback (most recent call last):',
-    '  + Exception Group Traceback (most recent call last):',
-  ]),
+  tracebackLine(
+    'start',
+    String.raw`(?:Exception Group |\w{1,40} hit an exception: )?Traceback \(most recent call last\):`,
+    'DEST',
+    [
+      'Scheduler hit an exception: Traceback (most recent call last):',
+      'Traceback (most recent call last):',
+      '  + Exception Group Traceback (most recent call last):',
+    ],
+  ),
+  tracebackLine(
+    'ignored',
+    String.raw`Exception (?:ignored (?:in|on|while)\b|in thread [^(]{1,80}\(_report_usage_worker\))[^]*`,
+    'E',
+    [
+      'Exception ignored in: <function Converter.__del__ at 0x7f3a>',
+      'Exception in thread Thread-1 (_report_usage_worker):',
+    ],
+  ),
   tracebackLine('frame', String.raw`File "[^"]{1,1000}", line \d+[^]*`, 'F', [
     '  File "/app/convert.py", line 7, in load',
   ]),

@@ -4,6 +4,7 @@ import { jobForms } from './jobs.js';
 import type { Form } from './kit/form.js';
 import { Grammar } from './kit/grammar.js';
 import { kubectlForm } from './kubectl.js';
+import { modelServerForms } from './model-servers.js';
 import { pageForms } from './page.js';
 import { prefixes } from './prefixes.js';
 import { progressForm } from './progress.js';
@@ -22,6 +23,7 @@ export const builtInForms: readonly Form[] = [
   ...runForms,
   ...jobForms,
   bannerForm,
+  ...modelServerForms,
   ...stepForms,
   ...storageForms,
   ...serviceForms,

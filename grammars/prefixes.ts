@@ -19,9 +19,16 @@ const relayedJob: Prefix = {
 };
 
 const worker: Prefix = {
-  token: token('Worker', /\[rank\d+\]: ?|\(\w+ pid=\d+\) ?/, { startsWith: '[(' }),
+  token: token('Worker', /\[rank\d+\]: ?|\(\w[\w =]{0,60} pid=\d+(?:, ip=[\w.:]{1,45})?\) ?/, {
+    startsWith: '[(',
+  }),
   read: () => undefined,
-  examples: { '[rank0]: ': {}, '(EngineCore pid=12) ': {} },
+  examples: {
+    '[rank0]: ': {},
+    '(EngineCore pid=12) ': {},
+    '(VllmWorker rank=0 pid=9) ': {},
+    '(RayWorkerWrapper pid=9, ip=10.0.0.7) ': {},
+  },
 };
 
 const VERSIONED_ID = String.raw`[A-Za-z0-9][\w.-]{0,200}[_-]v\d+`;
@@ -60,14 +67,15 @@ const FIELD_AFTER_LEVEL = [
   `${BRACKETED}(?:${GAP}|(?![^]))`,
   `${NAME} +[-|] +`,
   String.raw`${LOGGER}(?::\d+)?: +(?! *\d+%)`,
-  String.raw`(?:root|__main__|[a-z_]+(?:\.[a-z_]+)+(?::\d+)?) +`,
-  String.raw`\d\d-\d\d ${CLOCK} +`,
+  String.raw`(?!torch\.compile )(?:root|__main__|[a-z_]+(?:\.[a-z_]+)+(?::\d+)?) +`,
+  String.raw`\d\d-\d\d ${CLOCK} +(?:\w{1,80}\.py:\d+\](?: |(?![^])))?`,
 ].join('|');
 const AFTER_LEVEL = `(?:${GAP}(?:${FIELD_AFTER_LEVEL}){0,4}|:(?:${LOGGER}:)?|(?![^]))`;
 const LOGGING = [
   `${CLOCK}:${LEVELS}:`,
   String.raw`\[?(?:${STAMP}|${CLOCK})\]?(?:${GAP}|:)(?:(?:${BRACKETED}|${NAME}|\d{1,7})(?:${GAP}|:)){0,3}?${LEVEL}${AFTER_LEVEL}`,
   `${LEVEL}${AFTER_LEVEL}`,
+  String.raw`\[${STAMP}(?: [A-Z_]{2,8}\d+){1,6}\](?: |(?![^]))`,
   String.raw`\[?${STAMP}\]?(?:${GAP}|(?![^]))`,
 ].join('|');
 const OPENS_LOGGING = new RegExp(String.raw`\d\d:\d\d:\d\d|${LEVELS}`);
@@ -99,6 +107,8 @@ const logging: Prefix = {
     '2025-06-02 09:15:01.200 1 kserve INFO [model.py:load():88] ': { level: 'info', time: 1748855701200 },
     '[2025-06-02 11:15:01 +0200] [7] [INFO] ': { level: 'info', time: 1748855701000 },
     'ERROR 05-03 00:18:17 [core.py:1136] ': { level: 'error' },
+    'ERROR 05-03 00:18:17 core.py:1136] ': { level: 'error' },
+    '[2025-06-02 09:15:01 DP0 TP1] ': { time: 1748855701000 },
   },
 };
 
@@ -131,4 +141,27 @@ const structlog: Prefix = {
   examples: { '2025-06-02 09:15:01 [info     ] ': { level: 'info', time: 1748855701000 } },
 };
 
-export const prefixes: Prefix[] = [relayedJob, worker, submissionTag, glog, structlog, logging];
+/** Rust's `tracing`, as TGI uses it: spans, then the target, then perhaps the file. */
+const tracing: Prefix = {
+  token: token(
+    'Tracing',
+    guarded(
+      (line) => line.includes('text_generation_'),
+      String.raw`(?:${STAMP} +)?${LEVELS} (?:\S[^]{0,600}?: )??text_generation_[\w:]{1,100}:(?: \S{1,200}\.rs:\d+:)?(?: |(?![^]))`,
+    ),
+    { startsWith: '12DIWE' },
+  ),
+  read: logging.read,
+  examples: {
+    '2025-06-02T09:15:01.200000Z  INFO shard-manager: text_generation_launcher: ': {
+      level: 'info',
+      time: 1748855701200,
+    },
+    '2025-06-02T09:15:01.200000Z  WARN text_generation_router::server: router/src/server.rs:33: ': {
+      level: 'warning',
+      time: 1748855701200,
+    },
+  },
+};
+
+export const prefixes: Prefix[] = [relayedJob, worker, submissionTag, glog, structlog, tracing, logging];

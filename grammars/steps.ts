@@ -60,7 +60,7 @@ export const stepForms: Form[] = [
     examples: {
       'Downloaded in one piece in 12s': step('download', 12),
       'Compiling 35 CUDA graphs took 1500 ms': step('compiling_cuda_graphs', 1.5),
-      'Model loading took 14.99 GiB and 5.2 seconds': step('model_loading', 5.2),
+      'Adapter loading took 14.99 GiB and 5.2 seconds': step('adapter_loading', 5.2),
       'Time taken: 7.5s': step('time', 7.5),
       'Downloaded in 2m 3s': step('download', 123),
       'Warm-up finished in 2.5 minutes.': step('warm-up', 150),

@@ -6,6 +6,7 @@ import { isProvisional, type SubmissionRecord } from './core/model/observations.
 import type { ParsedLine } from './core/model/statements.js';
 import type { Timeline } from './core/model/timeline.js';
 import type { LineGrammar } from './core/parse/entries.js';
+import { linkedAmong } from './core/pods/moves.js';
 import { Batcher } from './core/read/batcher.js';
 import { DocumentReader } from './core/read/document-reader.js';
 import { findingsOf } from './core/timeline/findings/findings.js';
@@ -67,7 +68,7 @@ export class LogReader {
 
   /** One for each submission so far. No stage is compared with its history. */
   timelines(): Timeline[] {
-    const submissionRecords = [...this.submissionRecords.values()].filter(
+    const submissionRecords = linkedAmong(this.submissionRecords).filter(
       (record) => hasEvidence(record) && !isProvisional(record.key),
     );
     return submissionRecords

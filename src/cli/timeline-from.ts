@@ -5,6 +5,7 @@ import type { Timeline } from '../core/model/timeline.js';
 import { Batcher } from '../core/read/batcher.js';
 import { hasEvidence } from '../core/timeline/submission-record.js';
 import { createEngine } from '../ingest/engine.js';
+import { Linker } from '../ingest/linker.js';
 import { readInputs } from '../ingest/read-inputs.js';
 import { inputsAt } from '../ingest/sources/files/inputs.js';
 import { findSubmissionRecord } from '../query/find-submission.js';
@@ -26,6 +27,7 @@ export async function timelineFrom(
 ): Promise<Timeline | null> {
   const reading = { ...createEngine(loadSettings(flags, process.env)), batcher: new Batcher('everything') };
   const store = new SqliteStore(openDatabase(':memory:'));
+  const linker = new Linker(store);
   try {
     const observer = { onFault: reportFault, onWarning: warn };
     for await (const { observations } of readInputs(
@@ -34,7 +36,7 @@ export async function timelineFrom(
       BATCH_BYTES,
       observer,
     ))
-      await store.write(batchWith({ observations }));
+      await store.write(await linker.link(batchWith({ observations })));
 
     const records = mainOf(
       (await store.submissionRecordsAfter('', Number.MAX_SAFE_INTEGER)).filter(hasEvidence),
@@ -54,7 +56,7 @@ function mainOf(records: SubmissionRecord[]): SubmissionRecord[] {
   const named = records.filter(({ key }) => !isProvisional(key));
   const withAny = (type: string, some: SubmissionRecord[]): SubmissionRecord[] =>
     some.filter(({ observations }) => observations.some((each) => each.type === type));
-  const told = new Set([...withAny('header', named), ...withAny('run', named)]);
+  const told = new Set([...withAny('header', named), ...withAny('run', named), ...withAny('start', named)]);
   return [[...told], withAny('run', records), named].find((some) => some.length > 0) ?? [];
 }
 

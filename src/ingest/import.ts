@@ -4,6 +4,7 @@ import { Batcher } from '../core/read/batcher.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import type { Clock } from '../runtime/clock.js';
 import type { BulkWriter, Refusal, Store } from '../storage/store.js';
+import { Linker } from './linker.js';
 import { readInputs, type ReadObserver } from './read-inputs.js';
 import type { Input } from './sources/source.js';
 
@@ -50,7 +51,7 @@ export class Import {
   constructor(private readonly importing: Importing) {}
 
   get keys(): string[] {
-    return [...this.submissions].sort();
+    return [...this.submissions].filter((key) => !isProvisional(key)).sort();
   }
 
   /** Takes over the submissions that an interrupted import has stored. */
@@ -76,6 +77,9 @@ export class Import {
   async finish(inputs: number, { all, known }: Batcher['totals']): Promise<IngestSummary> {
     await this.flush();
     await this.importing.store.refresh();
+    const moves = await new Linker(this.importing.store).linkStored(this.submissions);
+    this.note(moves);
+    for (const { type, key } of moves) if (type === 'retracted') this.submissions.delete(key);
     await this.importing.alerts.record();
     return { inputs, events: all, unknown: all - known, submissions: this.keys, refused: this.refused };
   }
@@ -83,8 +87,7 @@ export class Import {
   private note(observations: Batch['observations']): void {
     for (const observation of observations) {
       this.importing.alerts.note(observation);
-      if (observation.type !== 'retracted' && !isProvisional(observation.key))
-        this.submissions.add(observation.key);
+      if (observation.type !== 'retracted') this.submissions.add(observation.key);
     }
   }
 }

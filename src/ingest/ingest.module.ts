@@ -10,6 +10,7 @@ import { JOURNALED, STORE } from '../storage/tokens.js';
 import { AbandonedStages } from './abandoned-stages.js';
 import { createEngine } from './engine.js';
 import { Follower } from './follower.js';
+import { Linker } from './linker.js';
 import { LogsController } from './logs.controller.js';
 import { Pushes } from './pushes.js';
 import { FOLLOWED } from './sources/configured.js';
@@ -17,7 +18,14 @@ import { UploadsController } from './uploads.controller.js';
 import { Uploads } from './uploads.js';
 
 const ENGINE = token<Engine>('engine');
-const NEEDS = { ...RUNTIME, ...JOURNALED, engine: ENGINE, counters: IngestCounters, followed: FOLLOWED };
+const NEEDS = {
+  ...RUNTIME,
+  ...JOURNALED,
+  engine: ENGINE,
+  counters: IngestCounters,
+  followed: FOLLOWED,
+  linker: Linker,
+};
 
 /** Reads sources and pushes into the journal. */
 @Module({
@@ -25,6 +33,7 @@ const NEEDS = { ...RUNTIME, ...JOURNALED, engine: ENGINE, counters: IngestCounte
   controllers: [LogsController, UploadsController],
   providers: [
     provide(ENGINE, RUNTIME, ({ settings }) => createEngine(settings)),
+    provide(Linker, JOURNALED, ({ local }) => new Linker(local)),
     provideClass(Follower, { ...NEEDS, monitor: Monitor }),
     provideClass(Pushes, NEEDS),
     provide(Uploads, { ...RUNTIME, engine: ENGINE, store: STORE, abandoned: AbandonedStages }, (needs) => {

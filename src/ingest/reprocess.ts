@@ -5,9 +5,10 @@ import { type Batch, type Observation, provisionalKey } from '../core/model/obse
 import { Batcher } from '../core/read/batcher.js';
 import { Rereader } from '../core/read/rereader.js';
 import type { Engine } from '../core/read/stream-reader.js';
-import { observationsOf } from '../core/timeline/submission-record.js';
+import { isBesideLines, observationsOf } from '../core/timeline/submission-record.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Store } from '../storage/store.js';
+import { Linker } from './linker.js';
 import { type StoredLog, storedLogs } from './stored-logs.js';
 
 export interface ReprocessSummary {
@@ -27,6 +28,7 @@ export async function reprocess(store: Store, engine: Engine, clock: Clock): Pro
   await store.prepare();
   await store.refresh();
   const summary: ReprocessSummary = { streams: 0, events: 0, changed: 0, unknown: 0, skipped: [] };
+  const keys = new Set<string>();
   let pending = nothing();
   for await (const events of storedLogs(store)) {
     summary.streams++;
@@ -37,6 +39,7 @@ export async function reprocess(store: Store, engine: Engine, clock: Clock): Pro
       continue;
     }
     const { amended, observations, changed } = reading;
+    for (const { key, type } of observations) if (type !== 'reset') keys.add(key);
     summary.changed += changed;
     summary.unknown += amended.filter(({ kind }) => kind === 'unknown').length;
     pending.amendments = pending.amendments.concat(
@@ -49,6 +52,7 @@ export async function reprocess(store: Store, engine: Engine, clock: Clock): Pro
   }
   await store.write(pending);
   await store.refresh();
+  await new Linker(store).linkStored(keys);
   return summary;
 }
 
@@ -107,7 +111,7 @@ async function reread(
           revision: 0,
         })),
       ),
-      ...batch.observations.filter(({ type }) => type !== 'header' && type !== 'labels'),
+      ...batch.observations.filter(({ type }) => !isBesideLines(type)),
     ],
     changed: amended.filter(
       ({ kind, data }, at) => kind !== events[at]?.kind || !isDeepStrictEqual(data, events[at].data),

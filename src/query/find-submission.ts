@@ -29,6 +29,8 @@ export async function findSubmissionRecord(store: Store, spelling: string): Prom
   for (const key of storableKeys(spelling)) {
     const record = await store.submissionRecord(key);
     if (record !== null && hasEvidence(record)) return record;
+    const movedTo = record?.observations.findLast((each) => each.type === 'retracted')?.to;
+    if (movedTo !== undefined) return findSubmissionRecord(store, movedTo);
   }
   return null;
 }

@@ -1,6 +1,7 @@
 import { byName, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 import { StagewatchError } from '../core/model/errors.js';
 import type { LogEvent } from '../core/model/events.js';
+import { withoutDots } from '../core/model/names.js';
 import type { Report } from '../core/model/fleet.js';
 import type { SubmissionRecord } from '../core/model/observations.js';
 import type { Distribution, StageStatistics, Submission, Timeline } from '../core/model/timeline.js';
@@ -76,7 +77,8 @@ export class Queries {
         : await this.store.submissionKeys(await withVersions(this.store, { developer, model, status }));
     if (submission !== undefined) {
       const { key } = await requireSubmissionRecord(this.store, submission);
-      submissions = submissions?.filter((each) => each === key) ?? [key];
+      // A search server keeps the first lines of a name with dots under its service's spelling.
+      submissions = submissions?.filter((each) => each === key) ?? [...new Set([key, withoutDots(key)])];
     }
     const wanted = { ...filter, submissions };
     const keyOf = ({ time, id }: LogEvent): SortKey => [sortTime(time), id];

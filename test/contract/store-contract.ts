@@ -116,7 +116,9 @@ export function describeStore(createStore) {
   });
 
   describe('with the examples in it', () => {
-    const texts = readdirSync('examples').map((file) => readFileSync(`examples/${file}`, 'utf8'));
+    const texts = readdirSync('examples')
+      .filter((file) => file !== 'predictors.log')
+      .map((file) => readFileSync(`examples/${file}`, 'utf8'));
     const keys = async (query) => (await store.submissions(query)).map(({ key }) => key);
     let store, summary;
     beforeAll(async () => {

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { LineSplitter } from '../../src/core/unwrap/line-splitter.js';
 import { IngestCounters } from '../../src/health/counters.js';
 import { JournalIntake } from '../../src/ingest/intake.js';
+import { Linker } from '../../src/ingest/linker.js';
 import { systemClock as clock } from '../../src/runtime/clock.js';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
@@ -21,6 +22,7 @@ async function recordsAfter(bytes, cuts) {
   const intake = new JournalIntake({
     engine,
     journal,
+    linker: new Linker(new SqliteStore(database)),
     counters: new IngestCounters(),
     clock,
     stop: new AbortController().signal,

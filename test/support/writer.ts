@@ -5,6 +5,7 @@ import { alertPolicy } from '../../src/alerting/decide.js';
 import { Dispatcher } from '../../src/alerting/dispatcher.js';
 import { settingsSchema } from '../../src/app/settings/schema.js';
 import { IngestCounters } from '../../src/health/counters.js';
+import { Linker } from '../../src/ingest/linker.js';
 import { Pushes } from '../../src/ingest/pushes.js';
 import { Changes } from '../../src/runtime/changes.js';
 import { SqliteAlertJournal } from '../../src/storage/sqlite/alert-journal.js';
@@ -62,6 +63,7 @@ export function alertingWriter({ notifiers = [memoryNotifier()], ...given } = {}
     journal: new SqliteJournal(database, keep, { clock, changes }),
     alertJournal: new SqliteAlertJournal(database, keep, clock),
     history: new AlertHistory({ store, clock }),
+    linker: new Linker(store),
     counters: new IngestCounters(),
     monitor: { status },
     policy: alertPolicy(settings, () => null),

@@ -2,13 +2,18 @@ import type { LogEvent } from '../model/events.js';
 import { quoted } from '../model/limits.js';
 import type { Origin } from '../model/lines.js';
 import { keyOfResource } from '../model/names.js';
-import type { Notice } from '../model/statements.js';
+import type { Said } from '../model/statements.js';
 import type { Ledger } from './ledger.js';
 import { isRunning, type Spot } from './state.js';
 import { hostOfJobOutput } from './work.js';
 
 /** A gap, or a pod's fate, concerns every submission that has something under way in the stream. */
-export function applyNotice(ledger: Ledger, origin: Origin, event: LogEvent, notice: Notice): Spot | null {
+export function applyNotice(
+  ledger: Ledger,
+  origin: Origin,
+  event: LogEvent,
+  notice: Said<'gap' | 'pod_status'>,
+): Spot | null {
   const hasFailed = notice.kind === 'pod_status' && notice.state === 'failed';
   const spot = hasFailed && origin.job !== undefined ? hostOfJobOutput(ledger, event, notice) : null;
   const affected = ledger.lastStages.filter(

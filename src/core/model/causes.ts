@@ -16,6 +16,8 @@ export type RootError = {
   text: string;
   /** Set where a cause from the settings matched. Built-in causes are matched when a timeline is made. */
   custom?: Cause;
+  /** It was printed right under a warning, so it may have been handled. */
+  isUnderWarning?: true;
 };
 
 /** `gpu_out_of_memory` as "GPU out of memory". */

@@ -95,4 +95,6 @@ export const EVENT_KINDS = Object.keys({
   unknown: 0,
   gap: 0,
   pod_status: 0,
+  server: 0,
+  cluster_event: 0,
 } satisfies Record<Kind, 0>) as [Kind, ...Kind[]];

@@ -18,6 +18,11 @@ export const LIMITS = {
   entriesPerTimeline: 1000,
   /** Of an error or a reason that is quoted in a timeline. */
   quotedChars: 2000,
+  /** Of the error that a failure is put down to. */
+  rootErrorChars: 8000,
+  /** Starts of containers. The first and the latest are kept. */
+  startsPerTimeline: 60,
+  errorsPerStart: 10,
   /** Lines that a stage or a check keeps for an alert to show. */
   quotes: 5,
   quoteChars: 400,

@@ -21,6 +21,11 @@ export interface Origin {
   /** The submission that a label or an annotation names outright. */
   submission?: string | undefined;
   metadata?: JsonObject | undefined;
+  node?: string | undefined;
+  /** Set where its lines are not the pipeline's or a job's. */
+  role?: 'predictor' | 'sidecar' | undefined;
+  /** The inference service that its pod serves, where a label or the pod's name spells it whole. */
+  service?: string | undefined;
 }
 
 /** One statement and its text. A line gives several where carriage returns or a bar's frames divide it. */
@@ -28,6 +33,8 @@ export interface Entry extends Line {
   statement: Statement;
   body: string;
   job: string | null;
+  /** Only a catch-all form took it. */
+  loose?: true | undefined;
   /** A blank line came before it. */
   afterBlank?: boolean;
   /** It opens a file that goes on from this stream. */

@@ -40,14 +40,56 @@ export function keyOfResource(name: string): string {
   return key.replace(ROLES.test(key) ? ROLES : AFTER_VERSION, '');
 }
 
-/** The job that a pod belongs to, where its name shows one. */
+const JOB_ROLES = ['mkmlizer', 'vllmizer'];
+
+/** The job that a pod belongs to, where its name shows one. A job's own name gives that name, even if its end was cut. */
 export function jobOfPod(podName: string): string | null {
-  return /^(.+-(?:mkmlizer|vllmizer))(?:-[a-z0-9]{5})?$/.exec(podName)?.[1] ?? null;
+  const whole = /^(.+-(?:mkmlizer|vllmizer))(?:-[a-z0-9]{5})?$/.exec(podName)?.[1];
+  const cutRole = podName.length === POD_NAME_CHARS ? /-v\d+-([a-z]+)$/.exec(podName)?.[1] : undefined;
+  if (cutRole !== undefined && JOB_ROLES.some((role) => role.startsWith(cutRole))) return podName;
+  return whole ?? JOB_ROLES.map((role) => completed(podName, role)).find(Boolean) ?? null;
 }
 
-/** Whether `name` is `key` itself, or `key` as an older job spells it, without its version. */
+/** Kubernetes keeps this much of a pod's name, and adds five random characters. */
+export const POD_STEM_CHARS = 58;
+export const POD_NAME_CHARS = 63;
+
+/** The name up to the end of `role`, for a pod whose name was cut inside or right after that word. */
+export function completed(podName: string, role: string): string | null {
+  if (podName.length !== POD_NAME_CHARS) return null;
+  const [, owner, begun = ''] = /^(.+)-([a-z]+)$/.exec(podName.slice(0, POD_STEM_CHARS)) ?? [];
+  const isSure = begun.length > (role === 'predictor' ? 3 : 2) || /-v\d+(?:-profiler)?$/.test(owner ?? '');
+  return owner !== undefined && isSure && role.startsWith(begun) ? `${owner}-${role}` : null;
+}
+
+const VERSION = /-v\d+$/;
+/** A shorter name was not cut to fit Kubernetes. */
+const LEAST_CUT_CHARS = 40;
+/** With `-mkmlizer` such a name fills a label. */
+const FULL_CHARS = 53;
+
+export function withoutDots(key: string): string {
+  return key.replaceAll('.', '-');
+}
+
+/** Whether `name` is `key` as a job or a service may spell it: whole, without its version or its dots, or cut short. */
 export function isNameOf(name: string, key: string): boolean {
-  return name === key || (key.startsWith(name) && /^-v\d+$/.test(key.slice(name.length)));
+  if (name === key) return true;
+  const whole = name.includes('.') ? key : withoutDots(key);
+  if (name === whole) return true;
+  const version = VERSION.exec(name)?.[0];
+  const isWithoutVersion = whole.startsWith(name) && /^-v\d+$/.test(whole.slice(name.length));
+  if (isWithoutVersion || name.length >= whole.length) return isWithoutVersion;
+  return version === undefined
+    ? name.length >= LEAST_CUT_CHARS && whole.startsWith(name)
+    : name.length >= FULL_CHARS &&
+        whole.endsWith(version) &&
+        whole.startsWith(name.slice(0, -version.length));
+}
+
+/** Whether a job's name that gives this key may have been cut short. */
+export function mayBeCut(key: string): boolean {
+  return key.length >= (VERSION.test(key) ? FULL_CHARS : LEAST_CUT_CHARS);
 }
 
 /** The keys that something typed by a person could mean, the most literal first. */

@@ -10,6 +10,7 @@ import type {
   Stage,
   StageError,
   StatusChange,
+  Step,
   StressCheck,
   TimelineNotice,
 } from './timeline.js';
@@ -19,6 +20,7 @@ export interface Quote {
   event: string;
   time: string | null;
   text: string;
+  root?: RootError;
 }
 
 export interface SeenCheck extends StressCheck {
@@ -37,6 +39,8 @@ export interface SeenStage extends Stage {
   /** The id of its first event. */
   id: string;
   errors: SeenError[];
+  /** What its pods, or the cluster, said went wrong. The likeliest cause comes first. Set when reconciling. */
+  podErrors?: PodError[];
   /** The latest few lines that tell of its retries and failures. */
   quotes: Quote[];
   /** If it is the first that was seen of its run, earlier ones may have been missed. */
@@ -45,6 +49,36 @@ export interface SeenStage extends Stage {
   checks: SeenCheck[];
   /** What its lines said of the submission, such as the converter's version. */
   metadata: JsonObject;
+}
+
+export interface PodError {
+  event: string;
+  time: string | null;
+  /** The exception's, or the cluster's reason. */
+  type: string;
+  root: RootError;
+  /** The last step that the pod had finished by then. */
+  after: string | null;
+}
+
+/** A pod, and the job or inference service that it works for; null where its name does not spell that. */
+export interface PodOfWork {
+  pod: string;
+  work: 'job' | 'service';
+  resource: string | null;
+  start: string | null;
+}
+
+/** One start of a container, or all that the cluster said of a pod. */
+export interface SeenStart extends PodOfWork {
+  type: 'start';
+  /** Null for the cluster's own words. */
+  container: string | null;
+  last_seen: string | null;
+  /** The line that said that its server takes requests. */
+  ready: { time: string | null } | null;
+  steps: Step[];
+  errors: PodError[];
 }
 
 interface SeenFailure {
@@ -68,8 +102,11 @@ type Seen =
   | { type: 'notice'; notice: TimelineNotice }
   /** Our own stress check or profile. Its stream has no lines, so reading logs again leaves it alone. */
   | { type: 'probe'; submission_id: string | null; result: Measurement }
-  /** It turned out to belong to another submission. */
-  | { type: 'retracted' }
+  | SeenStart
+  /** No line says where a pod runs, so reading logs again leaves it alone. */
+  | ({ type: 'placement'; node: string } & PodOfWork)
+  /** It turned out to belong to another submission. `of` is the type that it had, unless that is `run`; `to` is where an alias's went. */
+  | { type: 'retracted'; of?: string; to?: string }
   /** Never kept: what its stream's lines were taken to say is dropped, because they are being read again. */
   | { type: 'reset' };
 
@@ -102,6 +139,16 @@ export interface SubmissionRecord {
 
 export function provisionalKey(runId: string): string {
   return `?${runId}`;
+}
+
+/** For a pod whose name does not spell its submission's, until a submission is found that would have such a pod. */
+export function unlinkedKey(podName: string): string {
+  return provisionalKey(`pod/${podName}`);
+}
+
+/** The pod that an unlinked key stands for; null for any other key. */
+export function podOfKey(key: string): string | null {
+  return key.startsWith(unlinkedKey('')) ? key.slice(unlinkedKey('').length) : null;
 }
 
 export function isProvisional(key: string): boolean {

@@ -2,13 +2,16 @@ import { digestOf } from './digest.js';
 import type { PodIdentity } from './events.js';
 import type { JsonObject } from './json.js';
 import type { Origin } from './lines.js';
-import { asTag, jobOfPod } from './names.js';
+import { asTag, jobOfPod, keyOfResource, looksLikeSubmission } from './names.js';
+import { isPredictor, serviceOfPod, SERVICE_LABEL, SIDECARS } from './predictors.js';
 
 /** A container, as the Kubernetes API or a collector's record describes it. */
 export interface Pod extends PodIdentity {
   uid?: string | undefined;
   restarts?: string | undefined;
   node?: string | undefined;
+  /** Its pod's spec shows that it is a sidecar, whatever it is called. */
+  isSidecar?: boolean | undefined;
   labels?: Record<string, string> | undefined;
   annotations?: Record<string, string> | undefined;
 }
@@ -43,10 +46,20 @@ export function originOfPod(
   }
   // A pod's own name may be cut short, and its job's is not.
   const jobName = valueIn(labels, 'batch.kubernetes.io/job-name') ?? valueIn(labels, 'job-name');
+  const job = jobOfPod(jobName ?? '') ?? jobOfPod(name) ?? undefined;
+  const labelled = ['transformer', 'explainer'].includes(labels.component ?? '')
+    ? undefined
+    : asTag(valueIn(labels, SERVICE_LABEL));
+  const serves = job === undefined && (labelled !== undefined || isPredictor(pod));
+  const isSidecar = pod.isSidecar === true || SIDECARS.has(container ?? '');
+  const served = labelled === undefined ? '' : keyOfResource(labelled);
   return {
     pod: { namespace, name, container },
-    job: jobOfPod(jobName ?? '') ?? jobOfPod(name) ?? undefined,
-    submission: asTag(valueOf(submissionLabel)?.trim()),
+    job,
+    node: pod.node,
+    role: isSidecar && (serves || job !== undefined) ? 'sidecar' : serves ? 'predictor' : undefined,
+    service: serves ? (labelled ?? serviceOfPod(name) ?? undefined) : undefined,
+    submission: asTag(valueOf(submissionLabel)?.trim()) ?? (looksLikeSubmission(served) ? served : undefined),
     metadata: Object.keys(metadata).length === 0 ? undefined : metadata,
   };
 }

@@ -20,7 +20,7 @@ export type NoiseReason =
   | 'empty_message'
   | 'configured';
 
-export type TracebackPart = 'start' | 'frame' | 'link' | 'border';
+export type TracebackPart = 'start' | 'frame' | 'link' | 'border' | 'ignored';
 
 /** What one line says, and nothing of the lines around it. A placeholder left unfilled (`%s`) is null. */
 export type Statement =
@@ -66,10 +66,12 @@ export type Statement =
       remote_flags: JsonObject;
     }
   | { kind: 'status'; submission_id: string | null; status: string; reason: string | null }
-  | { kind: 'pipeline_error'; error: string | null }
+  | { kind: 'pipeline_error'; error: string | null; root?: RootError }
   | { kind: 'signal'; signal: number | null }
   | { kind: 'traceback'; part: TracebackPart }
   | { kind: 'exception'; type: string; text: string; root_cause?: string; root?: RootError }
+  /** A model server's line. `step` is set where it marks the start or the end of one, and prints no duration. */
+  | { kind: 'server'; phase: 'starting' | 'ready' | 'step_start' | 'step_end' | 'output'; step?: string }
   | { kind: 'noise'; reason: NoiseReason }
   | { kind: 'custom'; form: string; fields: JsonObject }
   | { kind: 'unknown' }
@@ -78,7 +80,14 @@ export type Statement =
 /** What a source knows that no line says. */
 export type Notice =
   | { kind: 'gap'; reason: string }
-  | { kind: 'pod_status'; state: 'failed' | 'pending'; reason: string; exit_code: number | null };
+  | { kind: 'pod_status'; state: 'failed' | 'pending'; reason: string; exit_code: number | null }
+  | {
+      kind: 'cluster_event';
+      reason: string;
+      is_warning: boolean;
+      container: string | null;
+      pod_created: string | null;
+    };
 
 export type Kind = Statement['kind'];
 

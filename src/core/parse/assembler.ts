@@ -1,3 +1,4 @@
+import type { CauseRow } from '../causes/table.js';
 import type { LogEvent } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
@@ -6,6 +7,7 @@ import type { Said, Statement } from '../model/statements.js';
 import { isoTime } from '../model/time.js';
 import { isBarDrawing } from './entries.js';
 import { continuesHeader, headerFields, opensHeader } from './header-rules.js';
+import { type Heading, headingOf, statementOfWork } from './work-output.js';
 import { extendTraceback, newTraceback, type Traceback } from './tracebacks.js';
 
 /** An event that the next line may still belong to. */
@@ -31,12 +33,16 @@ export class Assembler {
     private readonly origin: Origin,
     private readonly onComplete: (event: LogEvent) => void,
     public group: OpenGroup | null = null,
+    private readonly ownCauses: readonly CauseRow[] = [],
+    /** The line before, if it was a warning. A traceback under it may be harmless. */
+    public heading: Heading | null = null,
   ) {}
 
   /** Call `settle` once the event's submission is filled in. */
   push(entry: Entry, place: Place): Assembled {
-    const { group } = this;
-    const added = group !== null && hasRoomFor(group.event, entry) ? extend(group, entry) : null;
+    const { group, heading, origin, ownCauses } = this;
+    this.heading = headingOf(entry, heading);
+    const added = group !== null && hasRoomFor(group.event, entry) ? extend(group, entry, ownCauses) : null;
     if (group !== null && added !== null) {
       group.event.message += `\n${entry.text}`;
       return { event: group.event, statement: added, continues: true };
@@ -45,9 +51,11 @@ export class Assembler {
 
     const fields = headerFields(entry);
     const isStrayField = entry.statement.kind === 'header' && (fields === null || !opensHeader(fields));
-    const statement = isStrayField ? UNKNOWN : entry.statement;
+    const statement = statementOfWork(entry, isStrayField ? UNKNOWN : entry.statement, origin, ownCauses);
     const event = this.eventOf(entry, statement, place);
-    if (statement.kind === 'traceback') this.group = { event, traceback: newTraceback(entry) };
+    const isOfWork = event.job !== null || origin.role === 'predictor';
+    if (statement.kind === 'traceback' || (statement.kind === 'exception' && isOfWork))
+      this.group = { event, traceback: newTraceback(entry, statement, heading, isOfWork) };
     else if (statement.kind === 'header' || statement.kind === 'banner' || isBarDrawing(entry)) {
       this.group = { event, traceback: null };
     }
@@ -94,7 +102,9 @@ function dataOf(statement: Statement): JsonObject {
   if (statement.kind === 'header') return { ...statement.fields };
   if (statement.kind === 'traceback') return {};
   const data: JsonObject = {};
-  for (const name in statement) if (name !== 'kind') data[name] = (statement as JsonObject)[name] ?? null;
+  for (const name in statement)
+    if (name !== 'kind' && (name !== 'root' || statement.kind !== 'exception'))
+      data[name] = (statement as JsonObject)[name] ?? null;
   return data;
 }
 
@@ -112,13 +122,17 @@ function hasRoomFor(event: LogEvent, entry: Entry): boolean {
 }
 
 /** Adds the entry to the group's event, and returns what it says. Null if the entry does not belong to the group. */
-function extend({ event, traceback }: OpenGroup, entry: Entry): Statement | null {
+function extend(
+  { event, traceback }: OpenGroup,
+  entry: Entry,
+  ownCauses: readonly CauseRow[],
+): Statement | null {
   const { statement } = entry;
   if (traceback !== null) {
-    if (!extendTraceback(traceback, entry)) return null;
-    if (traceback.exception === null) return { kind: 'traceback', part: 'frame' };
-    event.data = dataOf(traceback.exception);
-    return traceback.exception;
+    if (!extendTraceback(traceback, entry, ownCauses)) return null;
+    if (traceback.exception !== null) event.data = dataOf(traceback.exception);
+    const isRaised = traceback.exception !== null && traceback.isHarmless !== true;
+    return (isRaised ? traceback.exception : null) ?? { kind: 'traceback', part: 'frame' };
   }
   if (statement.kind === 'progress' && (event.kind === 'progress' || event.kind === 'noise')) {
     event.kind = 'progress';

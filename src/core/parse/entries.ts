@@ -73,6 +73,7 @@ function entryOf(text: string, parsed: ParsedLine, line: Line, earlier: Entry | 
     text,
     statement: parsed.statement,
     body: parsed.body,
+    loose: parsed.loose,
     job: parsed.job ?? earlier?.job ?? null,
     time: time ?? parsed.time,
     level: parsed.level ?? level,

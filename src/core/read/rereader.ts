@@ -3,6 +3,7 @@ import type { LogEvent } from '../model/events.js';
 import { textOrNull } from '../model/json.js';
 import { lifeCycleRank } from '../model/life-cycle.js';
 import type { Entry, Origin } from '../model/lines.js';
+import { originOfPod } from '../model/pods.js';
 import type { Statement } from '../model/statements.js';
 import { entriesOf } from '../parse/entries.js';
 import { type Reading, StreamReader } from './stream-reader.js';
@@ -62,7 +63,11 @@ export class Rereader {
     };
     // The grammar alone cannot make these events again, so they are kept as stored.
     const isGiven =
-      kind === 'header' || kind === 'gap' || kind === 'pod_status' || data.reason === 'page_title';
+      kind === 'header' ||
+      kind === 'gap' ||
+      kind === 'pod_status' ||
+      kind === 'cluster_event' ||
+      data.reason === 'page_title';
     const statement = (kind === 'header' ? { kind, fields: data } : { kind, ...data }) as Statement;
     if (isGiven) return [{ ...line, statement, body: text, job: null }];
     return text.split('\n').flatMap((part) =>
@@ -74,7 +79,20 @@ export class Rereader {
   }
 }
 
-function originOf({ pod, job, message }: LogEvent): Origin {
+function originOf({ pod, job, message, kind, tag }: LogEvent): Origin {
   const isOwnOutput = pod !== undefined && job !== null && !message.includes(`${job}:`);
-  return { pod, job: isOwnOutput ? job : undefined };
+  const { role, service } = pod === undefined ? {} : originOfPod(pod);
+  // Labels are not stored, but the kinds that they led to are.
+  const wasPredictor =
+    pod !== undefined &&
+    job === null &&
+    (kind === 'cluster_event' || (kind === 'server' && tag !== undefined));
+  const own = role ?? (wasPredictor ? 'predictor' : undefined);
+  return {
+    pod,
+    job: isOwnOutput ? job : undefined,
+    role: own,
+    service,
+    submission: own !== undefined || kind === 'cluster_event' ? tag : undefined,
+  };
 }

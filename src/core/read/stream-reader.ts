@@ -1,9 +1,12 @@
+import type { CauseRow } from '../causes/table.js';
 import { type Ending, Fold } from '../fold/fold.js';
 import { type FoldSettings, type FoldState, newFoldState } from '../fold/state.js';
 import type { Entry, Origin } from '../model/lines.js';
 import type { PodNaming } from '../model/pods.js';
 import { Assembler, type OpenGroup } from '../parse/assembler.js';
 import type { LineGrammar } from '../parse/entries.js';
+import type { Heading } from '../parse/work-output.js';
+import { PodFold, type PodFoldState } from '../pods/pod-fold.js';
 import { Batcher } from './batcher.js';
 import type { StreamChanges } from './state-changes.js';
 
@@ -13,6 +16,8 @@ export interface Engine {
   settings: FoldSettings;
   /** Which of a pod's labels mean what, where a collector's records carry them. */
   naming?: PodNaming;
+  /** Causes from the settings. */
+  causes?: readonly CauseRow[];
 }
 
 /** What every reader needs. */
@@ -25,6 +30,8 @@ export interface StreamState {
   group: OpenGroup | null;
   /** What the reader was given after this state was saved. */
   steps?: Step[];
+  heading?: Heading | undefined;
+  pod?: PodFoldState | undefined;
 }
 
 /** A call that changes a reader. The fold is deterministic, so the same steps lead to the same state. */
@@ -41,6 +48,7 @@ const MOST_STEPS = 5000;
 export class StreamReader {
   private readonly assembler: Assembler;
   private readonly fold: Fold;
+  private readonly podFold: PodFold | null;
   private hasUnpublishedGroup = false;
   /** Since the last save. Null before the first, so a reader that is never saved keeps none. */
   private steps: Step[] | null = null;
@@ -52,14 +60,27 @@ export class StreamReader {
     stored?: StreamState,
   ) {
     const saved = stored && replayed(stored, origin, reading);
-    const { batcher, settings } = reading;
-    this.assembler = new Assembler(origin, (event) => batcher.add(event), saved?.group);
+    const { batcher, settings, causes = [] } = reading;
+    this.assembler = new Assembler(
+      origin,
+      (event) => batcher.add(event),
+      saved?.group,
+      causes,
+      saved?.heading,
+    );
+    const isOfWork = (origin.role ?? origin.job) !== undefined;
+    this.podFold = isOfWork ? new PodFold(origin, causes, batcher.observe, saved?.pod) : null;
     this.fold = new Fold(saved?.fold ?? newFoldState(stream), origin, settings, batcher);
   }
 
   /** Valid right after `publish`. */
   get state(): StreamState {
-    return { fold: this.fold.state, group: this.assembler.group };
+    return {
+      fold: this.fold.state,
+      group: this.assembler.group,
+      heading: this.assembler.heading ?? undefined,
+      pod: this.podFold?.state,
+    };
   }
 
   /** Valid right after `publish`. */
@@ -75,7 +96,9 @@ export class StreamReader {
       this.note(stream === this.stream ? ['push', entry, position] : ['push', entry, position, stream]);
     if (this.assembler.group !== null && this.assembler.group.event.stream !== stream) this.assembler.close();
     const { event, statement, continues } = this.assembler.push(entry, { stream, position });
-    this.fold.apply(event, statement, entry.time, continues);
+    if (this.podFold?.takesAlone(statement) !== true)
+      this.fold.apply(event, statement, entry.time, continues);
+    this.podFold?.apply(event, statement, continues);
     this.assembler.settle(event);
     this.hasUnpublishedGroup = true;
   }
@@ -98,12 +121,14 @@ export class StreamReader {
     if (open !== undefined && this.hasUnpublishedGroup) this.reading.batcher.addDraft(open);
     this.hasUnpublishedGroup = false;
     this.fold.publish();
+    this.podFold?.publish();
   }
 
   end(ending: Ending): void {
     this.note(['end', ending]);
     this.assembler.close();
     this.fold.end(ending);
+    this.podFold?.publish();
   }
 
   private note(step: Step): void {

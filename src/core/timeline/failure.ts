@@ -38,6 +38,7 @@ export function failureOf({ outcome, stages }: DeployRun, unanswered: Unanswered
 export function explain(stage: SeenStage, unanswered: Unanswered[]): Failure {
   const suspects = [
     ...stage.errors.filter((error) => !isGotPast(error, stage)).map((error) => raisedIn(stage, error)),
+    ...(stage.podErrors ?? []).map((error) => suspectOf(error.root, error, 'named')),
     ...symptomsOf(stage, unanswered),
     ...stage.quotes.filter(({ text }) => LAST_WORDS.test(text)).map((quote) => lastWord(stage, quote)),
   ];
@@ -121,6 +122,6 @@ function symptomsOf(stage: SeenStage, unanswered: Unanswered[]): Suspect[] {
 /** What the pipeline or the cluster said at the end counts in full only where it names a cause. */
 function lastWord(stage: SeenStage, quote: Quote): Suspect {
   const text = quote.text.replace(/^[^]*?clean up pipeline due to error=(?!%s$)/, '');
-  const suspect = suspectOf({ text }, quote, stage.attribution);
+  const suspect = suspectOf(quote.root ?? { text }, quote, stage.attribution);
   return suspect.rank <= RANK.crash ? suspect : { ...suspect, rank: RANK.wrapper };
 }

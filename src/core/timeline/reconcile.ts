@@ -8,11 +8,12 @@ import type { Run, StressCheck, Submission, Timeline } from '../model/timeline.j
 import { countOnce, type Failures, totalOf } from './failure-spans.js';
 import { failureOf } from './failure.js';
 import { mergeFailures } from './merge-failures.js';
+import { withPods } from './merge-pods.js';
 import { interleaved, mergeChecks, type Probed } from './merge-probes.js';
 import { mergeRuns } from './merge-runs.js';
 import { latestStatus, mergeStatuses } from './merge-statuses.js';
 import { describedBy, profilesOf } from './metadata.js';
-import { inOrder, overtaken, runOf, stageErrorOf, type Standing, timeToDeploy } from './runs.js';
+import { inOrder, overtaken, runOf, shownErrors, stageErrorOf, type Standing, timeToDeploy } from './runs.js';
 import { observationsOf } from './submission-record.js';
 
 /** A submission's timeline, without its findings, from all that any stream has seen of it. */
@@ -30,7 +31,11 @@ export interface Reconciled {
 }
 
 export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
-  const merged = inOrder(mergeRuns(observationsOf(record, 'run')));
+  const { runs: merged, late } = withPods(
+    inOrder(mergeRuns(observationsOf(record, 'run'))),
+    observationsOf(record, 'start'),
+    observationsOf(record, 'placement'),
+  );
   const headers = observationsOf(record, 'header').sort(
     (a, b) => statusRank(a) - statusRank(b) || a.revision - b.revision,
   );
@@ -124,7 +129,10 @@ export function reconcileWithEvidence(record: SubmissionRecord): Reconciled {
       probes.flatMap(({ result }) => ('levels' in result ? [result] : [])),
     ),
     request_failures: failureLines.map(({ failure }) => failure),
-    errors: stages.flatMap((stage) => (stage.name === '' ? stage.errors.map(stageErrorOf) : [])),
+    errors: [
+      ...stages.flatMap((stage) => (stage.name === '' ? stage.errors.map(stageErrorOf) : [])),
+      ...shownErrors(late),
+    ],
     notices: notices.sort((a, b) => compareText(a.time ?? '', b.time ?? '')),
   };
   return { timeline, stages, failures, probes };

@@ -1,5 +1,8 @@
+import { RANK, rankOf } from '../causes/classify.js';
 import { compareText } from '../model/collections.js';
-import type { SeenError, SeenStage } from '../model/observations.js';
+import { quoted } from '../model/limits.js';
+import type { PodError, SeenError, SeenStage } from '../model/observations.js';
+import { START_STEPS } from '../model/start-steps.js';
 import type { Outcome, Run, RunKind, Stage, StageError, StatusChange, Step } from '../model/timeline.js';
 import { sum, tidy } from '../stats/percentiles.js';
 import type { MergedRun } from './merge-runs.js';
@@ -61,12 +64,33 @@ export function overtaken(stage: SeenStage, kind: RunKind, { status, change, lin
 }
 
 function stageOf(seen: SeenStage): Stage {
-  const { id, quotes, joined, bars, checks, metadata, ...stage } = seen;
+  const { id, quotes, joined, bars, checks, metadata, podErrors = [], ...stage } = seen;
   const stillOpen: Outcome = stage.outcome === 'succeeded' ? 'unfinished' : stage.outcome;
   const steps = nested(stage.steps).map((step) =>
     step.outcome === 'running' ? { ...step, outcome: stillOpen } : step,
   );
-  return { ...stage, node: stage.node ?? null, steps, errors: stage.errors.map(stageErrorOf) };
+  return {
+    ...stage,
+    node: stage.node ?? null,
+    steps,
+    errors: [...stage.errors.map(stageErrorOf), ...shownErrors(podErrors)],
+  };
+}
+
+/** A pod's errors, oldest first. Wrappers are left out, and the status of a pod has a notice of its own. */
+export function shownErrors(errors: PodError[]): StageError[] {
+  return errors
+    .filter(
+      ({ root }) =>
+        rankOf(root) < RANK.symptom && !/^(?:Pod|Container) \S+ (?:failed|was|of pod)/.test(root.text),
+    )
+    .map(({ type, root, time }) => ({
+      type,
+      text: quoted(root.text.startsWith(`${type}: `) ? root.text.slice(type.length + 2) : root.text),
+      root_cause: null,
+      time,
+    }))
+    .sort((a, b) => compareText(a.time ?? '', b.time ?? ''));
 }
 
 export function stageErrorOf({ type, text, root_cause, time }: SeenError): StageError {
@@ -76,9 +100,16 @@ export function stageErrorOf({ type, text, root_cause, time }: SeenError): Stage
 /** Download and quantize make up process, which is part of the job. Each step comes right before its parts. */
 function nested(steps: Step[]): Step[] {
   const has = (name: string): boolean => steps.some((step) => step.name === name);
-  const parentOf = ({ name }: Step): string | null => {
+  const parentOf = ({ name, parent }: Step): string | null => {
     if ((name === 'download' || name === 'quantize') && has('process')) return 'process';
-    return name !== 'job' && name !== 'ready' && has('job') ? 'job' : null;
+    const whole = START_STEPS.get(name)?.whole;
+    if (whole !== undefined && has(whole)) return whole;
+    if (name === 'job' || name === 'ready') return null;
+    return has('job')
+      ? 'job'
+      : has('ready') && (parent === 'ready' || START_STEPS.has(name))
+        ? 'ready'
+        : null;
   };
   const all = steps.map((step) => ({ ...step, parent: parentOf(step) }));
   const partsOf = (parent: string | null): Step[] => {

@@ -20,7 +20,7 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
   for (const arrival of arrivals) {
     if (arrival.type === 'reset') {
       for (const [id, { stream, type }] of after)
-        if (stream === arrival.stream && type !== 'header' && type !== 'labels') after.delete(id);
+        if (stream === arrival.stream && !isBesideLines(type)) after.delete(id);
       continue;
     }
     if (arrival.revision >= (after.get(identity(arrival))?.revision ?? 0))
@@ -42,16 +42,22 @@ const identities = new WeakMap<Observation, string>();
 
 /** One event can open a run and be a notice too. */
 export function identity(observation: Observation): string {
-  const { id, type } = observation;
-  if (type === 'run' || type === 'retracted') return id;
+  const { id } = observation;
+  const type = observation.type === 'retracted' ? (observation.of ?? 'run') : observation.type;
+  if (type === 'run') return id;
   let known = identities.get(observation);
   if (known === undefined) identities.set(observation, (known = `${id} ${type}`));
   return known;
 }
 
+/** Stored lines cannot give these again. */
+export function isBesideLines(type: Observation['type']): boolean {
+  return type === 'header' || type === 'labels' || type === 'placement';
+}
+
 /** A broken service can fail without end, and its submission record must stay small. */
 export function withinLimits(record: SubmissionRecord): SubmissionRecord {
-  if (record.observations.length <= LIMITS.entriesPerTimeline) return record;
+  if (record.observations.length <= LIMITS.startsPerTimeline) return record;
   const oldest = <Item extends Observation>(items: Item[], timeOf: (item: Item) => string | null): Item[] =>
     items.sort((a, b) => compareText(timeOf(a) ?? '', timeOf(b) ?? '')).slice(0, -LIMITS.entriesPerTimeline);
   const failures = earliestOfStreams(
@@ -62,6 +68,9 @@ export function withinLimits(record: SubmissionRecord): SubmissionRecord {
   const dropped = new Set<Observation>([
     ...failures,
     ...spans,
+    ...observationsOf(record, 'start')
+      .sort((a, b) => compareText(a.start ?? '', b.start ?? ''))
+      .slice(LIMITS.startsPerTimeline / 2, -LIMITS.startsPerTimeline / 2),
     ...oldest(observationsOf(record, 'notice'), ({ notice }) => notice.time),
     ...oldest(observationsOf(record, 'probe'), ({ result }) => result.time),
   ]);

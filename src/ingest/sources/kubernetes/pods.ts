@@ -1,39 +1,29 @@
 import type { V1ContainerStateTerminated, V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
-import type { JsonObject } from '../../../core/model/json.js';
 import type { Origin } from '../../../core/model/lines.js';
-import { asTag, jobOfPod } from '../../../core/model/names.js';
+import { originOfPod, type PodNaming } from '../../../core/model/pods.js';
+import { SIDECARS } from '../../../core/model/predictors.js';
 import { parseTimestamp } from '../../../core/model/time.js';
 
 // What a pod's object says. Its times are strings here, since the JSON is read as it comes.
 
-export interface PodNaming {
-  /** The label or annotation whose value names a pod's submission. */
-  submissionLabel: string;
-  /** Metadata fields, and the label or annotation that supplies each. */
-  metadataLabels: Record<string, string>;
+export type { PodNaming };
+
+export function originOf(pod: V1Pod, container: string | null, naming: PodNaming): Origin {
+  const { name = '', namespace = null, labels, annotations } = pod.metadata ?? {};
+  const node = pod.spec?.nodeName;
+  return originOfPod(
+    { namespace, name, container, labels, annotations, node, isSidecar: isSidecar(pod, container) },
+    naming,
+  );
 }
 
-export function originOf(
-  pod: V1Pod,
-  container: string | null,
-  { submissionLabel, metadataLabels }: PodNaming,
-): Origin {
-  const { name = '', namespace = null, labels = {}, annotations = {} } = pod.metadata ?? {};
-  const valueOf = (key: string): string | undefined =>
-    [annotations[key], labels[key]].find((value) => typeof value === 'string' && value !== '');
-  const metadata: JsonObject = {};
-  for (const [field, key] of Object.entries(metadataLabels)) {
-    const value = valueOf(key);
-    if (value !== undefined) metadata[field] = value;
-  }
-  // A pod's own name may be cut short, and its job's is not.
-  const job = jobOfPod(labels['batch.kubernetes.io/job-name'] ?? labels['job-name'] ?? '') ?? jobOfPod(name);
-  return {
-    pod: { namespace, name, container },
-    job: job ?? undefined,
-    submission: asTag(valueOf(submissionLabel)?.trim()),
-    metadata: Object.keys(metadata).length === 0 ? undefined : metadata,
-  };
+/** An init container that is restarted runs beside the others, and is killed when they end. */
+export function isSidecar({ spec }: V1Pod, container: string | null): boolean {
+  const isBeside = spec?.initContainers?.some(
+    ({ name, restartPolicy }) => name === container && restartPolicy === 'Always',
+  );
+  const isAlone = spec?.containers.every(({ name }) => name === container);
+  return isBeside === true || (SIDECARS.has(container ?? '') && isAlone !== true);
 }
 
 export function containerStatuses({ status }: V1Pod): V1ContainerStatus[] {
@@ -78,7 +68,8 @@ export function failureOf(
   if (phase === 'Failed' && podReason !== undefined) {
     return { reason: podReason, text: `Pod ${name} failed: ${podReason}. ${message}`.trim() };
   }
-  if (ended === null || (ended.exitCode === 0 && ended.reason !== 'OOMKilled')) return null;
+  if (ended === null || isSidecar(pod, container) || (ended.exitCode === 0 && ended.reason !== 'OOMKilled'))
+    return null;
   // A pod that is being deleted has its containers killed.
   if (
     pod.metadata?.deletionTimestamp !== undefined &&
