@@ -11,7 +11,9 @@ const FIELDS = {
   level: names('level levelname severity log.level severitytext severity_text'),
   tag: names('submission_id submission submissionid submission.id'),
   trace: names('exc_info exception stack_trace'),
-  output: names('stream log.iostream'),
+  output: names('stream'),
+  /** The same, as the OpenTelemetry Collector names it. */
+  iostream: names('log.iostream'),
   /** `P` on a part of a line that the container runtime cut, and `F` on its last part. */
   part: names('_p logtag'),
   /** Orders the records that share a time. */

@@ -33,6 +33,8 @@ interface Fields {
 
 const MOST_DEPTH = 8;
 const MOST_NAME_CHARS = 253;
+/** A runtime cuts at 16 KiB, and a character that it cut may have grown into replacement characters. */
+const MOST_PART_BYTES = 16 * 1024 + 16;
 const DOCKER_KEYS = ['log', 'stream', 'time', 'attrs'];
 /** The key under which one layer of an export hands a record to the next. */
 const OWN_KEY = 'stagewatch.record';
@@ -58,7 +60,7 @@ export function jsonObjectIn(text: string): JsonObject | null {
 export function recordOf(object: JsonObject): LogRecord | null {
   const fields = fieldsOf(object);
   const { values } = fields;
-  const output = values.output === 'stdout' || values.output === 'stderr' ? values.output : undefined;
+  const output = ['stdout', 'stderr'].find((name) => name === (values.output ?? values.iostream));
   const isRuntimes = output !== undefined && typeof object.log === 'string';
   const message = isRuntimes ? object.log : values.text;
   if (typeof message !== 'string') return null;
@@ -76,7 +78,8 @@ export function recordOf(object: JsonObject): LogRecord | null {
     tag: asTag(textOrNull(values.tag)),
     pod,
     output: isRuntimes || pod !== undefined ? (output ?? 'stdout') : undefined,
-    isPart: values.part === undefined ? isRuntimes && isDockersPart(object, message) : values.part === 'P',
+    isPart:
+      values.part === undefined ? isRuntimes && isDockersPart(object, message) : isCriPart(fields, message),
     sequence: values.sequence === undefined ? nanosIn(stamp) : Number(values.sequence) || 0,
   };
 }
@@ -167,6 +170,13 @@ function finestTime(chosen: Json | undefined, { times }: Fields): Json | undefin
   const time = times.length > 1 ? timeOf(chosen) : null;
   if (time === null || !Number.isInteger(time)) return chosen;
   return times.find((other) => (timeOf(other) ?? 0) > time && (timeOf(other) ?? 0) < time + 1) ?? chosen;
+}
+
+/** A collector that has joined a line's parts leaves the first one's mark on it. The OpenTelemetry Collector always joins them. */
+function isCriPart({ values }: Fields, message: string): boolean {
+  return (
+    values.part === 'P' && values.iostream === undefined && Buffer.byteLength(message) <= MOST_PART_BYTES
+  );
 }
 
 /** Docker keeps a line's newline to show where it ends. Collectors drop it, and add fields of their own. */

@@ -1,0 +1,93 @@
+import { describe, expect, test } from '@jest/globals';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { InOrder } from '../../src/core/unwrap/exports/order.js';
+import { newUnpacking } from '../../src/core/unwrap/exports/unpacker.js';
+import { LogReader, readLog } from '../../src/index.js';
+import { readInputs } from '../../src/ingest/read-inputs.js';
+import { essence, essencesIn, POD, rawLog, RECORDS, simulatedLines } from '../support/collectors.js';
+import { EXPORTS } from '../support/exports.js';
+import { engine } from '../support/read.js';
+
+const lines = simulatedLines(2, { atOnce: 0.5 }).filter(({ text }) => !text.includes('\r'));
+const expected = essencesIn(rawLog(lines));
+
+test.each(Object.keys(EXPORTS))("%s gives the raw log's timelines", (name) => {
+  expect(expected.length).toBeGreaterThan(1);
+  expect(essencesIn(EXPORTS[name](lines))).toEqual(expected);
+});
+
+test.each(['Kibana Discover', 'gcloud logging read', 'a saved page'])('%s may come in any chunks', (name) => {
+  const [bytes, reader] = [Buffer.from(EXPORTS[name](lines)), new LogReader()];
+  for (let at = 0; at < bytes.length; at += 997) reader.push(bytes.subarray(at, at + 997));
+  reader.end();
+  expect(reader.timelines().map(essence)).toEqual(expect.arrayContaining(expected));
+});
+
+test('an export that is larger than a run of the sort is merged from its spilled runs', () => {
+  let spills = 0;
+  const sort = new InOrder(newUnpacking(engine.grammar, (bytes) => (spills++, [bytes])));
+  const row = (at) => `${new Date(1.7e12 + (at >> 1)).toISOString()} line ${at} ${'x'.repeat(90_000)}\n`;
+  const order = Array.from({ length: 100 }, (_, at) => at);
+  for (const at of order.toReversed()) sort.push(Buffer.from(row(at)));
+  const text = Buffer.concat([...sort.end()]).toString();
+  expect([spills, text.match(/(?<=line )\d+/g).map(Number)]).toEqual([1, order]);
+});
+
+test.each(Object.keys(RECORDS))("%s's labels name the submission and give its metadata", (collector) => {
+  const pod = { ...POD, labels: { 'submission-id': 'acme-otter_v2', gpu: 'L40S' } };
+  const line = { stamp: '2026-03-02T10:00:00.000Z', text: 'Running pipeline stage MKMLizer', offset: 0 };
+  const { timelines, events } = readLog(JSON.stringify(RECORDS[collector](line, pod)));
+  expect(timelines).toMatchObject([{ submission: { key: 'acme-otter-v2', gpu: 'L40S' } }]);
+  expect(events.map(({ original, pod }) => [original, pod.name])).toEqual([[undefined, POD.name]]);
+});
+
+test("a line that a collector has joined keeps the first part's mark, and takes in no other", () => {
+  const [long, short] = ['x'.repeat(20_000), 'next'].map((text, at) => ({
+    stamp: `2026-03-02T10:00:0${at}.000Z`,
+    text,
+  }));
+  const logs = [
+    [{ ...RECORDS['Fluent Bit'](long), _p: 'P' }, RECORDS['Fluent Bit'](short)],
+    [{ ...RECORDS['the Collector'](short), logtag: 'P' }, RECORDS['the Collector'](short)],
+  ];
+  expect(logs.map((records) => readLog(JSON.stringify(records)).events.length)).toEqual([2, 2]);
+});
+
+describe('what an input says of itself', () => {
+  async function report(text) {
+    const said = { warnings: [], faults: [] };
+    const input = { name: 'FILE', bytes: 1, read: () => [Buffer.from(text)] };
+    const observer = {
+      onWarning: (warning) => said.warnings.push(warning),
+      onFault: ({ message }) => said.faults.push(message),
+      onInput: (summary) => Object.assign(said, summary),
+    };
+    for await (const batch of readInputs([input], { ...engine, batcher: new Batcher() }, 1e9, observer))
+      said.batch = batch;
+    return said;
+  }
+  const table = EXPORTS['Kibana Discover'](lines);
+
+  test('an export names its format, and warns of nothing', async () => {
+    expect(await report(table)).toMatchObject({ format: 'CSV, newest first', warnings: [], faults: [] });
+  });
+
+  test.each([
+    ["another program's log", 'Listening on :80\nIndexing took 3.2s\n', /no submission/],
+    [
+      'lines in an unknown wrapping',
+      lines.map(({ text }) => `<e m="${text.slice(0, 90)}"/>`).join('\n'),
+      /wrapping or a wording that is not known, such as "<e/,
+    ],
+    ['an ambiguous date', table.replace(/Mar 2, 2026 @/g, '03/02/2026'), /03\/02\/2026.*ISO 8601/],
+    ['JSON that is cut short', EXPORTS['gcloud logging read'](lines).slice(0, 9000), /middle of its JSON/],
+  ])('%s gets a warning', async (_, text, words) => {
+    expect((await report(text)).warnings.join()).toMatch(words);
+  });
+
+  test('a quote that is never closed is refused by its row, and the rows before it are kept', async () => {
+    const { faults, submissions } = await report(`${table}"Mar 2, 2026 @ 09:00:00.000","cut`);
+    expect(faults).toEqual([expect.stringMatching(/FILE: the row after line \d+ .*never closed/)]);
+    expect(submissions).toBe(expected.length);
+  });
+});
