@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import {
   type ArgumentsHost,
   Catch,
@@ -25,6 +26,8 @@ const HEADERS: Record<number, [name: string, value: string]> = {
   503: ['Retry-After', '5'],
 };
 
+const PROTOBUF = /^application\/(?:x-)?protobuf/i;
+
 /** The one place where errors become HTTP. */
 @Catch()
 export class ErrorFilter implements ExceptionFilter {
@@ -33,15 +36,27 @@ export class ErrorFilter implements ExceptionFilter {
     private readonly log: Log,
   ) {}
 
-  catch(error: unknown, host: ArgumentsHost): void {
+  async catch(error: unknown, host: ArgumentsHost): Promise<void> {
     const [statusCode, body] = this.answerTo(error);
     const response = host.switchToHttp().getResponse<{ removeHeader(name: string): void }>();
     // Closing while the sender still writes would show it a broken pipe, and not the reason.
     if (statusCode === 413) response.removeHeader('connection');
-    this.http.setHeader(response, 'Content-Type', 'application/json; charset=utf-8');
     const header = HEADERS[statusCode];
     if (header !== undefined) this.http.setHeader(response, ...header);
-    this.http.reply(response, { statusCode, ...body }, statusCode);
+
+    // OTLP answers in the encoding of the request.
+    const { url, headers } = host.switchToHttp().getRequest<IncomingMessage>();
+    const protobuf = url?.startsWith('/v1/logs')
+      ? PROTOBUF.exec(headers['content-type'] ?? '')?.[0]
+      : undefined;
+    this.http.setHeader(response, 'Content-Type', protobuf ?? 'application/json; charset=utf-8');
+    const answer =
+      protobuf === undefined
+        ? { statusCode, ...body }
+        : (await import('../ingest/sources/otlp/wire.js')).encodeStatus(
+            'message' in body ? String(body.message) : '',
+          );
+    this.http.reply(response, answer, statusCode);
   }
 
   private answerTo(error: unknown): [status: number, body: object] {

@@ -2,19 +2,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { StagewatchError } from '../core/model/errors.js';
 import type { PodIdentity } from '../core/model/events.js';
 import type { Json } from '../core/model/json.js';
-import type { Origin } from '../core/model/lines.js';
-import { batchWith, isProvisional } from '../core/model/observations.js';
+import type { Origin, PlacedLine } from '../core/model/lines.js';
+import { batchWith, isProvisional, joinBatches } from '../core/model/observations.js';
 import { Batcher } from '../core/read/batcher.js';
 import { DocumentReader, type DocumentState } from '../core/read/document-reader.js';
+import { History, inOrder, type Rereading } from '../core/read/history.js';
 import { PodReader, type PodState } from '../core/read/pod-reader.js';
 import type { ReaderChanges } from '../core/read/state-changes.js';
 import type { Engine, Reading } from '../core/read/stream-reader.js';
 import type { IngestCounters } from '../health/index.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
+import { eachInSlices } from '../runtime/turns.js';
 import { backOffMs } from '../runtime/waiting.js';
 import type { Commit, Journal } from '../storage/journal.js';
 import { CheckpointWriter, cursorIn, parseCheckpoint } from './checkpoints.js';
+import { Histories } from './histories.js';
 import {
   BrokenFeed,
   type CommitNotes,
@@ -56,6 +59,7 @@ export class JournalIntake implements Intake {
   private readonly kept = new Map<string, Loaded>();
   /** The checkpoints that end in changes. */
   private readonly changed = new Set<string>();
+  private readonly histories = new Histories();
 
   constructor(private readonly context: IntakeContext) {}
 
@@ -84,6 +88,7 @@ export class JournalIntake implements Intake {
         return !batcher.isEmpty;
       },
       expectRest: () => reader.expectRest(),
+      writers: () => reader.writers,
       heldChars: () => reader.heldChars,
       nextFile: () => reader.nextFile(name),
       gap: (reason, text, isSuspicion) => reader.gap(name, reason, text, isSuspicion),
@@ -112,7 +117,40 @@ export class JournalIntake implements Intake {
     };
   }
 
+  async addLines(
+    name: string,
+    origin: Origin,
+    given: PlacedLine[],
+    cursor: Json,
+    notes?: CommitNotes,
+  ): Promise<void> {
+    // Without times, the order of arrival is all that is known.
+    const isTimed = given.every(({ line }) => line.time !== null);
+    const [held, lines] = [this.histories.take(name), isTimed ? inOrder(given) : given];
+    const arrival = isTimed ? held.arrivalOf(lines) : null;
+    const history = arrival === 'in_order' || arrival === 'late' ? held : new History();
+    if (arrival === 'too_late')
+      this.context.log.warn(
+        { source: name },
+        'Lines came too late to be put in their place, so a stage may show twice. `stagewatch reprocess` mends that.',
+      );
+
+    const rereading = arrival === 'late' ? history.reread(lines, this.context.engine) : null;
+    const loaded =
+      rereading === null
+        ? this.podReader(name, origin)
+        : this.load(name, (reading) => new PodReader(name, origin, reading, rereading.state));
+    if (arrival !== 'late' && lines.length > 0) {
+      if (isTimed) history.append(lines, loaded.reader);
+      const push = this.guarded(loaded, loaded.reader.push.bind(loaded.reader));
+      await eachInSlices(lines, ({ line, position }) => push(line, position));
+    }
+    await this.commit(loaded, cursor, { ...notes, isLive: true }, history, rereading);
+    this.histories.putBack(name, history);
+  }
+
   forget(name: string): Promise<void> {
+    this.histories.take(name);
     this.unload(name);
     this.changed.delete(name);
     return this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
@@ -186,12 +224,16 @@ export class JournalIntake implements Intake {
     loaded: Loaded,
     cursor: Json,
     { receipts, keys, isLive, writtenBy = this.context.clock.now() }: CommitNotes & { isLive: boolean },
+    history: History | undefined = this.histories.peek(loaded.name),
+    rereading: Rereading | null = null,
   ): Promise<void> {
     const { name, reader, batcher, checkpoints, broken } = loaded;
     if (broken !== undefined) throw broken;
     reader.publish();
-    const { all, known } = batcher.takeTotals();
-    const batch = batcher.take();
+    const { all, known } = rereading?.totals ?? batcher.takeTotals();
+    const own = batcher.take();
+    history?.note(own);
+    const batch = rereading === null ? own : joinBatches([rereading.batch, own]);
     for (const observation of batch.observations) {
       if (observation.type === 'request_failure' && observation.failure.time === null)
         observation.arrived_ms = writtenBy;
@@ -202,10 +244,10 @@ export class JournalIntake implements Intake {
     const commit = { batch, checkpoint, receipts, arrival: { isLive, writtenBy } };
     await this.commitWhenPossible(name, commit).catch((error: unknown) => this.breakOff(loaded, error));
     for (const { key, type } of batch.observations)
-      if (type !== 'retracted' && !isProvisional(key)) keys?.add(key);
+      if (type !== 'retracted' && type !== 'reset' && !isProvisional(key)) keys?.add(key);
     this.context.counters.count(
       name,
-      batch.events,
+      rereading?.added ?? batch.events,
       { lines: all, unknown: all - known },
       this.context.clock.now(),
     );

@@ -32,12 +32,13 @@ const pushQuery = z.strictObject({
   stream: z
     .string(NAME)
     .regex(/^[^\p{Cc}]{1,200}$/u, NAME)
-    .describe('Pushes of one name are one log, read in the order that they arrive'),
+    .describe("Pushes of one name are one log, or one collector's logs"),
 });
 const pushResult = z.object({
   stream: z.string(),
   duplicate: z.boolean().describe('It had been stored before, and was not stored again'),
   submissions: z.array(z.string()).describe('The keys of the first 100 that it said something of'),
+  warnings: z.array(z.string()).describe('What could not be read of an export'),
 });
 
 @ApiTags('pushes')

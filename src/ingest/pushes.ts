@@ -5,18 +5,26 @@ import { StagewatchError } from '../core/model/errors.js';
 import type { JsonObject } from '../core/model/json.js';
 import { LIMITS } from '../core/model/limits.js';
 import type { PushedStream } from '../core/model/lines.js';
+import { streamName } from '../core/model/pods.js';
 import { DAY, MINUTE } from '../core/model/units.js';
 import { counted } from '../core/model/wording.js';
 import { areDistinctive, numbered, placeRecords, type RecordCursor } from '../core/parse/record-positions.js';
+import { PushedRecords } from '../core/unwrap/pushed-records.js';
 import { piecesOf, splitLines, startsWithInstant } from '../core/unwrap/pushed-text.js';
 import { eachInSlices } from '../runtime/turns.js';
 import { repeat } from '../runtime/waiting.js';
 import { type IntakeContext, JournalIntake } from './intake.js';
+import { unpackedBody } from './sources/pushed-body.js';
 import type { StreamFeed } from './sources/source.js';
 
 export interface PushResult {
   /** It had been stored before, and was not stored again. */
   duplicate: boolean;
+}
+
+export interface TextResult extends PushResult {
+  submissions: string[];
+  warnings: string[];
 }
 
 /** How much of a request one stream has taken. */
@@ -44,7 +52,7 @@ type Receipted = { receipts?: Record<string, string> };
 const RECEIPTS_IN_CURSOR = 16;
 const DIGEST_CHARS = 32;
 
-const [TEXT, RECORDS] = ['push:', 'otlp:'];
+const [TEXT, COLLECTED, OTLP] = ['push:', 'collected:', 'otlp:'];
 const RECORDS_PER_PIECE = 2000;
 const MOST_NAMED = 100;
 const FIRST_TICK_MS = 1000;
@@ -61,6 +69,7 @@ export class Pushes {
   private readonly streams = new Map<string, { pushedAt: number; tickAt: number }>();
   private bytesInHand = 0;
   private isStopping = false;
+  private hasWarnedOfUnnamed = false;
 
   private readonly intake: JournalIntake;
 
@@ -68,72 +77,45 @@ export class Pushes {
     this.intake = new JournalIntake({ ...context, stop: null });
   }
 
-  async text(
-    stream: string,
-    body: Buffer,
-    key: string | undefined,
-  ): Promise<PushResult & { submissions: string[] }> {
-    const name = TEXT + stream;
-    const identity = { digest: digestOf(body, DIGEST_CHARS), key, isUnique: startsWithInstant(body) };
-    const keys = new Set<string>();
-    const result = await this.holding(body.length, [name], () =>
-      this.store(name, identity, piecesOf(body), () => {
-        // Two streams that say the same are two logs.
-        const salt =
-          (this.intake.cursor(name) as { salt: string } | undefined)?.salt ??
-          `${name}\n${key ?? randomUUID()}\n`;
-        const feed = this.intake.document(name, false, undefined, salt);
-        return async (piece, isLast, commit) => {
-          const lines: [text: string, cut: boolean][] = [];
-          splitLines(piece, (...line) => lines.push(line));
-          await eachInSlices(lines, (line) => feed.push(...line));
-          if (isLast) feed.idle(0);
-          return commit(feed, { salt, at: this.context.clock.now() }, keys);
-        };
-      }),
-    );
-    return { ...result, submissions: [...keys].slice(0, MOST_NAMED) };
+  /** A collector's records are read by container, as OTLP's are. All other lines are one text. */
+  text(stream: string, body: Buffer, key: string | undefined): Promise<TextResult> {
+    return this.holding(body.length, async () => {
+      const [name, { grammar, naming }] = [TEXT + stream, this.context.engine];
+      const { log, warnings } = await unpackedBody(body, grammar);
+      const records = new PushedRecords(naming, await this.writersOf(name));
+      const pieces: Buffer[] = [];
+      await eachInSlices(piecesOf(log), (piece) => pieces.push(records.take(piece)));
+      const streams = records.streams.map((own) => ({
+        ...own,
+        name: COLLECTED + streamName([stream, own.name]),
+      }));
+      await this.makeRoom([name, ...streams.map((own) => own.name)]);
+
+      const isUnique = streams.length > 0 || startsWithInstant(body) || startsWithInstant(log);
+      const [identity, keys] = [{ digest: digestOf(body, DIGEST_CHARS), key, isUnique }, new Set<string>()];
+      // The text's receipt is what refuses a key that comes again with another body.
+      const texts = pieces.filter((piece, at) => piece.length > 0 || (at === 0 && key !== undefined));
+      const results = texts.length === 0 ? [] : [await this.storeText(name, identity, texts, keys)];
+      for (const own of streams) results.push(await this.storeRecords(own, identity, keys));
+      return { ...together(results), submissions: [...keys].slice(0, MOST_NAMED), warnings };
+    });
   }
 
-  records(streams: PushedStream[], body: Buffer, key: string | undefined): Promise<PushResult> {
-    const digest = digestOf(body, DIGEST_CHARS);
-    return this.holding(
-      body.length,
-      streams.map(({ name }) => RECORDS + name),
-      async () => {
-        let duplicate = streams.length > 0;
-        for (const { name: own, origin, records: given } of streams) {
-          const [name, records] = [RECORDS + own, numbered(given)];
-          const pieces = Array.from({ length: Math.ceil(records.length / RECORDS_PER_PIECE) }, (_, at) =>
-            records.slice(at * RECORDS_PER_PIECE, (at + 1) * RECORDS_PER_PIECE),
-          );
-          const result = await this.store(
-            name,
-            { digest, key, isUnique: areDistinctive(records) },
-            pieces,
-            () => {
-              const feed = this.intake.stream(name, origin);
-              return async (piece, _, commit) => {
-                const lines: Parameters<StreamFeed['push']>[] = [];
-                const before = this.intake.cursor(name) as RecordCursor | undefined;
-                const cursor = placeRecords(piece, before, this.context.clock.now(), (...line) =>
-                  lines.push(line),
-                );
-                await eachInSlices(lines, (line) => feed.push(...line));
-                return commit(feed, cursor);
-              };
-            },
-          );
-          duplicate &&= result.duplicate;
-        }
-        return { duplicate };
-      },
-    );
+  records(given: PushedStream[], body: Buffer, key: string | undefined): Promise<PushResult> {
+    return this.holding(body.length, async () => {
+      const streams = given.map((own) => ({ ...own, name: OTLP + own.name }));
+      if (given.some(({ name }) => name === streamName([]))) this.warnOfUnnamed();
+      await this.makeRoom(streams.map(({ name }) => name));
+      const [digest, results]: [string, PushResult[]] = [digestOf(body, DIGEST_CHARS), []];
+      for (const own of streams)
+        results.push(await this.storeRecords(own, { digest, key, isUnique: areDistinctive(own.records) }));
+      return together(results);
+    });
   }
 
   /** Lets time pass for streams that have gone quiet, so that their stages do not run for ever. */
   async run(stop: AbortSignal): Promise<void> {
-    for (const name of [TEXT, RECORDS].flatMap((prefix) => this.intake.names(prefix))) {
+    for (const name of [TEXT, COLLECTED, OTLP].flatMap((prefix) => this.intake.names(prefix))) {
       this.streams.set(name, { pushedAt: (this.intake.cursor(name) as { at: number }).at, tickAt: 0 });
     }
     const round = async (): Promise<void> => {
@@ -164,6 +146,63 @@ export class Pushes {
       streams.delete(name);
     }
     await yieldTurn();
+  }
+
+  private writersOf(name: string): Promise<Set<string>> {
+    return this.inTurn(name, () => {
+      const cursor = this.intake.cursor(name) as { salt: string } | undefined;
+      const writers = cursor && this.intake.document(name, false, undefined, cursor.salt).writers();
+      return Promise.resolve(writers ?? new Set());
+    });
+  }
+
+  private warnOfUnnamed(): void {
+    if (this.hasWarnedOfUnnamed) return;
+    this.hasWarnedOfUnnamed = true;
+    this.context.log.warn(
+      {},
+      'OTLP records name no pod and no service, so all their writers are read as one log. ' +
+        'In Fluent Bit, set logs_body_key_attributes to true. In the Collector, add the container operator.',
+    );
+  }
+
+  private storeText(
+    name: string,
+    identity: Identity,
+    pieces: Buffer[],
+    keys: Set<string>,
+  ): Promise<PushResult> {
+    return this.store(name, identity, pieces, () => {
+      // Two streams that say the same are two logs.
+      const salt =
+        (this.intake.cursor(name) as { salt: string } | undefined)?.salt ??
+        `${name}\n${identity.key ?? randomUUID()}\n`;
+      const feed = this.intake.document(name, false, undefined, salt);
+      return async (piece, isLast, commit) => {
+        const lines: [text: string, cut: boolean][] = [];
+        splitLines(piece, (...line) => lines.push(line));
+        await eachInSlices(lines, (line) => feed.push(...line));
+        if (isLast) feed.idle(0);
+        return commit(feed, { salt, at: this.context.clock.now() }, keys);
+      };
+    });
+  }
+
+  private storeRecords(
+    { name, origin, records: given }: PushedStream,
+    identity: Identity,
+    keys?: Set<string>,
+  ): Promise<PushResult> {
+    const { intake } = this;
+    const records = numbered(given);
+    const pieces = Array.from({ length: Math.ceil(records.length / RECORDS_PER_PIECE) }, (_, at) =>
+      records.slice(at * RECORDS_PER_PIECE, (at + 1) * RECORDS_PER_PIECE),
+    );
+    return this.store(name, identity, pieces, () => (piece, _, commit) => {
+      const before = intake.cursor(name) as RecordCursor | undefined;
+      const { lines, cursor } = placeRecords(piece, before, this.context.clock.now());
+      return commit({ commit: (...saved) => intake.addLines(name, origin, lines, ...saved) }, cursor, keys);
+    });
   }
 
   private store<Piece>(
@@ -213,21 +252,17 @@ export class Pushes {
     });
   }
 
-  private async holding(
-    bytes: number,
-    names: string[],
-    work: () => Promise<PushResult>,
-  ): Promise<PushResult> {
+  private async holding<Result>(bytes: number, work: () => Promise<Result>): Promise<Result> {
     if (this.bytesInHand + bytes > LIMITS.pushBytesInHand)
       throw new StagewatchError('unavailable', 'Too many pushes are being stored at once. Try again.');
-    const added = names.filter((name) => !this.streams.has(name)).length;
-    if (added > 0 && this.streams.size + added > LIMITS.pushedStreams) await this.makeRoom(added);
     this.bytesInHand += bytes;
     return work().finally(() => (this.bytesInHand -= bytes));
   }
 
   /** The streams that have been quiet longest are ended. */
-  private async makeRoom(added: number): Promise<void> {
+  private async makeRoom(names: string[]): Promise<void> {
+    const added = names.filter((name) => !this.streams.has(name)).length;
+    if (added === 0 || this.streams.size + added <= LIMITS.pushedStreams) return;
     if (added > LIMITS.pushedStreams)
       throw new StagewatchError(
         'too_large',
@@ -251,4 +286,8 @@ export class Pushes {
     this.turns.set(name, turn);
     return result;
   }
+}
+
+function together(results: PushResult[]): PushResult {
+  return { duplicate: results.length > 0 && results.every(({ duplicate }) => duplicate) };
 }

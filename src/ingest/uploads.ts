@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { ImportedAlerts } from '../alerting/index.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { LIMITS } from '../core/model/limits.js';
@@ -7,8 +6,7 @@ import type { Clock } from '../runtime/clock.js';
 import type { Store } from '../storage/store.js';
 import type { AbandonedStages } from './abandoned-stages.js';
 import { ingest } from './import.js';
-import { decodedBody } from './sources/pushed-body.js';
-import type { Input } from './sources/source.js';
+import { decodedBody, inputOf } from './sources/pushed-body.js';
 import type { UploadSummary } from './upload-summary.js';
 
 export interface UploadContext {
@@ -19,8 +17,6 @@ export interface UploadContext {
   clock: Clock;
 }
 
-/** Small enough that the service answers other requests between chunks. */
-const CHUNK_BYTES = 64 * 1024;
 const MOST_IN_HAND = LIMITS.pushBytesInHand / LIMITS.requestBytes;
 
 /** Stores a saved file as `stagewatch ingest` does: it notifies nobody, and the same file again changes nothing. */
@@ -57,17 +53,4 @@ export class Uploads {
     await abandoned.closeOld(summary.submissions);
     return { ...summary, warnings };
   }
-}
-
-function inputOf(name: string, text: Buffer): Input {
-  return {
-    name,
-    bytes: text.length,
-    async *read(): AsyncGenerator<Buffer> {
-      for (let at = 0; at < text.length; at += CHUNK_BYTES) {
-        yield text.subarray(at, at + CHUNK_BYTES);
-        await yieldTurn();
-      }
-    },
-  };
 }

@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { OTLPLogExporter as JsonExporter } from '@opentelemetry/exporter-logs-otlp-http';
 import { OTLPLogExporter as ProtobufExporter } from '@opentelemetry/exporter-logs-otlp-proto';
 import { logs, resources } from '@opentelemetry/sdk-node';
+import protobuf from 'protobufjs';
 import { submissionKey } from '../../src/core/model/names.js';
 import { adapted, example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { eventually, serve, temporaryFolder } from '../support/processes.js';
@@ -201,6 +202,21 @@ describe('OTLP', () => {
       status: 400,
       body: { message: expect.stringContaining(words) },
     });
+  });
+
+  test('a protobuf request is refused with a google.rpc.Status', async () => {
+    const headers = { 'content-type': 'application/x-protobuf' };
+    const Status = protobuf
+      .parse('message Status { optional string message = 2; }')
+      .root.lookupType('Status');
+    for (const [body, words] of [
+      [Buffer.from([0x0a, 0x7f, 1]), 'not OTLP'],
+      [gzipSync(Buffer.alloc(17e6)), '16 MiB'],
+    ]) {
+      const response = await fetch(`${service.url}/v1/logs`, { method: 'POST', body, headers });
+      expect(response.headers.get('content-type')).toBe(headers['content-type']);
+      expect(Status.decode(Buffer.from(await response.arrayBuffer())).message).toContain(words);
+    }
   });
 
   test('broken protobuf, and a type that is neither, are refused', async () => {

@@ -110,7 +110,7 @@ describe('a backfill', () => {
   });
 });
 
-test('serve follows an index through a restart', async () => {
+test('serve follows an index through a restart, and takes documents that arrive late', async () => {
   const lines = linesIn(
     timed(
       `0 Running pipeline stage MKMLizer
@@ -133,10 +133,10 @@ test('serve follows an index through a restart', async () => {
   await add(0, 2);
   await has(first, 2);
   await first.stop('SIGKILL');
-  await add(2, 6);
+  await add(4, 8);
   const second = await serve([...from(index), ...store]);
   await has(second, 6);
-  await add(6, 8);
+  await add(2, 4);
   await has(second, 8);
   expect(outline(await second.timeline('late_v1'))).toEqual([
     'deploy: MKMLizer 20, MKMLTemplater 1, MKMLDeployer 20',

@@ -13,6 +13,12 @@ export interface Line {
   cut?: boolean | undefined;
 }
 
+/** A line of a container. Positions sort in the order that it wrote them. */
+export interface PlacedLine {
+  line: Line;
+  position: string;
+}
+
 /** What is known of a whole stream before its first line. */
 export interface Origin {
   pod?: PodIdentity | undefined;
@@ -53,6 +59,13 @@ export interface Place {
 export interface PushedStream {
   name: string;
   origin: Origin;
-  /** `nanos` is the epoch time, or 0 where the record has none. */
-  records: { text: string; nanos: bigint; level?: string | undefined; tag?: string | undefined }[];
+  records: PushedRecord[];
+}
+
+export interface PushedRecord extends Pick<Line, 'text' | 'level' | 'tag'> {
+  /** The epoch time, or 0 where the record has none. */
+  nanos: bigint;
+  output?: string | undefined;
+  /** The line goes on in the next record of this output. */
+  isPart?: boolean | undefined;
 }

@@ -107,7 +107,7 @@ type Seen =
   | ({ type: 'placement'; node: string } & PodOfWork)
   /** It turned out to belong to another submission. `of` is the type that it had, unless that is `run`; `to` is where an alias's went. */
   | { type: 'retracted'; of?: string; to?: string }
-  /** Never kept: what its stream's lines were taken to say is dropped, because they are being read again. */
+  /** Never kept: it drops the observation with its id, or all of its stream if that is its id, since the lines are read again. */
   | { type: 'reset' };
 
 /**

@@ -71,6 +71,10 @@ function valueIn(pairs: Record<string, string>, key: string): string | undefined
     .find((value) => typeof value === 'string' && value !== '');
 }
 
+export function containerName({ namespace, name, container }: PodIdentity): string {
+  return `${namespace ?? ''}/${name}/${container ?? ''}`;
+}
+
 const MOST_NAME_CHARS = 200;
 
 /** A name for the stream of one writer. It becomes part of ids, which have a limit on their length. */

@@ -1,18 +1,25 @@
 import { crc32 } from 'node:zlib';
-import type { Line, PushedStream } from '../model/lines.js';
+import { LIMITS } from '../model/limits.js';
+import type { PlacedLine, PushedRecord } from '../model/lines.js';
 import { splitLines } from '../unwrap/pushed-text.js';
 import { padded } from './placer.js';
-import { maskSecrets } from './secrets.js';
+import { joinMasked, maskSecrets } from './secrets.js';
 
 /** When a stream of records was last pushed to, how many lines it has had, and its latest exact positions. */
-export type RecordCursor = { at: number; count: number; recent: string[] };
+export type RecordCursor = {
+  at: number;
+  count: number;
+  recent: string[];
+  /** By output, the start of a line whose last part is still to come. */
+  parts?: Record<string, string>;
+};
 
 const MOST_RECENT = 300;
 
-export type NumberedRecord = PushedStream['records'][number] & { ordinal: number };
+export type NumberedRecord = PushedRecord & { ordinal: number };
 
 /** Sorts a request's records by time, if all have one, and numbers those that share a time. */
-export function numbered(records: PushedStream['records']): NumberedRecord[] {
+export function numbered(records: PushedRecord[]): NumberedRecord[] {
   const counts = new Map<bigint, number>();
   const isTimed = records.every(({ nanos }) => nanos > 0n);
   return (isTimed ? records.toSorted((a, b) => Number(a.nanos - b.nanos)) : records).map((record) => {
@@ -23,7 +30,7 @@ export function numbered(records: PushedStream['records']): NumberedRecord[] {
 }
 
 /** Whether receiving these records again must be a retry. One line repeated within a millisecond may really be new. */
-export function areDistinctive(records: PushedStream['records']): boolean {
+export function areDistinctive(records: PushedRecord[]): boolean {
   const [first] = records;
   return records.some(
     ({ nanos, text }) => isExact(nanos) || (nanos > 0n && (nanos !== first?.nanos || text !== first.text)),
@@ -42,11 +49,21 @@ export function placeRecords(
   records: NumberedRecord[],
   cursor: RecordCursor | undefined,
   now: number,
-  onLine: (line: Line, position: string) => void,
-): RecordCursor {
+): { lines: PlacedLine[]; cursor: RecordCursor } {
   let count = cursor?.count ?? 0;
   const recent = new Set(cursor?.recent);
-  for (const { text: whole, nanos, ordinal, level, tag } of records) {
+  const [lines, parts]: [PlacedLine[], Map<string, string>] = [
+    [],
+    new Map(Object.entries(cursor?.parts ?? {})),
+  ];
+  for (const { text: own, nanos, ordinal, level, tag, output = '', isPart } of records) {
+    const start = parts.get(output);
+    const whole = start === undefined ? own : joinMasked(start, own);
+    parts.delete(output);
+    if (isPart === true && whole.length < LIMITS.lineBytes) {
+      parts.set(output, maskSecrets(whole));
+      continue;
+    }
     const digits = String(nanos || BigInt(now) * 1_000_000n).padStart(19, '0');
     const stamp = `${digits.slice(0, -9)}.${digits.slice(-9)}`;
     const time = nanos === 0n ? null : Number(nanos / 1000n) / 1000;
@@ -60,8 +77,11 @@ export function placeRecords(
       if (recent.has(position)) return;
       if (isExact(nanos)) recent.add(position);
       count++;
-      onLine({ text, time, level, tag, cut }, position);
+      lines.push({ line: { text, time, level, tag, cut }, position });
     });
   }
-  return { at: now, count, recent: [...recent].slice(-MOST_RECENT) };
+  return {
+    lines,
+    cursor: { at: now, count, recent: [...recent].slice(-MOST_RECENT), parts: Object.fromEntries(parts) },
+  };
 }

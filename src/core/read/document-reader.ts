@@ -1,6 +1,6 @@
 import type { PodIdentity } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
-import { originOfPod } from '../model/pods.js';
+import { containerName, originOfPod } from '../model/pods.js';
 import { joinMasked, maskSecrets } from '../parse/secrets.js';
 import { type ApiResponse, ApiResponseFinder, type ApiResponseState } from '../unwrap/api-responses.js';
 import { Envelopes, type EnvelopeState } from '../unwrap/envelopes.js';
@@ -71,6 +71,10 @@ export class DocumentReader {
       channel.isUnsaved = false;
     }
     return { ...this.state, channels };
+  }
+
+  get writers(): Set<string> {
+    return new Set(this.channels.keys());
   }
 
   get heldChars(): number {
@@ -156,7 +160,7 @@ export class DocumentReader {
   }
 
   private channelOf({ pod, writer = '' }: Pick<LogRecord, 'pod' | 'writer'>): Channel {
-    const name = pod === undefined ? writer : `${pod.namespace ?? ''}/${pod.name}/${pod.container ?? ''}`;
+    const name = pod === undefined ? writer : containerName(pod);
     const known = this.channels.get(name);
     if (known !== undefined) known.isUnsaved = true;
     if (known !== undefined && known === this.latest) return known;

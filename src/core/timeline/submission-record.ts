@@ -19,8 +19,7 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
   const after = new Map(before);
   for (const arrival of arrivals) {
     if (arrival.type === 'reset') {
-      for (const [id, { stream, type }] of after)
-        if (stream === arrival.stream && !isBesideLines(type)) after.delete(id);
+      for (const [id, observation] of after) if (isDroppedBy(arrival, observation)) after.delete(id);
       continue;
     }
     if (arrival.revision >= (after.get(identity(arrival))?.revision ?? 0))
@@ -31,6 +30,11 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
     (before.has(id) && JSON.stringify(before.get(id)) === JSON.stringify(observation));
   if (after.size === before.size && [...after].every(isSame)) return record;
   return { ...record, version: record.version + 1, observations: inOrder([...after.values()]) };
+}
+
+function isDroppedBy(reset: Observation, { id, stream, type }: Observation): boolean {
+  if (reset.id !== reset.stream) return id === reset.id;
+  return stream === reset.stream && !isBesideLines(type);
 }
 
 export function inOrder(observations: Observation[]): Observation[] {

@@ -1,7 +1,7 @@
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
 import type { PodIdentity } from '../../core/model/events.js';
 import type { Json } from '../../core/model/json.js';
-import type { Line, Origin } from '../../core/model/lines.js';
+import type { Line, Origin, PlacedLine } from '../../core/model/lines.js';
 import type { Notice } from '../../core/model/statements.js';
 import type { Unpacking } from '../../core/unwrap/exports/layer.js';
 import type { Receipt } from '../../storage/journal.js';
@@ -48,6 +48,14 @@ export interface Intake {
   document(name: string, afresh: boolean, pod?: PodIdentity, salt?: string): DocumentFeed;
   /** For lines that come with positions of their own. */
   stream(name: string, origin?: Origin): StreamFeed;
+  /** Reads and commits lines that may belong before some that were committed already. */
+  addLines(
+    name: string,
+    origin: Origin,
+    lines: PlacedLine[],
+    cursor: Json,
+    notes?: CommitNotes,
+  ): Promise<void>;
   forget(name: string): Promise<void>;
 }
 
@@ -77,6 +85,8 @@ export interface DocumentFeed extends Feed {
   expectRest(): void;
   /** The size of a JSON document that has not ended yet. Each commit writes all of it. */
   heldChars(): number;
+  /** The containers and programs that it has lines of. */
+  writers(): Set<string>;
   /** The log goes on in another file. Open stages stay open. */
   nextFile(): void;
   /** Lines may be missing here. A mere suspicion is not recorded for a saved page, which nothing writes to. */

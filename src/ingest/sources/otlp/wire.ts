@@ -23,9 +23,11 @@ const SCHEMA = `
   }
   message Values { repeated AnyValue values = 1; }
   message KeyValues { repeated KeyValue values = 1; }
+  message Status { string message = 2; }
 `;
 
-const REQUEST = protobuf.parse(SCHEMA).root.lookupType('Request');
+const { root } = protobuf.parse(SCHEMA);
+const [REQUEST, STATUS] = [root.lookupType('Request'), root.lookupType('Status')];
 
 const MOST_NANOS = 2 ** 64;
 const digits = z.string().regex(/^\d{1,20}$/);
@@ -59,7 +61,6 @@ const request = z.object({
 });
 
 export type LogsRequest = z.infer<typeof request>;
-export type Attributes = z.infer<typeof attributes>;
 
 /** In protobuf, strings come as bytes, since one line that is not UTF-8 must not cost the whole request. */
 export function decodeRequest(body: Buffer, encoding: 'json' | 'protobuf'): LogsRequest {
@@ -82,4 +83,9 @@ export function decodeRequest(body: Buffer, encoding: 'json' | 'protobuf'): Logs
   const others = Object.keys(decoded as object).filter((name) => name !== 'resourceLogs');
   if (result.data.resourceLogs.length === 0 && others.length > 0) throw refusal('it has no resourceLogs');
   return result.data;
+}
+
+/** A `google.rpc.Status`, which is where a collector looks for the reason of a refusal. */
+export function encodeStatus(message: string): Buffer {
+  return Buffer.from(STATUS.encode({ message }).finish());
 }

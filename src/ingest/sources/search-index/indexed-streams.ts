@@ -50,13 +50,9 @@ export class IndexedStreams {
         ({ ms, fingerprint }) => ms > (before?.settledMs ?? -Infinity) && !seen.has(`${ms} ${fingerprint}`),
       );
       if (fresh.length === 0) continue;
-      const feed = this.intake.stream(name, origin);
-      for (const { line, position, ms, fingerprint } of fresh) {
-        feed.push(line, position);
-        seen.add(`${ms} ${fingerprint}`);
-      }
+      for (const { ms, fingerprint } of fresh) seen.add(`${ms} ${fingerprint}`);
       const cursor = this.cursorOf([...seen].sort(), before?.settledMs ?? 0);
-      await feed.commit(cursor);
+      await this.intake.addLines(name, origin, fresh, cursor);
       this.note(name, cursor);
     }
     this.reachedMs = Math.max(...streams.map(({ lines }) => lines.at(-1)?.ms ?? -Infinity));
