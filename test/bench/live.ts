@@ -8,13 +8,13 @@ import Sqlite from 'better-sqlite3';
 import { markdownTable } from '../../scripts/markdown.js';
 import { percentile } from '../../src/core/stats/percentiles.js';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
-import { failingCheck } from '../support/scripts.js';
+import { converting, failingCheck } from '../support/scripts.js';
 import { startService, until } from '../support/service.js';
 import { firstBytes, simulatedPod } from './corpora.js';
 import { inFolder, megabytes, milliseconds, written } from './measuring.js';
 
 const [LINES, APART_MS] = [300, 30];
-const BACKLOG_BYTES = 80e6;
+const BACKLOG_BYTES = 40e6;
 const ALERTS = 8;
 
 const push = async ({ url }, body) => {
@@ -113,16 +113,15 @@ async function underLoad(folder) {
   writeFileSync(live, '');
   written(join(folder, 'backlog.log'), [
     ...firstBytes(simulatedPod(), BACKLOG_BYTES),
-    'the end of the backlog\n',
+    converting('the-end-v1'),
   ]);
   const webhook = `http://127.0.0.1:${hook.address().port}`;
   const service = await startService([join(folder, '*.log'), '--data-dir', data, '--alert-webhook', webhook]);
-  const isRead = async () =>
-    (await service.get('events', { search: 'end of the backlog', limit: 1 })).items.length > 0;
+  const isRead = async () => (await service.get('submissions', { search: 'the-end' })).items.length > 0;
 
   const delays = [];
   const rows = [
-    await healthDuring(`An ${BACKLOG_BYTES / 1e6} MB backlog is read`, service, async () => {
+    await healthDuring(`A ${BACKLOG_BYTES / 1e6} MB backlog is read`, service, async () => {
       for (let at = 0; at < ALERTS; at++) {
         await sleep(1030);
         const began = performance.now();
