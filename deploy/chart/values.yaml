@@ -6,7 +6,8 @@ image:
   pullSecrets: []
 
 # Any of docs/settings.md but secrets. `namespace` is the one to follow: the release's own unless it is set.
-settings: {}
+settings:
+  follow_predictors: true
 
 # Secrets, by reference: a setting's name, and the Secret and key that hold it. For example:
 #   read_token: { name: stagewatch, key: read-token }

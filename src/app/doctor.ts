@@ -3,13 +3,17 @@ import { dirname, resolve } from 'node:path';
 import { createNotifiers } from '../alerting/notifiers/configured.js';
 import type { Check } from '../core/model/check.js';
 import { messageOf } from '../core/model/errors.js';
+import { SERVICE_LABEL } from '../core/model/predictors.js';
 import { counted, listed, spokenBytes } from '../core/model/wording.js';
 import { systemClock } from '../runtime/clock.js';
 import { isRemote, journalPath, openStorage, openStore, remoteStore } from '../storage/open.js';
+import type { Store } from '../storage/store.js';
 import type { LoadedSettings } from './settings/load.js';
 
 /** With less than the first, nothing can be stored for long. */
 const [LEAST_FREE_BYTES, LOW_FREE_BYTES] = [50e6, 1e9];
+
+const SAMPLED_SUBMISSIONS = 20;
 
 /** Looks at everything that the service depends on, and changes none of it. */
 export async function examine(settings: LoadedSettings): Promise<Check[]> {
@@ -51,10 +55,25 @@ async function store(settings: LoadedSettings): Promise<Check[]> {
       (): Check => ({ name: 'store', state: 'ok', text }),
       (error: unknown): Check => ({ name: 'store', state: 'failed', text: messageOf(error) }),
     );
-    return [answers, ...setUp];
+    return [answers, ...setUp, ...(answers.state === 'ok' ? await predictors(opened, settings) : [])];
   } finally {
     await opened.close();
   }
+}
+
+/** Warns if the newest waits for a service have no lines of their predictors. */
+async function predictors(opened: Store, { follow_predictors }: LoadedSettings): Promise<Check[]> {
+  const newest = await opened.submissions({}, { limit: SAMPLED_SUBMISSIONS });
+  const records = await Promise.all(newest.map(({ key }) => opened.submissionRecord(key)));
+  const seen = records.flatMap((record) => record?.observations ?? []);
+  const stages = seen.flatMap((each) => (each.type === 'run' ? each.stages : []));
+  const waits = stages.filter(({ steps }) => steps.some(({ name }) => name === 'ready')).length;
+  if (waits === 0 || seen.some((each) => each.type === 'start' && each.work === 'service')) return [];
+  const fix = follow_predictors
+    ? `Check that they run in the namespace that is followed, with the label ${SERVICE_LABEL}.`
+    : "Set follow_predictors, or send the predictors' logs too.";
+  const text = `The newest submissions have ${counted(waits, 'wait')} for a service and no line of a predictor, so a wait has no steps and its failure no cause. ${fix}`;
+  return [{ name: 'predictors', state: 'warning', text }];
 }
 
 async function journal(settings: LoadedSettings): Promise<Check[]> {

@@ -63,7 +63,11 @@ export function withAddress(command: Command): Command {
 export function withPods(command: Command): Command {
   return command
     .option('--namespace <namespace>', 'follow the pods of this namespace')
-    .option('--selector <selector>', 'follow only the pods that match this label selector');
+    .option('--selector <selector>', 'follow only the pods that match this label selector')
+    .option(
+      '--follow-predictors',
+      'also follow the predictors that the selector leaves out: their start, then errors',
+    );
 }
 
 export function withIndex(command: Command): Command {

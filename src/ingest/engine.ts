@@ -9,12 +9,14 @@ import { useOwnPatterns } from '../core/parse/secrets.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import type { SettingPlaces } from '../runtime/setting-types.js';
 import type { IngestSettings } from './settings.js';
+import { causeRowOf } from './user-causes.js';
 
 export function createEngine(settings: IngestSettings & SettingPlaces): Engine {
   useOwnPatterns(settings.mask_patterns);
   return {
     grammar: new RecurringLines(grammarOf(settings)),
     naming: podNaming(settings),
+    causes: settings.causes.map(causeRowOf),
     settings: {
       stageTimeLimitMs: settings.stage_time_limit_s * SECOND,
       requestTimeoutMs: settings.request_timeout_s * SECOND,

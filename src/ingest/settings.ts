@@ -3,7 +3,8 @@ import { DEFAULT_FOLD_SETTINGS } from '../core/fold/state.js';
 import { DEFAULT_POD_NAMING } from '../core/model/pods.js';
 import { messageOf } from '../core/model/errors.js';
 import { ownPattern } from '../core/parse/secrets.js';
-import { address, seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
+import { address, seconds, type SettingsOf, text, wholeNumber, yesOrNo } from '../runtime/setting-types.js';
+import { userCause } from './user-causes.js';
 
 const userForm = z.strictObject({
   name: z.string().regex(/^[a-z][a-z0-9_]*$/, 'expected lower-case letters, digits and "_"'),
@@ -32,6 +33,11 @@ export const ingestSettings = {
     .optional()
     .describe('Follow the pods of this namespace'),
   selector: text.optional().describe('Follow only the pods that match this label selector'),
+  follow_predictors: yesOrNo
+    .default(false)
+    .describe(
+      'Also follow the [predictors](kubernetes.md#predictors) that the selector leaves out: their start, then only errors',
+    ),
   submission_label: text
     .default(DEFAULT_POD_NAMING.submissionLabel)
     .describe("The pod label or annotation that names a pod's submission outright"),
@@ -77,6 +83,10 @@ export const ingestSettings = {
     .default([])
     .describe('Regular expressions for [secrets of your own](security.md#patterns-of-your-own)'),
   forms: z.array(userForm).default([]).describe('Line forms of your own'),
+  causes: z
+    .array(userCause)
+    .default([])
+    .describe('[Causes of failure](causes.md#causes-of-your-own) of your own'),
 };
 
 export type IngestSettings = SettingsOf<typeof ingestSettings>;

@@ -22,7 +22,7 @@ export function writeKubeconfig(path, user, cluster = CLUSTER) {
 }
 
 /**
- * The fault proxy in front of the real API server. Each request is a `log`, `watch`, `list` or `pod`. It is noted in
+ * The fault proxy in front of the real API server. Each request is a `log`, `watch`, `list`, `pod` or `events`. It is noted in
  * `requests`, and passed on unless `faults` has a handler of its kind.
  */
 export async function startApiProxy() {
@@ -41,7 +41,7 @@ export async function startApiProxy() {
   proxy.handle = (exchange) => {
     const { pathname, searchParams } = new URL(exchange.request.url, proxy.url);
     const ofPods = searchParams.has('watch') ? 'watch' : 'list';
-    const kind = pathname.endsWith('/log') ? 'log' : pathname.endsWith('/pods') ? ofPods : 'pod';
+    const kind = { log: 'log', pods: ofPods, events: 'events' }[pathname.split('/').at(-1)] ?? 'pod';
     const request = { ...exchange, kind, time: Date.now(), follows: searchParams.get('follow') === 'true' };
     api.requests.push(request);
     return (api.faults[kind] ?? (() => exchange.pass()))(request);

@@ -15,6 +15,7 @@ metadata:
 rules:
   - { apiGroups: [''], resources: [pods], verbs: [get, list, watch] }
   - { apiGroups: [''], resources: [pods/log], verbs: [get] }
+  - { apiGroups: [''], resources: [events], verbs: [list, watch] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

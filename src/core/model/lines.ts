@@ -32,6 +32,8 @@ export interface Origin {
   role?: 'predictor' | 'sidecar' | undefined;
   /** The inference service that its pod serves, where a label or the pod's name spells it whole. */
   service?: string | undefined;
+  /** Once it serves, only its errors are kept. */
+  isBrief?: true | undefined;
 }
 
 /** One statement and its text. A line gives several where carriage returns or a bar's frames divide it. */

@@ -59,6 +59,8 @@ export interface PodError {
   root: RootError;
   /** The last step that the pod had finished by then. */
   after: string | null;
+  /** The cluster said it, so the timeline has it among its notices. */
+  isNotice?: true;
 }
 
 /** A pod, and the job or inference service that it works for; null where its name does not spell that. */

@@ -79,6 +79,7 @@ export type Statement =
 
 /** What a source knows that no line says. */
 export type Notice =
+  | { kind: 'server'; phase: 'ready'; step?: undefined }
   | { kind: 'gap'; reason: string }
   | { kind: 'pod_status'; state: 'failed' | 'pending'; reason: string; exit_code: number | null }
   | {

@@ -150,7 +150,7 @@ export const profileSchema = z.object({
 
 const statusChange = z.object({ status: z.string(), reason: text, time, time_source: timeSource });
 const requestFailure = z.object({ url: text, reason: text, time, time_source: timeSource });
-const notice = z.object({ kind: z.enum(['gap', 'pod_status']), text: z.string(), time });
+const notice = z.object({ kind: z.enum(['gap', 'pod_status', 'cluster_event']), text: z.string(), time });
 const finding = z.object({
   code: z.string(),
   severity: z.enum(['error', 'warning', 'info']),

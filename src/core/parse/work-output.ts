@@ -25,6 +25,9 @@ const OF_PREDICTORS = new Set<Kind>([
 ]);
 const FROM_SOURCE = new Set<Kind>(['gap', 'pod_status', 'cluster_event']);
 
+/** TGI's and Uvicorn's words, which mean this much only in a predictor. */
+const IS_READY = /^(?:Connected$|Uvicorn running on )/;
+
 const LEVEL =
   /\b(?:DEBUG|INFO|WARN|ERROR|CRITICAL|FATAL)|^[IWEF](?=\d{4} )|(?<=\[)(?:debug|info|warn|error|critical)/g;
 /** How programs without a logger begin an error. */
@@ -83,6 +86,7 @@ export function statementOfWork(
     said.kind === 'unknown' ||
     (role === 'predictor' && (entry.loose === true || !OF_PREDICTORS.has(said.kind)));
   if (!isFreeText) return said;
+  if (role === 'predictor' && IS_READY.test(entry.body)) return { kind: 'server', phase: 'ready' };
   if (!statesError(entry, isOfWork, ownCauses)) return other;
   return {
     kind: 'exception',

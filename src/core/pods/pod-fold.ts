@@ -8,9 +8,9 @@ import { keyOfResource, looksLikeSubmission, submissionKey } from '../model/name
 import { type Observation, type ObservationOf, type PodOfWork, unlinkedKey } from '../model/observations.js';
 import { SIDECARS } from '../model/predictors.js';
 import { progressOf } from '../model/start-steps.js';
-import type { Said, Statement } from '../model/statements.js';
+import type { Kind, Said, Statement } from '../model/statements.js';
 import { isoTime } from '../model/time.js';
-import type { Step } from '../model/timeline.js';
+import type { Step, TimelineNotice } from '../model/timeline.js';
 import { SECOND } from '../model/units.js';
 import { nodeIn, stepOf, tellsOfError } from './cluster-events.js';
 
@@ -23,6 +23,10 @@ export interface PodFoldState {
   /** A serving predictor only prints requests, so nothing but its errors is of interest. */
   isServing: boolean;
 }
+
+const KEPT_WHILE_SERVING = new Set<Kind>(['exception', 'traceback', 'step', 'pod_status', 'gap']);
+/** A server that takes requests is ready, even if the line that said so has been rotated away. */
+const REQUEST = /"POST \S+ HTTP\/|\b(?:Received|Added) request \S/;
 
 /**
  * Turns the lines of a predictor, and what the cluster says of a job's or a predictor's pod, into observations.
@@ -47,6 +51,12 @@ export class PodFold {
     return this.origin.role !== undefined || kind === 'cluster_event';
   }
 
+  /** A serving predictor's lines may hold its users' prompts. */
+  drops({ kind, data }: LogEvent): boolean {
+    if (this.origin.isBrief !== true || !this.state.isServing) return false;
+    return kind === 'server' ? data.phase === 'output' : !KEPT_WHILE_SERVING.has(kind);
+  }
+
   apply(event: LogEvent, said: Statement, continues: boolean): void {
     const { role, node } = this.origin;
     if (!continues && this.takesAlone(said)) event.submission = this.key;
@@ -57,11 +67,11 @@ export class PodFold {
       this.addError(event, said.reason, rootErrorOf(event.message, this.ownCauses));
     if (role !== 'predictor') return;
 
-    const { id, stream, time, message } = event;
-    if (said.kind === 'gap' || said.kind === 'pod_status') {
-      const notice = { kind: said.kind, text: quoted(message), time };
-      this.observe?.({ type: 'notice', id, stream, key: this.recordKey, revision: 0, notice });
-    } else if (said.kind === 'exception') this.addError(event, said.type, said.root ?? { text: message });
+    const { message } = event;
+    this.state.isServing ||= this.origin.isBrief === true && REQUEST.test(message);
+    if (this.drops(event)) return;
+    if (said.kind === 'gap' || said.kind === 'pod_status') this.addNotice(event, said.kind);
+    else if (said.kind === 'exception') this.addError(event, said.type, said.root ?? { text: message });
     else if (said.kind === 'step') this.endStep(event, said.step, said.duration_s);
     else if (said.kind === 'server') this.applyMark(event, said);
     else if (this.state.start === null) this.change(event);
@@ -190,8 +200,14 @@ export class PodFold {
     if (step !== null) this.putStep(event, step);
     // A sidecar whose image is missing holds up the pod, but its exit fails nothing.
     const isOfSidecar = SIDECARS.has(said.container ?? '') && !/image/i.test(event.message);
-    if (tellsOfError(said, event.message) && !isOfSidecar)
-      this.addError(event, said.reason, rootErrorOf(event.message, this.ownCauses));
+    if (!tellsOfError(said, event.message) || isOfSidecar) return;
+    this.addNotice(event, said.kind);
+    this.addError(event, said.reason, rootErrorOf(event.message, this.ownCauses));
+  }
+
+  private addNotice({ id, stream, time, message }: LogEvent, kind: TimelineNotice['kind']): void {
+    const notice = { kind, text: quoted(message), time };
+    this.observe?.({ type: 'notice', id, stream, key: this.recordKey, revision: 0, notice });
   }
 
   /** A traceback grows, so it replaces what its event said before. A repeat adds nothing. */
@@ -201,8 +217,11 @@ export class PodFold {
     const done = steps.filter(({ outcome }) => outcome === 'succeeded').map(({ name }) => name);
     const after =
       ready === null ? (done.sort((a, b) => progressOf(a) - progressOf(b)).at(-1) ?? null) : 'ready';
+    const isNotice = event.kind === 'cluster_event' || event.kind === 'pod_status';
     const isRepeat = others.some((error) => error.root.text === root.text && error.after === after);
-    const all = isRepeat ? others : [...others, { event: event.id, time: event.time, type, root, after }];
+    const all = isRepeat
+      ? others
+      : [...others, { event: event.id, time: event.time, type, root, after, ...(isNotice && { isNotice }) }];
     if (all.length > LIMITS.errorsPerStart) {
       const ranks = all.map((error) => rankOf(error.root));
       all.splice(ranks.lastIndexOf(Math.max(...ranks)), 1);

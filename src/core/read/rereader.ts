@@ -67,6 +67,7 @@ export class Rereader {
       kind === 'gap' ||
       kind === 'pod_status' ||
       kind === 'cluster_event' ||
+      event.id.endsWith('.ready') ||
       data.reason === 'page_title';
     const statement = (kind === 'header' ? { kind, fields: data } : { kind, ...data }) as Statement;
     if (isGiven) return [{ ...line, statement, body: text, job: null }];

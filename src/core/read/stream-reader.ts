@@ -63,7 +63,9 @@ export class StreamReader {
     const { batcher, settings, causes = [] } = reading;
     this.assembler = new Assembler(
       origin,
-      (event) => batcher.add(event),
+      (event) => {
+        if (this.podFold?.drops(event) !== true) batcher.add(event);
+      },
       saved?.group,
       causes,
       saved?.heading,
@@ -99,6 +101,8 @@ export class StreamReader {
     if (this.podFold?.takesAlone(statement) !== true)
       this.fold.apply(event, statement, entry.time, continues);
     this.podFold?.apply(event, statement, continues);
+    // A line that is not stored must not reach the journal as a step either.
+    if (this.podFold?.drops(event) === true) this.steps = null;
     this.assembler.settle(event);
     this.hasUnpublishedGroup = true;
   }
@@ -118,7 +122,8 @@ export class StreamReader {
   publish(): void {
     if (this.steps?.at(-1)?.[0] !== 'publish') this.note(['publish']);
     const open = this.assembler.group?.event;
-    if (open !== undefined && this.hasUnpublishedGroup) this.reading.batcher.addDraft(open);
+    if (open !== undefined && this.hasUnpublishedGroup && this.podFold?.drops(open) !== true)
+      this.reading.batcher.addDraft(open);
     this.hasUnpublishedGroup = false;
     this.fold.publish();
     this.podFold?.publish();

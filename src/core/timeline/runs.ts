@@ -77,13 +77,10 @@ function stageOf(seen: SeenStage): Stage {
   };
 }
 
-/** A pod's errors, oldest first. Wrappers are left out, and the status of a pod has a notice of its own. */
+/** A pod's errors, oldest first. Wrappers are left out, and what the cluster said is among the notices. */
 export function shownErrors(errors: PodError[]): StageError[] {
   return errors
-    .filter(
-      ({ root }) =>
-        rankOf(root) < RANK.symptom && !/^(?:Pod|Container) \S+ (?:failed|was|of pod)/.test(root.text),
-    )
+    .filter(({ root, isNotice }) => isNotice !== true && rankOf(root) < RANK.symptom)
     .map(({ type, root, time }) => ({
       type,
       text: quoted(root.text.startsWith(`${type}: `) ? root.text.slice(type.length + 2) : root.text),

@@ -61,6 +61,7 @@ export async function createSources(
       namespace,
       selector,
       ...podNaming(settings),
+      followsPredictors: settings.follow_predictors,
       maxStreams: settings.max_streams,
       pendingLimitMs: settings.pending_limit_s * SECOND,
     },

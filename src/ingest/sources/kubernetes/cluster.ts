@@ -1,13 +1,19 @@
 import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
-import type { V1Pod, V1PodList } from '@kubernetes/client-node';
+import type { V1ListMeta, V1Pod } from '@kubernetes/client-node';
 import { messageOf, StagewatchError } from '../../../core/model/errors.js';
 import { isJsonObject, textOrNull, tryParseJson } from '../../../core/model/json.js';
 import type { Clock } from '../../../runtime/clock.js';
 import { Credentials } from './credentials.js';
 
+export type Resource = 'pods' | 'events';
 export type Query = Record<string, string | undefined>;
+
+interface List<Item> {
+  items: Item[];
+  metadata?: V1ListMeta;
+}
 
 const HEADERS_TIMEOUT_MS = 10_000;
 const SILENCE_CHECK_MS = 1000;
@@ -22,7 +28,7 @@ export class ClusterError extends StagewatchError {
   }
 }
 
-/** The pods of one namespace. The requests are our own, because the client's log and watch helpers hide errors. */
+/** The pods and Events of one namespace. The requests are our own, because the client's log and watch helpers hide errors. */
 export class Cluster {
   readonly namespace: string;
   private readonly credentials: Credentials;
@@ -34,14 +40,14 @@ export class Cluster {
     this.namespace = namespace ?? this.credentials.namespace;
   }
 
-  async listPods(query: Query, stop: AbortSignal): Promise<V1PodList> {
-    return JSON.parse(await text(await this.open('', query, stop, HEADERS_TIMEOUT_MS))) as V1PodList;
+  async list<Item>(resource: Resource, query: Query, stop: AbortSignal): Promise<List<Item>> {
+    return JSON.parse(await text(await this.open(resource, query, stop, HEADERS_TIMEOUT_MS))) as List<Item>;
   }
 
   /** Null if there is no pod of that name. */
   async pod(name: string, stop: AbortSignal): Promise<V1Pod | null> {
     try {
-      return JSON.parse(await text(await this.open(`/${name}`, {}, stop, HEADERS_TIMEOUT_MS))) as V1Pod;
+      return JSON.parse(await text(await this.open(`pods/${name}`, {}, stop, HEADERS_TIMEOUT_MS))) as V1Pod;
     } catch (error) {
       if (error instanceof ClusterError && error.status === 404) return null;
       throw error;
@@ -50,7 +56,7 @@ export class Cluster {
 
   /** The body of a 200, which is destroyed with an error once it has been silent for `silenceMs`. */
   async open(path: string, query: Query, stop: AbortSignal, silenceMs: number): Promise<IncomingMessage> {
-    const url = new URL(`${this.server}/api/v1/namespaces/${encodeURIComponent(this.namespace)}/pods${path}`);
+    const url = new URL(`${this.server}/api/v1/namespaces/${encodeURIComponent(this.namespace)}/${path}`);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, value);
 
@@ -63,15 +69,18 @@ export class Cluster {
     }
     if (response.statusCode === 200) return response;
     if (response.statusCode === 401) this.credentials.renew();
-    throw this.refusal(response.statusCode ?? 0, await text(response).catch(() => ''));
+    throw this.refusal(path, response.statusCode ?? 0, await text(response).catch(() => ''));
   }
 
-  private refusal(status: number, body: string): ClusterError {
+  private refusal(path: string, status: number, body: string): ClusterError {
     const answer = tryParseJson(body);
     const detail = ((isJsonObject(answer) ? textOrNull(answer.message) : null) ?? body).slice(0, 400).trim();
     const fixes: Record<number, string> = {
       401: ' Renew the credentials in KUBECONFIG.',
-      403: ` Grant get, list and watch on pods, and get on pods/log, in ${this.namespace}.`,
+      403:
+        path === 'events'
+          ? ` Logs are followed all the same. Grant list and watch on events in ${this.namespace}.`
+          : ` Grant get, list and watch on pods, and get on pods/log, in ${this.namespace}.`,
     };
     return new ClusterError(
       status,

@@ -16,7 +16,15 @@ import {
   stampOfLine,
   timeOfPosition,
 } from './log-positions.js';
-import { failureOf, type Instance, instanceOf, originOf, type PodNaming, timeOf } from './pods.js';
+import {
+  failureOf,
+  type Instance,
+  instanceOf,
+  originOf,
+  type PodNaming,
+  servingSince,
+  timeOf,
+} from './pods.js';
 import { RotationGuard } from './rotation-guard.js';
 
 export interface PodContext {
@@ -28,10 +36,12 @@ export interface PodContext {
   stop: AbortSignal;
   /** How many more logs may be followed. Each takes an inotify instance on its node, so the rest are polled. */
   streams: { free: number };
+  /** Whether it is a predictor that is followed beside the selector. */
+  isBeside: (pod: V1Pod) => boolean;
 }
 
 /** What is saved of an instance: how far it was read, and whether that was all. */
-export type InstanceCursor = { read: LogCursor; isDone: boolean; pod: string };
+export type InstanceCursor = { read: LogCursor; isDone: boolean; pod: string; isServing?: true };
 
 type Request = Pick<Instance, 'place' | 'isOver'> & { follow: boolean };
 
@@ -58,6 +68,7 @@ export class ContainerLog {
   trouble: string | null = null;
   private readonly name: string;
   private readonly feed: StreamFeed;
+  private readonly isBrief: boolean;
   private readonly news: Wakeup;
   private cursor: InstanceCursor;
   /** Its last follow was closed by the server, which is how the end of a deleted pod's log looks. */
@@ -76,7 +87,9 @@ export class ContainerLog {
     this.news = new Wakeup(context.clock);
     this.seenAt = context.clock.now();
     this.name = streamName(pod, container, restartCount);
-    this.feed = context.intake.stream(this.name, originOf(pod, container, context.naming));
+    const origin = originOf(pod, container, context.naming);
+    this.isBrief = context.isBeside(pod);
+    this.feed = context.intake.stream(this.name, this.isBrief ? { ...origin, isBrief: true } : origin);
     this.cursor = (context.intake.cursor(this.name) as InstanceCursor | undefined) ?? {
       read: null,
       isDone: false,
@@ -250,6 +263,7 @@ export class ContainerLog {
         const from = guard?.jumpFrom(position, takenAt) ?? null;
         if (from !== null && (await guard?.isGap(from, position, takenAt)))
           this.recordGap('the log was rotated while reading was behind', from);
+        if (this.isBrief && this.cursor.isServing !== true) this.recordReady(timeOfPosition(position));
         this.feed.push(line, position);
         this.cursor = { ...this.cursor, read: movedTo(this.cursor.read, position) };
       }
@@ -259,10 +273,24 @@ export class ContainerLog {
     }
   }
 
+  /** Not every server says that it is ready, so the pod's status ends its start too. */
+  private recordReady(lineTime: number): void {
+    const since = servingSince(this.pod, this.container);
+    if (since === null || lineTime < since) return;
+    const text = `Pod ${this.podName} is ready. From here on, only its errors are stored.`;
+    this.feed.notice(
+      { kind: 'server', phase: 'ready' },
+      text,
+      since,
+      `${this.cursor.read?.newest ?? '0'}.ready`,
+    );
+    this.cursor = { ...this.cursor, isServing: true };
+  }
+
   private open(place: Instance['place'], query: Query): Promise<IncomingMessage> {
     const { cluster, stop } = this.context;
     const common = { container: this.container, timestamps: 'true', previous: `${place === 'previous'}` };
-    return cluster.open(`/${this.podName}/log`, { ...common, ...query }, stop, SILENCE_MS);
+    return cluster.open(`pods/${this.podName}/log`, { ...common, ...query }, stop, SILENCE_MS);
   }
 
   private async oldestServed(place: Instance['place']): Promise<string | null> {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { V1Pod } from '@kubernetes/client-node';
 import { StagewatchError } from '../../../core/model/errors.js';
+import { SERVICE_LABEL } from '../../../core/model/predictors.js';
 import { SECOND } from '../../../core/model/units.js';
 import { spokenSeconds } from '../../../core/model/wording.js';
 import type { Clock } from '../../../runtime/clock.js';
@@ -15,16 +16,30 @@ import {
   recordGap,
   streamName,
 } from './container-log.js';
-import { watchPods } from './pod-watch.js';
-import { containerStatuses, failureOf, originOf, pendingReasonOf, type PodNaming, timeOf } from './pods.js';
+import { matchesSelector } from './label-selector.js';
+import { PodEvents } from './pod-events.js';
+import {
+  containerStatuses,
+  failureOf,
+  isSidecar,
+  originOf,
+  pendingReasonOf,
+  type PodNaming,
+  timeOf,
+} from './pods.js';
+import { type Listener, watch } from './watch.js';
 
 export interface PodOptions extends PodNaming {
   namespace: string | undefined;
   selector: string | undefined;
+  /** Also follow the predictors that the selector leaves out: their start, and then their errors. */
+  followsPredictors: boolean;
   maxStreams: number;
   /** How long a pod may be pending before its timeline says so. */
   pendingLimitMs: number;
 }
+
+const PREDICTORS = `${SERVICE_LABEL},component notin (transformer,explainer)`;
 
 /** Follows every container of the pods that match: those that are there, and those that come. */
 export class PodSource implements Source {
@@ -42,8 +57,9 @@ export class PodSource implements Source {
   }
 
   get description(): string {
-    const { selector } = this.options;
-    return `the pods in ${this.cluster.namespace}${selector === undefined ? '' : ` that match ${selector}`}`;
+    const { selector, followsPredictors } = this.options;
+    const beside = followsPredictors ? ', and its predictors' : '';
+    return `the pods in ${this.cluster.namespace}${selector === undefined ? '' : ` that match ${selector}${beside}`}`;
   }
 
   get state(): SourceState {
@@ -53,7 +69,8 @@ export class PodSource implements Source {
   /** Refuses a selector that the cluster will never accept. A cluster that is down is waited for. */
   async check(): Promise<void> {
     try {
-      await this.cluster.listPods(
+      await this.cluster.list(
+        'pods',
         { labelSelector: this.options.selector, limit: '1' },
         AbortSignal.timeout(3000),
       );
@@ -67,6 +84,7 @@ export class PodSource implements Source {
 
   async follow(intake: Intake, outerStop: AbortSignal): Promise<void> {
     const { cluster, options, log, clock } = this;
+    const { selector, followsPredictors } = options;
     const ended = new AbortController();
     const stop = AbortSignal.any([outerStop, ended.signal]);
     setMaxListeners(0, stop);
@@ -78,13 +96,24 @@ export class PodSource implements Source {
       clock,
       stop,
       streams: { free: options.maxStreams },
+      isBeside: (pod: V1Pod) => followsPredictors && !matchesSelector(selector ?? '', pod.metadata?.labels),
     };
     const pods = new FollowedPods(context, options.pendingLimitMs, this.supervisor);
     this.pods = pods;
     const reporting = async (): Promise<void> => {
-      for (; !stop.aborted; await clock.sleep(SECOND, stop)) pods.reportSilentPods();
+      for (; !stop.aborted; await clock.sleep(SECOND, stop)) {
+        pods.reportSilentPods();
+        pods.storeEvents();
+      }
     };
-    const loops = [watchPods(context, options.selector, pods), reporting()];
+    const loops = [
+      watch(context, 'pods', { labelSelector: selector }, pods.listener('selected')),
+      ...(followsPredictors && selector !== undefined
+        ? [watch(context, 'pods', { labelSelector: PREDICTORS }, pods.listener('beside'))]
+        : []),
+      watch(context, 'events', { fieldSelector: 'involvedObject.kind=Pod' }, pods.events),
+      reporting(),
+    ];
     await Promise.race(loops).finally(async () => {
       ended.abort();
       await Promise.allSettled(loops);
@@ -93,48 +122,76 @@ export class PodSource implements Source {
   }
 }
 
-/** Decides which logs to read, as the watch reports pods. */
+/** The pods that the user's selector matches, or the predictors beside them. */
+type Group = 'selected' | 'beside';
+
+/** Decides which logs to read, as the watches report pods. */
 class FollowedPods {
+  readonly events: PodEvents;
   private readonly pods = new Map<string, V1Pod>();
   /** By stream name. Null once a log has been read to its end. */
   private readonly logs = new Map<string, ContainerLog | null>();
   private readonly tasks = new Map<string, Promise<void>>();
-  private hasListed = false;
-  private watchTrouble: string | null = null;
+  private readonly unlisted = new Set<Group>();
+  private readonly troubles = new Map<Group, string | null>();
 
   constructor(
     private readonly context: PodContext,
     private readonly pendingLimitMs: number,
     private readonly supervisor: Supervisor,
-  ) {}
+  ) {
+    this.events = new PodEvents(context);
+  }
 
   get state(): Omit<SourceState, 'description'> {
     const reading = [...this.logs.values()].filter((log) => log !== null);
     return {
-      matched: this.hasListed ? this.pods.size : null,
+      matched: this.unlisted.has('selected') ? null : this.podsOf('selected').length,
       streams: reading.length,
-      trouble: this.watchTrouble ?? reading.find(({ trouble }) => trouble !== null)?.trouble ?? null,
+      trouble:
+        [...this.troubles.values()].find(Boolean) ??
+        reading.find(({ trouble }) => trouble !== null)?.trouble ??
+        null,
     };
   }
 
-  onTrouble(trouble: string | null): void {
-    this.watchTrouble = trouble;
+  listener(group: Group): Listener<V1Pod> {
+    const isOwn = (pod: V1Pod): boolean => group === 'selected' || this.context.isBeside(pod);
+    this.unlisted.add(group);
+    return {
+      onList: (pods) => this.onList(group, pods.filter(isOwn)),
+      onChange: (pod, isGone) => {
+        if (isOwn(pod)) this.onChange(pod, isGone);
+      },
+      onTrouble: (trouble) => this.troubles.set(group, trouble),
+    };
   }
 
-  onList(pods: V1Pod[]): void {
-    const before = [...this.pods];
-    this.pods.clear();
-    this.hasListed = true;
+  storeEvents(): void {
+    for (const [name, store] of this.events.due()) if (!this.tasks.has(name)) this.start(name, store);
+  }
+
+  private podsOf(group: Group): [uid: string, pod: V1Pod][] {
+    return [...this.pods].filter(([, pod]) => this.context.isBeside(pod) === (group === 'beside'));
+  }
+
+  private onList(group: Group, pods: V1Pod[]): void {
+    const before = this.podsOf(group);
+    for (const [uid] of before) this.pods.delete(uid);
+    this.unlisted.delete(group);
     for (const pod of pods) this.onChange(pod, false);
     // No watch told of these pods' end, so they may have started, written and gone.
     for (const [uid, pod] of before) if (!this.pods.has(uid)) this.onVanished(pod);
+    if (this.unlisted.size > 0) return;
+    this.events.keep((uid) => this.pods.has(uid));
     for (const name of this.context.intake.names('pod:')) {
       if (!this.pods.has(name.split(':')[1] ?? '') && !this.tasks.has(name))
         this.start(name, () => this.retire(name));
     }
   }
 
-  onChange(pod: V1Pod, isGone: boolean): void {
+  private onChange(pod: V1Pod, isGone: boolean): void {
+    this.events.onPod(pod);
     if (isGone) this.pods.delete(pod.metadata?.uid ?? '');
     else this.pods.set(pod.metadata?.uid ?? '', pod);
     // At the first container id, in any phase: a quick job never shows as running.
@@ -189,6 +246,7 @@ class FollowedPods {
   }
 
   private read(pod: V1Pod, container: string, instance: number, isGone: boolean): void {
+    if (this.context.isBeside(pod) && isSidecar(pod, container)) return;
     const name = streamName(pod, container, instance);
     this.logs.get(name)?.update(pod, isGone);
     if (this.logs.has(name) || this.tasks.has(name)) return;

@@ -3,6 +3,7 @@ import type { Origin } from '../../../core/model/lines.js';
 import { originOfPod, type PodNaming } from '../../../core/model/pods.js';
 import { SIDECARS } from '../../../core/model/predictors.js';
 import { parseTimestamp } from '../../../core/model/time.js';
+import { MINUTE, SECOND } from '../../../core/model/units.js';
 
 // What a pod's object says. Its times are strings here, since the JSON is read as it comes.
 
@@ -51,6 +52,22 @@ export function instanceOf(pod: V1Pod, container: string, restartCount: number):
   }
   const ended = status?.state?.terminated ?? (status?.state?.waiting === undefined ? null : last);
   return { place: 'current', ended, isOver: ended !== null || pod.status?.phase === 'Failed' };
+}
+
+/** A pod without a probe is ready at once, so its start is given this long. */
+const LONGEST_UNPROBED_START_MS = 30 * MINUTE;
+
+/** The time from which the container is sure to have served; null while it is not ready. */
+export function servingSince({ spec, status }: V1Pod, container: string): number | null {
+  const ready = status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'True');
+  const since = timeOf(ready?.lastTransitionTime);
+  // Knative moves the server's probe into its sidecar.
+  const isProbed = spec?.containers.some(
+    ({ name, readinessProbe, startupProbe }) =>
+      [container, 'queue-proxy'].includes(name) && (readinessProbe ?? startupProbe) !== undefined,
+  );
+  // The status has whole seconds only.
+  return since === null ? null : since + (isProbed === true ? SECOND : LONGEST_UNPROBED_START_MS);
 }
 
 export function timeOf(value: unknown): number | null {

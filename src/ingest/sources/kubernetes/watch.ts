@@ -1,50 +1,51 @@
-import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../../../core/model/errors.js';
 import { SECOND } from '../../../core/model/units.js';
 import { LineSplitter } from '../../../core/unwrap/line-splitter.js';
 import { backOffMs, isStopped } from '../../../runtime/waiting.js';
+import type { Query, Resource } from './cluster.js';
 import type { PodContext } from './container-log.js';
 
-export interface PodListener {
-  /** All pods that match, now. */
-  onList(pods: V1Pod[]): void;
-  onChange(pod: V1Pod, isGone: boolean): void;
-  /** Why the pods cannot be watched; null once they can. */
+export interface Listener<Item> {
+  /** All that match, now. */
+  onList(items: Item[]): void;
+  onChange(item: Item, isGone: boolean): void;
+  /** Why they cannot be watched; null once they can. */
   onTrouble(trouble: string | null): void;
 }
 
-interface WatchEvent {
+interface WatchEvent<Item> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK' | 'ERROR';
-  object: V1Pod;
+  object: Item;
 }
 
-/** A watch can go mute, so none is trusted for longer than this before the pods are listed again. */
+/** A watch can go mute, so none is trusted for longer than this before all is listed again. */
 const WATCH_SECONDS = 60;
 const LONGEST_BACK_OFF_MS = 10_000;
 
-/** Lists and watches, over and over, until stopped. There is never more than one watch. */
-export async function watchPods(
+/** Lists and watches, over and over, until stopped. It never has more than one watch open. */
+export async function watch<Item>(
   { cluster, clock, log, stop }: PodContext,
-  labelSelector: string | undefined,
-  listener: PodListener,
+  resource: Resource,
+  selectors: Query,
+  listener: Listener<Item>,
 ): Promise<void> {
   let trouble: string | null = null;
   for (let shortRounds = 0; !stop.aborted;) {
     const began = clock.now();
     try {
-      const list = await cluster.listPods({ labelSelector }, stop);
+      const list = await cluster.list<Item>(resource, selectors, stop);
       listener.onList(list.items);
       const query = {
-        labelSelector,
+        ...selectors,
         watch: 'true',
         resourceVersion: list.metadata?.resourceVersion,
         timeoutSeconds: `${WATCH_SECONDS}`,
       };
-      const body = await cluster.open('', query, stop, (WATCH_SECONDS + 5) * SECOND);
+      const body = await cluster.open(resource, query, stop, (WATCH_SECONDS + 5) * SECOND);
       listener.onTrouble((trouble = null));
       await readWatch(body, listener);
     } catch (error) {
-      const message = `Cannot watch the pods in ${cluster.namespace}: ${messageOf(error)}`;
+      const message = `Cannot watch the ${resource} in ${cluster.namespace}: ${messageOf(error)}`;
       if (message !== trouble && !isStopped(stop)) log.warn({}, message);
       listener.onTrouble((trouble = message));
     }
@@ -53,13 +54,13 @@ export async function watchPods(
   }
 }
 
-async function readWatch(body: AsyncIterable<Buffer>, listener: PodListener): Promise<void> {
-  const events: WatchEvent[] = [];
+async function readWatch<Item>(body: AsyncIterable<Buffer>, listener: Listener<Item>): Promise<void> {
+  const events: WatchEvent<Item>[] = [];
   let text = '';
   const splitter = new LineSplitter((piece, cut) => {
     text += piece;
     if (cut) return;
-    events.push(JSON.parse(text) as WatchEvent);
+    events.push(JSON.parse(text) as WatchEvent<Item>);
     text = '';
   });
   for await (const chunk of body) {
