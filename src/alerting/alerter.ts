@@ -88,7 +88,9 @@ export class Alerter {
     await this.record(result.changes, evaluations);
     this.wakeup.notify();
     const isCaughtUp = evaluations.length < EVALUATIONS_AT_ONCE;
-    await (isCaughtUp ? clock.sleep(Math.min(PAUSE.mostMs, PAUSE.ratio * (clock.now() - began)), stop) : yieldTurn());
+    await (isCaughtUp
+      ? clock.sleep(Math.min(PAUSE.mostMs, PAUSE.ratio * (clock.now() - began)), stop)
+      : yieldTurn());
   }
 
   private async record(changed: Change[], evaluations: Evaluation[] = []): Promise<void> {
@@ -99,7 +101,7 @@ export class Alerter {
     await alertJournal.decide(
       evaluations,
       records,
-      notifications.flatMap((alert) => dispatcher.deliveriesOf(alert)),
+      changed.flatMap((change) => dispatcher.deliveriesOf(change)),
     );
     if (changed.length > 0) changes.emit('alerts', notifications);
   }

@@ -6,7 +6,7 @@ import { isProvisional } from '../core/model/observations.js';
 import { recordVersion, traitsOf } from '../core/model/records.js';
 import { SECOND } from '../core/model/units.js';
 import type { AlertRecord } from '../storage/alert-records.js';
-import { type RuleSettings, settingsOf } from './rules/index.js';
+import { routingOf, type RuleSettings, settingsOf } from './rules/index.js';
 import type { Condition } from './rules/rule.js';
 import type { AlertSettings } from './settings.js';
 
@@ -26,6 +26,8 @@ export function alertPolicy(settings: AlertSettings, webUrl: Policy['webUrl']): 
 export interface Change {
   record: AlertRecord;
   notifications: Alert[];
+  /** The alert as it was, where its owner has changed and so other notifiers may have to be told. */
+  rerouted?: Alert;
 }
 
 export function alertId({ rule, evidence }: Pick<Condition, 'rule' | 'evidence'>): string {
@@ -100,6 +102,7 @@ export function decide(
   const alert = resolution === null ? firing : resolved(firing, resolution, now);
   const submission = condition.submission && traitsOf(condition.submission);
   if (isDeepStrictEqual(alert, before) && isDeepStrictEqual(submission, known?.submission)) return null;
+  const isRerouted = before?.historic === false && alert.state === 'firing' && alert.owner !== before.owner;
   const notifications = [
     ...(before === undefined || isRevived ? [firing] : []),
     ...(resolution === null ? [] : [alert]),
@@ -107,6 +110,7 @@ export function decide(
   return {
     record: recordOf(alert, submission, known, now),
     notifications: alert.historic ? [] : notifications,
+    ...(isRerouted && { rerouted: before }),
   };
 }
 
@@ -124,7 +128,11 @@ export function lapseOf({ expires_at }: Alert, now: number): string | null {
 
 function opened(condition: Condition, historic: boolean, policy: Policy, now: number): Alert {
   const { rule, subject, stage, summary, lines, firstAt, lastAt } = condition;
-  const [id, key, { severity }] = [alertId(condition), keyOf(condition), settingsOf(policy.rules, rule)];
+  const [id, key, { severity, cause, owner }] = [
+    alertId(condition),
+    keyOf(condition),
+    causeOf(condition, policy),
+  ];
   return {
     id,
     rule,
@@ -134,7 +142,8 @@ function opened(condition: Condition, historic: boolean, policy: Policy, now: nu
     stage,
     subject,
     summary,
-    ...causeOf(condition),
+    cause,
+    owner,
     lines,
     url: linkTo(key, subject, policy),
     fired_at: iso(firstAt ?? now),
@@ -149,6 +158,7 @@ function opened(condition: Condition, historic: boolean, policy: Policy, now: nu
       severity,
       ...(key !== null && { submission: key }),
       ...(stage !== null && { stage }),
+      ...(cause !== null && owner !== null && { cause, owner }),
     },
   };
 }
@@ -162,18 +172,31 @@ function updated(before: Alert, condition: Condition, policy: Policy, now: numbe
     submission: key,
     url: key === before.submission ? before.url : linkTo(key, subject, policy),
   };
-  const isSame = summary === before.summary && isDeepStrictEqual(lines, before.lines);
-  if (summary === '' || isSame) return moved;
+  const cause = condition.failure?.cause ?? null;
+  const isSame =
+    summary === before.summary && isDeepStrictEqual(lines, before.lines) && cause === before.cause;
+  // Once a retry succeeds its errors leave the timeline, but they are still why this alert fired.
+  const isForgotten =
+    condition.resolution !== null && cause === 'unknown' && (before.cause ?? cause) !== cause;
+  if (summary === '' || isSame || isForgotten) return moved;
   const lastAt = Math.max(Date.parse(before.last_at), condition.lastAt ?? now);
+  const learned =
+    cause === before.cause && condition.failure?.owner === (before.owner ?? undefined)
+      ? {}
+      : causeOf(condition, policy);
   const timing = before.state === 'firing' && {
     last_at: iso(lastAt),
     expires_at: expiryOf(condition, lastAt),
   };
-  return { ...moved, stage, summary, ...causeOf(condition), lines, ...timing };
+  return { ...moved, stage, summary, ...learned, lines, ...timing };
 }
 
-function causeOf({ failure }: Condition): Pick<Alert, 'cause' | 'owner'> {
-  return { cause: failure?.cause ?? null, owner: failure?.owner ?? null };
+function causeOf(
+  { rule, failure }: Condition,
+  { rules }: Policy,
+): Pick<Alert, 'cause' | 'owner' | 'severity'> {
+  const { cause = null, owner = null } = failure ?? {};
+  return { cause, owner, severity: routingOf(rules, rule, owner).severity };
 }
 
 function resolved(alert: Alert, resolution: string, now: number): Alert {

@@ -8,9 +8,9 @@ import { firingIn } from '../storage/alert-records.js';
 import type { AlertJournal, Delivery } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
 import type { AlertHistory } from './alert-history.js';
-import { groupedAlert, isSilenced } from './delivery-policy.js';
+import { groupedAlert, isOfOneFailure, isSilenced, jointAlert } from './delivery-policy.js';
 import { DeliveryError, type Notifier } from './notifiers/notifier.js';
-import { settingsOf } from './rules/index.js';
+import { routingOf } from './rules/index.js';
 import type { AlertSettings } from './settings.js';
 
 export interface DeliveryContext {
@@ -45,8 +45,12 @@ export class DeliveryQueue {
     this.wakeup = new Wakeup(context.clock);
   }
 
-  takes({ rule }: Alert): boolean {
-    return settingsOf(this.context.settings.alert_rules, rule).notify?.includes(this.notifier.name) ?? true;
+  /** Whoever was told of an alert hears of its end, even if its owner has changed since. */
+  takes({ rule, owner, labels }: Alert): boolean {
+    return [owner, labels.owner].some(
+      (each) =>
+        routingOf(this.context.settings.alert_rules, rule, each).notify?.includes(this.notifier.name) ?? true,
+    );
   }
 
   run(stop: AbortSignal): Promise<void> {
@@ -71,16 +75,28 @@ export class DeliveryQueue {
 
     const silences = due.length === 0 ? [] : await history.silences();
     const putOff = new Set<string>();
-    for (const delivery of due) {
+    // After a restart, what a silence held stays held until the store can say that the silence is over.
+    const isHeld = ({ alert, heldFor }: Delivery): boolean =>
+      alert.state === 'firing' &&
+      (silences === null ? heldFor === 'silence' : isSilenced(alert, silences, clock.now()));
+    const left = [...due];
+    for (let delivery = left.shift(); delivery !== undefined; delivery = left.shift()) {
       const { alert } = delivery;
       const now = clock.now();
-      // After a restart, what a silence held stays held until the store can say that the silence is over.
-      const isHeld = silences === null ? delivery.heldFor === 'silence' : isSilenced(alert, silences, now);
-      if (alert.state === 'firing' && isHeld) {
+      if (isHeld(delivery)) {
         putOff.add(alert.id);
         await journal.postpone({ ...delivery, heldFor: 'silence' }, now + SILENCE_CHECK_MS);
       } else if (putOff.has(alert.id)) await journal.remove(due.filter((each) => each.alert.id === alert.id));
-      else if (!(await this.holdForFlood(delivery, now)) && !(await this.send(delivery, stop))) return;
+      else if (!(await this.holdForFlood(delivery, now))) {
+        // An alert's resolution must not overtake it.
+        const isNext = (each: Delivery): boolean =>
+          !putOff.has(each.alert.id) && left.find((other) => other.alert.id === each.alert.id) === each;
+        const others = this.notifier.tracksAlerts
+          ? []
+          : left.filter((each) => isOfOneFailure(alert, each.alert) && !isHeld(each) && isNext(each));
+        for (const other of others) left.splice(left.indexOf(other), 1);
+        if (!(await this.send(delivery, others, stop))) return;
+      }
     }
     if (due.length > 0) this.wakeup.notify();
     else if (this.notifier.tracksAlerts && clock.now() >= this.remindAt) await this.remind(stop);
@@ -95,12 +111,12 @@ export class DeliveryQueue {
     return true;
   }
 
-  /** Whether the next one may be tried. */
-  private async send(delivery: Delivery, stop: AbortSignal): Promise<boolean> {
+  /** Sends `others` in the same message. Returns whether the next one may be tried. */
+  private async send(delivery: Delivery, others: Delivery[], stop: AbortSignal): Promise<boolean> {
     const { alertJournal: journal, settings, clock, log } = this.context;
     const about = { notifier: this.notifier.name, alert: delivery.alert.id };
     try {
-      await this.notifier.send(delivery.alert, stop);
+      await this.notifier.send(jointAlert([delivery.alert, ...others.map(({ alert }) => alert)]), stop);
     } catch (error) {
       if (stop.aborted) return false;
       if (!(error instanceof DeliveryError)) throw error;
@@ -121,7 +137,7 @@ export class DeliveryQueue {
       return true;
     }
     this.failures = 0;
-    await journal.remove([delivery]);
+    await journal.remove([delivery, ...others]);
     const window = this.windows.get(floodOf(delivery));
     if (window !== undefined && clock.now() < window.endsAt) window.sent++;
     else

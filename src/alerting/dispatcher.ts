@@ -6,6 +6,7 @@ import { counted } from '../core/model/wording.js';
 import type { Changes } from '../runtime/changes.js';
 import { repeat } from '../runtime/waiting.js';
 import type { NewDelivery } from '../storage/journal.js';
+import type { Change } from './decide.js';
 import { type DeliveryContext, DeliveryQueue } from './delivery-queue.js';
 import type { Notifier } from './notifiers/notifier.js';
 
@@ -18,8 +19,12 @@ export class Dispatcher {
     for (const { wakeup } of this.queues) context.changes.on('alerts', wakeup.notify);
   }
 
-  deliveriesOf(alert: Alert): NewDelivery[] {
-    return this.queuesFor(alert).map(({ notifier }) => ({ notifier: notifier.name, alert }));
+  deliveriesOf({ notifications, record, rerouted }: Change): NewDelivery[] {
+    return this.queues.flatMap((queue) =>
+      (rerouted === undefined || queue.takes(rerouted) ? notifications : [record.body])
+        .filter((alert) => queue.takes(alert))
+        .map((alert) => ({ notifier: queue.notifier.name, alert })),
+    );
   }
 
   /** One attempt, for when the journal itself is the trouble. */

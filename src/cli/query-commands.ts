@@ -37,6 +37,7 @@ export function addQueryCommands(program: Command): void {
     .option('--submission <id>', 'of this submission')
     .option('--kind <kind>', 'of this kind, such as stage_end or unknown')
     .option('--search <text>', 'whose message has this text in it')
+    .option('--start <event>', 'from the event with this id on')
     .option('-f, --follow', 'print the newest, and then each new one as it is stored')
     .action(async (flags: Flags) => (await import('./commands/events.js')).events(flags));
 

@@ -12,7 +12,7 @@ export function alertmanager({ name, url }: Target, clock: Clock): Notifier {
     name,
     tracksAlerts: true,
     send(
-      { labels, state, summary, submission, lines, resolution, fired_at, url: link },
+      { labels, state, summary, cause, owner, submission, lines, resolution, fired_at, url: link },
       stop,
     ): Promise<void> {
       const now = clock.now();
@@ -20,6 +20,8 @@ export function alertmanager({ name, url }: Target, clock: Clock): Notifier {
         summary,
         description: lines.map(({ text }) => text).join('\n'),
         submission,
+        cause,
+        owner,
         resolution,
       };
       const alert = {

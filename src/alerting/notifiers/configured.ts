@@ -18,11 +18,18 @@ export function createNotifiers(settings: AlertSettings & SettingPlaces, clock: 
     ...settings.alert_notifiers,
   };
   const names = Object.keys(described);
-  const faults = Object.entries(settings.alert_rules).flatMap(([rule, { notify = [] }]) =>
+  const routes = Object.entries(settings.alert_rules).flatMap(([rule, own]) => [
+    { path: [rule], notify: own.notify },
+    ...Object.entries(own.by_owner ?? {}).map(([owner, { notify }]) => ({
+      path: [rule, 'by_owner', owner],
+      notify,
+    })),
+  ]);
+  const faults = routes.flatMap(({ path, notify = [] }) =>
     notify.flatMap((name, at) =>
       names.includes(name)
         ? []
-        : `${settings.placeOf('alert_rules', rule, 'notify', at)}: there is no notifier "${name}"`,
+        : `${settings.placeOf('alert_rules', ...path, 'notify', at)}: there is no notifier "${name}"`,
     ),
   );
   if (faults.length > 0) {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { SEVERITIES } from '../../core/model/alerts.js';
+import { type Owner, OWNERS } from '../../core/model/causes.js';
 import { SECOND } from '../../core/model/units.js';
 import { backlog } from './backlog.js';
+import { explained } from './causes.js';
 import { failedRequests } from './failed-requests.js';
 import { gap } from './gap.js';
 import { gpuFault } from './gpu-fault.js';
@@ -17,7 +19,7 @@ import { stageSlow } from './stage-slow.js';
 import { unknownLines } from './unknown-lines.js';
 
 export const RULES: Rule[] = [
-  failedRequests,
+  explained(failedRequests),
   stageFailed,
   stageSlow,
   incident,
@@ -34,11 +36,16 @@ export const RULES: Rule[] = [
 
 export const ruleName = z.enum(RULES.map(({ name }) => name));
 
-const commonSettings = z.strictObject({
-  enabled: z.union([z.boolean(), z.stringbool()], 'expected true or false').default(true),
+const routing = z.strictObject({
   severity: z.enum(SEVERITIES),
   /** The names of the notifiers that are told; all of them if it is left out. */
   notify: z.array(z.string()).optional(),
+});
+
+const commonSettings = routing.extend({
+  enabled: z.union([z.boolean(), z.stringbool()], 'expected true or false').default(true),
+  /** Takes the place of the rule's own routing, for the failures that one party can mend. */
+  by_owner: z.partialRecord(z.enum(OWNERS), routing.partial()).optional(),
 });
 
 /** By each rule's name: the settings that all rules have, and its own thresholds. */
@@ -58,6 +65,16 @@ export const ruleSettingsSchema: z.ZodType<RuleSettings, object> = z.strictObjec
 /** A test alert has no rule, and goes to every notifier. */
 export function settingsOf(settings: RuleSettings, rule: string): RuleSettings[string] {
   return settings[rule] ?? { enabled: true, severity: 'info' };
+}
+
+export function routingOf(
+  settings: RuleSettings,
+  rule: string,
+  owner: string | null | undefined,
+): z.infer<typeof routing> {
+  const { severity, notify, by_owner } = settingsOf(settings, rule);
+  const own = by_owner?.[owner as Owner];
+  return { severity: own?.severity ?? severity, notify: own?.notify ?? notify };
 }
 
 export function ruleNamed(name: string): Rule | undefined {

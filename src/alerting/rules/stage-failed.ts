@@ -1,7 +1,7 @@
 import type { SeenStage } from '../../core/model/observations.js';
 import type { StatusChange } from '../../core/model/timeline.js';
-import { explain } from '../../core/timeline/failure.js';
 import { firstLine } from '../../core/model/wording.js';
+import { failureIn, hasPodErrors, inWords, withLineOf } from './causes.js';
 import { aboutStage, nameOf, stagesIn, teardownAfter } from './parts.js';
 import { type Case, defineRule, resolve_after_s, type Trouble } from './rule.js';
 
@@ -16,7 +16,9 @@ export const stageFailed = defineRule({
   },
   watches: 'submissions',
   isOfInterest: (observation) =>
-    observation.type === 'status' ? isFailure(observation.change) : stagesIn(observation).some(hasFailed),
+    observation.type === 'status'
+      ? isFailure(observation.change)
+      : hasPodErrors(observation) || stagesIn(observation).some(hasFailed),
   check: (subject) => [...failedStages(subject), ...failedStatuses(subject)],
 });
 
@@ -41,13 +43,15 @@ function failedStages(subject: Case): Trouble[] {
       stage.outcome === 'failed'
         ? stage.reason
         : `its ${stage.steps.find((step) => step.outcome === 'failed')?.name ?? ''} step failed`;
+    const failure = failureIn(stage, subject);
+    const words = inWords(failure, stage);
+    const failed = `${stage.name || 'The pipeline'} failed for ${nameOf(timeline.submission)}`;
+    const because = why === null ? '' : `: ${firstLine(why).replace(/\.$/, '')}`;
     return {
       ...aboutStage(stage, subject),
-      failure: explain(
-        stage,
-        subject.failures.map(({ first }) => first),
-      ),
-      summary: `${stage.name || 'The pipeline'} failed for ${nameOf(timeline.submission)}${why === null ? '' : `: ${firstLine(why).replace(/\.$/, '')}`}.`,
+      failure,
+      summary: words === null ? `${failed}${because}.` : `${failed}: ${words}`,
+      lines: words === null ? stage.quotes : withLineOf(failure, stage.quotes),
       resolution: hasSinceSucceeded(stage, stages)
         ? `${stage.name} has since succeeded.`
         : teardownAfter(timeline, stage.last_seen),

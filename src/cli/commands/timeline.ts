@@ -15,7 +15,7 @@ export async function timeline(
     // The grammar takes longer to load than the store takes to answer.
     const { timelineFrom } = await import('../timeline-from.js');
     const found = await timelineFrom(from, id, flags);
-    if (found !== null) await printTimeline(found, flags);
+    if (found !== null) await printTimeline(found, flags, false);
   } else if (id === undefined) {
     throw new StagewatchError('bad_input', "Give a submission's id, or logs to read with --from.");
   } else {
@@ -23,6 +23,8 @@ export async function timeline(
   }
 }
 
-export function printTimeline(found: Timeline, flags: Flags): Promise<void> {
-  return flags.json === true ? printJson(found) : print(timelineView(found, screenOf(process.stdout)));
+export function printTimeline(found: Timeline, flags: Flags, isStored: boolean = true): Promise<void> {
+  return flags.json === true
+    ? printJson(found)
+    : print(timelineView(found, screenOf(process.stdout), isStored));
 }

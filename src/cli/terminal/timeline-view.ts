@@ -1,6 +1,7 @@
 import { isStillRunning } from '../../core/model/stage-references.js';
 import type {
   Bar,
+  Failure,
   Finding,
   Profile,
   StatusChange,
@@ -8,8 +9,9 @@ import type {
   Submission,
   Timeline,
 } from '../../core/model/timeline.js';
-import { counted } from '../../core/model/wording.js';
+import { counted, firstLine } from '../../core/model/wording.js';
 import { printable } from '../../runtime/printable.js';
+import { failureView } from './failure-view.js';
 import { clipped, duration, moment, type Screen, type Style, wrapped } from './text.js';
 import { waterfall } from './waterfall.js';
 
@@ -22,8 +24,9 @@ const SEVERITIES: Record<Finding['severity'], [mark: string, style: Style]> = {
 const MOST_ROWS = 5;
 const TOPIC_WIDTH = 10;
 
-export function timelineView(timeline: Timeline, screen: Screen): string[] {
-  const { submission, findings, runs, statuses, stress_checks, progress, profiles, request_failures } =
+export function timelineView(timeline: Timeline, screen: Screen, isStored: boolean): string[] {
+  const findings = timeline.findings.filter((finding) => !repeats(finding, timeline.failure));
+  const { submission, failure, runs, statuses, stress_checks, progress, profiles, request_failures } =
     timeline;
   const details = Object.entries({
     stress: stress_checks.map((check) => stressLine(check, isStillRunning(check, timeline.runs))),
@@ -36,10 +39,21 @@ export function timelineView(timeline: Timeline, screen: Screen): string[] {
   }).flatMap(([name, lines]) => topic(name, lines, screen));
   return [
     ...title(submission, screen),
+    ...(failure === null ? [] : ['', ...failureView(failure, isStored, screen)]),
     ...(findings.length === 0 ? [] : ['', ...findings.flatMap((finding) => findingLines(finding, screen))]),
     ...waterfall(runs, screen),
     ...(details.length === 0 ? [] : ['', ...details]),
   ];
+}
+
+/** Whether a finding only quotes the error that the timeline opens with. */
+function repeats({ code, text, count }: Finding, failure: Failure | null): boolean {
+  return (
+    failure !== null &&
+    code !== 'stage_failed' &&
+    count === undefined &&
+    text.includes(firstLine(failure.text))
+  );
 }
 
 function title(

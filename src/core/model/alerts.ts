@@ -37,7 +37,9 @@ export const alertSchema = singleAlertSchema.extend({
   grouped: z
     .array(singleAlertSchema)
     .optional()
-    .describe('In a notification that stands for a flood: its alerts'),
+    .describe(
+      'In a notification that stands for a flood, or for one failure that several rules found: its alerts',
+    ),
 });
 
 export const silenceSchema = z.object({

@@ -155,6 +155,7 @@ const finding = z.object({
   code: z.string(),
   severity: z.enum(['error', 'warning', 'info']),
   text: z.string(),
+  count: z.number().optional().describe('How many it stands for, where it repeats'),
   ...stageReference.shape,
 });
 

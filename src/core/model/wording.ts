@@ -40,3 +40,8 @@ export function firstLine(text: string, mostChars: number = 200): string {
   const [line = ''] = text.trim().split('\n', 1);
   return line.length > mostChars ? `${line.slice(0, mostChars)}…` : line;
 }
+
+/** A message's reason is often on its second line, so the lines are joined. */
+export function oneLine(text: string, mostChars: number): string {
+  return firstLine(text.replace(/\s*\n\s*/g, ' '), mostChars);
+}

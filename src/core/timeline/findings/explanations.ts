@@ -1,11 +1,16 @@
+import { groupBy } from '../../model/collections.js';
+import { START_STEPS } from '../../model/start-steps.js';
 import type { Finding, Stage, Timeline } from '../../model/timeline.js';
 import { listed, spokenSeconds } from '../../model/wording.js';
+import { sum } from '../../stats/percentiles.js';
 import { LATENCY_BUDGET_S } from '../../stats/throughput.js';
+import { totalOf } from '../runs.js';
 
 // Findings that explain a healthy submission, such as where its time went.
 
 /** Parts of the time to deploy that are smaller than this share go unmentioned. */
 const NOTABLE_SHARE = 0.03;
+const MOST_PARTS = 8;
 
 export function explanationsOf(timeline: Timeline): Finding[] {
   return [...whereTimeWent(timeline), ...leftRunning(timeline), ...missingThroughput(timeline)];
@@ -18,25 +23,37 @@ function whereTimeWent({ time_to_deploy_s: total, runs }: Timeline): Finding[] {
     .flatMap(partsOf)
     .filter(([, seconds]) => seconds / total >= NOTABLE_SHARE)
     .sort(([, a], [, b]) => b - a)
-    .slice(0, 5)
+    .slice(0, MOST_PARTS)
     .map(([what, seconds]) => `${spokenSeconds(seconds)} ${what}`);
   const text = `Deployed in ${spokenSeconds(total)}: ${listed(parts)}.`;
   return [{ code: 'time_to_deploy', severity: 'info', text }];
 }
 
-const ACTIVITIES: Record<string, string> = {
-  download: 'downloading',
-  quantize: 'quantizing',
-  ready: 'waiting for the service',
-};
+const ACTIVITIES = new Map([
+  ['download', 'downloading'],
+  ['quantize', 'quantizing'],
+  ...[...START_STEPS].map(([name, { activity }]) => [name, activity] as const),
+]);
 
-/** Steps nest, so only the innermost ones are counted, plus the rest of the stage's time. */
-function partsOf({ name, duration_s, steps }: Stage): [what: string, seconds: number][] {
-  const parts = steps.flatMap((step): [string, number][] => {
-    const activity = Object.hasOwn(ACTIVITIES, step.name) ? ACTIVITIES[step.name] : undefined;
-    return activity === undefined || step.duration_s === null ? [] : [[activity, step.duration_s]];
-  });
-  const rest = (duration_s ?? 0) - parts.reduce((sum, [, seconds]) => sum + seconds, 0);
+type Part = [what: string, seconds: number];
+
+/** Steps nest, so no part is counted beside its whole. What they leave of a wait or a stage is a part too. */
+function partsOf({ name, duration_s, steps }: Stage): Part[] {
+  const counted = steps.filter(
+    (step) => ACTIVITIES.has(step.name) && !ACTIVITIES.has(step.parent ?? '') && step.duration_s !== null,
+  );
+  const parts = [...groupBy(counted, (step) => ACTIVITIES.get(step.name) ?? '')].map(([what, own]): Part => [
+    what,
+    totalOf(own),
+  ]);
+  const inWait = counted.filter(({ parent }) => parent === 'ready');
+  const waited_s = totalOf(steps.filter((step) => step.name === 'ready'));
+  if (waited_s > 0)
+    parts.push([
+      inWait.length === 0 ? 'waiting for the service' : 'elsewhere in the wait for the service',
+      Math.max(0, waited_s - totalOf(inWait)),
+    ]);
+  const rest = (duration_s ?? 0) - sum(parts, ([, seconds]) => seconds);
   return [...parts, [parts.length === 0 ? `in ${name}` : `elsewhere in ${name}`, rest]];
 }
 

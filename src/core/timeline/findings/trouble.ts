@@ -47,7 +47,7 @@ function* troubleOfStage({
     yield { code: 'stage_unfinished', severity: 'warning', text };
   }
   const severity = outcome === 'succeeded' ? 'warning' : 'error';
-  yield* errors.slice(-3).map((error) => errorFinding(`In ${name}`, error, severity));
+  yield* errors.map((error) => errorFinding(`In ${name}`, error, severity));
   const failedTries = outcome === 'failed' ? 0 : steps.filter((step) => step.outcome === 'failed').length;
   if (retries + failedTries > 0) {
     const tries =
@@ -115,7 +115,6 @@ function noticeTrouble({ notices, runs }: Timeline): Finding[] {
   const told = new Set(runs.flatMap((run) => run.stages.map((stage) => stage.reason)));
   return notices
     .filter(({ text }) => !told.has(text))
-    .slice(-5)
     .map(({ kind, text }) => ({ code: kind, severity: 'warning', text: firstLine(text, 400) }));
 }
 
