@@ -3,7 +3,7 @@ import { StagewatchError } from '../core/model/errors.js';
 import type { PodIdentity } from '../core/model/events.js';
 import type { Json } from '../core/model/json.js';
 import type { Origin, PlacedLine } from '../core/model/lines.js';
-import { batchWith, isProvisional, joinBatches } from '../core/model/observations.js';
+import { type Batch, batchWith, isProvisional, joinBatches } from '../core/model/observations.js';
 import { Batcher } from '../core/read/batcher.js';
 import { DocumentReader, type DocumentState } from '../core/read/document-reader.js';
 import { History, inOrder, type Rereading } from '../core/read/history.js';
@@ -18,6 +18,7 @@ import { backOffMs } from '../runtime/waiting.js';
 import type { Commit, Journal } from '../storage/journal.js';
 import { CheckpointWriter, cursorIn, parseCheckpoint } from './checkpoints.js';
 import { Histories } from './histories.js';
+import type { Linker } from './linker.js';
 import {
   BrokenFeed,
   type CommitNotes,
@@ -46,6 +47,7 @@ const MOST_KEPT = 256;
 export interface IntakeContext {
   engine: Engine;
   journal: Journal;
+  linker: Linker;
   log: Log;
   counters: IngestCounters;
   clock: Clock;
@@ -149,11 +151,11 @@ export class JournalIntake implements Intake {
     this.histories.putBack(name, history);
   }
 
-  forget(name: string): Promise<void> {
+  async forget(name: string): Promise<void> {
     this.histories.take(name);
     this.unload(name);
     this.changed.delete(name);
-    return this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
+    await this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: { source: name, state: null } });
   }
 
   /** Drops a kept reader. One that has taken lines and not committed them is ahead of the journal, and must not be used again. */
@@ -242,8 +244,10 @@ export class JournalIntake implements Intake {
     if (checkpoint.isChange === true) this.changed.add(name);
     else this.changed.delete(name);
     const commit = { batch, checkpoint, receipts, arrival: { isLive, writtenBy } };
-    await this.commitWhenPossible(name, commit).catch((error: unknown) => this.breakOff(loaded, error));
-    for (const { key, type } of batch.observations)
+    const stored = await this.commitWhenPossible(name, commit).catch((error: unknown) =>
+      this.breakOff(loaded, error),
+    );
+    for (const { key, type } of stored.observations)
       if (type !== 'retracted' && type !== 'reset' && !isProvisional(key)) keys?.add(key);
     this.context.counters.count(
       name,
@@ -254,14 +258,15 @@ export class JournalIntake implements Intake {
   }
 
   /** A batch that is never committed is read again after a restart, since its cursor was not either. */
-  private async commitWhenPossible(source: string, commit: Commit): Promise<void> {
-    const { journal, log, counters, clock, stop } = this.context;
+  private async commitWhenPossible(source: string, commit: Commit): Promise<Batch> {
+    const { journal, linker, log, counters, clock, stop } = this.context;
     for (let failures = 0; ; failures++) {
       try {
+        const batch = await linker.link(commit.batch);
         // A push must reach the disk, because its sender is then told that the lines are safe.
-        await journal.commit({ ...commit, isRepeatable: stop !== null });
+        await journal.commit({ ...commit, batch, isRepeatable: stop !== null });
         if (commit.batch.events.length > 0) counters.noteJournal(null, clock.now());
-        return;
+        return batch;
       } catch (error) {
         if (!(error instanceof StagewatchError && (error.isRetryable || error.fault === 'damaged')))
           throw error;

@@ -1,5 +1,5 @@
-import { type Correction, type LogEvent, refOf } from '../core/model/events.js';
-import { POD_NAME_CHARS, withoutDots } from '../core/model/names.js';
+import { type Correction, type EventRef, type LogEvent, refOf } from '../core/model/events.js';
+import { POD_NAME_CHARS } from '../core/model/names.js';
 import {
   type Batch,
   batchWith,
@@ -8,7 +8,7 @@ import {
   type SubmissionRecord,
   unlinkedKey,
 } from '../core/model/observations.js';
-import { movesOutOf, ownerOfStream } from '../core/pods/moves.js';
+import { homesOf, movesOutOf } from '../core/pods/moves.js';
 import { Spellings } from '../core/pods/spellings.js';
 import { emptyRecord, groupByKey, withObservations } from '../core/timeline/submission-record.js';
 import { sortTime, type Store } from '../storage/store.js';
@@ -60,44 +60,47 @@ export class Linker {
     const stored = await this.recordOf(key);
     const alias = latest(stored);
     const owners = (await Promise.all(ownerKeys.map((each) => this.recordOf(each)))).map(latest);
-    const homes = new Map<string, string | undefined>();
-    const homeOf = (stream: string): string | undefined => {
-      if (!homes.has(stream)) homes.set(stream, ownerOfStream(alias, stream, owners));
-      return homes.get(stream);
-    };
+    const homeOf = homesOf(alias, owners);
 
     // A run that the fold takes back must also leave the submission that it was moved to.
     const retractions = (arrivals.get(key) ?? []).flatMap((each) => {
-      const home = each.type === 'retracted' ? homeOf(each.stream) : undefined;
-      const isTakenThere = arrivals.get(home ?? '')?.some(({ id }) => id === each.id) === true;
+      const home = takesBack(each) ? homeOf(each) : undefined;
+      const isTakenThere =
+        each.type === 'retracted' && arrivals.get(home ?? '')?.some(({ id }) => id === each.id) === true;
       return home === undefined || isTakenThere ? [] : { ...each, key: home };
     });
     const corrections: Correction[] = [];
     const held = stored.observations.filter(({ type }) => type !== 'retracted');
-    for (const stream of new Set(held.map((each) => each.stream))) {
-      const submission = homeOf(stream);
-      if (submission === undefined) continue;
-      for await (const event of this.eventsOf(key, stream))
-        corrections.push({ event: refOf(event), submission, stage: event.stage });
-    }
-    const dotted = ownerKeys.find((each) => withoutDots(each) === key);
+    for (const stream of new Set(
+      held.filter((each) => homeOf(each) !== undefined).map((each) => each.stream),
+    ))
+      for await (const event of this.eventsOf(key, stream)) {
+        const submission = homeOf(event);
+        if (submission !== undefined)
+          corrections.push({ event: refOf(event), submission, stage: event.stage });
+      }
+    const homeOfLine = ([id]: EventRef): string =>
+      homeOf({
+        id,
+        stream: alias.observations.find(({ stream }) => id.startsWith(`${stream}:`))?.stream ?? '',
+      }) ?? key;
     return {
       ...batch,
       events: batch.events.map((event) =>
-        aliasOf(event) === key ? { ...event, submission: homeOf(event.stream) ?? event.submission } : event,
+        aliasOf(event) === key ? { ...event, submission: homeOf(event) ?? event.submission } : event,
       ),
       corrections: [
         ...corrections,
         ...batch.corrections.map((each) =>
-          each.submission === key && dotted !== undefined ? { ...each, submission: homeOf('') ?? key } : each,
+          each.submission === key ? { ...each, submission: homeOfLine(each.event) } : each,
         ),
       ],
       observations: [
         ...batch.observations.filter(
-          (each) => each.key !== key || each.type === 'retracted' || homeOf(each.stream) === undefined,
+          (each) => each.key !== key || takesBack(each) || homeOf(each) === undefined,
         ),
         ...retractions,
-        ...movesOutOf(alias, owners),
+        ...movesOutOf(alias, homeOf),
       ],
     };
   }
@@ -131,6 +134,10 @@ export class Linker {
     }
     return spellings;
   }
+}
+
+function takesBack({ type }: Observation): boolean {
+  return type === 'retracted' || type === 'reset';
 }
 
 function aliasOf({ submission, pod }: LogEvent): string | undefined {

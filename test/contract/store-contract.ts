@@ -11,6 +11,7 @@ import { slowestRuns } from '../../src/query/insights.js';
 import { Queries } from '../../src/query/queries.js';
 import { systemClock as clock } from '../../src/runtime/clock.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
+import { LINKED } from '../support/predictors.js';
 import { engine, outline, policy, timed } from '../support/read.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 
@@ -60,6 +61,22 @@ export function describeStore(createStore) {
     };
     return it;
   }
+
+  test.each(
+    Object.keys(LINKED).flatMap((name) => [
+      [name, 'first'],
+      [name, 'last'],
+    ]),
+  )('%s joins its submission when its log is imported %s, and after reprocessing', async (name, order) => {
+    const [store, { key, logs, cause }] = [fresh(), LINKED[name]];
+    for (const log of order === 'first' ? logs.toReversed() : logs) await store.ingest(log);
+    for (const again of [() => {}, () => store.reprocess(), () => store.ingest(logs[1])]) {
+      await again();
+      expect(await store.submissions()).toMatchObject([{ key, cause }]);
+      expect(await store.events({ submission: key })).toHaveLength((await store.events()).length);
+      expect(await store.alerts()).toMatchObject([{ submission: key, cause }]);
+    }
+  });
 
   test('an import records each alert once, from any copy, and only where requests failed', async () => {
     const store = fresh();

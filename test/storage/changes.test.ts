@@ -3,6 +3,7 @@ import { batchWith } from '../../src/core/model/observations.js';
 import { IngestCounters } from '../../src/health/counters.js';
 import { parseCheckpoint } from '../../src/ingest/checkpoints.js';
 import { JournalIntake } from '../../src/ingest/intake.js';
+import { Linker } from '../../src/ingest/linker.js';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteJournal } from '../../src/storage/sqlite/journal.js';
@@ -35,7 +36,8 @@ async function follow(open, restartEvery) {
   const keep = (batch) => batches.push(JSON.stringify(batch));
   const journal = new SqliteJournal(openDatabase(':memory:'), keep, { clock });
   const context = { engine, journal, clock, log: memoryLog(), counters: new IngestCounters() };
-  const intake = new JournalIntake({ ...context, stop: new AbortController().signal });
+  const linker = new Linker(new SqliteStore(openDatabase(':memory:')));
+  const intake = new JournalIntake({ ...context, linker, stop: new AbortController().signal });
   let [feed, replayed] = [open(intake), 0];
   for (let at = 1; at < lines.length; at++) {
     feed.take(at);

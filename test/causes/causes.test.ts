@@ -1,0 +1,262 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from '@jest/globals';
+import { settingsSchema } from '../../src/app/settings/schema.js';
+import { failureView } from '../../src/cli/terminal/failure-view.js';
+import { causeIn } from '../../src/core/causes/classify.js';
+import { CAUSES } from '../../src/core/causes/table.js';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { PodReader } from '../../src/core/read/pod-reader.js';
+import { readLog } from '../../src/index.js';
+import { createEngine } from '../../src/ingest/engine.js';
+import { matchesSelector } from '../../src/ingest/sources/kubernetes/label-selector.js';
+import {
+  at,
+  failedJob,
+  failedWait,
+  LINKED,
+  OUT_OF_MEMORY,
+  podLog,
+  predictorOf,
+  serverLog,
+  traceback,
+} from '../support/predictors.js';
+import { batchOf, engine, START, timelineOf, timelinesIn } from '../support/read.js';
+
+const failureAfter = (...logs) => timelineOf('acme-v1', failedWait('acme-v1'), ...logs).failure;
+
+describe('the table', () => {
+  test.each(CAUSES)('$cause ($owner) takes its examples, and none of its near misses', (row) => {
+    for (const example of row.examples) expect(causeIn(example)).toMatchObject({ advice: row.advice });
+    for (const miss of row.nearMisses) expect(causeIn(miss)?.advice).not.toBe(row.advice);
+  });
+
+  // Only the scheduler says that a pod is unschedulable.
+  test.each(CAUSES.filter(({ cause }) => cause !== 'unschedulable'))(
+    "$cause ($owner) is found in a predictor's log, with or without a traceback",
+    ({ cause, examples }) => {
+      const [error] = examples;
+      const text = /^[\w.]+Error: /.test(error) ? traceback(error) : error;
+      expect(failureAfter(serverLog('acme-v1', text))).toMatchObject({ cause, stage: 'MKMLDeployer' });
+    },
+  );
+});
+
+describe('which error is the cause', () => {
+  const WRAPPER = traceback('RuntimeError: Engine core initialization failed. See root cause above.');
+  const IGNORED = `Exception ignored in: <function A.__del__ at 0x7f>\n${traceback("AttributeError: 'NoneType' object")}`;
+  test.each([
+    [
+      'a wrapper hides nothing',
+      `${traceback("KeyError: 'rope'")}\n${WRAPPER}`,
+      'unknown',
+      "KeyError: 'rope'",
+    ],
+    [
+      'a known cause outranks an earlier error',
+      `${traceback('KeyError: 1')}\n${traceback(OUT_OF_MEMORY)}`,
+      'gpu_out_of_memory',
+      OUT_OF_MEMORY,
+    ],
+    [
+      'a harmless traceback is none',
+      IGNORED,
+      'readiness_timeout',
+      'Timeout to start the InferenceService acme-v1',
+    ],
+    [
+      'a later start got past it',
+      `${traceback(OUT_OF_MEMORY)}\nvLLM API server version 0.10.2\nLoading weights took 2.0 seconds`,
+      'readiness_timeout',
+      'Timeout to start the InferenceService acme-v1',
+    ],
+  ])('%s', (_, log, cause, text) => {
+    expect(failureAfter(serverLog('acme-v1', log))).toMatchObject({ cause, text });
+  });
+
+  test("a sidecar's error is none, nor is that of a service whose name begins alike", () => {
+    const error = at(20, traceback(OUT_OF_MEMORY));
+    const logs = [
+      podLog(predictorOf('acme-v1'), 'queue-proxy', error),
+      serverLog('acme-v12', traceback(OUT_OF_MEMORY)),
+    ];
+    expect(failureAfter(...logs).cause).toBe('readiness_timeout');
+  });
+
+  test('an error that each restart repeats is one finding, with a count', () => {
+    const starts = [1, 2, 3].map((pid) => `vLLM API server version 0.10.2\n${traceback(`KeyError: ${pid}`)}`);
+    const { findings } = timelineOf(
+      'acme-v1',
+      failedWait('acme-v1'),
+      serverLog('acme-v1', starts.join('\n')),
+    );
+    expect(findings.filter(({ code }) => code === 'exception')).toMatchObject([
+      { count: 3, text: expect.stringContaining('(3 times)') },
+    ]);
+  });
+
+  test('the terminal shows it as text, with its remedy and its line', () => {
+    const failure = {
+      ...failureAfter(serverLog('acme-v1', traceback(OUT_OF_MEMORY))),
+      text: 'a\x1b[2Jb',
+      event: "push:it's:1",
+    };
+    const shown = failureView(failure, true, { width: 140, paint: (_, text) => text }).join('\n');
+    expect(shown).toMatch(
+      /MKMLDeployer failed: GPU out of memory. The submitter can mend it.\n.*\n.*smaller/,
+    );
+    expect(shown).toContain(String.raw`events --start 'push:it'\''s:1'`);
+    expect(shown).not.toContain('\x1b');
+  });
+});
+
+describe('a wait', () => {
+  const timelines = timelinesIn(batchOf(readFileSync('examples/predictors.log', 'utf8')));
+  test.each([
+    [
+      'northwind-lynx-8b-v3',
+      [
+        'ready/fetch_model 31.01',
+        'ready/load_model 11.73412',
+        'load_model/load_weights 10.52',
+        'ready/init_engine 35.07',
+        'init_engine/compile 23.61',
+        'init_engine/capture_graphs 7',
+      ],
+    ],
+    [
+      'northwind-vole-13b-v1',
+      ['ready/fetch_model 31.01', 'ready/load_weights 16.84', 'ready/capture_graphs 9.27'],
+    ],
+    ['northwind-marten-22b-v2', ['ready/fetch_model 31.01', 'ready/load_model 30.02']],
+  ])('of %s has its steps, and no trouble', (key, steps) => {
+    const { runs, findings } = timelines.get(key);
+    expect(
+      runs[0].stages[1].steps.slice(1).map((step) => `${step.parent}/${step.name} ${step.duration_s}`),
+    ).toEqual(steps);
+    expect(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
+  });
+
+  test('is taken apart where the time went, and no part counts beside its whole', () => {
+    expect(timelines.get('northwind-lynx-8b-v3').findings[0].text).toBe(
+      'Deployed in 181 s: 35 s starting the engine, 32 s elsewhere in the wait for the service, 31 s fetching the model, ' +
+        '31 s quantizing, 21 s downloading, 18 s elsewhere in MKMLizer and 12 s loading the model.',
+    );
+  });
+});
+
+describe('names', () => {
+  test.each(Object.entries(LINKED))('the library joins %s to its submission', (_, { key, logs, cause }) => {
+    expect(readLog(logs.join('')).timelines).toMatchObject([{ submission: { key }, failure: { cause } }]);
+  });
+
+  test('two versions that are cut to one name each get the pod of their time', () => {
+    const stem = 'acme-otter-chat-merged-with-a-very-long-name-0412-and-more';
+    const job = `${stem.slice(0, 54)}-mkmlizer`;
+    const pod = (end, seconds, error) =>
+      podLog(job.slice(0, 58) + end, 'main', at(seconds, traceback(error)));
+    const { timelines } = readLog(
+      failedJob(job, `${stem}_v1`) +
+        failedJob(job, `${stem}_v2`, 900) +
+        pod('bbbbb', 930, 'MemoryError') +
+        pod('aaaaa', 30, OUT_OF_MEMORY),
+    );
+    expect(timelines.map(({ submission }) => [submission.key, submission.cause]).sort()).toEqual([
+      [`${stem}-v1`, 'gpu_out_of_memory'],
+      [`${stem}-v2`, 'out_of_memory'],
+    ]);
+  });
+
+  test('a submission that really has a dash where another has a dot stays apart', () => {
+    const log = failedWait('acme-3-1-v1') + failedWait('other-v1', { id: 'acme-3.1_v1', from: 9000 });
+    expect(readLog(log).timelines.map(({ submission }) => submission.key)).toEqual(
+      expect.arrayContaining(['acme-3-1-v1', 'acme-3.1-v1']),
+    );
+  });
+
+  test.each([
+    ['', true],
+    ['app', true],
+    ['!app', false],
+    ['!team', true],
+    ['constructor', false],
+    ['app=a', true],
+    ['app == b', false],
+    ['team!=x', true],
+    ['app in (b, a), tier', true],
+    ['app notin (a,b)', false],
+    ['team notin (a)', true],
+    ['team in (a)', false],
+    ['tier>1,tier<3', true],
+    ['index', false],
+  ])('the selector %j gives %s', (selector, matches) => {
+    expect(matchesSelector(selector, { app: 'a', tier: '2' })).toBe(matches);
+  });
+});
+
+describe("a predictor's reader", () => {
+  function read(lines, given = engine, isBrief = true) {
+    const batcher = new Batcher();
+    const origin = { pod: { name: predictorOf('acme-v1') }, role: 'predictor', service: 'acme-v1', isBrief };
+    const reader = new PodReader('pod:a:server:0', origin, { ...given, batcher });
+    const saved = lines.map((text, index) => {
+      reader.push({ text, time: START + 1000 * (20 + index) }, String(index));
+      reader.publish();
+      return reader.save(false);
+    });
+    return { ...batcher.take(), saved };
+  }
+
+  test.each([
+    'INFO:     Application startup complete.',
+    '2026-03-02T10:00:21.000000Z  INFO text_generation_router: Connected',
+  ])('keeps only errors after %j, in events and in checkpoints', (ready) => {
+    const lines = [
+      'loading',
+      ready,
+      'a secret',
+      'prompt: a secret',
+      'ERROR 03-02 10:00:24 [a.py:1] it broke',
+    ];
+    const batch = read(lines);
+    expect([...new Set(batch.events.map(({ message }) => message))]).toEqual([lines[0], ready, lines[4]]);
+    expect(JSON.stringify(batch)).not.toContain('secret');
+    expect(JSON.stringify(read(lines, engine, false).events)).toContain('secret');
+  });
+
+  test('takes a request for the end of a start that it has missed', () => {
+    expect(
+      read(["INFO 03-02 10:00:24 [a.py:1] Received request a1: prompt: 'a secret'", 'a secret']).events,
+    ).toEqual([]);
+  });
+
+  const own = {
+    cause: 'licence_refused',
+    owner: 'platform',
+    patterns: ['(?i)licence server said no'],
+    examples: ['Licence server said no'],
+  };
+
+  test('gives an error the cause from the settings', () => {
+    const custom = createEngine(settingsSchema.parse({ causes: [own] }));
+    const { failure } = timelinesIn(
+      batchOf(failedWait('acme-v1')),
+      read(['LICENCE SERVER SAID NO (7)'], custom),
+    ).get('acme-v1');
+    expect(failure).toMatchObject({
+      cause: 'licence_refused',
+      owner: 'platform',
+      text: 'LICENCE SERVER SAID NO (7)',
+    });
+  });
+
+  test.each([
+    [{ patterns: ['('] }, 'expected a regular expression'],
+    [{ patterns: ['x*'] }, 'matches empty text'],
+    [{ examples: ['other'] }, 'no pattern matches this example'],
+    [{ near_misses: ['licence server said nothing'] }, 'matches this near miss'],
+  ])('is never given the cause %j', (change, message) => {
+    expect(settingsSchema.safeParse({ causes: [{ ...own, ...change }] }).error.issues).toMatchObject([
+      { message: expect.stringContaining(message) },
+    ]);
+  });
+});
