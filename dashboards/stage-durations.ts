@@ -15,10 +15,14 @@ import { type Dashboard, DIMENSION_CONTROLS, type Panel } from './kit/dashboard.
 import { chart, figure, table } from './kit/lens.js';
 
 const SUCCEEDED = 'stagewatch.outcome : succeeded';
+const ON_A_NODE = 'stagewatch.node : * and not stagewatch.node : unknown';
 const DEPLOYED = `${DURATION} : *`;
 
 const STAGE = each('Stage', 'stage.name');
 const SIZE = each('Model size', 'submission.model_size');
+const STEP = each('Step', 'stagewatch.name');
+const NODE = each('Node', 'stagewatch.node');
+const CAUSE = each('Cause', 'stagewatch.cause');
 const VERSION = each('mkmlizer', 'submission.mkmlizer_version');
 
 /** As `stagewatch stages` has them: what did not end has no duration, so it is counted beside the percentiles. */
@@ -119,7 +123,7 @@ export const stageDurations: Dashboard = {
         id: 'steps',
         title: 'Steps (download and quantize make up process, which is part of job)',
         view: 'step',
-        by: [STAGE, each('Step', 'stagewatch.name')],
+        by: [STAGE, STEP],
         show: STATISTICS,
       }),
       table({
@@ -129,6 +133,59 @@ export const stageDurations: Dashboard = {
         only: 'stagewatch.outcome : failed',
         by: [STAGE, top(10, 'Error', 'error.type')],
         show: [count('Failed')],
+      }),
+    ],
+    [
+      13,
+      chart('bar_stacked', {
+        id: 'causes-over-time',
+        title: 'Failed submissions by cause',
+        view: 'submission',
+        only: 'stagewatch.result : failed',
+        by: [CAUSE, OVER_TIME],
+        show: [count('Failed')],
+      }),
+      table({
+        id: 'causes',
+        title: 'Who can mend them',
+        view: 'submission',
+        only: 'stagewatch.result : failed',
+        by: [each('Owner', 'stagewatch.owner'), CAUSE],
+        show: [count('Failed')],
+      }),
+    ],
+    [
+      14,
+      chart(
+        'line',
+        {
+          id: 'steps-p50',
+          title: 'p50 by step',
+          view: 'step',
+          only: SUCCEEDED,
+          by: [STEP, OVER_TIME],
+          show: [percentile(50, 'p50', DURATION)],
+        },
+        'log',
+      ),
+      table({
+        id: 'steps-by-node',
+        title: 'Steps by node',
+        view: 'step',
+        only: ON_A_NODE,
+        by: [STEP, NODE],
+        show: STATISTICS,
+      }),
+    ],
+    [
+      12,
+      table({
+        id: 'stages-by-node',
+        title: 'Stages by node',
+        view: 'stage',
+        only: ON_A_NODE,
+        by: [STAGE, NODE],
+        show: STATISTICS,
       }),
     ],
     [

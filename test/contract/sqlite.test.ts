@@ -4,6 +4,7 @@ import { expect, test } from '@jest/globals';
 import { openDatabase } from '../../src/storage/sqlite/database.js';
 import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { temporaryFolder } from '../support/processes.js';
+import { describeFleet } from './fleet.js';
 import { describeLongHistory } from './long-history.js';
 import { describeStore } from './store-contract.js';
 
@@ -12,6 +13,7 @@ const newPath = () => join(temporaryFolder(), 'stagewatch.db');
 const createStore = () => new SqliteStore(openDatabase(newPath()));
 describeStore(createStore);
 describeLongHistory(createStore);
+describeFleet(createStore);
 
 test.each([
   ['user_version = 7', /has store format 7, and this stagewatch reads format \d/],

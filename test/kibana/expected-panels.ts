@@ -71,6 +71,9 @@ function itemsOf(timelines) {
   const checks = each(({ stress_checks }) => stress_checks);
   return {
     checks,
+    failedSubmissions: each(({ failure, submission }) =>
+      failure === null ? [] : [{ ...failure, time: submission.time }],
+    ),
     deployments: each(({ time_to_deploy_s: duration_s, submission, runs }) => {
       const steps = stagesIn({ runs: runs.filter(has('kind', 'deploy')) }).flatMap(({ steps }) => steps);
       const parts = ['download', 'quantize', 'ready'].map((step) =>
@@ -87,7 +90,9 @@ function itemsOf(timelines) {
     ),
     stages: each(stagesIn),
     steps: each((timeline) =>
-      stagesIn(timeline).flatMap(({ name, steps }) => steps.map((step) => ({ ...step, stage: name }))),
+      stagesIn(timeline).flatMap(({ name, node, start, steps }) =>
+        steps.map((step) => ({ ...step, stage: name, node, time: step.start ?? start })),
+      ),
     ),
     requests: checks.flatMap((check) => check.latencies_s.map((duration_s) => ({ ...check, duration_s }))),
     failures: [
@@ -122,8 +127,19 @@ function itemsOf(timelines) {
 
 /** By the ends of the dashboards' ids, then by panel. */
 export function expectedPanels({ timelines, alerts, events = [] }) {
-  const { deployments, runs, stages, steps, checks, requests, failures, bars, statuses, levels } =
-    itemsOf(timelines);
+  const {
+    deployments,
+    failedSubmissions,
+    runs,
+    stages,
+    steps,
+    checks,
+    requests,
+    failures,
+    bars,
+    statuses,
+    levels,
+  } = itemsOf(timelines);
   const raised = alerts.map((alert) => ({
     ...alert,
     time: alert.fired_at,
@@ -173,6 +189,11 @@ export function expectedPanels({ timelines, alerts, events = [] }) {
         [stage, ({ errors }) => errors[0]?.type ?? 'no exception'],
         [count()],
       ),
+      'causes-over-time': grouped(failedSubmissions, [cause, day], [count()]),
+      causes: grouped(failedSubmissions, [field('owner'), cause], [count()]),
+      'steps-p50': grouped(steps.filter(has('outcome', 'succeeded')), [name, day], [p(50, duration)]),
+      'steps-by-node': grouped(steps.filter(field('node')), [name, field('node')], statistics),
+      'stages-by-node': grouped(stages.filter(field('node')), [stage, field('node')], statistics),
       'slowest-deployments': grouped(deployments, [key], [most(duration), ...parts], 20),
       'slowest-runs': grouped(
         runs.filter((run) => key(run) !== 'unknown'),

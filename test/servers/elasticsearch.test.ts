@@ -1,6 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { ElasticsearchStore } from '../../src/storage/elasticsearch/store.js';
+import { describeFleet } from '../contract/fleet.js';
 import { describeLongHistory } from '../contract/long-history.js';
 import { describeStore } from '../contract/store-contract.js';
 import { selfSigned } from '../support/certificate.js';
@@ -13,6 +14,7 @@ import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
 const createStore = () => new ElasticsearchStore({ url: SEARCH_URL, indexPrefix: uniqueName() });
 describeStore(createStore);
 describeLongHistory(createStore);
+describeFleet(createStore);
 
 const { id, path, text, expected } = example('healthy');
 const storeAt = (url, prefix = uniqueName()) => ['--elasticsearch', url, '--index-prefix', prefix];

@@ -236,10 +236,12 @@ export class ElasticsearchStore implements Store {
       sort,
       search_after: slice.after,
       size: slice.limit,
-      _source: [`stagewatch.${field}`],
+      // Filtering by `_source` would shuffle the item's keys.
+      filter_path: `hits.hits._source.stagewatch.${field}`,
     };
-    const { hits } = await this.search<{ stagewatch?: Record<string, Item> }>(request);
-    return hits.hits.flatMap(({ _source }) => _source?.stagewatch?.[field] ?? []);
+    type Found = Partial<estypes.SearchResponse<{ stagewatch: Record<string, Item> }>>;
+    const { hits }: Found = await this.search(request);
+    return hits?.hits.flatMap(({ _source }) => _source?.stagewatch[field] ?? []) ?? [];
   }
 
   private async inOrder<Item>(index: string, field: string, after: string, size: number): Promise<Item[]> {
