@@ -18,7 +18,7 @@ import { batchOf } from '../support/read.js';
 import { startService } from '../support/service.js';
 
 const SIZES = [6500, 65_000];
-const [PATTERNS, TIMELINES, STAGE_ROUNDS] = [250, 400, 5];
+const [PATTERNS, TIMELINES, STAGE_ROUNDS, FLEET_ROUNDS] = [250, 400, 5, 3];
 const random = new Random(1);
 
 const patterns = simulate({
@@ -32,9 +32,12 @@ const patterns = simulate({
   return JSON.stringify(observations.filter((observation) => observation.key === key));
 });
 
-/** A simulated submission under another name, with durations of its own. */
+const dayOf = (number) =>
+  new Date(Date.UTC(2025, 0, 1 + Math.floor(number / PATTERNS))).toISOString().slice(0, 10);
+
+/** A simulated submission under another name, with durations of its own. Each round of the patterns is a day later. */
 function observationsOf(number) {
-  const observations = JSON.parse(patterns[number % PATTERNS]);
+  const observations = JSON.parse(patterns[number % PATTERNS].replaceAll(dayOf(0), dayOf(number)));
   for (const observation of observations) {
     observation.key = `bench-v${number}`;
     for (const stage of observation.stages ?? [])
@@ -113,11 +116,18 @@ async function measure(args, size) {
     );
     // Each asks for another period that holds everything, so that no cache answers.
     const stages = await series(STAGE_ROUNDS, (at) => `/api/v1/stages?since=${2001 + at}-01-01`);
+    const incidents = await series(FLEET_ROUNDS, () => '/api/v1/incidents');
+    const report = await series(
+      FLEET_ROUNDS,
+      () => `/api/v1/report?since=${dayOf(size - 7 * PATTERNS)}&until=${dayOf(size)}`,
+    );
     const peer = await series(TIMELINES, () => '/healthz');
     return {
       first: timelines[0],
       timeline: percentile(timelines, 95),
       stages: percentile(stages, 50),
+      incidents: percentile(incidents, 50),
+      report: percentile(report, 50),
       peer: percentile(peer, 95),
     };
   } finally {

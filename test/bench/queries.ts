@@ -49,17 +49,26 @@ function startUpTable() {
 export function queriesSection() {
   const rows = besideServers('with-opensearch', 'queries-load.ts');
   const table = markdownTable([
-    ['Store', 'Submissions', '`timeline`, p95', 'The first `timeline`', '`stages`', '`/healthz`, p95'],
-    ...rows.map(({ store, size, timeline, first, stages, peer }) => [
+    [
+      'Store',
+      'Submissions',
+      '`timeline`, p95',
+      'The first `timeline`',
+      '`stages`',
+      '`incidents`',
+      '`report`',
+      '`/healthz`, p95',
+    ],
+    ...rows.map(({ store, size, timeline, first, stages, incidents, report, peer }) => [
       store,
       size.toLocaleString('en'),
-      ...[timeline, first, stages, peer].map(ms),
+      ...[timeline, first, stages, incidents, report, peer].map(ms),
     ]),
   ]);
   return `## Queries
 
 Over HTTP, one at a time, from a new read-only service: 400 timelines at random, and the median of five \`stages\` over all history, each for another period so that no cache answers.
-The submissions are simulated, with about 12 stages each, and the stores hold no events, which these queries do not read. \`/healthz\` shows what HTTP alone costs.
+\`incidents\` covers all history and \`report\` the last week; each is the median of three. The submissions are simulated, 250 a day with about 12 stages each, and the stores hold no events, which these queries do not read. \`/healthz\` shows what HTTP alone costs.
 
 ${table}
 

@@ -37,12 +37,22 @@ export function historyStart(samples: Sample[], at: number): number {
 
 /** The baseline of each run. It is renewed each day, and more often while the history is short. */
 export function baselinesOf(samples: Sample[]): Judge[] {
-  let [baseline, madeAt, day] = [new Baseline([]), 0, NaN];
-  return samples.map(({ time }, at) => {
+  const bySize = new Map<string, number[]>();
+  let [baseline, madeAt, day, oldest] = [new Baseline(bySize), 0, NaN, 0];
+  return samples.map(({ time, of, duration_s }, at) => {
     if (Math.floor(time / DAY) !== day || (madeAt < HISTORY_RUNS && at > madeAt * 1.1)) {
-      baseline = new Baseline(samples.slice(historyStart(samples, at), at));
-      [madeAt, day] = [at, Math.floor(time / DAY)];
+      const gone = samples.slice(oldest, historyStart(samples, at));
+      for (const [size, own] of groupBy(gone, (sample) => sample.of.size))
+        bySize.get(size)?.splice(0, own.length);
+      [baseline, madeAt, day, oldest] = [
+        new Baseline(bySize),
+        at,
+        Math.floor(time / DAY),
+        oldest + gone.length,
+      ];
     }
+    if (!bySize.has(of.size)) bySize.set(of.size, []);
+    bySize.get(of.size)?.push(secondsOf(duration_s));
     return baseline;
   });
 }
@@ -52,14 +62,13 @@ class Baseline implements Judge {
   private readonly medians = new Map<string, number>();
   private readonly factor: number;
 
-  constructor(history: Sample[]) {
+  /** `history` has the durations of each size. */
+  constructor(history: Map<string, number[]>) {
     const ratios: number[] = [];
-    for (const [size, own] of groupBy(history, ({ of }) => of.size)) {
+    for (const [size, own] of history) {
       if (own.length < LEAST_OF_A_SIZE) continue;
       const stride = Math.ceil(own.length / MOST_OF_A_SIZE);
-      const durations = own
-        .filter((_, at) => at % stride === 0)
-        .map(({ duration_s }) => secondsOf(duration_s));
+      const durations = own.filter((_, at) => at % stride === 0);
       const median = medianOf(durations);
       this.medians.set(size, median);
       for (const seconds of durations) ratios.push(seconds / median);

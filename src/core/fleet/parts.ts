@@ -1,13 +1,13 @@
 import type { Owner } from '../model/causes.js';
 import { compareText } from '../model/collections.js';
-import { byName, dimensionsFrom, type SubmissionDimension, UNKNOWN } from '../model/dimensions.js';
+import { UNKNOWN } from '../model/dimensions.js';
 import type { SubmissionSummary } from '../model/summary.js';
 
 /** What runs can have in common. Where two fit an incident equally well, the first is named. */
 export const SHARED = ['node', 'gpu', 'mkmlizer_version', 'model_size', 'developer'] as const;
 export type Shared = (typeof SHARED)[number];
 
-interface Subject extends Record<SubmissionDimension, string | null> {
+interface Subject extends Record<Exclude<Shared, 'node'>, string | null> {
   key: string;
   /** Durations are compared within one size. */
   size: string;
@@ -47,11 +47,10 @@ export class Parts {
   private readonly byStage = new Map<string, Map<string | null, Part>>();
 
   add(summary: SubmissionSummary): void {
-    const of: Subject = {
-      ...byName(dimensionsFrom('submission'), (name) => summary[name]),
-      key: summary.key,
-      size: summary.model_size ?? sizeInName(summary.model) ?? UNKNOWN,
-    };
+    // Written out, since objects that are made by spreading are several times slower to read.
+    const { key, gpu, mkmlizer_version, model_size, developer, model } = summary;
+    const size = model_size ?? sizeInName(model) ?? UNKNOWN;
+    const of: Subject = { key, size, gpu, mkmlizer_version, model_size, developer };
     let serviceNode: string | null = null;
     summary.stages.forEach(([stage, time, outcome, duration_s, ownNode, steps], at) => {
       // A stress check has no pod of its own. It measures the service that was started before it.
