@@ -1,3 +1,4 @@
+import { isoTime } from '../core/model/time.js';
 import { DAY, MINUTE, SECOND } from '../core/model/units.js';
 import { type Intake, type Source, type SourceState, type StreamFeed, Supervisor } from '../ingest/index.js';
 import type { Clock } from '../runtime/clock.js';
@@ -7,6 +8,7 @@ import { asPage, simulate, USUAL_DEPLOY_S } from './pipeline.js';
 import { Random } from './random.js';
 import { type Life, live } from './submission.js';
 import type { SimulatedLine } from './thread.js';
+import { nodeOf, setbackOf } from './troubles.js';
 
 const HISTORY = 'demo:history';
 const HISTORY_DAYS = 30;
@@ -69,6 +71,7 @@ export class DemoSource implements Source {
         ),
         now,
       );
+      await this.showNodes(intake, moving, isDue);
       printedUntil = now;
       lives = lives.filter(({ lines }) => lines.some(({ time }) => time > now));
       await this.clock.sleep(250, stop);
@@ -86,6 +89,7 @@ export class DemoSource implements Source {
       submissions: 2 * HISTORY_SUBMISSIONS,
       atOnce,
       start: now - span_s * SECOND,
+      setbackOf: (model, time) => setbackOf(model, now - time),
     });
     const over = lives.filter(({ lines }) => lines.every(({ time }) => time < now));
     const feed = intake.stream(HISTORY, ORIGIN);
@@ -96,17 +100,42 @@ export class DemoSource implements Source {
     feed.end(false);
     await feed.commit(true);
     await this.showHeaders(intake, over, now);
+    await this.showNodes(intake, over, () => true);
   }
 
   private print(feed: StreamFeed, lines: SimulatedLine[]): void {
     for (const line of lines) feed.push(line, String(this.written++).padStart(9, '0'));
   }
 
+  /** The pipeline's log names no node. A collector's record of a line from the job's own pod does. */
+  private async showNodes(
+    intake: Intake,
+    lives: Life[],
+    isDue: (line: SimulatedLine) => boolean,
+  ): Promise<void> {
+    const records = lives.flatMap(({ model, lines }) => {
+      const job = `${model.key}-mkmlizer`;
+      const line = lines.find(({ text }) => text.startsWith(`${job}: quantizing`));
+      if (line === undefined || !isDue(line)) return [];
+      const kubernetes = { namespace_name: ORIGIN.pod.namespace, pod_name: job, host: nodeOf(model) };
+      return JSON.stringify({ time: isoTime(line.time), log: line.text.slice(job.length + 2), kubernetes });
+    });
+    await this.read(intake, 'demo:jobs', records);
+  }
+
   /** A pod's log says nothing of the model. Its page does. */
-  private async showHeaders(intake: Intake, lives: Life[], now: number): Promise<void> {
-    if (lives.length === 0) return;
-    const feed = intake.document('demo:pages', true);
-    for (const line of lives.flatMap((life) => asPage(life, now, false).split('\n'))) feed.push(line, false);
+  private showHeaders(intake: Intake, lives: Life[], now: number): Promise<void> {
+    return this.read(
+      intake,
+      'demo:pages',
+      lives.flatMap((life) => asPage(life, now, false).split('\n')),
+    );
+  }
+
+  private async read(intake: Intake, name: string, lines: string[]): Promise<void> {
+    if (lines.length === 0) return;
+    const feed = intake.document(name, true);
+    for (const line of lines) feed.push(line, false);
     feed.end();
     await feed.commit(null);
   }

@@ -1,9 +1,10 @@
 import type { Json } from '../core/model/json.js';
 import { SECOND } from '../core/model/units.js';
-import { headerOf, inventModel } from './models.js';
+import { headerOf, inventModel, type Model } from './models.js';
 import { Random } from './random.js';
 import { type Life, live, type SideRunStart } from './submission.js';
 import type { Habits, SimulatedLine } from './thread.js';
+import type { Setback } from './troubles.js';
 
 export interface Scenario {
   seed: number;
@@ -16,6 +17,7 @@ export interface Scenario {
   habits?: Habits;
   /** Submissions arrive in groups of this many, within a second of each other. */
   burst?: number;
+  setbackOf?: (model: Model, time: number) => Setback | undefined;
 }
 
 export const USUAL_DEPLOY_S = 290;
@@ -30,6 +32,7 @@ export function simulate({
   sideRunStart = 'after_deployment',
   habits,
   burst = 1,
+  setbackOf,
 }: Scenario): {
   lives: Life[];
   log: SimulatedLine[];
@@ -38,7 +41,8 @@ export function simulate({
   let time = start;
   const lives = Array.from({ length: submissions }, (_, index) => {
     time += random.wait(index % burst === 0 ? (burst * USUAL_DEPLOY_S) / atOnce : 1 / burst) * SECOND;
-    return live(inventModel(random, 1000 + index), time, random, sideRunStart, habits);
+    const model = inventModel(random, 1000 + index);
+    return live(model, time, random, sideRunStart, habits, setbackOf?.(model, time));
   });
   const noise = Array.from({ length: NOISE_PER_SUBMISSION * submissions }, () => ({
     time: random.between(start, time + USUAL_DEPLOY_S * SECOND),

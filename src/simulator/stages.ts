@@ -3,6 +3,7 @@ import { PRINTED_PERCENTILES } from '../core/stats/stress-figures.js';
 import type { Model } from './models.js';
 import type { Random } from './random.js';
 import type { Thread } from './thread.js';
+import type { Setback } from './troubles.js';
 
 // What each stage prints. Those that can fail return false when they never end.
 
@@ -10,12 +11,13 @@ export interface Scene {
   thread: Thread;
   model: Model;
   random: Random;
+  setback: Setback;
 }
 
 const REQUESTS = 5;
 const REQUEST_TIMEOUT_S = 20;
 
-export function convert({ thread, model, random }: Scene, fails: boolean): boolean {
+export function convert({ thread, model, random, setback }: Scene, fails: boolean): boolean {
   const job = `${model.key}-mkmlizer`;
   const relay = (...texts: string[]): void => thread.print(...texts.map((text) => `${job}: ${text}`));
   thread.print(`Starting job with name ${job}`, `Waiting for job on ${job} to finish`);
@@ -27,7 +29,7 @@ export function convert({ thread, model, random }: Scene, fails: boolean): boole
     '║  Expiration: 2035-01-31 23:59:59  ║',
     '╚══════════════════╝',
   );
-  const download_s = thread.work(random.around(2.6 * model.billions, 0.3));
+  const download_s = thread.work(random.around(2.6 * model.billions * (setback.download ?? 1), 0.3));
   relay(
     `Downloaded to shared memory in ${download_s.toFixed(3)}s`,
     'quantizing model to /dev/shm/cache, profile:s0, device:0',
@@ -37,7 +39,7 @@ export function convert({ thread, model, random }: Scene, fails: boolean): boole
     relay(
       'Traceback (most recent call last):',
       '  File "/app/convert.py", line 88, in quantize',
-      'torch.OutOfMemoryError: CUDA out of memory.',
+      setback.jobError ?? 'torch.OutOfMemoryError: CUDA out of memory.',
     );
   } else {
     const target = `s3://models/${model.key}`;
@@ -77,12 +79,12 @@ function bar(random: Random): string {
   return frames;
 }
 
-export function startService({ thread, random }: Scene, service: string, fails: boolean): boolean {
+export function startService({ thread, random, setback }: Scene, service: string, fails: boolean): boolean {
   thread.print(
     `Creating inference service ${service}`,
     `Waiting for inference service ${service} to be ready`,
   );
-  const waited_s = thread.work(fails ? 600 : random.around(140, 0.2));
+  const waited_s = thread.work(fails ? 600 : random.around(140 * (setback.ready ?? 1), 0.2));
   thread.print(
     fails
       ? `Timeout to start the InferenceService ${service}`

@@ -3,6 +3,7 @@ import type { Model } from './models.js';
 import type { Random } from './random.js';
 import { convert, runProfiler, type Scene, startService, stress, trigger } from './stages.js';
 import { type Habits, type SimulatedLine, Thread, type TrueStage } from './thread.js';
+import type { Setback } from './troubles.js';
 
 /** A submission's whole life, and the truth about it. */
 export interface Life {
@@ -36,15 +37,17 @@ export function live(
   random: Random,
   sideRunStart: SideRunStart,
   habits?: Habits,
+  setback: Setback = {},
 ): Life {
   let draw = random.next();
   const fates: typeof FATES = [...FATES, ['crashes', habits?.crashShare ?? 0]];
-  const fate = fates.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
+  const drawn = fates.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
+  const fate = setback.jobError === undefined ? drawn : 'job_fails';
   const threads: Thread[] = [];
   const sceneAt = (time: number): Scene => {
     const thread = new Thread(time, random, habits);
     threads.push(thread);
-    return { thread, model, random };
+    return { thread, model, random, setback };
   };
 
   const main = sceneAt(submittedAt);

@@ -1,6 +1,6 @@
 import type { FailureCount, Incident, Report, Totals } from '../../core/model/fleet.js';
 import { SECOND } from '../../core/model/units.js';
-import { changeOf, spokenHold, spokenShare } from '../../core/model/wording.js';
+import { changeInPoints, changeOf, spokenHold, spokenShare } from '../../core/model/wording.js';
 import { printable } from '../../runtime/printable.js';
 import { type Column, table } from './table.js';
 import { clipped, duration, moment, type Screen, wrapped } from './text.js';
@@ -18,13 +18,18 @@ interface Layout {
   sentence(text: string): string[];
 }
 
-type Figure = [label: string, valueOf: (totals: Totals) => number | null, spoken: (value: number) => string];
+type Figure = [
+  label: string,
+  valueOf: (totals: Totals) => number | null,
+  spoken: (value: number) => string,
+  change?: typeof changeOf,
+];
 
 const FIGURES: Figure[] = [
   ['Submissions', ({ submissions }) => submissions, String],
   ['Deployed', ({ deployed }) => deployed, String],
   ['Failed', ({ failed }) => failed, String],
-  ['Success rate', ({ success_rate }) => success_rate, spokenShare],
+  ['Success rate', ({ success_rate }) => success_rate, spokenShare, changeInPoints],
   ...(['p50', 'p90', 'p99'] as const).map((rank): Figure => [
     `Time to deploy, ${rank}`,
     ({ time_to_deploy_s }) => time_to_deploy_s[rank],
@@ -139,6 +144,7 @@ function figureColumns(report: Report): Column<Figure>[] {
   });
   const own: Column<Figure>[] = [{ title: 'FIGURE', cell: ([label]) => label }, of('THIS PERIOD', report)];
   if (previous === null) return own;
-  const change: Column<Figure>['cell'] = ([, valueOf]) => changeOf(valueOf(report), valueOf(previous));
+  const change: Column<Figure>['cell'] = ([, valueOf, , spoken = changeOf]) =>
+    spoken(valueOf(report), valueOf(previous));
   return [...own, of('THE ONE BEFORE', previous), { title: 'CHANGE', cell: change, align: 'right' }];
 }

@@ -22,6 +22,13 @@ export function changeOf(value: number | null, before: number | null): string | 
   return `${percent > 0 ? '+' : ''}${percent}%`;
 }
 
+/** A change between two shares, in percentage points, since a percentage of one would be misread. */
+export function changeInPoints(share: number | null, before: number | null): string | null {
+  if (share === null || before === null) return null;
+  const points = Number(((share - before) * 100).toFixed(1));
+  return `${points > 0 ? '+' : ''}${points} points`;
+}
+
 export function spokenBytes(bytes: number): string {
   const [unit, size] = bytes >= 1e9 ? ['GB', 1e9] : bytes >= 1e6 ? ['MB', 1e6] : ['kB', 1e3];
   return `${Number((bytes / size).toPrecision(3))} ${unit}`;
