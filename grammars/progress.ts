@@ -23,6 +23,7 @@ const SHAPES: RegExp[] = [
 ].map((source) => new RegExp(source, 'y'));
 
 const HAS_FRAME = /%\||\[\d+:\d\d|━/;
+const ZERO = 0x30;
 const SCALES = 'kMGTPEZY';
 
 /** A frame is one token, because nearly half of all lines are frames. */
@@ -39,7 +40,8 @@ const matchFrame: CustomPatternMatcherFunc = (line, offset) => {
       total: count(match[4]),
       elapsed_s: clockSeconds(match[5]),
     };
-    return Object.assign<[string], { payload: Frame }>([match[0]], { payload });
+    (match as { payload?: Frame }).payload = payload;
+    return match;
   }
   return null;
 };
@@ -53,7 +55,14 @@ function count(text: string | undefined): number | null {
 
 function clockSeconds(clock: string | undefined): number | null {
   if (clock === undefined || clock === '') return null;
-  return clock.split(':').reduce((total, part) => total * 60 + Number(part), 0);
+  // Without `split`, which took as long as matching the frame.
+  let [total, part] = [0, 0];
+  for (let at = 0; at < clock.length; at++) {
+    const digit = clock.charCodeAt(at) - ZERO;
+    if (digit <= 9) part = part * 10 + digit;
+    else [total, part] = [(total + part) * 60, 0];
+  }
+  return total + part;
 }
 
 const BetweenFrames = token('BetweenFrames', /\s+/, { group: Lexer.SKIPPED, startsWith: ' \t\r\n\u00a0' });

@@ -18,6 +18,8 @@ const AMOUNTS = new RegExp(
   `(${NUMBER}) ?(?:${UNITS.map(([spellings]) => `(${spellings})`).join('|')})`,
   'gi',
 );
+/** Nearly every duration has this form. */
+const PLAIN_SECONDS = /^\d{1,20}(?:\.\d{1,40})?s$/;
 const CLOCK = String.raw`\d{1,3}:[0-5]\d:[0-5]\d(?:\.\d{1,9})?`;
 const ISO = String.raw`PT(?:${NUMBER}[HMS]){1,3}`;
 
@@ -29,6 +31,7 @@ export function durationSource(unfilled: string): string {
 
 /** Null where the number was left unfilled. */
 export function secondsIn(duration: string): number | null {
+  if (PLAIN_SECONDS.test(duration)) return Number(duration.slice(0, -1));
   if (duration.includes('%')) return null;
   if (duration.includes(':')) return duration.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
   let total = 0;

@@ -25,19 +25,17 @@ export interface Importing {
   clock: Clock;
 }
 
-const BATCH_BYTES = 1024 * 1024;
-
 /** Stores inputs, and returns once they can be queried. No cursor is kept: reading them again changes nothing. */
 export async function ingest(
   inputs: Input[],
   importing: Importing,
   observer: ReadObserver,
 ): Promise<IngestSummary> {
-  const { engine, store, clock } = importing;
+  const { engine, store, writer, clock } = importing;
   // Before standard input is consumed.
   await store.prepare();
   const [batcher, writing] = [new Batcher('everything'), new Import(importing)];
-  for await (const batch of readInputs(inputs, { ...engine, batcher }, BATCH_BYTES, observer, clock))
+  for await (const batch of readInputs(inputs, { ...engine, batcher }, writer.batchBytes, observer, clock))
     await writing.add(batch);
   return writing.finish(inputs.length, batcher.totals);
 }

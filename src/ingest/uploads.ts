@@ -9,6 +9,9 @@ import { ingest } from './import.js';
 import { decodedBody, inputOf } from './sources/pushed-body.js';
 import type { UploadSummary } from './upload-summary.js';
 
+/** Small, since the service answers no request while it hands a batch to the store. */
+const BATCH_BYTES = 64 * 1024;
+
 export interface UploadContext {
   engine: Engine;
   store: Store;
@@ -39,7 +42,12 @@ export class Uploads {
   private async store(name: string, text: Buffer): Promise<UploadSummary> {
     const { engine, store, newAlerts, abandoned, clock } = this.context;
     const warnings: string[] = [];
-    const writer = { mostAtOnce: 1, write: store.write.bind(store), close: () => Promise.resolve() };
+    const writer = {
+      mostAtOnce: 1,
+      batchBytes: BATCH_BYTES,
+      write: store.write.bind(store),
+      close: () => Promise.resolve(),
+    };
     const summary = await ingest(
       [inputOf(name, text)],
       { engine, store, writer, alerts: newAlerts(), clock },

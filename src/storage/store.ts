@@ -93,6 +93,8 @@ export interface Removed {
 export interface BulkWriter extends Pick<Store, 'write' | 'close'> {
   /** How many writes may be under way, and still be applied in order. */
   readonly mostAtOnce: number;
+  /** How much input should make a batch. */
+  readonly batchBytes: number;
 }
 
 export interface Store {

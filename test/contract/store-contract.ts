@@ -28,7 +28,7 @@ export function describeStore(createStore) {
       (name, schema) =>
       async (query = {}) =>
         (await queries[name](schema.parse({ limit: 1000, ...query }))).items;
-    const writer = { mostAtOnce: 1, write: (batch) => store.write(batch) };
+    const writer = { mostAtOnce: 1, batchBytes: 1e6, write: (batch) => store.write(batch) };
     const observer = { onFault: (error) => expect(error).toBeUndefined(), onWarning: () => {} };
     // Each piece is a batch of its own, as when it comes down a pipe.
     const input = (pieces) => ({

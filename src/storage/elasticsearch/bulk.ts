@@ -19,10 +19,10 @@ export function operation(
   action: estypes.BulkOperationContainer,
   document?: object,
 ): Operation {
-  const [[verb, target]] = Object.entries(action) as [[string, estypes.BulkOperationBase]];
+  const target = action.index ?? action.create ?? action.update ?? action.delete ?? {};
   const id = target._id ?? '';
   const _id = documentId(id);
-  const line = JSON.stringify(_id === id ? action : { [verb]: { ...target, _id } });
+  const line = JSON.stringify(_id === id ? action : { [Object.keys(action).join()]: { ...target, _id } });
   return { id, source, lines: document === undefined ? line : `${line}\n${JSON.stringify(document)}` };
 }
 

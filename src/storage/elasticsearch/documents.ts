@@ -94,7 +94,7 @@ export function factDocument(fact: Fact, timeline: Timeline, ingested: string): 
     },
     error,
     trace: { id: trace },
-    submission: submissionFields({ ...submission, gpu: gpu ?? submission.gpu }),
+    submission: submissionFields(gpu === null ? submission : { ...submission, gpu }),
     run: { kind: run },
     // A filter on a stage keeps the runs and submissions that have it, as --stage does.
     stage: { name: stage ?? details.stages ?? null },
@@ -134,7 +134,10 @@ export function recordDocument(record: StoredRecord, ingested: string): object {
 
 function submissionFields(submission: SubmissionTraits | null): Record<keyof SubmissionTraits, string> {
   const key = submission === null || isProvisional(submission.key) ? UNKNOWN : submission.key;
-  return { ...byName(TRAITS, (name) => submission?.[name] ?? UNKNOWN), key, id: submission?.id ?? key };
+  return Object.assign(
+    byName(TRAITS, (name) => submission?.[name] ?? UNKNOWN),
+    { key, id: submission?.id ?? key },
+  );
 }
 
 /** The dimensions that a fact does not take from its submission. */

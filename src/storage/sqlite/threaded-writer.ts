@@ -27,6 +27,7 @@ interface Thread {
 export class ThreadedWriter implements BulkWriter {
   /** The next batch's rows are made while the thread stores these. More would cost memory, and gain nothing. */
   readonly mostAtOnce = 2;
+  readonly batchBytes = 1024 * 1024;
   private thread: Thread | null = null;
 
   constructor(private readonly store: Store) {}
