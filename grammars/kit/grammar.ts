@@ -8,6 +8,7 @@ import {
 } from 'chevrotain';
 import { asTag, tagIn } from '../../src/core/model/names.js';
 import type { ParsedLine, Statement } from '../../src/core/model/statements.js';
+import { withPlainSpaces } from '../../src/core/model/wording.js';
 import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
 import type { Form, Precedence, Prefix, Rules, SharedRules } from './form.js';
 import { END_MODE, END_TOKENS, Rest, Spaces } from './tokens.js';
@@ -58,7 +59,14 @@ export class Grammar {
     this.formsByHead = new Map(forms.map((form) => [form.head, form]));
   }
 
+  /** Text that was copied from a web page may have no-break spaces for its spaces. A value that has one keeps it. */
   parse(text: string): ParsedLine {
+    const line = this.parseAsWritten(text);
+    const isUnsure = line.statement === UNKNOWN || line.loose === true;
+    return isUnsure && text.includes('\u00a0') ? this.parseAsWritten(withPlainSpaces(text)) : line;
+  }
+
+  private parseAsWritten(text: string): ParsedLine {
     const line = this.parseWhole(text);
     const { trailer } = this.parser;
     return trailer === undefined || text.length > MOST_TRAILED_CHARS

@@ -23,6 +23,17 @@ test.each(['Kibana Discover', 'gcloud logging read', 'a saved page'])('%s may co
   expect(reader.timelines().map(essence)).toEqual(expect.arrayContaining(expected));
 });
 
+test.each([
+  [
+    'no-break spaces',
+    rawLog(lines).replace(/^.*(?:stage|status).*$/gm, (line) => line.replaceAll(' ', '\u00a0')),
+  ],
+  ['commas after records', lines.map((line) => `${JSON.stringify(RECORDS.Vector(line))},`).join('\n')],
+  ['commas after last fields', EXPORTS.elasticdump(lines).replace(/\}$/gm, ',}')],
+])('%s change nothing', (_, text) => {
+  expect(essencesIn(text)).toEqual(expected);
+});
+
 test('an export that is larger than a run of the sort is merged from its spilled runs', () => {
   let spills = 0;
   const sort = new InOrder(newUnpacking(engine.grammar, (bytes) => (spills++, [bytes])));

@@ -52,3 +52,7 @@ export function firstLine(text: string, mostChars: number = 200): string {
 export function oneLine(text: string, mostChars: number): string {
   return firstLine(text.replace(/\s*\n\s*/g, ' '), mostChars);
 }
+
+export function withPlainSpaces(text: string): string {
+  return text.replaceAll('\u00a0', ' ');
+}

@@ -67,7 +67,10 @@ export class InputReport {
     const { name, counts, samples } = this;
     const quoted = (text: string = ''): string => `"${firstLine(text, SAMPLE_CHARS)}"`;
     const hasNone = this.submissions.size === 0;
-    if (counts.events === 0) return `${name} is empty.`;
+    if (counts.events === 0)
+      return this.unpacking?.formats.size
+        ? `${name} was read as ${this.summary.format}, and has no messages. Check the export's columns and period.`
+        : `${name} is empty.`;
     if (counts.hidden >= (hasNone ? 1 : Math.max(LEAST_HIDDEN, counts.stages * LEAST_HIDDEN_SHARE)))
       return (
         `${name} has ${counted(counts.hidden, 'line')} of a pipeline in a wrapping or a wording that is not known, ` +

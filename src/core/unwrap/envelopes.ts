@@ -13,8 +13,10 @@ export interface EnvelopeState {
 }
 
 const RFC_3339 = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)`;
-const TIMESTAMPED = new RegExp(`^(${RFC_3339})(?: (stdout|stderr) ([FP]))?(?: |\\r?$)`);
-const KUBECTL_PREFIX = /^\[pod\/([^/\]]+)\/([^/\]]+)\] ?/;
+/** Copying from a web page can turn a space into a no-break space. */
+const SPACE = '[ \u00a0]';
+const TIMESTAMPED = new RegExp(`^(${RFC_3339})(?:${SPACE}(stdout|stderr)${SPACE}([FP]))?(?:${SPACE}|\\r?$)`);
+const KUBECTL_PREFIX = /^\[pod\/([^/\]]+)\/([^/\]]+)\][ \u00a0]?/;
 const STERN_NOTICE = /^[+-] (?:([a-z0-9-]+) )?([a-z0-9.-]+) › ([a-z0-9-]+)\s*$/;
 const STERN_PREFIX =
   /^(?:([a-z0-9-]{1,63}) )??([a-z0-9.-]{1,250}-[a-z0-9]{1,10}) (?!status )([a-z][a-z0-9-]{0,62})(?: |$)/;

@@ -51,8 +51,10 @@ export function podInPath(path: string): PodIdentity | undefined {
   return name === undefined ? undefined : { namespace, name, container };
 }
 
+/** Cutting a field or a record out by hand leaves a comma behind. */
 export function jsonObjectIn(text: string): JsonObject | null {
-  const value = text.startsWith('{') && text.trimEnd().endsWith('}') ? tryParseJson(text) : undefined;
+  if (!text.startsWith('{') || !/\},?$/.test(text.trimEnd().slice(-2))) return null;
+  const value = tryParseJson(text) ?? tryParseJson(text.trimEnd().replace(/(?:, ?)?(\}{1,8}),?$/, '$1'));
   return isJsonObject(value) ? value : null;
 }
 

@@ -36,7 +36,7 @@ export function findJson({ lines }: Sample, unpacking: Unpacking): Found | null 
   if (text === '' || API_RESPONSE.every((sign) => sign.test(text))) return null;
   const path = pathOfRecords(text.slice(0, MOST_SAMPLED_CHARS));
   // One record on each line needs no layer, and a broken line then costs only itself.
-  if (path === null || (path === '' && /^\{.*\}\s*$/.test(lines[from] ?? ''))) return null;
+  if (path === null || (path === '' && /^\{.*\},?\s*$/.test(lines[from] ?? ''))) return null;
   return {
     name: path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records',
     from,

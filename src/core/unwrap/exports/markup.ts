@@ -1,6 +1,7 @@
 import { Parser } from 'htmlparser2';
 import { StagewatchError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
+import { withoutTerminalCodes } from '../../parse/entries.js';
 import { LineSplitter } from '../line-splitter.js';
 import { collecting, type Found, type Layer, type Sample, stacked } from './layer.js';
 
@@ -75,7 +76,7 @@ function pageText(): Layer {
   });
 }
 
-const QUOTE = /^(?: {0,3}>(?: |(?=>)|\r?$))+/;
+const QUOTE = /^(?:[ \u00a0]{0,3}>(?:[ \u00a0]|(?=>)|\r?$))+/;
 const FENCE = /^\s*(?:`{3,}|~{3,}) *[\w+-]*\s*$/;
 
 /** `firstKnown` is the first line that is a pipeline's as it stands. Markup after that is a part of the log. */
@@ -89,7 +90,7 @@ export function findMarkdown({ lines }: Sample, firstKnown: number): Found | nul
 /** Each code block and each quotation is a text of its own, and so is the prose between them. */
 function blocks(inner: () => Layer): Layer {
   const lines: [text: string, cut: boolean][] = [];
-  const splitter = new LineSplitter((text, cut) => lines.push([text, cut]));
+  const splitter = new LineSplitter((text, cut) => lines.push([withoutTerminalCodes(text), cut]));
   let [block, isQuoted] = [inner(), false];
 
   function* read(): Generator<Buffer> {

@@ -1,5 +1,6 @@
 import { isJsonObject, textOrNull, tryParseJson } from '../../model/json.js';
 import { tagIn } from '../../model/names.js';
+import { withPlainSpaces } from '../../model/wording.js';
 import { Envelopes } from '../envelopes.js';
 import { timeIn } from '../record-times.js';
 import { type LogRecord, podIn, podInPath } from '../records.js';
@@ -62,7 +63,7 @@ function without({ pattern }: ToolPrefix, { grammar }: Unpacking): Layer {
   let latest: LogRecord | null = null;
 
   return lineByLine((text, cut) => {
-    const line = envelopes.peel(text.replace(/\r$/, ''), cut);
+    const line = envelopes.peel(withPlainSpaces(text).replace(/\r$/, ''), cut);
     const match = latest?.isPart === true && latest.output === line.output ? null : pattern.exec(line.text);
     if (match === null) {
       const shared = COMMON_LABELS.exec(line.text)?.[1];

@@ -1,3 +1,4 @@
+import { withPlainSpaces } from '../../model/wording.js';
 import type { LineGrammar } from '../../parse/entries.js';
 import { Envelopes, fromJsonLogger } from '../envelopes.js';
 import type { LogRecord } from '../records.js';
@@ -146,7 +147,7 @@ function survey({ lines }: Sample, grammar: LineGrammar): Survey {
   for (const [index, line] of lines.entries()) {
     if (line.trim() === '') continue;
     const record = fromJsonLogger(envelopes.peel(line.trimEnd()));
-    const text = record.text.slice(0, MOST_SAMPLED_CHARS).split('\n', 1).join('');
+    const text = withPlainSpaces(record.text.slice(0, MOST_SAMPLED_CHARS)).split('\n', 1).join('');
     if (result.records.length < MOST_SAMPLED_LINES) result.records.push(record);
     // Lines that differ only in their numbers tell nothing new, and would crowd out those that do.
     const shape = text.replace(/\d+/g, '');
