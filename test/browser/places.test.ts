@@ -146,6 +146,14 @@ test('the line of an alert without a submission leads to its place in its stream
   expect(await barriersIn(page)).toEqual([]);
 });
 
+test('the lines of all streams open at the newest, even below an error', async () => {
+  await service.push(
+    'last',
+    stamped(`${failingCheck('last-v1')}${chatter('last-v1', 0, 200)}`, Date.now() + 60_000),
+  );
+  await isInSight((await open('lines')).locator('.log > li', { hasText: 'last-v1-mkmlizer: chatter 199' }));
+});
+
 test('health is in trouble when the paths match nothing, and vouches for nothing once the service hangs or stops', async () => {
   const page = await open('health');
   const parts = card(page, 'Service');

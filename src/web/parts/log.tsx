@@ -23,15 +23,18 @@ interface LogProps {
   sought?: string | undefined;
   /** Its line is marked. */
   failure?: Failure | null;
-  /** Without either of those, it opens at its last lines. */
-  atEnd?: boolean;
+  /** Where it opens without either of those. `trouble` is the first error among its last lines, or else its end. */
+  opensAt?: 'start' | 'trouble' | 'end';
   /** Where a line's own link leads. By default, to this view. */
   linkOf?: (event: LogEvent) => string;
 }
 
 export function Log(props: LogProps): VNode {
-  const { filter, search, sought, failure, atEnd } = props;
-  const opening = { event: sought ?? (search ? undefined : (failure?.event ?? undefined)), atEnd };
+  const { filter, search, sought, failure, opensAt = 'start' } = props;
+  const opening = {
+    event: sought ?? (search ? undefined : (failure?.event ?? undefined)),
+    atEnd: opensAt !== 'start',
+  };
   const question = JSON.stringify([filter, search, opening]);
   const [asked, setAsked] = useState({ question, earlier: 0, later: 0 });
   const reach: Reach = asked.question === question ? asked : { earlier: 0, later: 0 };
@@ -81,7 +84,7 @@ function Lines({
   search,
   sought,
   failure,
-  atEnd = false,
+  opensAt = 'start',
   linkOf = ({ id }): string => linkWith({ event: id, find: null }),
 }: LogProps & { events: LogEvent[]; answered: string }): VNode {
   const list = useRef<HTMLOListElement>(null);
@@ -98,7 +101,12 @@ function Lines({
     const line =
       find('[aria-current=true] mark') ?? current ?? find('mark') ?? find('.cause') ?? find('li.error');
     list.current?.scrollTo({
-      top: line ? line.offsetTop - LEAD_IN_PX : atEnd ? list.current.scrollHeight : 0,
+      top:
+        line && opensAt !== 'end'
+          ? line.offsetTop - LEAD_IN_PX
+          : opensAt === 'start'
+            ? 0
+            : list.current.scrollHeight,
     });
     current?.focus({ preventScroll: true });
   }, [answered]);

@@ -59,7 +59,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
         filter={{ submission: key, stage: name, ...period }}
         sought={route.value.parameters.event}
         failure={failure?.stage === name ? failure : null}
-        atEnd={outcome !== 'succeeded'}
+        opensAt={outcome === 'succeeded' ? 'start' : 'trouble'}
       />
       <div class="history">
         <Facts class="facts" of={Object.entries(facts)} />

@@ -36,7 +36,7 @@ export function AlertsView({ parameters }: Route): VNode {
     <div class="stack">
       <Heading
         title="Alerts"
-        note="The period applies to resolved alerts. One that still fires is always shown."
+        note="The period filters only resolved alerts."
         tools={
           <>
             <Choice name="state" label="State" options={STATES} />

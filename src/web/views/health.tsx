@@ -35,7 +35,7 @@ export function HealthView({ parameters: { since } }: Route): VNode {
           value && (
             <>
               stagewatch {value.version}, started <When time={value.started_at} />.{' '}
-              {value.read_only ? 'It is a replica, and reads no logs.' : 'Its counts are since then.'}
+              {value.read_only ? 'It is a replica, and reads no logs.' : 'The counts begin at that start.'}
             </>
           )
         }
@@ -132,7 +132,7 @@ function Parts({ store, journal, sources, isLost }: Status & { isLost: boolean }
 
 function Streams({ streams }: Status): VNode {
   return (
-    <Card title="Streams" note="that gave lines last">
+    <Card title="Streams" note="the most recently active">
       {streams.length === 0 ? (
         <Empty>
           No line has been read since the start. <code>stagewatch doctor</code> checks the sources.

@@ -16,7 +16,7 @@ export function LinesView({ parameters: { event, find, kind, since } }: Route): 
   if (event !== undefined) return <InItsStream id={event} />;
   return (
     <div class="stack">
-      <Heading title="Lines" note="Of all streams. A line's time leads to the lines around it." />
+      <Heading title="Lines" note="From all streams. Click a line's time to see the lines around it." />
       <Card
         title="Newest"
         tools={
@@ -27,7 +27,7 @@ export function LinesView({ parameters: { event, find, kind, since } }: Route): 
           </>
         }
       >
-        <Log label="Log lines" filter={{ kind, since }} search={find} linkOf={linkOf} atEnd />
+        <Log label="Log lines" filter={{ kind, since }} search={find} linkOf={linkOf} opensAt="end" />
       </Card>
     </div>
   );
