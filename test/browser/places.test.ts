@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
@@ -55,6 +56,17 @@ test.each([
     await isInSight(linked.locator('.panel mark', { hasText: OUT_OF_MEMORY }));
   },
 );
+
+test("a wait for a service has its predictor's steps and lines, and opens at the predictor's error", async () => {
+  await service.push('predictors', readFileSync('examples/predictors.log', 'utf8'));
+  const page = await open('submissions/northwind-lynx-8b-v4?stage=MKMLDeployer');
+  await shows(page.locator('.failure'), /context too long.*for the submitter/);
+  await shows(page.locator('.open .step'), /fetch_model31 s/);
+  await isInSight(page.locator('.panel mark', { hasText: 'KV cache is needed' }));
+  await shows(page.locator('.panel .log'), /lynx-8b-v4-predictor.* \/ kserve-container.*Timeout to start/s);
+  expect(await page.locator('.panel .log').textContent()).not.toContain('quantized model');
+  expect(await barriersIn(page)).toEqual([]);
+});
 
 test('a search scrolls to its hits, and a line has a link of its own', async () => {
   const page = await open('submissions/long-v1?find=CHATTER+2999');

@@ -35,13 +35,15 @@ function marked(text: string, search: string | undefined): ComponentChildren {
 interface LineProps {
   event: LogEvent;
   link: string;
+  /** Its pod, where that differs from the line before. */
+  source: string | null;
   isSought: boolean;
   /** Why the submission failed, where this event says so. */
   rootError: string | undefined;
   search: string | undefined;
 }
 
-export function Line({ event, link, isSought, rootError, search }: LineProps): VNode {
+export function Line({ event, link, source, isSought, rootError, search }: LineProps): VNode {
   const isCause = rootError !== undefined;
   const { kind, time, time_source, message } = event;
   const tone = isCause ? 'error' : toneOf(event);
@@ -55,6 +57,7 @@ export function Line({ event, link, isSought, rootError, search }: LineProps): V
       aria-current={isSought}
       tabIndex={isSought ? -1 : undefined}
     >
+      {source !== null && <span class="source">{visible(source)}</span>}
       {/* A thousand links would trap the keyboard. */}
       <a
         href={link}

@@ -77,6 +77,11 @@ export function Log(props: LogProps): VNode {
   );
 }
 
+function sourceOf(event: LogEvent | undefined): string {
+  const { name = 'no known pod', container = null } = event?.pod ?? {};
+  return container === null ? name : `${name} / ${container}`;
+}
+
 function Lines({
   events,
   answered,
@@ -89,6 +94,7 @@ function Lines({
 }: LogProps & { events: LogEvent[]; answered: string }): VNode {
   const list = useRef<HTMLOListElement>(null);
   const isAtEnd = useRef(false);
+  const isMixed = events.some((event) => sourceOf(event) !== sourceOf(events[0]));
   // Whoever has scrolled to the end is following the log.
   useLayoutEffect(() => {
     if (isAtEnd.current) list.current?.scrollTo({ top: list.current.scrollHeight });
@@ -121,11 +127,12 @@ function Lines({
         isAtEnd.current = sought === undefined && scrollHeight - scrollTop - clientHeight < 4;
       }}
     >
-      {events.map((event) => (
+      {events.map((event, at) => (
         <Line
           key={event.id}
           {...{ event, search }}
           link={linkOf(event)}
+          source={isMixed && sourceOf(event) !== sourceOf(events[at - 1]) ? sourceOf(event) : null}
           isSought={event.id === sought}
           rootError={event.id === failure?.event ? failure.text : undefined}
         />

@@ -7,18 +7,19 @@ import { Card, Facts } from '../parts/layout.js';
 import { State } from '../parts/marks.js';
 import { type Column, Table } from '../parts/table.js';
 
-const MOST_FAILURES = 20;
+const MOST_ROWS = 20;
 
-const WHEN: Column<{ time: string | null; time_source: string }> = {
+const WHEN: Column<{ time: string | null; time_source?: string }> = {
   title: 'When',
   class: 'moment',
   cell: ({ time, time_source }) =>
     time === null ? NONE : `${time_source === 'estimated' ? '≈ ' : ''}${moment(time)}`,
 };
 
-/** Statuses, failed requests and metadata. */
+/** Failed requests, the cluster's events, statuses and metadata. */
 export function Records({ timeline }: { timeline: Timeline }): VNode {
-  const { statuses, request_failures: failures, submission } = timeline;
+  const { statuses, request_failures: failures, notices, submission } = timeline;
+  const ofPods = notices.filter(({ kind }) => kind !== 'gap');
   const metadata = Object.entries(submission.metadata).map(([name, value]): [string, string] => [
     name,
     typeof value === 'string' ? value : JSON.stringify(value),
@@ -28,18 +29,25 @@ export function Records({ timeline }: { timeline: Timeline }): VNode {
       {failures.length > 0 && (
         <Card
           title="Requests that got no response"
-          note={
-            failures.length > MOST_FAILURES && `the latest ${MOST_FAILURES} of ${failedResponsesOf(timeline)}`
-          }
+          note={failures.length > MOST_ROWS && `the latest ${MOST_ROWS} of ${failedResponsesOf(timeline)}`}
         >
           <Table
             label="Requests that got no response"
-            rows={failures.slice(-MOST_FAILURES)}
+            rows={failures.slice(-MOST_ROWS)}
             columns={[
               WHEN,
               { title: 'URL', class: 'text', cell: ({ url }) => visible(url ?? NONE) },
               { title: 'Reason', class: 'text', cell: ({ reason }) => visible(reason || NONE) },
             ]}
+          />
+        </Card>
+      )}
+      {ofPods.length > 0 && (
+        <Card title="What happened to its pods" note={ofPods.length > MOST_ROWS && `the latest ${MOST_ROWS}`}>
+          <Table
+            label="What happened to its pods"
+            rows={ofPods.slice(-MOST_ROWS)}
+            columns={[WHEN, { title: 'What', class: 'text grow', cell: ({ text }) => visible(text) }]}
           />
         </Card>
       )}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Stage, Timeline } from '../../core/model/timeline.js';
+import type { Run, Stage, Timeline } from '../../core/model/timeline.js';
 import { Histogram } from '../charts/histogram.js';
 import { duration, moment } from '../format.js';
 import { Facts } from '../parts/layout.js';
@@ -8,7 +8,7 @@ import { Log } from '../parts/log.js';
 import { linkTo, route } from '../route.js';
 import { useInSight } from '../scrolling.js';
 import { rankOf, type Usual } from '../service/usual.js';
-import type { PlacedStage } from './placing.js';
+import { isWaiting, type PlacedStage } from './placing.js';
 
 type Period = { since?: string | undefined; until?: string | undefined };
 
@@ -27,12 +27,25 @@ function periodOf(stage: Stage, namesakes: Stage[]): Period | null {
   return { since: at === 0 ? undefined : starts[at], until: starts[at + 1] };
 }
 
+/** A predictor's lines carry no stage, so a deployment's wait for one shows all lines of that time. */
+function waitOf(stage: Stage, runs: Run[]): Period | null {
+  const { start, end, last_seen, outcome, time_source, steps } = stage;
+  const isDeploying = runs.some(({ kind, stages }) => kind === 'deploy' && stages.includes(stage));
+  if (!isDeploying || !steps.some(isWaiting) || time_source !== 'observed' || start === null) return null;
+  const last = Math.max(...[start, end, last_seen].map((time) => Date.parse(time ?? start)));
+  return {
+    since: start,
+    until: end === null && outcome !== 'failed' ? undefined : new Date(last + 1).toISOString(),
+  };
+}
+
 /** What opens under a stage: its lines, and where it stands in its history. */
 export function StagePanel({ placed, usual, timeline: { submission, runs, failure } }: PanelProps): VNode {
   const { key, model_size } = submission;
   const { name, start, end, duration_s, reason, resource, node, outcome, time_source } = placed.stage;
   const namesakes = runs.flatMap(({ stages }) => stages).filter((stage) => stage.name === name);
   const period = periodOf(placed.stage, namesakes);
+  const wait = waitOf(placed.stage, runs);
   const own_s = duration_s ?? (placed.isGrowing ? Math.floor(placed.length_s) : undefined);
   const about = time_source === 'estimated' ? 'no sooner than ' : '';
   const facts = {
@@ -42,7 +55,12 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
     Ran: resource,
     Node: node ?? null,
     Why: reason,
-    Lines: period === null ? `of all ${namesakes.length} runs of this stage` : null,
+    Lines:
+      wait !== null
+        ? 'from the pipeline and the pods'
+        : period === null
+          ? `of all ${namesakes.length} runs of this stage`
+          : null,
   };
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -56,7 +74,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
     <div class="panel" ref={panel}>
       <Log
         label={`Log lines of ${name}`}
-        filter={{ submission: key, stage: name, ...period }}
+        filter={{ submission: key, ...(wait ?? { stage: name, ...period }) }}
         sought={route.value.parameters.event}
         failure={failure?.stage === name ? failure : null}
         opensAt={outcome === 'succeeded' ? 'start' : 'trouble'}
