@@ -21,6 +21,12 @@ export type LoadedSettings = Settings & SettingPlaces;
 
 const NAMES = Object.keys(settingsSchema.shape) as SettingName[];
 
+/** What copying from a web page leaves in a file. The parser's own messages do not name these. */
+const SLIPS: [RegExp, string][] = [
+  [/^```/m, 'it has a Markdown code fence. Remove the lines that start with ```'],
+  [/^[ -]*(?:[\w-]+:)?\u00a0/m, 'it has a no-break space. Type a plain space there'],
+];
+
 /** Flags win over variables, which win over the file. All faults are named together. */
 export function loadSettings(flags: Record<string, unknown>, environment: NodeJS.ProcessEnv): LoadedSettings {
   const file = typeof flags.config === 'string' ? flags.config : environment.STAGEWATCH_CONFIG;
@@ -110,11 +116,15 @@ function fromEnvironment(environment: NodeJS.ProcessEnv, faults: string[]): [Set
 
 function fromFile(file: string, faults: string[]): [SettingName, Given][] {
   const lineCounter = new LineCounter();
-  const document = parseDocument(textOf(file), { lineCounter, prettyErrors: false, merge: true });
+  const text = textOf(file);
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number | undefined): string => `${file}:${lineCounter.linePos(offset ?? 0).line}`;
   const [error] = document.errors;
-  if (error !== undefined)
-    throw new StagewatchError('bad_input', `${at(error.pos[0])}: this is not YAML: ${messageOf(error)}.`);
+  if (error !== undefined) {
+    const [pattern, slip] = SLIPS.find(([each]) => each.test(text)) ?? [];
+    const offset = pattern === undefined ? error.pos[0] : text.search(pattern);
+    throw new StagewatchError('bad_input', `${at(offset)}: this is not YAML: ${slip ?? messageOf(error)}.`);
+  }
   if (document.contents === null || (isScalar(document.contents) && document.contents.value === null))
     return [];
   if (!isMap(document.contents))
