@@ -6,6 +6,7 @@ import type { Observation, Quote, SeenStage } from '../../core/model/observation
 import type { Failure } from '../../core/model/timeline.js';
 import { oneLine } from '../../core/model/wording.js';
 import { explain } from '../../core/timeline/failure.js';
+import { stagesIn } from './parts.js';
 import type { Case, Rule, Trouble } from './rule.js';
 
 // How an alert says why something failed.
@@ -39,8 +40,9 @@ export function withLineOf({ event, time, text }: Failure, lines: Quote[] = []):
 }
 
 /** A pod's log may be imported after the pipeline's, and explain an alert that exists. */
-export function hasPodErrors(observation: Observation): boolean {
-  return observation.type === 'start' && observation.errors.length > 0;
+export function hasErrors(observation: Observation): boolean {
+  const parts = observation.type === 'start' ? [observation] : stagesIn(observation);
+  return parts.some(({ errors }) => errors.length > 0);
 }
 
 /** Gives the alerts of a rule about failed requests the error that made them fail. */

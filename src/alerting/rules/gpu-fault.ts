@@ -3,7 +3,7 @@ import { SYMPTOMS } from '../../core/causes/table.js';
 import { blamesGpu, gpuTroubleIn } from '../../core/model/gpu-errors.js';
 import type { SeenStage } from '../../core/model/observations.js';
 import { firstLine } from '../../core/model/wording.js';
-import { hasPodErrors } from './causes.js';
+import { hasErrors } from './causes.js';
 import { aboutProbe, aboutStage, nameOf, stagesIn } from './parts.js';
 import { type Case, defineRule, resolve_after_s, type Trouble } from './rule.js';
 
@@ -19,7 +19,7 @@ export const gpuFault = defineRule({
   },
   watches: 'submissions',
   isOfInterest: (observation) =>
-    hasPodErrors(observation) || stagesIn(observation).some((stage) => gpuErrorIn(stage) !== undefined),
+    hasErrors(observation) || stagesIn(observation).some((stage) => gpuErrorIn(stage) !== undefined),
   check: (subject) => [
     ...faultsInLogs(subject),
     ...subject.probes.flatMap(({ result }) => {

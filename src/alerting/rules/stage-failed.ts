@@ -1,7 +1,7 @@
 import type { SeenStage } from '../../core/model/observations.js';
 import type { StatusChange } from '../../core/model/timeline.js';
 import { firstLine } from '../../core/model/wording.js';
-import { failureIn, hasPodErrors, inWords, withLineOf } from './causes.js';
+import { failureIn, hasErrors, inWords, withLineOf } from './causes.js';
 import { aboutStage, nameOf, stagesIn, teardownAfter } from './parts.js';
 import { type Case, defineRule, resolve_after_s, type Trouble } from './rule.js';
 
@@ -18,7 +18,7 @@ export const stageFailed = defineRule({
   isOfInterest: (observation) =>
     observation.type === 'status'
       ? isFailure(observation.change)
-      : hasPodErrors(observation) || stagesIn(observation).some(hasFailed),
+      : hasErrors(observation) || stagesIn(observation).some(hasFailed),
   check: (subject) => [...failedStages(subject), ...failedStatuses(subject)],
 });
 

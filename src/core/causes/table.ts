@@ -203,6 +203,8 @@ export const CAUSES: CauseRow[] = [
     advice: "Correct the flags in the service's template to those that this version of the server takes.",
     patterns: [
       /error: (?:unrecognized arguments|argument \S|the following arguments are required|ambiguous option)/,
+      /must be divisible by tensor parallel size|does not match the quantization method specified in the `quantization` arg/,
+      /GPU memory utilization must be less than|Unknown (?:kv cache dtype|load_format|tokenizer mode)|Too large swap space/,
       /ArgumentValidation\(|error: (?:invalid value '|unexpected argument '|Found argument ')|No such option:/,
     ],
     examples: [
@@ -210,6 +212,7 @@ export const CAUSES: CauseRow[] = [
       "api_server.py: error: argument --dtype: invalid choice: 'fp4'",
       'Error: ArgumentValidation("`max_input_tokens` must be < `max_total_tokens`")',
       "error: invalid value 'fp4' for '--quantize <QUANTIZE>'",
+      'ValueError: Total number of attention heads (28) must be divisible by tensor parallel size (8).',
     ],
     nearMisses: ["TypeError: load() got an unexpected keyword argument 'dtype'"],
   },
@@ -221,6 +224,8 @@ export const CAUSES: CauseRow[] = [
       /Model architectures? [^\n]{1,300}(?:are|is) not supported|Unsupported (?:model|architecture)/i,
       /does not recognize this architecture|Unrecognized configuration class|has no \w+ implementation/,
       /Bfloat16 is only supported on GPUs|is not supported for (?:the current GPU|quantization method)/i,
+      /is not a registered model in|implementation of \S{1,200} is not compatible|does not support b?float16/,
+      /is not supported for this model|This model does not support `|Unknown gguf model_type/,
       /Unknown quantization (?:method|type)|quantization is currently not supported|sharded is not supported/i,
       /contains custom code which must be executed|trust[_-]remote[_-]code(?:=True|` flag)/,
     ],
@@ -240,11 +245,13 @@ export const CAUSES: CauseRow[] = [
     advice: 'Upload the weights, configuration and tokenizer again, whole and from one checkpoint.',
     patterns: [
       /Error while deserializing header|\b(?:HeaderTooLarge|MetadataIncompleteBuffer|UnpicklingError)\b/,
-      /Cannot find any model weights|no file named \S{0,40}(?:model|config)|does not appear to have (?:a )?files? named/,
+      /Cannot find any (?:\w+ )?model weights|no file named \S{0,40}(?:model|config)|does not appear to have (?:a )?files? named/,
       /There is no module or parameter named|weights were not initialized from checkpoint|weight \S{1,200} does not exist/,
       /size mismatch for|Error\(s\) in loading state_dict|Trying to set a tensor of shape|Attempted to load weight/,
       /Couldn't instantiate the backend tokenizer|Can't load (?:the )?(?:tokenizer|configuration|model)/,
       /did not match any variant of untagged enum|PytorchStreamReader failed|is not a valid JSON file/,
+      /No model architectures are specified|Could not detect config format|Could not find checkpoint files/,
+      /Missing keys? [^\n]{0,300}in (?:loaded )?state|rope_scaling`? (?:should have|must be a dictionary)|Cannot find the config file for/,
       /Unrecognized model in |No such file or directory:? [^\n]{0,300}(?:\.safetensors|config\.json|tokenizer\.\w)/,
       /KeyError: '[\w.]{1,200}\.(?:weight|bias|qweight|weight_scale)'/,
     ],
@@ -280,6 +287,7 @@ export const CAUSES: CauseRow[] = [
       /no CUDA GPUs are available|no CUDA-capable device|Found no NVIDIA driver|Failed to initialize NVML/i,
       /driver (?:version is insufficient|on your system is too old|initialization failed)|Driver\/library version mismatch/i,
       /CUDA-capable device\S{0,3} is\S{0,4} busy or unavailable|system not yet initialized|NVMLError|unsupported display driver/,
+      /Failed to infer device type/,
     ],
     examples: [
       'RuntimeError: CUDA error: uncorrectable ECC error encountered',
@@ -367,6 +375,7 @@ export const WRAPPERS: RegExp[] = [
   /^Error: (?:ShardCannotStart|ShardFailed|WebserverFailed|DownloadError)\b|^Shard \d+ (?:failed to start|crashed)/,
   /Webserver Crashed|Shard complete standard error output|Server error: transport error/,
   /^Error when initializing model|^Download encountered an error:?$|^Method \w+ encountered an error/,
+  /Executor failed\.$|Worker failed with error|failed to be inspected\. Please check the logs|died during startup/,
   /Application startup failed|Exception in ASGI application|returned non-zero exit status \d/,
   /Back-off restarting failed container|CrashLoopBackOff|BackoffLimitExceeded|exit code \d+\)?\.?$/,
 ];
