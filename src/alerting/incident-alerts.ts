@@ -23,7 +23,7 @@ interface IncidentAlertsContext {
 }
 
 /** The pause between searches grows with the last one's time, so that a long history cannot keep the service busy. */
-const PAUSE = { leastMs: 3 * SECOND, ratio: 50, mostMs: 5 * MINUTE };
+const PAUSE = { leastMs: 3 * SECOND, ratio: 20, mostMs: 5 * MINUTE };
 /** A change may take this long to show in Elasticsearch. */
 const UNSEEN_MS = MINUTE;
 const RECENT_ALERTS = { limit: 200 };

@@ -1,16 +1,16 @@
-import { isoTime } from '../core/model/time.js';
 import { DAY, MINUTE, SECOND } from '../core/model/units.js';
 import { type Intake, type Source, type SourceState, type StreamFeed, Supervisor } from '../ingest/index.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { inventModel } from './models.js';
-import { asPage, simulate, USUAL_DEPLOY_S } from './pipeline.js';
+import { asPage, jobRecordOf, simulate, USUAL_DEPLOY_S } from './pipeline.js';
 import { Random } from './random.js';
 import { type Life, live } from './submission.js';
 import type { SimulatedLine } from './thread.js';
-import { nodeOf, setbackOf } from './troubles.js';
+import { setbackOf } from './troubles.js';
 
 const HISTORY = 'demo:history';
+const JOBS = 'demo:jobs';
 const HISTORY_DAYS = 30;
 const HISTORY_SUBMISSIONS = 600;
 const LIVE_EVERY_MS = MINUTE;
@@ -71,7 +71,14 @@ export class DemoSource implements Source {
         ),
         now,
       );
-      await this.showNodes(intake, moving, isDue);
+      await this.read(
+        intake,
+        JOBS,
+        moving
+          .map(jobRecordOf)
+          .filter(isDue)
+          .map(({ text }) => text),
+      );
       printedUntil = now;
       lives = lives.filter(({ lines }) => lines.some(({ time }) => time > now));
       await this.clock.sleep(250, stop);
@@ -100,27 +107,15 @@ export class DemoSource implements Source {
     feed.end(false);
     await feed.commit(true);
     await this.showHeaders(intake, over, now);
-    await this.showNodes(intake, over, () => true);
+    await this.read(
+      intake,
+      JOBS,
+      over.map(jobRecordOf).map(({ text }) => text),
+    );
   }
 
   private print(feed: StreamFeed, lines: SimulatedLine[]): void {
     for (const line of lines) feed.push(line, String(this.written++).padStart(9, '0'));
-  }
-
-  /** The pipeline's log names no node. A collector's record of a line from the job's own pod does. */
-  private async showNodes(
-    intake: Intake,
-    lives: Life[],
-    isDue: (line: SimulatedLine) => boolean,
-  ): Promise<void> {
-    const records = lives.flatMap(({ model, lines }) => {
-      const job = `${model.key}-mkmlizer`;
-      const line = lines.find(({ text }) => text.startsWith(`${job}: quantizing`));
-      if (line === undefined || !isDue(line)) return [];
-      const kubernetes = { namespace_name: ORIGIN.pod.namespace, pod_name: job, host: nodeOf(model) };
-      return JSON.stringify({ time: isoTime(line.time), log: line.text.slice(job.length + 2), kubernetes });
-    });
-    await this.read(intake, 'demo:jobs', records);
   }
 
   /** A pod's log says nothing of the model. Its page does. */

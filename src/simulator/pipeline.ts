@@ -4,7 +4,7 @@ import { headerOf, inventModel, type Model } from './models.js';
 import { Random } from './random.js';
 import { type Life, live, type SideRunStart } from './submission.js';
 import type { Habits, SimulatedLine } from './thread.js';
-import type { Setback } from './troubles.js';
+import { nodeOf, type Setback } from './troubles.js';
 
 export interface Scenario {
   seed: number;
@@ -67,6 +67,15 @@ export function asPodLog(lines: SimulatedLine[]): string {
     return `${new Date(time).toISOString().slice(0, 19)}.${nanos}Z`;
   };
   return lines.map(({ time, text }) => `${stamp(time)} ${text}\n`).join('');
+}
+
+/** The pipeline's log names no node. This record of a line from the job's own pod, as a collector writes it, does. */
+export function jobRecordOf({ model, lines }: Life): SimulatedLine {
+  const job = `${model.key}-mkmlizer`;
+  const { time, text } = lines.find((line) => line.text.startsWith(`${job}: quantizing`)) as SimulatedLine;
+  const kubernetes = { namespace_name: 'simulated', pod_name: job, host: nodeOf(model) };
+  const log = text.slice(`${job}: `.length);
+  return { time, text: JSON.stringify({ time: new Date(time).toISOString(), log, kubernetes }) };
 }
 
 /** As the console shows it at the time `until`. Without `withLog`, only its header. */

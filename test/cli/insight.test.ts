@@ -139,6 +139,11 @@ test('the demo fills a store of its own with a month of simulated runs, and keep
   });
 
   expect(submissions.length).toBeGreaterThan(500);
+  expect((await service.get('/api/v1/incidents')).body.items).toMatchObject([
+    { step: 'download', shared: { value: 'gpu-3' } },
+    { cause: 'gpu_fault', shared: { value: 'gpu-2' } },
+    { step: 'ready', shared: null },
+  ]);
   expect(Date.now() - Date.parse(submissions.at(-1).time)).toBeGreaterThan(29 * 86_400_000);
   expect([existsSync(join(folder, 'stagewatch.db')), await service.stop()]).toEqual([false, 0]);
   const { stderr } = await stagewatch(['submissions', '--data-dir', folder]);

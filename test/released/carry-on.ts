@@ -29,6 +29,8 @@ export async function expectToCarryOn(name, folder, flags = []) {
   const all = async (route) =>
     route === 'silences' ? (await service.get('/api/v1/silences')).body.items : service.all(route);
   await eventually(async () => expect(await holdingsOf(all, service.timeline)).toEqual(holdings));
+  // The release kept no summaries, so the upgrade must have made one for each submission.
+  expect((await service.get('/api/v1/report')).body.submissions).toBe((await all('submissions')).length);
 
   // Notifications go out in order, so every earlier one has arrived once this one has.
   const marker = 'firing stage_failed marker-v1';

@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { rulesFor, savedObjectsFor } from '../../dashboards/index.js';
 import { reconcile } from '../../src/core/timeline/reconcile.js';
 import { hasEvidence } from '../../src/core/timeline/submission-record.js';
-import { asPage, asPodLog, simulate } from '../../src/simulator/pipeline.js';
+import { asPage, asPodLog, jobRecordOf, simulate } from '../../src/simulator/pipeline.js';
 import { ElasticsearchStore } from '../../src/storage/elasticsearch/store.js';
 import { draw } from '../kibana/drawing.js';
 import { expectedPanels } from '../kibana/expected-panels.js';
@@ -155,6 +155,7 @@ let timelines, alerts, ruleAlerts;
 beforeAll(async () => {
   const [history, live] = [temporaryFolder(), join(temporaryFolder(), 'logs')];
   writeFileSync(join(history, 'pipeline.log'), asPodLog(log));
+  writeFileSync(join(history, 'jobs.jsonl'), lives.map((life) => `${jobRecordOf(life).text}\n`).join(''));
   for (const life of withHeaders)
     writeFileSync(join(history, `${life.model.key}.txt`), asPage(life, Date.now(), false));
   await ask(['ingest', history, ...store]);
