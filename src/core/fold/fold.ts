@@ -1,17 +1,16 @@
+import { Attribution } from '../attribution/attribution.js';
 import { type LogEvent, refOf } from '../model/events.js';
 import type { Origin } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
 import { isoTime } from '../model/time.js';
-import { applyStatus, endRun, failRun, sweep } from './endings.js';
-import { claimStrays, keepStray, recordError } from './errors.js';
+import { sweep } from './endings.js';
+import { recordCleanUp, recordError } from './errors.js';
 import { observeEvent } from './event-observations.js';
-import { findLikelyHost, holderFor, roleCost } from './hosts.js';
 import { type FoldOutput, Ledger } from './ledger.js';
 import { applyNotice } from './notices.js';
 import { publishHeader } from './page-header.js';
 import { closeByHeader, endPage, readHeader } from './page.js';
-import { endStage, startStage } from './pairing.js';
 import { notePreamble } from './preamble.js';
 import type { FoldSettings, FoldState, Spot } from './state.js';
 import * as work from './work.js';
@@ -32,6 +31,7 @@ export type Ending = { type: 'end_of_copy'; now: number } | { type: 'exit'; clea
  */
 export class Fold {
   private readonly ledger: Ledger;
+  private readonly attribution: Attribution;
   private readonly originKey: string | null;
   private hasNewLines = false;
 
@@ -42,6 +42,7 @@ export class Fold {
     private readonly output: FoldOutput,
   ) {
     this.ledger = new Ledger(state, settings, output);
+    this.attribution = new Attribution(this.ledger, origin);
     this.originKey = origin.submission === undefined ? null : submissionKey(origin.submission);
   }
 
@@ -57,10 +58,11 @@ export class Fold {
           ? this.originKey
           : submissionKey(event.tag);
 
-    const spot = continues ? this.continueEvent(event, said) : this.beginEvent(event, said);
+    const turn = { ledger, event, strategy: this.attribution.strategyFor(said) };
+    const spot = continues ? this.continueEvent(turn, said) : this.beginEvent(turn, said);
     if (spot === null && (said.kind === 'exception' || said.kind === 'pipeline_error'))
-      keepStray(ledger, event, said);
-    if (spot !== null && !continues) ledger.attach(event, spot);
+      this.attribution.keepStray(event, said);
+    if (spot !== null && !(continues && spot.stage.id === state.latestStage)) ledger.attach(event, spot);
     else if (!continues) state.latestStage = null;
     event.submission ??= spot === null && said.kind !== 'request_failure' ? ledger.owner : null;
 
@@ -71,12 +73,15 @@ export class Fold {
       event.time_source = event.time === null ? null : 'estimated';
     }
     if (!continues) observeEvent(ledger, this.origin, event, said);
+    this.attribution.afterLine();
   }
 
   /** Nothing has been printed for this long. */
   tick(silentMs: number): void {
     if (silentMs > PAGE_OVER_MS && this.state.lastTime === null) closeByHeader(this.ledger);
-    if (this.state.lastTime !== null) sweep(this.ledger, this.state.lastTime + silentMs);
+    if (this.state.lastTime === null) return;
+    this.attribution.passTime(this.state.lastTime + silentMs);
+    sweep(this.ledger, this.state.lastTime + silentMs);
   }
 
   end(ending: Ending): void {
@@ -85,6 +90,7 @@ export class Fold {
     endPage(ledger);
     if (ending.type === 'exit') {
       ledger.tag = null;
+      this.attribution.passTime(Infinity);
       for (const { run, stage } of ledger.lastStages) {
         stage.exited =
           ending.clean && stage.implied && stage.role === 'job' && this.isJobsOwnPod(stage.resource);
@@ -120,7 +126,7 @@ export class Fold {
       state.unbrokenSince ??= time;
       state.lastSweep ??= time;
     }
-    const isDue = ledger.isPaced
+    const isDue = ledger.hasTrueTimes
       ? (time ?? 0) - (state.lastSweep ?? 0) > SWEEP_EVERY_MS
       : Math.floor(state.lines / SWEEP_EVERY_LINES) > Math.floor(before / SWEEP_EVERY_LINES);
     if (!isDue) return;
@@ -128,22 +134,23 @@ export class Fold {
     sweep(ledger, time);
   }
 
-  private continueEvent(event: LogEvent, said: Statement): Spot | null {
-    const { ledger, state } = this;
+  private continueEvent(turn: work.Turn, said: Statement): Spot | null {
+    const { ledger, event } = turn;
     if (said.kind === 'header') readHeader(ledger, event, said.fields);
-    const run =
-      state.latestStage === null
-        ? undefined
-        : state.runs.findLast((each) => each.stages.at(-1)?.id === state.latestStage);
-    const stage = run?.stages.at(-1);
-    if (run === undefined || stage === undefined) return null;
-    return this.applyOutput({ run, stage }, event, said);
+    // Only a traceback's last line can name its submission.
+    const named = said.kind === 'exception' && event.job === null ? this.stageOfError(turn, said) : null;
+    return this.applyOutput(named ?? ledger.latestSpot, event, said);
   }
 
-  private beginEvent(event: LogEvent, said: Statement): Spot | null {
-    const { ledger } = this;
-    if (said.kind === 'gap' || said.kind === 'pod_status')
-      return applyNotice(ledger, this.origin, event, said);
+  private beginEvent(turn: work.Turn, said: Statement): Spot | null {
+    const { ledger, strategy, event } = turn;
+    if (said.kind === 'gap' || said.kind === 'pod_status') {
+      const hasJobFailed =
+        said.kind === 'pod_status' && said.state === 'failed' && this.origin.job !== undefined;
+      const spot = hasJobFailed ? work.stageOfJobOutput(turn, said) : null;
+      applyNotice(ledger, this.origin, event, said, spot);
+      return spot;
+    }
     // A job cannot speak for the pipeline, but a pod that is named like a job may print anything.
     const isRelayed = event.job !== null && event.job !== this.origin.job;
     switch (said.kind) {
@@ -151,17 +158,17 @@ export class Fold {
       case 'job_activity':
       case 'upload':
       case 'step':
-        return this.applyOutput(work.hostOfJobOutput(ledger, event, said), event, said);
+        return this.applyOutput(work.stageOfJobOutput(turn, said), event, said);
       case 'progress':
         return this.applyOutput(
-          work.hostOfJobOutput(ledger, event, said) ?? holderFor(ledger, event),
+          work.stageOfJobOutput(turn, said) ?? ledger.holderOf(event.id, ledger.owner),
           event,
           said,
         );
       case 'traceback':
       case 'exception':
         return this.applyOutput(
-          event.job === null ? work.hostOfError(ledger, event) : work.hostOfJobOutput(ledger, event, said),
+          event.job === null ? this.stageOfError(turn, said) : work.stageOfJobOutput(turn, said),
           event,
           said,
         );
@@ -169,88 +176,97 @@ export class Fold {
       case 'custom':
       case 'connection_retry':
         return event.job === null
-          ? findLikelyHost(ledger)
-          : this.applyOutput(work.hostOfJobOutput(ledger, event, said), event, said);
+          ? strategy.likelyStage(null)
+          : this.applyOutput(work.stageOfJobOutput(turn, said), event, said);
       default: {
         if (isRelayed && said.kind !== 'retry')
-          return this.applyOutput(work.hostOfJobOutput(ledger, event, said), event, said);
-        const spot = this.applyPipelineLine(event, said);
+          return this.applyOutput(work.stageOfJobOutput(turn, said), event, said);
+        const spot = this.applyPipelineLine(turn, said);
         if (spot !== null && said.kind !== 'run_end' && said.kind !== 'noise') ledger.advance(spot);
         return spot;
       }
     }
   }
 
+  private stageOfError({ strategy, event }: work.Turn, said: Statement): Spot | null {
+    return strategy.stageOfError(
+      event,
+      said.kind === 'exception' ? `${said.text} ${said.root_cause ?? ''}` : '',
+    );
+  }
+
   private applyOutput(spot: Spot | null, event: LogEvent, said: Statement): Spot | null {
     if (spot === null) return null;
-    if (said.kind === 'exception') recordError(spot, refOf(event), said);
+    if (said.kind === 'exception') recordError(spot.stage, refOf(event), said);
     else work.jobOutput(this.ledger, spot, said);
     if (spot.stage.duration_s === null) this.ledger.advance(spot);
     else this.ledger.touch(spot.run);
     return spot;
   }
 
-  private applyPipelineLine(event: LogEvent, said: Statement): Spot | null {
-    const { ledger } = this;
+  private applyPipelineLine(turn: work.Turn, said: Statement): Spot | null {
+    const { ledger, strategy, event } = turn;
     switch (said.kind) {
       case 'stage_start':
-        return startStage(ledger, event, said.stage);
+        return strategy.startStage(event, said.stage);
       case 'stage_end':
-        return endStage(ledger, event, said);
+        return strategy.endStage(event, said);
       case 'run_end':
-        return endRun(ledger);
+        return strategy.endRun();
       case 'job_start':
       case 'job_wait':
       case 'job_end':
       case 'job_stop':
-        return work.jobLine(ledger, event, said);
+        return work.jobLine(turn, said);
       case 'service_create':
       case 'service_wait':
       case 'service_ready':
       case 'service_timeout':
-        return work.serviceLine(ledger, event, said);
+        return work.serviceLine(turn, said);
       case 'stress_response':
       case 'stress_summary':
-        return work.stressLine(ledger, event, said);
+        return work.stressLine(turn, said);
       case 'service_teardown':
       case 'cleanup':
-        return work.teardownLine(ledger, said);
+        return work.teardownLine(turn, said);
       case 'scoring':
-        return work.scoringLine(ledger, said);
+        return work.scoringLine(turn, said);
       case 'kubectl':
-        return work.kubectlLine(ledger, said);
+        return work.kubectlLine(turn, said);
       case 'retry':
-        return event.job === null ? work.retry(ledger, event, said) : null;
+        return event.job === null ? work.retry(turn, said) : null;
       case 'trigger':
-        return findLikelyHost(ledger, (stage) => roleCost(stage, 'trigger'));
-      case 'pipeline_error':
-        return failRun(ledger, said.error);
+        return strategy.likelyStage('trigger', () => 0);
+      case 'pipeline_error': {
+        const spot = strategy.stageOfError(event, said.error ?? '');
+        if (spot !== null) recordCleanUp(spot.stage, said.error, ledger.now);
+        return spot;
+      }
       case 'noise':
-        return this.applyNoise(event, said);
+        return this.applyNoise(turn, said);
       default:
-        this.applyToStream(event, said);
+        this.applyToStream(turn, said);
         return null;
     }
   }
 
-  private applyNoise(event: LogEvent, { reason }: Said<'noise'>): Spot | null {
-    if (reason === 'shutdown_handler') notePreamble(this.ledger, event, 'handler', null);
-    if (reason === 'stage_announcement') notePreamble(this.ledger, event, 'stage', null);
-    return reason === 'connection_pool' ? findLikelyHost(this.ledger) : null;
+  private applyNoise({ ledger, strategy, event }: work.Turn, { reason }: Said<'noise'>): Spot | null {
+    if (reason === 'shutdown_handler') notePreamble(ledger, event, 'handler', null);
+    if (reason === 'stage_announcement') notePreamble(ledger, event, 'stage', null);
+    return reason === 'connection_pool' ? strategy.likelyStage(null) : null;
   }
 
   /** Lines that belong to no stage. */
-  private applyToStream(event: LogEvent, said: Statement): void {
-    const { ledger } = this;
+  private applyToStream({ ledger, strategy, event }: work.Turn, said: Statement): void {
     const id = 'submission_id' in said ? said.submission_id : null;
     const named = id === null ? null : submissionKey(id);
     if (said.kind === 'header') readHeader(ledger, event, said.fields);
     if (said.kind === 'run_start') notePreamble(ledger, event, 'run', named);
+    if (said.kind === 'run_start' && named !== null) strategy.herald(event, named);
     if (said.kind === 'request_failure') event.submission = named;
     if (said.kind === 'status') {
       event.submission = named ?? ledger.owner;
-      if (event.submission !== null && said.status === 'failed') claimStrays(ledger, event.submission);
-      if (event.submission !== null) applyStatus(ledger, event.submission, said.status, said.reason);
+      if (event.submission !== null) strategy.applyStatus(event, event.submission, said);
     }
     if (said.kind === 'signal') {
       for (const run of ledger.runs)

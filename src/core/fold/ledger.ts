@@ -1,3 +1,4 @@
+import { StageOrder } from '../attribution/stage-order.js';
 import { type Correction, type EventRef, type LogEvent, refOf } from '../model/events.js';
 import { LIMITS } from '../model/limits.js';
 import { isNameOf } from '../model/names.js';
@@ -6,7 +7,6 @@ import type { RunKind } from '../model/timeline.js';
 import { keepQuote, tellsOfTrouble } from './quotes.js';
 import { runObservation } from './run-observations.js';
 import { hintsIn } from './stage-names.js';
-import { StageOrder } from './stage-order.js';
 import type { FoldSettings, FoldState, Moment, RunState, Spot, StageState } from './state.js';
 
 export interface FoldOutput {
@@ -14,9 +14,6 @@ export interface FoldOutput {
   /** Absent where nobody keeps observations, which spares making them. */
   observe?: ((observation: Observation) => void) | undefined;
 }
-
-/** Two lines of one thread are rarely further apart than this, unless work lies between them. */
-export const PROMPT_MS = 300;
 
 /** One odd duration must not make a long, true log count as a replay. */
 const MOST_PACE_VOTES = 4;
@@ -27,8 +24,9 @@ export class Ledger {
   /** The line in hand: when it was printed, and the key that it is tagged with. */
   now: Moment;
   tag: string | null = null;
+  onForget: ((run: RunState) => void) | undefined;
+  private latest: Spot | null = null;
   private readonly changed = new Set<RunState>();
-  private spots: Spot[] | null = null;
 
   constructor(
     readonly state: FoldState,
@@ -40,7 +38,7 @@ export class Ledger {
   }
 
   /** Whether distances in time mean anything. If not, the log is taken to tell one thing after another. */
-  get isPaced(): boolean {
+  get hasTrueTimes(): boolean {
     return this.now.time !== null && this.state.pace >= 0;
   }
 
@@ -56,58 +54,58 @@ export class Ledger {
   }
 
   /** Only a run's last stage can be at work. */
-  get lastStages(): readonly Spot[] {
-    const { tag } = this;
-    this.spots ??= lastStagesOf(this.state.runs);
-    return tag === null ? this.spots : this.spots.filter(({ run }) => run.key === tag);
-  }
-
-  /** Gives each of two runs the other's stages from some point on. */
-  exchangeTails(a: RunState, fromInA: number, b: RunState, fromInB: number): void {
-    const tail = a.stages.splice(fromInA);
-    a.stages.push(...b.stages.splice(fromInB));
-    b.stages.push(...tail);
-    [a.last, b.last, a.ended, b.ended] = [b.last, a.last, b.ended, a.ended];
-    this.spots = null;
-  }
-
-  /** The cost of one thread printing its next line at `to`, having printed its last at `from`. */
-  waitCost(from: Moment, to: Moment = this.now): number {
-    if (!this.isPaced || from.time === null || to.time === null) {
-      const lines = Math.max(0, to.line - from.line - 3);
-      return (3 * lines) / (lines + 6);
+  get lastStages(): Spot[] {
+    const spots: Spot[] = [];
+    for (const run of this.runs) {
+      const stage = run.stages.at(-1) ?? run.works.at(-1);
+      if (stage !== undefined) spots.push({ run, stage });
     }
-    const gapMs = Math.abs(to.time - from.time);
-    // Among prompt candidates, the one that has waited longest goes first: threads seldom overtake.
-    return gapMs <= PROMPT_MS ? (PROMPT_MS - gapMs) / 1e5 : 2 * Math.log(gapMs / PROMPT_MS) + 0.01;
+    return spots;
+  }
+
+  /** The stage that took the latest event. */
+  get latestSpot(): Spot | null {
+    const { latestStage, runs } = this.state;
+    if (latestStage === null || this.latest?.stage.id === latestStage)
+      return latestStage === null ? null : this.latest;
+    const spots = runs.flatMap((run) =>
+      [...run.stages, ...run.works, run.fault ?? []].flat().map((stage) => ({ run, stage })),
+    );
+    return spots.findLast(({ stage }) => stage.id === latestStage) ?? null;
   }
 
   /** What one printed duration says of the stream's pace. */
   notePace(from: Moment, printed_s: number): void {
-    if (from.time === null || this.now.time === null || printed_s < 2) return;
+    if (from.time === null || this.now.time === null || printed_s < 1) return;
     const vote = this.now.time - from.time < printed_s * 500 ? -1 : 1;
     const pace = Math.max(-1, Math.min(MOST_PACE_VOTES, this.state.pace + vote));
     this.state.pace = pace === 0 ? vote : pace;
   }
 
-  addRun(id: string, kind: RunKind, began: Moment): RunState {
-    const run: RunState = {
+  newRun(id: string, kind: RunKind, began: Moment): RunState {
+    return {
       id,
       kind,
       key: this.tag,
       named: this.tag !== null,
       rivals: [],
-      cause: null,
-      causedAt: null,
+      parent: null,
+      openers: {},
+      closer: null,
+      neighbours: [],
       began,
       last: this.now,
       ended: false,
-      deployed: null,
       clock: this.state.clock,
       revision: 0,
       formerKeys: [],
       stages: [],
+      works: [],
+      fault: null,
     };
+  }
+
+  addRun(run: RunState): RunState {
     this.state.runs.push(run);
     const oldest = this.state.runs.length > LIMITS.runsPerStream ? this.state.runs[0] : undefined;
     if (oldest !== undefined) {
@@ -117,25 +115,27 @@ export class Ledger {
     return run;
   }
 
-  addStage(run: RunState, id: string, name: string, began: Moment): Spot {
-    const stage: StageState = {
+  newStage(id: string, name: string, began: Moment): StageState {
+    return {
       id,
-      name,
+      name: hintsIn(name).name,
       role: hintsIn(name).role,
       implied: false,
       startEvent: null,
+      endEvent: null,
       midRun: false,
       began,
       last: this.now,
       observed: began.time !== null,
-      start: began.time ?? run.clock,
+      start: began.time,
       end: null,
       duration_s: null,
       pinned: this.tag !== null,
       doubtful: false,
-      contested: false,
+      rivals: {},
       closed: null,
       failure: null,
+      failedAt: null,
       exited: false,
       resource: null,
       tearingDown: false,
@@ -143,27 +143,43 @@ export class Ledger {
       steps: [],
       bars: [],
       stress: [],
+      peers: [],
+      proven: false,
       errors: [],
       quotes: [],
       commands: [],
       metadata: {},
       events: [],
     };
-    const spot = { run, stage };
-    const index =
-      run.stages.push(stage) === 1 ? -1 : (this.spots?.findLastIndex((each) => each.run === run) ?? -1);
-    // The order of runs must not depend on when this list was made, since it breaks ties.
-    if (index !== -1) this.spots?.splice(index, 1, spot);
-    else if (this.state.runs.at(-1) === run) this.spots?.push(spot);
-    else this.spots = null;
-    return spot;
+  }
+
+  addStage(run: RunState, id: string, name: string, began: Moment): Spot {
+    const stage = this.newStage(id, name, began);
+    stage.start ??= run.clock;
+    run.stages.push(stage);
+    return { run, stage };
+  }
+
+  /** A run of its own for what is printed outside any stage. */
+  addHolder(id: string, key: string | null): Spot {
+    const run = this.addRun({ ...this.newRun(id, 'other', this.now), key, named: key !== null });
+    return this.addStage(run, id, '', this.now);
+  }
+
+  /** The place for a submission's bars and errors that are printed outside any stage. */
+  holderOf(id: string, key: string | null): Spot {
+    const run = this.state.runs.findLast((each) => each.key === key && each.stages.at(-1)?.name === '');
+    const stage = run?.stages.at(-1);
+    return run === undefined || stage?.failure !== null ? this.addHolder(id, key) : { run, stage };
   }
 
   /** Puts an event in a stage. */
-  attach(event: LogEvent, { run, stage }: Spot): void {
+  attach(event: LogEvent, spot: Spot): void {
+    const { run, stage } = spot;
     event.submission = run.key;
     event.stage = stage.name === '' ? null : stage.name;
     this.state.latestStage = stage.id;
+    this.latest = spot;
     if (tellsOfTrouble(event, stage)) {
       keepQuote(stage, refOf(event), event.message);
       this.touch(run);
@@ -173,8 +189,16 @@ export class Ledger {
 
   /** Puts an event that has already gone by in a stage. */
   adopt(event: EventRef, { run, stage }: Spot): void {
-    this.output.correct({ event, submission: run.key, stage: stage.name });
+    this.output.correct({ event, submission: run.key, stage: stage.name || null });
     if (this.keepsEvents(run, stage)) stage.events.push(event);
+  }
+
+  /** Moves an event from one stage to another. */
+  handOver(event: EventRef, from: Spot, to: Spot): void {
+    from.stage.events = from.stage.events.filter(([id]) => id !== event[0]);
+    this.adopt(event, to);
+    this.touch(from.run);
+    this.touch(to.run);
   }
 
   /** Whether a further event of the stage is to be kept, in case that it moves. */
@@ -197,9 +221,11 @@ export class Ledger {
 
   /** Expects no end of the run's open stage. Half a step above its lines, so that any further line wins. */
   close(run: RunState, reason: string): void {
-    const stage = run.stages.at(-1);
-    if (stage?.duration_s !== null || stage.closed !== null) return;
-    stage.closed = reason;
+    const open = [...run.stages.slice(-1), ...run.works].filter(
+      ({ duration_s, closed }) => duration_s === null && closed === null,
+    );
+    if (open.length === 0) return;
+    for (const stage of open) stage.closed = reason;
     this.touch(run);
     run.revision |= 1;
   }
@@ -209,7 +235,7 @@ export class Ledger {
     run.formerKeys.push(run.key ?? provisionalKey(run.id));
     run.key = key;
     this.touch(run);
-    for (const stage of run.stages) this.reannounce({ run, stage });
+    for (const stage of [...run.stages, ...run.works]) this.reannounce({ run, stage });
   }
 
   /** Tells the store where a stage's events now belong. */
@@ -218,12 +244,16 @@ export class Ledger {
     for (const event of stage.events) this.output.correct({ event, submission: run.key, stage: name });
   }
 
-  /** A line has named this stage's submission, which settles the stages before it too. */
-  pin({ run, stage }: Spot, key: string): void {
+  /** An older job's name lacks the version, so it does not replace a key that has one. */
+  name(run: RunState, key: string): void {
     if (run.key === null || !isNameOf(key, run.key)) this.rekey(run, key);
     run.named = true;
     run.rivals = [];
-    run.cause = null;
+  }
+
+  /** A line has named this stage's submission, which settles the stages before it too. */
+  pin({ run, stage }: Spot, key: string): void {
+    this.name(run, key);
     for (const earlier of run.stages.slice(0, run.stages.indexOf(stage) + 1)) {
       earlier.pinned = true;
       if (earlier.events.length > 0 && hasVersion(run.key)) earlier.events = [];
@@ -235,8 +265,9 @@ export class Ledger {
     const over = this.state.runs.filter(isOver);
     if (over.length === 0) return;
     for (const run of over) if (this.changed.delete(run)) this.publishRun(run);
-    this.state.runs = this.state.runs.filter((run) => !isOver(run));
-    this.spots &&= this.spots.filter(({ run }) => !isOver(run));
+    const gone = new Set(over);
+    this.state.runs = this.state.runs.filter((run) => !gone.has(run));
+    for (const run of over) this.onForget?.(run);
   }
 
   /** Hands over every run that has changed. */
@@ -253,21 +284,11 @@ export class Ledger {
     const identity = { id: run.id, stream: this.state.stream, revision: run.revision };
     formerKeys.delete(key);
     for (const former of formerKeys) observe({ ...identity, key: former, type: 'retracted' });
+    const seen = runObservation(run);
     observe(
-      run.stages.length === 0
-        ? { ...identity, key, type: 'retracted' }
-        : { ...identity, key, ...runObservation(run) },
+      seen.stages.length === 0 ? { ...identity, key, type: 'retracted' } : { ...identity, key, ...seen },
     );
   }
-}
-
-function lastStagesOf(runs: RunState[]): Spot[] {
-  const spots: Spot[] = [];
-  for (const run of runs) {
-    const stage = run.stages.at(-1);
-    if (stage !== undefined) spots.push({ run, stage });
-  }
-  return spots;
 }
 
 function hasVersion(key: string | null): boolean {

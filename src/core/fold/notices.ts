@@ -4,8 +4,7 @@ import type { Origin } from '../model/lines.js';
 import { keyOfResource } from '../model/names.js';
 import type { Said } from '../model/statements.js';
 import type { Ledger } from './ledger.js';
-import { isRunning, type Spot } from './state.js';
-import { hostOfJobOutput } from './work.js';
+import { isRunning, setFailure, type Spot } from './state.js';
 
 /** A gap, or a pod's fate, concerns every submission that has something under way in the stream. */
 export function applyNotice(
@@ -13,9 +12,9 @@ export function applyNotice(
   origin: Origin,
   event: LogEvent,
   notice: Said<'gap' | 'pod_status'>,
-): Spot | null {
+  spot: Spot | null,
+): void {
   const hasFailed = notice.kind === 'pod_status' && notice.state === 'failed';
-  const spot = hasFailed && origin.job !== undefined ? hostOfJobOutput(ledger, event, notice) : null;
   const affected = ledger.lastStages.filter(
     ({ run, stage }) => isRunning(stage) || (notice.kind === 'gap' && run.kind === 'deploy' && !run.ended),
   );
@@ -30,8 +29,7 @@ export function applyNotice(
   if (keys.size === 1) [event.submission = null] = keys;
   if (notice.kind === 'gap') ledger.state.unbrokenSince = null;
   for (const { run, stage } of hasFailed ? affected : []) {
-    stage.failure = quoted(message);
+    setFailure(stage, quoted(message), ledger.now);
     ledger.touch(run);
   }
-  return spot;
 }

@@ -16,7 +16,7 @@ export function notePreamble(
   event.submission = ledger.owner;
   state.heraldsRuns ||= type === 'run';
   const isFresh = ({ at }: Preamble): boolean =>
-    !ledger.isPaced || (now.time ?? 0) - (at.time ?? 0) < STALE_MS;
+    !ledger.hasTrueTimes || (now.time ?? 0) - (at.time ?? 0) < STALE_MS;
   while (
     state.preamble[0] !== undefined &&
     (state.preamble.length >= MOST_WAITING || !isFresh(state.preamble[0]))
@@ -26,14 +26,9 @@ export function notePreamble(
   state.preamble.push({ type, event: refOf(event), at: now, tag, submission: event.submission, names });
 }
 
-/** The cost of the line in hand being the first of a run that was heralded; null if none was. */
-export function heraldCost(ledger: Ledger): number | null {
-  const herald = ledger.state.preamble.findLast(({ type, tag }) => type === 'run' && tag === ledger.tag);
-  return herald === undefined ? null : ledger.waitCost(herald.at);
-}
-
 /** Gives a stage the oldest waiting line of each type. Returns the submission that they name, if surely. */
-export function claimPreamble(ledger: Ledger, spot: Spot, opensRun: boolean): string | null {
+export function claimPreamble(ledger: Ledger, spot: Spot): string | null {
+  const opensRun = spot.run.stages[0] === spot.stage;
   const { preamble } = ledger.state;
   const heralds = preamble.filter(({ type, tag }) => type === 'run' && tag === ledger.tag);
   for (const type of opensRun ? ['handler', 'run', 'stage'] : ['stage']) {

@@ -4,6 +4,7 @@ import { isoTime } from '../model/time.js';
 import type { Attribution, Outcome, Step } from '../model/timeline.js';
 import { stressFigures } from '../stats/stress-figures.js';
 import { barRecord } from './bars.js';
+import { stagesOf } from './stages-of-run.js';
 import { hasEnded, type RunState, type StageState } from './state.js';
 import { divideIntoChecks, isSummary, requestsIn, tellsOfFailure } from './stress-checks.js';
 
@@ -15,7 +16,7 @@ export function runObservation(
     type: 'run',
     kind: run.kind,
     ended: run.ended,
-    stages: run.stages.map((stage) => seenStage(run, stage)),
+    stages: stagesOf(run).map((stage) => seenStage(run, stage)),
   };
 }
 
@@ -27,7 +28,7 @@ function seenStage(run: RunState, stage: StageState): SeenStage {
     outcome,
     reason: outcome === 'failed' ? stage.failure : outcome === 'unfinished' ? stage.closed : null,
     start: isoTime(stage.start),
-    end: isoTime(stage.end),
+    end: isoTime(stage.end ?? stage.failedAt),
     duration_s: stage.duration_s,
     last_seen: isoTime(stage.last.time),
     time_source: stage.observed ? 'observed' : 'estimated',
@@ -54,7 +55,7 @@ function outcomeOf(stage: StageState): Outcome {
 }
 
 function attributionOf(run: RunState, stage: StageState): Attribution {
-  if (stage.doubtful || stage.contested || run.rivals.length > 0) return 'doubtful';
+  if (stage.doubtful || run.rivals.length > 0) return 'doubtful';
   return stage.pinned && run.named ? 'named' : 'inferred';
 }
 
@@ -74,14 +75,18 @@ function checksOf(stage: StageState, attribution: Attribution): SeenCheck[] {
   return divideIntoChecks(stage.stress).map((lines) => {
     const printed = new Map(lines.filter(isSummary).map(({ figure, value }) => [figure, value]));
     const figures = stressFigures(requestsIn(lines), printed);
-    const isUnsure = figures.summary !== 'matches' && lines.some((line) => line.doubtful);
+    const isUnsure = figures.summary !== 'matches' && lines.some(({ owners }) => owners.length > 0);
+    const failures = lines.filter(tellsOfFailure);
+    const candidates = [...new Set(failures.flatMap((line) => line.candidates ?? []))].sort();
     return {
       source: 'log',
       time: isoTime(lines[0]?.at.time ?? stage.start),
       attribution: isUnsure ? 'doubtful' : attribution,
       ...figures,
-      quotes: lines
-        .filter(tellsOfFailure)
+      ...(candidates.length > 0 && {
+        undecided: { candidates, wholly: failures.every((line) => line.candidates !== undefined) },
+      }),
+      quotes: failures
         .slice(0, LIMITS.quotes)
         .map(({ event, at, text = '' }) => ({ event: event[0], time: isoTime(at.time), text })),
     };

@@ -17,10 +17,10 @@ const ROLES: [RegExp, Role][] = [
   [/izer$|Uploader/, 'job'],
 ];
 
-/** What a stage's name says of its work, and of the kind of its run. */
+/** What a stage's name says of its work, and of the kind of its run. `name` is one copy for all, which is quick to compare. */
 export const hintsIn = remembering((name) => {
   const role = ROLES.find(([pattern]) => pattern.test(name))?.[1] ?? null;
-  return { role, kind: kindOfStage(name, role) };
+  return { name, role, kind: kindOfStage(name, role) };
 });
 
 function kindOfStage(name: string, role: Role | null): RunKind | null {

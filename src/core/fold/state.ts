@@ -1,7 +1,7 @@
 import type { EventRef } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
 import type { Quote } from '../model/observations.js';
-import type { Said } from '../model/statements.js';
+import type { Kind, Said } from '../model/statements.js';
 import type { Command, Outcome, RunKind, StageError } from '../model/timeline.js';
 import type { BarState } from './bars.js';
 import type { Role } from './stage-names.js';
@@ -28,7 +28,10 @@ export interface StressLine {
   /** A response's result, `retry`, or a figure of the summary such as `failed` or `p95`. */
   figure: string;
   value: number | null;
-  doubtful: boolean;
+  /** The ids of all the stages that may have printed it. Empty if there is no doubt. */
+  owners: string[];
+  /** For a failure: the submissions that it may be of, where there is more than one. */
+  candidates?: string[];
   /** Kept only where it tells of a failure. */
   text?: string;
 }
@@ -41,6 +44,7 @@ export interface StageState {
   role: Role | null;
   implied: boolean;
   startEvent: EventRef | null;
+  endEvent: EventRef | null;
   /** It is known to follow other stages, and nothing showed that its run began with it. */
   midRun: boolean;
   began: Moment;
@@ -50,14 +54,16 @@ export interface StageState {
   start: number | null;
   end: number | null;
   duration_s: number | null;
-  /** A line has named its submission, or that of a later stage. It will not move again. */
+  /** It will not move to another run. */
   pinned: boolean;
   doubtful: boolean;
-  /** Another stage could as well have printed the line that named this one. */
-  contested: boolean;
+  /** The other runs that it may be of, by id, each with its odds against this one. */
+  rivals: Record<string, number>;
   /** Why no end is expected. Any further line of the stage takes this back. */
   closed: string | null;
   failure: string | null;
+  /** The time of the line that failed it. */
+  failedAt: number | null;
   /** Its own pod ran to a clean exit. */
   exited: boolean;
   resource: string | null;
@@ -67,12 +73,30 @@ export interface StageState {
   steps: StepState[];
   bars: BarState[];
   stress: StressLine[];
+  /** The ids of the stages whose stress lines may have been mixed up with its own. */
+  peers: string[];
+  /** Its stress lines add up to its printed summary, so they are its own. */
+  proven: boolean;
   errors: (StageError & { event: string })[];
   quotes: Quote[];
   commands: Command[];
   metadata: JsonObject;
   /** The events that follow it if it moves to another submission. */
   events: EventRef[];
+}
+
+/** A line at the start or the end of some work. */
+export interface Mark {
+  kind: Kind;
+  at: Moment;
+}
+
+/** Lines that name their submission. They stay in its run, whichever stage turns out to be around them. */
+export interface WorkState extends StageState {
+  opened: Mark | null;
+  finished: Mark | null;
+  /** The id of the stage that is taken to be around it. */
+  within: string | null;
 }
 
 export interface RunState {
@@ -83,20 +107,26 @@ export interface RunState {
   named: boolean;
   /** Other submissions that a presumed key could as well have been. */
   rivals: string[];
-  /** The stage after which this side run was started, while that stage may still move. */
-  cause: string | null;
-  /** When the submission that it is presumed to be of was deployed, or triggered it. */
-  causedAt: number | null;
+  /** For a side run: the id of the deploy run that is taken to have set it off. */
+  parent: string | null;
+  /** The lines that its first stage may follow: its submission's deployment or trigger, or `run pipeline <id>`. */
+  openers: Partial<Record<'deployed' | 'trigger' | 'herald', Moment>>;
+  /** The status line that ended it. */
+  closer: { status: string; at: Moment } | null;
+  /** The ids of the runs that it may have been mixed up with. */
+  neighbours: string[];
   began: Moment;
   last: Moment;
   ended: boolean;
-  deployed: Moment | null;
   /** The estimated time that the run has reached. */
   clock: number | null;
   revision: number;
   /** Keys that it has left. A store may hold it under them, from this reading or an earlier one. */
   formerKeys: string[];
   stages: StageState[];
+  works: WorkState[];
+  /** The errors that are known to be its own, which are shown in whichever stage it stopped in. */
+  fault: StageState | null;
 }
 
 /** A line that comes before a run or a stage, and waits to learn which. */
@@ -114,6 +144,25 @@ export interface Stray {
   event: EventRef;
   at: Moment;
   said: Said<'exception' | 'pipeline_error'>;
+  /** An earlier failure could as well have claimed it. */
+  contested?: true;
+}
+
+/** The latest gaps between two kinds of line, in milliseconds. */
+export interface GapSamples {
+  fitted: number[];
+  /** Seen since the last fit. */
+  fresh: number[];
+  /** What was assumed of the gap at the last fit, and the least spread that the clock could show. */
+  guess: [centreMs: number, scaleMs: number];
+  finestMs: number;
+}
+
+export interface TimingState {
+  gaps: Record<string, GapSamples>;
+  resolutionMs: number;
+  /** Gaps that ended by this time have been learned. */
+  learnedUntil: number | null;
 }
 
 export interface PageState {
@@ -124,6 +173,7 @@ export interface PageState {
 }
 
 export interface FoldState {
+  version: 2;
   stream: string;
   lines: number;
   lastTime: number | null;
@@ -143,8 +193,7 @@ export interface FoldState {
   heraldsRuns: boolean;
   /** How often one stage was seen to follow another, by `before>after`, and to follow anything, by `>after`. */
   order: Record<string, number>;
-  /** Side runs seen, and those of them that began right after a deployment or a trigger. */
-  sideRuns: { all: number; afterDeployment: number; afterTrigger: number };
+  timing: TimingState;
   /** The stage that took the latest event, and so takes the rest of its lines. */
   latestStage: string | null;
   /** The submission that the stream's labels were last reported for. */
@@ -168,6 +217,7 @@ export const DEFAULT_FOLD_SETTINGS: FoldSettings = {
 
 export function newFoldState(stream: string): FoldState {
   return {
+    version: 2,
     stream,
     lines: 0,
     lastTime: null,
@@ -181,7 +231,7 @@ export function newFoldState(stream: string): FoldState {
     strays: [],
     heraldsRuns: false,
     order: {},
-    sideRuns: { all: 0, afterDeployment: 0, afterTrigger: 0 },
+    timing: { gaps: {}, resolutionMs: 1000, learnedUntil: null },
     latestStage: null,
     labelled: null,
   };
@@ -203,4 +253,23 @@ export function isRunning(stage: StageState): boolean {
 
 export function hasOpenStep(stage: StageState): boolean {
   return stage.tearingDown || stage.steps.some((step) => step.outcome === 'running');
+}
+
+export function isInTrouble({ failure, errors, stress }: StageState): boolean {
+  const isFailure = ({ figure }: StressLine): boolean => figure === 'unhealthy' || figure === 'no_response';
+  return failure !== null || errors.length > 0 || stress.some(isFailure);
+}
+
+/** `failure` is null when a later line shows that the stage goes on. */
+export function setFailure(stage: StageState, failure: string | null, { time }: Moment): void {
+  stage.failure = failure;
+  stage.failedAt = failure === null ? null : time;
+}
+
+/** When the stage that triggers a side run of this kind ended. */
+export function triggerOf(stages: StageState[], kind: RunKind): Moment | null {
+  const trigger = stages.findLast(
+    ({ role, name }) => role === 'trigger' && name.includes('Profil') === (kind === 'profile'),
+  );
+  return trigger !== undefined && hasEnded(trigger) ? trigger.last : null;
 }

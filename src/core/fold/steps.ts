@@ -1,13 +1,13 @@
 import { LIMITS } from '../model/limits.js';
 import type { Ledger } from './ledger.js';
-import type { Spot, StepState } from './state.js';
+import { setFailure, type Spot, type StageState, type StepState, type WorkState } from './state.js';
 
 /** Starts the wait for a job or a service. Another attempt is another step. */
 export function openStep(ledger: Ledger, { run, stage }: Spot, name: string, isNewAttempt: boolean): void {
   const latest = stage.steps.findLast((step) => step.name === name);
   if (latest !== undefined && !isNewAttempt) return;
   if (latest?.outcome === 'running') latest.outcome = 'unfinished';
-  if (isNewAttempt) stage.failure = null;
+  if (isNewAttempt) setFailure(stage, null, ledger.now);
   if (stage.steps.length >= LIMITS.itemsPerStage) return;
   stage.steps.push({
     name,
@@ -27,7 +27,7 @@ export function endStep(
 ): void {
   const { run, stage } = spot;
   const open = stage.steps.findLast((step) => step.name === name && step.outcome === 'running');
-  if (open !== undefined && duration_s !== null && !stage.implied) {
+  if (open !== undefined && duration_s !== null && wasSeenToStart(stage)) {
     ledger.notePace({ time: stage.observed ? open.start : null, line: 0 }, duration_s);
   }
 
@@ -40,6 +40,10 @@ export function endStep(
   if (ledger.now.time === null && step.end !== null) run.clock = Math.max(run.clock ?? step.end, step.end);
   if (open !== undefined) Object.assign(open, step);
   else if (stage.steps.length < LIMITS.itemsPerStage) stage.steps.push(step);
+}
+
+function wasSeenToStart(stage: StageState | WorkState): boolean {
+  return 'opened' in stage ? stage.opened !== null : !stage.implied;
 }
 
 /** Observed, a step ends with its line. Estimated, it starts as early as it can. */

@@ -1,5 +1,6 @@
+import { LIMITS } from '../model/limits.js';
 import type { Requests } from '../stats/stress-figures.js';
-import type { StressLine } from './state.js';
+import type { StageState, StressLine } from './state.js';
 
 export function isResponse({ figure }: StressLine): boolean {
   return figure === 'healthy' || figure === 'unhealthy' || figure === 'no_response';
@@ -11,6 +12,16 @@ export function isSummary(line: StressLine): boolean {
 
 export function tellsOfFailure({ figure, value }: StressLine): boolean {
   return figure === 'unhealthy' || figure === 'no_response' || (figure === 'failed' && (value ?? 0) > 0);
+}
+
+export function inLogOrder(a: StressLine, b: StressLine): number {
+  return a.at.line - b.at.line;
+}
+
+/** Past the limit only failures are kept, and they too have one. */
+export function keepStressLine({ stress }: StageState, line: StressLine): void {
+  const room = line.figure === 'healthy' ? LIMITS.stressLinesPerStage : 2 * LIMITS.stressLinesPerStage;
+  if (stress.length < room) stress.push(line);
 }
 
 export function requestsIn(lines: StressLine[]): Requests {

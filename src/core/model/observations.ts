@@ -26,6 +26,8 @@ export interface Quote {
 export interface SeenCheck extends StressCheck {
   /** The first few lines that tell of its failed requests. */
   quotes: Quote[];
+  /** Some of its failed requests, or all of them, may be of any of these submissions. */
+  undecided?: { candidates: string[]; wholly: boolean };
 }
 
 /** Older versions stored neither `event` nor `root`. */

@@ -1,6 +1,7 @@
 import type { CauseRow } from '../causes/table.js';
 import { type Ending, Fold } from '../fold/fold.js';
 import { type FoldSettings, type FoldState, newFoldState } from '../fold/state.js';
+import { upgradeFoldState } from '../fold/upgrade.js';
 import type { Entry, Origin } from '../model/lines.js';
 import type { PodNaming } from '../model/pods.js';
 import { Assembler, type OpenGroup } from '../parse/assembler.js';
@@ -72,7 +73,7 @@ export class StreamReader {
     );
     const isOfWork = (origin.role ?? origin.job) !== undefined;
     this.podFold = isOfWork ? new PodFold(origin, causes, batcher.observe, saved?.pod) : null;
-    this.fold = new Fold(saved?.fold ?? newFoldState(stream), origin, settings, batcher);
+    this.fold = new Fold(saved === undefined ? newFoldState(stream) : upgradeFoldState(saved.fold), origin, settings, batcher);
   }
 
   /** Valid right after `publish`. */

@@ -1,5 +1,5 @@
-import { remembering } from './memo.js';
-import { KNOWN_ORDER, RUN_END, RUN_START } from './stage-names.js';
+import { remembering } from '../fold/memo.js';
+import { KNOWN_ORDER, RUN_END, RUN_START } from '../fold/stage-names.js';
 
 const MOST_LEARNED = 2000;
 export const UNSEEN_ORDER_COST = 4;
@@ -14,6 +14,7 @@ const ANY_STAGE = '';
 /** Which stage follows which: built in, configured, or learned from links that left no doubt. */
 export class StageOrder {
   private readonly declared: Set<string>;
+  private readonly costs = new Map<string, Map<string, number>>();
 
   constructor(
     configured: string[][],
@@ -26,6 +27,16 @@ export class StageOrder {
 
   /** Of all that may come before `after`, the more often seen is the cheaper. */
   cost(before: string, after: string): number {
+    const known = this.costs.get(after)?.get(before);
+    if (known !== undefined) return known;
+    const cost = this.workOutCost(before, after);
+    if (this.costs.size > MOST_LEARNED) this.costs.clear();
+    const costs = this.costs.get(after) ?? new Map<string, number>();
+    if (costs.size < MOST_LEARNED) this.costs.set(after, costs.set(before, cost));
+    return cost;
+  }
+
+  private workOutCost(before: string, after: string): number {
     const pairWith = pairsEndingIn(after);
     const pair = pairWith(before);
     const count = this.learned[pair] ?? 0;
@@ -43,7 +54,13 @@ export class StageOrder {
     return this.declared.has(pair) || pair in this.learned;
   }
 
+  /** Whether this order has been seen, or the later stage is new to us. */
+  allows(before: string, after: string): boolean {
+    return this.cost(before, after) < UNSEEN_ORDER_COST || !this.knows(after);
+  }
+
   learn(before: string, after: string): void {
+    this.costs.delete(after);
     // Every kind of run ends, so how often each does says nothing.
     for (const pair of (after === RUN_END ? [before] : [before, ANY_STAGE]).map(pairsEndingIn(after))) {
       const count = this.learned[pair];

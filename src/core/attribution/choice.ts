@@ -33,8 +33,3 @@ export function cheapest<Candidate>(
     if (candidate !== best && cost < least + DOUBT_MARGIN) rivals.push(candidate);
   return { best, cost: least, rivals };
 }
-
-/** The cost of a measurement that is off by `errorMs`. It grows slowly, because clocks have outliers. */
-export function errorCost(errorMs: number, usualMs: number): number {
-  return Math.log1p((errorMs / usualMs) ** 2);
-}

@@ -1,11 +1,11 @@
-import { LIMITS } from '../model/limits.js';
-import { cheapest } from './choice.js';
-import type { Ledger } from './ledger.js';
+import { LIMITS } from '../../model/limits.js';
+import { cheapest } from '../choice.js';
+import type { Ledger } from '../../fold/ledger.js';
 import { presumeOwner } from './ownership.js';
-import { heraldCost } from './preamble.js';
-import { hintsIn, isKnownToFollow, RUN_START } from './stage-names.js';
-import { UNSEEN_ORDER_COST } from './stage-order.js';
-import { hasEnded, isRunning, type Moment, type Spot } from './state.js';
+import { distanceCost } from './distance.js';
+import { hintsIn, isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
+import { UNSEEN_ORDER_COST } from '../stage-order.js';
+import { hasEnded, type Moment, type Spot } from '../../fold/state.js';
 
 const COSTS = {
   /** A run begins with a stage that is not known to begin one, and no `run pipeline` before it. */
@@ -15,13 +15,11 @@ const COSTS = {
   /** And more in a log that has shown that it heralds its runs. */
   missingHerald: 4,
   heraldBonus: -2,
-  knownToFollow: 4,
   afterRunEnd: 5,
   repeatedStage: 3,
   afterMissingEnd: 6,
   otherSubmission: 8,
 };
-const LONG_OVER_MS = 10_000;
 
 /** Adds a stage that began at `began` to the run that it follows on from, or to a new one. */
 export function linkStage(ledger: Ledger, id: string, name: string, began: Moment): Spot {
@@ -29,20 +27,14 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
   const candidates = ledger.lastStages.filter(
     ({ run, stage }) =>
       stage.name !== '' &&
-      run.deployed === null &&
+      run.closer === null &&
       run.stages.length < LIMITS.stagesPerRun &&
       (kind === null || run.kind === kind || run.kind === 'other'),
   );
-  // Where the log is shared, a stage at work is far likelier another submission's than one that lost its end line.
-  const mayLackEnd = !ledger.isPaced || (isOneAtWork(candidates) && !isShared(ledger));
-  const choice = cheapest(candidates, (spot) =>
-    (hasEnded(spot.stage) ? !isLongOver(ledger, spot, began) : mayLackEnd)
-      ? followingCost(ledger, spot, name, began)
-      : Infinity,
-  );
+  const choice = cheapest(candidates, (spot) => followingCost(ledger, spot, name, began));
 
   if (choice === null || choice.cost >= newRunCost(ledger, name)) {
-    const run = ledger.addRun(id, kind ?? 'other', { ...began, line: ledger.now.line });
+    const run = ledger.addRun(ledger.newRun(id, kind ?? 'other', began));
     presumeOwner(ledger, run);
     const first = ledger.addStage(run, id, name, began);
     first.stage.midRun = ledger.state.page === null && heraldCost(ledger) === null && isKnownToFollow(name);
@@ -61,34 +53,14 @@ export function linkStage(ledger: Ledger, id: string, name: string, began: Momen
   return pinIfOwned(ledger, spot);
 }
 
-function isOneAtWork(spots: Spot[]): boolean {
-  const isAtWork = ({ stage }: Spot): boolean => isRunning(stage);
-  const first = spots.find(isAtWork);
-  return first !== undefined && first === spots.findLast(isAtWork);
-}
-
-function isShared({ runs, owner }: Ledger): boolean {
-  const key = owner ?? runs[0]?.key;
-  return runs.some((run) => run.key !== key);
-}
-
-function isLongOver(ledger: Ledger, { run, stage }: Spot, began: Moment): boolean {
-  return run.ended && ledger.isPaced && (began.time ?? 0) - (stage.last.time ?? Infinity) > LONG_OVER_MS;
-}
-
 function followingCost(ledger: Ledger, { run, stage }: Spot, name: string, began: Moment): number {
   const order = ledger.order.cost(stage.name, name);
   const isRepeat = order > 0 && stage.name !== name && run.stages.some((earlier) => earlier.name === name);
   const isForeign = ledger.owner !== null && run.key !== null && run.key !== ledger.owner;
-  // With one submission to choose from, a long pause is no reason to split its run.
-  const wait = ledger.waitCost(stage.last, began);
+  const wait = distanceCost(stage.last, began);
   return (
     order +
-    (hasEnded(stage)
-      ? ledger.runs.length === 1 || ledger.owner !== null
-        ? Math.min(wait, 3)
-        : wait
-      : COSTS.afterMissingEnd) +
+    (hasEnded(stage) ? wait : COSTS.afterMissingEnd) +
     (run.ended ? COSTS.afterRunEnd : 0) +
     (isRepeat ? COSTS.repeatedStage : 0) +
     (isForeign ? COSTS.otherSubmission : 0)
@@ -99,10 +71,13 @@ function newRunCost(ledger: Ledger, name: string): number {
   const order = ledger.order.cost(RUN_START, name);
   const quiet = COSTS.quietRun + (ledger.state.heraldsRuns ? COSTS.missingHerald : 0);
   const unheralded = order < UNSEEN_ORDER_COST ? quiet : COSTS.unheraldedRun;
-  // In a busy log some run has always just been heralded, so that only counts for a stage that is new to us.
-  const known = order < UNSEEN_ORDER_COST ? 0 : COSTS.knownToFollow;
-  const bonus = ledger.isPaced && ledger.order.knows(name) ? known : COSTS.heraldBonus;
-  return order + Math.min(unheralded, (heraldCost(ledger) ?? Infinity) + bonus);
+  return order + Math.min(unheralded, (heraldCost(ledger) ?? Infinity) + COSTS.heraldBonus);
+}
+
+/** The cost of the line in hand being the first of a run that was heralded; null if none was. */
+function heraldCost({ state, tag, now }: Ledger): number | null {
+  const herald = state.preamble.findLast((line) => line.type === 'run' && line.tag === tag);
+  return herald === undefined ? null : distanceCost(herald.at, now);
 }
 
 /** On a page, the header has named every stage of the submission's own runs. */

@@ -1,0 +1,62 @@
+import type { Ledger } from '../../fold/ledger.js';
+import type { RunState } from '../../fold/state.js';
+import { Costs, startOf } from './costs.js';
+import { Gaps } from './gaps.js';
+import { OpenRuns, timeOf } from './open-runs.js';
+
+/** Side runs that start later than this after their trigger are found by a full search. */
+const LONGEST_DELAY_MS = 60_000;
+
+/** What the parts of the timed strategy share. */
+export class Context {
+  readonly gaps: Gaps;
+  readonly costs: Costs;
+  /** The runs whose reading may no longer be the best, each with the time around which it changed. */
+  readonly unsettled: { run: RunState; time: number }[] = [];
+  private index: OpenRuns | null = null;
+
+  constructor(readonly ledger: Ledger) {
+    this.gaps = new Gaps(ledger.state.timing);
+    this.costs = new Costs(ledger, this.gaps);
+    ledger.onForget = (run) => this.index?.drop(run);
+  }
+
+  get now(): number {
+    return timeOf(this.ledger.now);
+  }
+
+  get runs(): OpenRuns {
+    return (this.index ??= new OpenRuns(this.ledger.state));
+  }
+
+  add(run: RunState): RunState {
+    if (this.runs.withId(run.id) === undefined) this.ledger.addRun(run);
+    this.runs.update(run);
+    return run;
+  }
+
+  /** For when the runs have been changed by other hands. */
+  dropIndex(): void {
+    this.index = null;
+  }
+
+  /** The runs that a line at this time could come right before or right after. */
+  near(time: number, isWanted: (run: RunState) => boolean): RunState[] {
+    const { reachMs } = this.gaps;
+    const isRecent = time - reachMs >= (this.ledger.state.timing.learnedUntil ?? 0);
+    const isClose = (other: number): boolean => Math.abs(other - time) <= reachMs;
+    return (isRecent ? this.runs.recent : this.runs.all).filter((run) => {
+      const sinceMs = Math.abs(timeOf(run.began) - time);
+      const mayBeDue = run.parent !== null && sinceMs <= LONGEST_DELAY_MS;
+      if ((timeOf(run.last) < time - reachMs && !mayBeDue) || !isWanted(run)) return false;
+      if (mayBeDue && sinceMs <= reachMs + this.costs.reachOf(run)) return true;
+      return (
+        run.stages.some((stage) => isClose(timeOf(stage.last)) || isClose(startOf(stage, stage))) ||
+        run.works.some(
+          ({ began, finished }) => isClose(timeOf(began)) || isClose(timeOf(finished?.at ?? began)),
+        ) ||
+        [run.closer?.at, ...Object.values(run.openers)].some((at) => at !== undefined && isClose(timeOf(at)))
+      );
+    });
+  }
+}

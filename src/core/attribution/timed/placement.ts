@@ -1,0 +1,127 @@
+import { hintsIn, isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
+import { hasEnded, type RunState, type Spot, type StageState } from '../../fold/state.js';
+import { LIMITS } from '../../model/limits.js';
+import { cheapest } from '../choice.js';
+import { mayHaveRole } from '../strategy.js';
+import type { Context } from './context.js';
+import { type Chain, chainOf, POOR_FIT, startOf } from './costs.js';
+import { bisect, timeOf } from './open-runs.js';
+import { rewrite, sideRunOf } from './settle.js';
+
+// The first answer for a start or an end line, which comes as a stage that has only that line.
+
+/** A run with the new line in it. */
+export interface Placing {
+  run: RunState;
+  chain: Chain;
+  /** The stage that the line is then part of. */
+  stage: StageState;
+  /** What it adds to the run's cost. */
+  change: number;
+}
+
+/** Of the stages that an end line could close, how many on each side are tried for their start times alone. */
+const NEAREST_STARTS = 3;
+
+/** Looks among the runs that are near in time, and only if none fits, among all. */
+export function bestPlacing(half: StageState, context: Context): Placing {
+  const { ledger, runs } = context;
+  const { kind } = hintsIn(half.name);
+  const isOfKind = (run: RunState): boolean =>
+    (kind === null || run.kind === kind || run.kind === 'other') &&
+    (run.stages.length > 0 ? run.stages[0]?.name !== '' : run.key !== null || run.works.length > 0);
+  const bestOf = (placings: Placing[]): Placing =>
+    cheapest(placings, ({ change }) => change)?.best as Placing;
+
+  const near = context.near(hasEnded(half) ? context.now : timeOf(half.began), isOfKind);
+  const closings = hasEnded(half) ? closingsBy(half, near, context) : [];
+  if (closings.length > 0 && bestOf(closings).change < 0) return bestOf(closings);
+
+  const inRuns = (candidates: RunState[]): Placing[] =>
+    candidates.flatMap((run) => placingsIn(run, half, context));
+  const mayGoOn = ({ stages }: RunState): boolean =>
+    ledger.order.allows(stages.at(-1)?.name ?? RUN_START, half.name);
+  const own = ledger.newRun(half.id, kind ?? 'other', { ...half.began, line: ledger.now.line });
+  const likely = bestOf([
+    ...closings,
+    ...inRuns([...near.filter(mayGoOn), own, ...newSideRuns(half, context)]),
+  ]);
+  const isStartOfRun =
+    likely.run === own && kind !== null && !isKnownToFollow(half.name) && likely.change < POOR_FIT;
+  return isStartOfRun || (likely.run !== own && likely.change < POOR_FIT)
+    ? likely
+    : bestOf([
+        likely,
+        ...inRuns([
+          ...near,
+          ...runs.all.filter(
+            (run) => isOfKind(run) && (mayGoOn(run) || run.works.some(({ within }) => within === null)),
+          ),
+        ]),
+      ]);
+}
+
+export function place({ run, chain, stage }: Placing, time: number, context: Context): Spot {
+  const { ledger, runs } = context;
+  if (runs.withId(run.id) === undefined && run.parent === null) {
+    stage.midRun = isKnownToFollow(stage.name) && !ledger.state.preamble.some(({ type }) => type === 'run');
+    if (run.kind === 'teardown' || run.kind === 'other') run.key = runs.soleKey;
+  }
+  rewrite(context, [[run, chain]]);
+  context.unsettled.push({ run, time });
+  return { run, stage };
+}
+
+/** An end line closes a stage that started its duration earlier, or one whose work has just finished. */
+function closingsBy(end: StageState, near: RunState[], context: Context): Placing[] {
+  const { runs, gaps } = context;
+  const expected = startOf(end, end) - gaps.excessOf(end.name).density.centreMs;
+  const offBy = ({ began }: StageState): number => Math.abs(timeOf(began) - expected);
+  const open = runs.withoutEnd(end.name);
+  const middle = bisect(open, ({ began }) => timeOf(began) < expected);
+  const nearest = open
+    .slice(Math.max(0, middle - NEAREST_STARTS), middle + NEAREST_STARTS)
+    .sort((a, b) => offBy(a) - offBy(b));
+  const mayClose = (stage: StageState): boolean =>
+    !hasEnded(stage) &&
+    (stage.name === end.name || (stage.implied && stage.role !== null && mayHaveRole(end.role, stage.role)));
+  const plausible = nearest.filter((stage, at) => at === 0 || offBy(stage) <= gaps.reachMs);
+  return [...new Set([...plausible, ...near.flatMap(({ stages }) => stages.filter(mayClose))])].map(
+    (stage) => {
+      const run = runs.runOf(stage);
+      return priced(run, chainOf(run).with(2 * run.stages.indexOf(stage) + 1, end), stage, context);
+    },
+  );
+}
+
+function placingsIn(run: RunState, half: StageState, context: Context): Placing[] {
+  const { stages } = run;
+  const time = startOf(half, half);
+  const { skewMs, reachMs } = context.gaps;
+  const at = stages.findLastIndex((stage) => stage.pinned || startOf(stage, stage) <= time + skewMs) + 1;
+  const isOver = run.closer !== null && timeOf(run.closer.at) < time - skewMs;
+  if (isOver || stages.length >= LIMITS.stagesPerRun) return [];
+  const chain = chainOf(run);
+  const placings = [priced(run, chain.toSpliced(2 * at, 0, half, half), half, context)];
+  const before = stages[at - 1];
+  if (before === undefined || before.pinned || Math.abs(startOf(before, before) - time) > reachMs)
+    return placings;
+  // A clock that jitters can put a start line after the next one, or after its own end line.
+  const isItsEnd =
+    before.name === half.name && before.startEvent === null && !before.implied && half.startEvent !== null;
+  const earlier = isItsEnd ? chain.with(2 * at - 2, half) : chain.toSpliced(2 * at - 2, 0, half, half);
+  return [...placings, priced(run, earlier, half, context)];
+}
+
+/** A stage with a name that is new to us may be a side run of a recent deployment. */
+function newSideRuns({ name }: StageState, context: Context): RunState[] {
+  const { order } = context.ledger;
+  if (hintsIn(name).kind !== null || !order.allows(RUN_START, name)) return [];
+  return context.runs.recent.flatMap((run) =>
+    run.kind === 'deploy' ? (sideRunOf(run, 'other', name, context) ?? []) : [],
+  );
+}
+
+function priced(run: RunState, chain: Chain, stage: StageState, { costs }: Context): Placing {
+  return { run, chain, stage, change: costs.of(run, chain) - costs.of(run, chainOf(run)) };
+}
