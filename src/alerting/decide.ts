@@ -22,6 +22,8 @@ export function alertPolicy(settings: AlertSettings, webUrl: Policy['webUrl']): 
   return { rules: settings.alert_rules, maxAgeMs: settings.alert_max_age_s * SECOND, webUrl };
 }
 
+export const WITHDRAWN = 'Later lines showed that it was not so.';
+
 /** An alert to store, and the notifications that it calls for, in order. */
 export interface Change {
   record: AlertRecord;
@@ -55,12 +57,12 @@ export function match(
   const place = (rule: string, key: string | null, subject: string): string => `${rule}\n${key}\n${subject}`;
   const bySubject = new Map(
     [...unclaimed.values()].map((record) => [
-      place(record.name, record.body.submission, record.body.subject),
+      place(record.name, holderOf(record), record.body.subject),
       record,
     ]),
   );
   for (const [condition, record] of pairs) {
-    const key = keyOf(condition);
+    const key = keyOf({ ...condition, candidates: [] });
     const twin =
       record === undefined && key !== null
         ? bySubject.get(place(condition.rule, key, condition.subject))
@@ -72,14 +74,23 @@ export function match(
   return pairs;
 }
 
-/** What a condition changes, if anything. A resolved alert never fires again. */
+/** The submission whose timeline has the alert's lines, even if they may be another's. */
+export function holderOf({ submission, body }: AlertRecord): string | null {
+  return body.submission ?? (namedIn(body).length > 0 ? (submission?.key ?? null) : null);
+}
+
+/** What a condition changes, if anything. A resolved alert never fires again, unless it was withdrawn in error. */
 export function decide(
   condition: Condition,
   known: AlertRecord | undefined,
   policy: Policy,
   now: number,
 ): Change | null {
-  const before = known?.body;
+  const isBack =
+    known?.body.resolution === WITHDRAWN &&
+    condition.candidates !== undefined &&
+    condition.resolution === null;
+  const before = isBack ? undefined : known?.body;
   if (
     before === undefined &&
     (condition.isFollowUp === true || !settingsOf(policy.rules, condition.rule).enabled)
@@ -104,7 +115,11 @@ export function decide(
   if (isDeepStrictEqual(alert, before) && isDeepStrictEqual(submission, known?.submission)) return null;
   const isRerouted = before?.historic === false && alert.state === 'firing' && alert.owner !== before.owner;
   const notifications = [
-    ...(before === undefined || isRevived ? [firing] : []),
+    ...(before === undefined ||
+    isRevived ||
+    (condition.candidates !== undefined && hasNewSuspect(before, firing))
+      ? [firing]
+      : []),
     ...(resolution === null ? [] : [alert]),
   ];
   return {
@@ -112,6 +127,20 @@ export function decide(
     notifications: alert.historic ? [] : notifications,
     ...(isRerouted && { rerouted: before }),
   };
+}
+
+/** It names a submission that it did not, or blames one outright at last. A list that only narrows tells nobody. */
+function hasNewSuspect(before: Alert, after: Alert): boolean {
+  const known = namedIn(before);
+  if (before.state !== 'firing' || known.length === 0) return false;
+  return after.submission === null
+    ? after.candidates.some((key) => !known.includes(key))
+    : after.submission !== before.submission;
+}
+
+/** Format 1 stored no candidates. */
+function namedIn({ submission, candidates = [] }: Pick<Alert, 'submission'> & Partial<Alert>): string[] {
+  return submission === null ? candidates : [submission];
 }
 
 export function resolve(known: AlertRecord, resolution: string, now: number): Change {
@@ -139,6 +168,7 @@ function opened(condition: Condition, historic: boolean, policy: Policy, now: nu
     state: 'firing',
     severity,
     submission: key,
+    candidates: condition.candidates ?? [],
     stage,
     subject,
     summary,
@@ -170,6 +200,7 @@ function updated(before: Alert, condition: Condition, policy: Policy, now: numbe
     ...before,
     subject,
     submission: key,
+    candidates: condition.candidates ?? [],
     url: key === before.submission ? before.url : linkTo(key, subject, policy),
   };
   const cause = condition.failure?.cause ?? null;
@@ -215,8 +246,10 @@ function recordOf(
   return { kind: 'alert', id, version, time: fired_at, name: rule, state, submission, summary, body: alert };
 }
 
-function keyOf({ submission }: Condition): string | null {
-  return submission === null || isProvisional(submission.key) ? null : submission.key;
+function keyOf({ submission, candidates = [] }: Condition): string | null {
+  return submission === null || candidates.length > 0 || isProvisional(submission.key)
+    ? null
+    : submission.key;
 }
 
 function expiryOf({ expiry }: Condition, lastAt: number): string | null {

@@ -49,6 +49,7 @@ export function groupedAlert(alerts: [Alert, ...Alert[]]): Alert {
     subject: 'flood',
     cause: null,
     owner: null,
+    candidates: [],
     summary: `${counted(alerts.length, `more ${first.rule} alert`)} ${first.state === 'firing' ? 'fired' : 'resolved'}${names.length === 0 ? '' : `, for ${listed(shown)}`}.`,
     lines: [],
     url: first.url?.replace(/#.*/, '#/alerts') ?? null,

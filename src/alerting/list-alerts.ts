@@ -45,9 +45,10 @@ export async function listAlerts(
 function listed(alert: Alert, silences: Silence[], now: number): Alert {
   return {
     ...alert,
-    // Older versions stored neither.
+    // Format 1 stored none of these.
     cause: alert.cause ?? null,
     owner: alert.owner ?? null,
+    candidates: alert.candidates ?? [],
     silenced: alert.state === 'firing' && isSilenced(alert, silences, now),
   };
 }

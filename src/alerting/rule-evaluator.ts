@@ -10,13 +10,12 @@ import { type AlertRecord, alertsAbout, firingIn } from '../storage/alert-record
 import type { Evaluation } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
 import { type AlertHistory, BRIEF_MS } from './alert-history.js';
-import { alertId, type Change, decide, match, type Policy, resolve } from './decide.js';
+import { alertId, type Change, decide, holderOf, match, type Policy, resolve, WITHDRAWN } from './decide.js';
 import { conditionsOf, ruleNamed, RULES } from './rules/index.js';
 import type { Case, Condition } from './rules/rule.js';
 
 /** An alert that is late already waits longer for the store, which may know that it has been sent. */
 const LATE_MS = 5000;
-const WITHDRAWN = 'Later lines showed that it was not so.';
 
 interface Evaluated extends Reconciled {
   /** The streams that have said anything of it. */
@@ -150,11 +149,10 @@ function datingBy(evaluations: Evaluation[], now: number): Case['dateOf'] {
 }
 
 /** Its own lines have been read again or moved, and no rule finds it there any more. */
-function isRefuted(
-  { body: { state, rule, submission, lines } }: AlertRecord,
-  evaluated: Evaluated[],
-): boolean {
-  const streams = evaluated.find(({ timeline }) => timeline.submission.key === submission)?.streams ?? [];
+function isRefuted(record: AlertRecord, evaluated: Evaluated[]): boolean {
+  const { state, rule, lines } = record.body;
+  const streams =
+    evaluated.find(({ timeline }) => timeline.submission.key === holderOf(record))?.streams ?? [];
   const { isWithdrawn = false, followsClock = false } = ruleNamed(rule) ?? {};
   const isOwn = [...streams].some((stream) => lines[0]?.event.startsWith(`${stream}:`) ?? followsClock);
   return state === 'firing' && isOwn && isWithdrawn;

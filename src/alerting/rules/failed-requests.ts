@@ -6,6 +6,8 @@ import { failedResponses } from './failure-bursts.js';
 import { aboutProbe, hasRegressed, nameOf, stagesIn, teardownAfter } from './parts.js';
 import { above0, type Case, count, defineRule, resolve_after_s, type Trouble } from './rule.js';
 
+const CANDIDATES_IN_SUMMARY = 8;
+
 const thresholds = {
   failures: count.default(5),
   within_s: above0.default(300),
@@ -96,17 +98,33 @@ function failedChecks({ timeline, stages, dateOf }: Case): Trouble[] {
     const dateOfLine = (line: Quote | undefined): number | null =>
       dateOf(line?.time ?? check.time, line?.time != null);
     const hasPassed = checks.slice(at + 1).some((later) => isClean(later.check));
-    return [
-      {
-        evidence: lines[0]?.event ?? `${stage.id}/${at}`,
-        subject: `check/${at + 1}`,
-        stage: stage.name || null,
-        summary: `${total('failed')} of ${counted(total('requests'), 'request')} failed in the stress check of ${nameOf(submission)}.`,
-        lines: lines.slice(0, LIMITS.quotes),
-        firstAt: dateOfLine(lines[0]),
-        lastAt: dateOfLine(lines.at(-1)),
-        resolution: hasPassed ? 'A later stress check passed.' : teardownAfter(timeline, stage.last_seen),
-      },
-    ];
+    const trouble = {
+      evidence: lines[0]?.event ?? `${stage.id}/${at}`,
+      subject: `check/${at + 1}`,
+      stage: stage.name || null,
+      summary: `${total('failed')} of ${counted(total('requests'), 'request')} failed in the stress check of ${nameOf(submission)}.`,
+      candidates: [],
+      lines: lines.slice(0, LIMITS.quotes),
+      firstAt: dateOfLine(lines[0]),
+      lastAt: dateOfLine(lines.at(-1)),
+      resolution: hasPassed ? 'A later stress check passed.' : teardownAfter(timeline, stage.last_seen),
+    };
+    return withDoubt(trouble, attempts);
   });
+}
+
+/** Failures that may be another's blame nobody outright. Where some are surely its own, the rest get an alert beside that one. */
+function withDoubt(trouble: Trouble & { subject: string }, checks: SeenCheck[]): Trouble[] {
+  const candidates = [...new Set(checks.flatMap(({ undecided }) => undecided?.candidates ?? []))].sort();
+  if (candidates.length === 0) return [trouble];
+  const shown = candidates.slice(0, CANDIDATES_IN_SUMMARY).join(', ');
+  const more =
+    candidates.length > CANDIDATES_IN_SUMMARY ? ` and ${candidates.length - CANDIDATES_IN_SUMMARY} more` : '';
+  const summary = `A request of a stress check failed, and the log does not decide whose it was. Candidates: ${shown}${more}.`;
+  const undecided = { ...trouble, summary, candidates };
+  if (checks.every(({ undecided: doubt }) => doubt?.wholly === true)) return [undecided];
+  return [
+    trouble,
+    { ...undecided, evidence: `${trouble.evidence}/undecided`, subject: `${trouble.subject}/undecided` },
+  ];
 }

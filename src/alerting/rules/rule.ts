@@ -19,6 +19,8 @@ export interface Condition {
   /** The part of the submission or the service that is in trouble. It matches the same trouble in another stream. */
   subject: string;
   submission: SubmissionTraits | null;
+  /** Set by a rule whose lines may move between submissions. If there are any, the log does not decide among them. */
+  candidates?: string[];
   stage: string | null;
   summary: string;
   lines: Quote[];

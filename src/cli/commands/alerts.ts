@@ -72,6 +72,7 @@ export async function testAlert(flags: Flags): Promise<void> {
     state: 'firing',
     severity: 'info',
     submission: null,
+    candidates: [],
     stage: null,
     subject: 'test',
     summary: 'This is a test of the way from stagewatch to you. Nothing has failed.',

@@ -1,8 +1,11 @@
 import type { EventRef } from '../model/events.js';
 import { LIMITS, quoted } from '../model/limits.js';
+import type { Quote } from '../model/observations.js';
 import type { Said } from '../model/statements.js';
 import { keepQuote } from './quotes.js';
 import { type Moment, setFailure, type StageState, type Stray } from './state.js';
+
+const CLEAN_UP = 'clean up pipeline due to error=';
 
 /** A traceback grows line by line, so it replaces what its event said before. */
 export function recordError(
@@ -23,10 +26,14 @@ export function recordCleanUp(stage: StageState, error: string | null, at: Momen
   if (stage.failure === null) setFailure(stage, quoted(error) ?? 'the pipeline reported an error', at);
 }
 
+export function isCleanUp({ text }: Quote): boolean {
+  return text.includes(CLEAN_UP);
+}
+
 /** An error that went by before it was known whose it is. */
 export function recordStray(stage: StageState, { event, at, said, contested }: Stray): void {
   stage.doubtful ||= contested === true;
   if (said.kind === 'exception') return recordError(stage, event, said);
   recordCleanUp(stage, said.error, at);
-  keepQuote(stage, event, `clean up pipeline due to error=${said.error ?? '%s'}`);
+  keepQuote(stage, event, `${CLEAN_UP}${said.error ?? '%s'}`);
 }

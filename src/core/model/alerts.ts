@@ -14,6 +14,11 @@ export const singleAlertSchema = z.object({
   state: z.enum(['firing', 'resolved']),
   severity: z.enum(SEVERITIES),
   submission: text.describe("The submission's key"),
+  candidates: z
+    .array(z.string())
+    .describe(
+      'Where the log does not decide whose it is: the keys of all that it may be about. `submission` is then null',
+    ),
   stage: text,
   subject: z.string().describe('Which part of the submission, or of the service, it is about'),
   summary: z.string(),

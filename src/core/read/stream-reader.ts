@@ -73,7 +73,12 @@ export class StreamReader {
     );
     const isOfWork = (origin.role ?? origin.job) !== undefined;
     this.podFold = isOfWork ? new PodFold(origin, causes, batcher.observe, saved?.pod) : null;
-    this.fold = new Fold(saved === undefined ? newFoldState(stream) : upgradeFoldState(saved.fold), origin, settings, batcher);
+    this.fold = new Fold(
+      saved === undefined ? newFoldState(stream) : upgradeFoldState(saved.fold),
+      origin,
+      settings,
+      batcher,
+    );
   }
 
   /** Valid right after `publish`. */

@@ -12,11 +12,11 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
     other.outcome === 'failed' && best.duration_s === null && best.retries === 0 && !best.implied;
   const hasBetterStart =
     !other.implied && timeRank(other.start, other.time_source) > timeRank(best.start, best.time_source);
-  const { outcome, reason } = other;
+  const { outcome, reason, end } = other;
   const [ownPod, relayed] = other.implied ? [other, best] : [best, other];
   return {
     ...best,
-    ...(diedUnseen && (other.implied || best.outcome !== 'failed') && { outcome, reason }),
+    ...(diedUnseen && (other.implied || best.outcome !== 'failed') && { outcome, reason, end }),
     ...(hasBetterStart && startedAt(best, other.start)),
     attribution:
       other.attribution === 'named' && other.duration_s === best.duration_s ? 'named' : best.attribution,

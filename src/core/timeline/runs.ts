@@ -60,7 +60,8 @@ export function overtaken(stage: SeenStage, kind: RunKind, { status, change, lin
       (change.time_source === 'observed' && (change.time ?? '') > (stage.start ?? '')));
   if (!isAfter) return stage;
   const outcome = status === 'failed' ? 'failed' : 'unfinished';
-  return { ...stage, outcome, reason: `the submission became ${status}` };
+  const end = outcome === 'failed' && change.time_source === 'observed' ? change.time : stage.end;
+  return { ...stage, outcome, end, reason: `the submission became ${status}` };
 }
 
 function stageOf(seen: SeenStage): Stage {

@@ -1,4 +1,4 @@
-import { recordStray } from '../../fold/errors.js';
+import { isCleanUp, recordStray } from '../../fold/errors.js';
 import { isInTrouble, isRunning, type RunState, type Spot, type Stray } from '../../fold/state.js';
 import type { LogEvent } from '../../model/events.js';
 import { cheapest } from '../choice.js';
@@ -48,7 +48,7 @@ export function troubledAt(time: number, runs: RunState[], withinMs: number): Sp
 export function claimErrors(event: LogEvent, key: string, own: RunState | undefined, context: Context): void {
   const { ledger, gaps, now } = context;
   const { state } = ledger;
-  const hasItsError = own?.fault?.failure != null || own?.stages.at(-1)?.failure != null;
+  const hasItsError = [own?.fault, own?.stages.at(-1)].some((stage) => stage?.quotes.some(isCleanUp));
   const link = gaps.link('pipeline_error', 'failed', 'wait');
   const costAt = (time: number): number =>
     now - time > CLEAN_UP_MS ? Infinity : link.density.cost(now - time);
