@@ -5,6 +5,7 @@ import type { IngestCounters, Monitor } from '../health/index.js';
 import type { Changes } from '../runtime/changes.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
+import { slicer } from '../runtime/turns.js';
 import { repeat, Wakeup } from '../runtime/waiting.js';
 import { type AlertRecord, alertsAbout, firingIn } from '../storage/alert-records.js';
 import type { AlertJournal, Evaluation } from '../storage/journal.js';
@@ -32,7 +33,7 @@ export interface AlerterContext {
   log: Log;
 }
 
-const EVALUATIONS_AT_ONCE = 20;
+const EVALUATIONS_AT_ONCE = 10;
 /** The pause after a round grows with the round's time, so that lines which come one at a time share an evaluation. */
 const PAUSE = { ratio: 20, mostMs: 200 };
 /** Running stages are checked every second, and less often where there are many: at this rate, but at least twice a minute. */
@@ -139,7 +140,7 @@ export class Alerter {
 
   /** A stage can overrun while its log says nothing. */
   private async checkRunning(now: number): Promise<void> {
-    const { local, alertJournal } = this.context;
+    const { local, alertJournal, clock } = this.context;
     const keys = new Set(await local.runningKeys());
     for (const [key, at] of this.changedAt) if (now - at > CAUGHT_UP_MS) this.changedAt.delete(key);
     for (const key of this.firstSeen.keys()) if (!keys.has(key)) this.firstSeen.delete(key);
@@ -148,8 +149,12 @@ export class Alerter {
       const arrival = alertJournal.arrivalOf(key);
       return arrival === null ? [] : [{ ...arrival, seq: 0, key, gap: null }];
     });
-    const { changes } = await this.evaluator.evaluate(evaluations);
-    await this.record(changes.filter(({ record }) => ruleNamed(record.name)?.followsClock));
+    const endSlice = slicer(clock);
+    for (let at = 0; at < evaluations.length; at += EVALUATIONS_AT_ONCE) {
+      const { changes } = await this.evaluator.evaluate(evaluations.slice(at, at + EVALUATIONS_AT_ONCE));
+      await this.record(changes.filter(({ record }) => ruleNamed(record.name)?.followsClock));
+      await endSlice();
+    }
     this.due.running = now + Math.min(30, evaluations.length / RUNNING_PER_SECOND) * SECOND;
   }
 

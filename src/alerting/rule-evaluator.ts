@@ -6,6 +6,7 @@ import { StageHistory } from '../core/stats/stage-history.js';
 import { type Reconciled, reconcileWithEvidence } from '../core/timeline/reconcile.js';
 import { hasEvidence } from '../core/timeline/submission-record.js';
 import type { Clock } from '../runtime/clock.js';
+import { slicer } from '../runtime/turns.js';
 import { type AlertRecord, alertsAbout, firingIn } from '../storage/alert-records.js';
 import type { Evaluation } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
@@ -83,7 +84,9 @@ export class RuleEvaluator {
 
   private async load(evaluations: Evaluation[]): Promise<Evaluated[]> {
     const evaluated: Evaluated[] = [];
+    const endSlice = slicer(this.context.clock);
     for (const [key, own] of groupBy(evaluations, (evaluation) => evaluation.key)) {
+      await endSlice();
       const record = key === '' ? null : await this.context.local.submissionRecord(key);
       if (record === null || !hasEvidence(record)) continue;
       evaluated.push({

@@ -1,4 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import type { Clock } from './clock.js';
 
 const SLICE_MS = 4;
 
@@ -12,6 +13,16 @@ export async function eachInSlices<Item>(items: Iterable<Item>, take: (item: Ite
     }
     take(item);
   }
+}
+
+/** For a loop that awaits only what is ready. Awaiting what this returns lets requests in, once a slice of time is used up. */
+export function slicer(clock: Clock): () => Promise<void> {
+  let sliceBegan = clock.now();
+  return async () => {
+    if (clock.now() - sliceBegan <= SLICE_MS) return;
+    await yieldTurn();
+    sliceBegan = clock.now();
+  };
 }
 
 /** Runs tasks one at a time, the smallest first. A large one pauses for smaller ones only, so few are ever half done. */

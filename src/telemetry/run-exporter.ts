@@ -34,7 +34,9 @@ interface Exported {
 const SETTLE_MS = 2000;
 /** A run that failed may be tried again, and a doubtful one corrected. */
 const SLOW_SETTLE_MS = 10 * MINUTE;
-const KEYS_AT_ONCE = 40;
+/** Few, since no request is answered while they are reconciled. */
+const KEYS_AT_ONCE = 5;
+const KEYS_PER_FLUSH = 40;
 const FLUSH_MS = 2000;
 const EXPORTED_DAYS = 400;
 const UNSETTLED = 'unsettled:';
@@ -158,7 +160,10 @@ export async function exportRuns(store: Store, keys: string[], tracer: Tracer, c
     const record = await store.submissionRecord(key);
     for (const run of record === null ? [] : unexportedRuns(reconcile(record), {})) tracer.exportRun(run);
     // A collector that cannot keep up is not waited for.
-    if (at % KEYS_AT_ONCE === KEYS_AT_ONCE - 1 && !(await finishesWithin(clock, FLUSH_MS, tracer.flush())))
+    if (
+      at % KEYS_PER_FLUSH === KEYS_PER_FLUSH - 1 &&
+      !(await finishesWithin(clock, FLUSH_MS, tracer.flush()))
+    )
       return;
   }
 }
