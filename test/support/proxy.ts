@@ -53,6 +53,8 @@ export async function startProxy(target, { tls, upstream = {} } = {}) {
   };
   const server = tls === undefined ? http.createServer(listener) : https.createServer(tls, listener);
   servers.push(server);
+  // A test that blocks on kubectl would otherwise close an idle connection on a request that has just come.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   proxy.url = `${tls === undefined ? 'http' : 'https'}://127.0.0.1:${server.address().port}`;
   return proxy;

@@ -114,7 +114,7 @@ export function explained(cause: unknown, location: string): unknown {
   }
   if (status === 403 && error?.type !== 'cluster_block_exception')
     return unavailable(
-      `Elasticsearch at ${location} denied access (403): ${detail}. Grant the privileges in docs/elasticsearch.md.`,
+      `Elasticsearch at ${location} denied access (403): ${detail}. Grant the privileges in docs/operating.md.`,
     );
   if (status !== null)
     return unavailable(
