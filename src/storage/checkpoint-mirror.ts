@@ -4,6 +4,7 @@ import { SECOND } from '../core/model/units.js';
 import type { Clock } from '../runtime/clock.js';
 import { firingIn } from './alert-records.js';
 import type { Journal } from './journal.js';
+import { unlessDamaged } from './sqlite/faults.js';
 import { type SortKey, sortTime, type Store } from './store.js';
 
 /** A larger state is copied less often, so that a busy stream sends no more than this. */
@@ -35,7 +36,7 @@ export class CheckpointMirror {
     private readonly clock: Clock,
   ) {
     this.startedAt = clock.now();
-    this.changed = new Set(journal.sources('').filter((source) => source !== RESTORED));
+    this.changed = new Set(unlessDamaged(() => journal.sources(''))?.filter((source) => source !== RESTORED));
   }
 
   touch(source: string): void {

@@ -11,6 +11,7 @@ import type { Log } from '../runtime/log.js';
 import type { FinalRun, Tracer } from '../runtime/tracing.js';
 import { finishesWithin, repeat } from '../runtime/waiting.js';
 import type { Journal, Receipt } from '../storage/journal.js';
+import { unlessDamaged } from '../storage/sqlite/faults.js';
 import type { Store } from '../storage/store.js';
 import type { Metrics } from './metrics.js';
 
@@ -47,7 +48,7 @@ export class RunExporter {
   private readonly waiting = new Map<string, { changedAt: number; dueAt: number }>();
 
   constructor(private readonly context: RunExporterContext) {
-    for (const id of context.journal.receiptIds(UNSETTLED))
+    for (const id of unlessDamaged(() => context.journal.receiptIds(UNSETTLED)) ?? [])
       this.waiting.set(id.slice(UNSETTLED.length), { changedAt: context.clock.now(), dueAt: 0 });
     context.changes.on('timelines', (timelines) =>
       this.note(timelines.map(({ submission }) => submission.key)),

@@ -6,16 +6,16 @@ export const CORPUS_BYTES = 97e6;
 export const USUAL_PAGES = 6500;
 
 /** Simulated days, each with submissions of its own. */
-function* simulated(render) {
+function* simulated(render, atOnce = 2) {
   for (let seed = 0; ; seed++) {
-    const scenario = simulate({ seed, submissions: 100, atOnce: 2, start: Date.UTC(2025, 0, 1 + seed) });
+    const scenario = simulate({ seed, submissions: 50 * atOnce, atOnce, start: Date.UTC(2025, 0, 1 + seed) });
     for (const text of render(scenario)) yield text.replace(/(?<=sim-[a-z]+[-_])(?=\d)/g, String(seed));
   }
 }
 
 export const simulatedPages = () =>
   simulated(({ lives }) => lives.map((life) => asPage(life, Infinity, true)));
-export const simulatedPod = () => simulated(({ log }) => [asPodLog(log)]);
+export const simulatedPod = (atOnce) => simulated(({ log }) => [asPodLog(log)], atOnce);
 
 /** The real pages in `SAMPLES`, over and over under new names. */
 function* renamedSamples() {

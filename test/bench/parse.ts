@@ -44,6 +44,12 @@ function parseTable(folder) {
       : []),
     row('Simulated pages', corpus(firstBytes(simulatedPages(), CORPUS_BYTES))),
     row('A simulated pod, with timestamps', corpus(firstBytes(simulatedPod(), CORPUS_BYTES)), withTimes, 1),
+    row(
+      'The same, with 32 submissions at once',
+      corpus(firstBytes(simulatedPod(32), CORPUS_BYTES)),
+      withTimes,
+      1,
+    ),
   ];
 }
 

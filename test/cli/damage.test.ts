@@ -1,6 +1,7 @@
-import { chmodSync, closeSync, openSync, readdirSync, renameSync, statSync, writeSync } from 'node:fs';
+import { chmodSync, closeSync, openSync, readdirSync, renameSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import Sqlite from 'better-sqlite3';
 import { thawDatabase } from '../released/freezing.js';
 import { example } from '../support/expected.js';
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
@@ -8,13 +9,19 @@ import { startReceiver } from '../support/receiver.js';
 
 const { id, path } = example('healthy');
 
-test.concurrent('a damaged store is refused, reported, and mended by following the advice', async () => {
+test.concurrent.each([
+  ['one page of old events', "SELECT min(pageno) FROM dbstat WHERE name = 'events' AND pagetype = 'leaf'"],
+  ['every table', 'SELECT rootpage FROM sqlite_schema WHERE rootpage > 0'],
+])('damage to %s is refused, reported, and mended by following the advice', async (_, damagedPages) => {
   const [folder, hook] = [temporaryFolder(), await startReceiver()];
   const [store, file, backup] = [['--data-dir', folder], join(folder, 'stagewatch.db'), join(folder, 'copy')];
   await ask(['ingest', 'examples', ...store]);
   await ask(['backup', backup, ...store]);
+  const database = new Sqlite(file);
+  const pages = database.prepare(damagedPages).pluck().all();
+  database.close();
   const descriptor = openSync(file, 'r+');
-  writeSync(descriptor, Buffer.alloc(16_384, 'x'), 0, 16_384, statSync(file).size - 32_768);
+  for (const page of pages) writeSync(descriptor, Buffer.alloc(4096, 'x'), 0, 4096, (page - 1) * 4096);
   closeSync(descriptor);
 
   const [service, doctor] = await Promise.all([

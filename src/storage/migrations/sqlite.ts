@@ -1,6 +1,7 @@
 import Sqlite, { type Database } from 'better-sqlite3';
 import { codeOf, StagewatchError } from '../../core/model/errors.js';
 import { HOUR } from '../../core/model/units.js';
+import { translated, unlessDamaged } from '../sqlite/faults.js';
 import { DIMENSION_COLUMNS, SqliteWriter } from '../sqlite/writer.js';
 import { refuseNewer, type Upgrade } from './migration.js';
 
@@ -54,7 +55,7 @@ export function nextStep(database: Database, upgrade: Upgrade): Step | null {
 
 function lacksSummaries(database: Database): boolean {
   const sql = 'SELECT EXISTS (SELECT 1 FROM submissions) AND NOT EXISTS (SELECT 1 FROM summaries)';
-  return database.prepare(sql).pluck().get() === 1;
+  return unlessDamaged(() => translated(database.name, () => database.prepare(sql).pluck().get())) === 1;
 }
 
 /** A service takes its lock after it has upgraded, so whichever holds it now is older and would misread the result. */

@@ -20,6 +20,16 @@ export function refuseIfDamaged(path: string): void {
   if (why !== null) throw new StagewatchError('damaged', why);
 }
 
+/** For reads at start-up. A service must start on a damaged file, so that it can alert on it. */
+export function unlessDamaged<Result>(read: () => Result): Result | null {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof StagewatchError && error.fault === 'damaged') return null;
+    throw error;
+  }
+}
+
 /** Runs `work`, and turns what SQLite or the file system throws into an error that says what to do. */
 export function translated<Result>(path: string, work: () => Result): Result {
   try {
