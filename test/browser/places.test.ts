@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
-import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
+import { converted, converting, failingCheck, NO_RESPONSE, stamped, untilStress } from '../support/scripts.js';
 import { barriersIn, card, isInSight, shows, stageRow, visit } from './browsing.js';
 
 const PHONE = { viewport: { width: 360, height: 640 } };
@@ -156,6 +156,18 @@ test('the line of an alert without a submission leads to its place in its stream
     'an odd line',
   ]);
   expect(await barriersIn(page)).toEqual([]);
+});
+
+test('an alert that may be about either of two submissions leads to both', async () => {
+  const start = minutesAgo(1);
+  const checks = stamped(untilStress('left-v1'), start) + stamped(untilStress('right-v1'), start + 2);
+  await service.push('crowded', checks + stamped(`${NO_RESPONSE}\n`, start + 9000));
+  const page = await open('alerts');
+  const candidates = page.locator('p', { hasText: 'It may be about' }).getByRole('link');
+  await shows(candidates, 'left-v1\nright-v1');
+  expect(await barriersIn(page)).toEqual([]);
+  await candidates.last().click();
+  await shows(page.locator('h1'), 'right-v1');
 });
 
 test('the lines of all streams open at the newest, even below an error', async () => {

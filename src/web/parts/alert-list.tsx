@@ -36,6 +36,14 @@ export function AlertList({ alerts, brief = false, folded = false }: ListProps):
               {visible(alert.summary)}
             </a>
             <Details alert={alert} brief={brief} />
+            {!brief && alert.candidates.length > 0 && (
+              <p class="about line">
+                <span class="muted">It may be about</span>
+                {alert.candidates.map((key) => (
+                  <a href={submissionLink(key, { stage: alert.stage })}>{key}</a>
+                ))}
+              </p>
+            )}
             {!brief &&
               alert.lines.length > 0 &&
               (folded ? (

@@ -19,11 +19,12 @@ export interface Answer<Value> {
 export interface Refresh {
   on?: Topic;
   everyMs?: number;
+  /** The pause between polls grows with the last answer's time, so that an open tab cannot keep a large store busy. */
+  isCostly?: boolean;
 }
 
 const USUAL_REFRESH_MS = MINUTE;
 const RETRY_MS = 5000;
-/** The pause between polls grows with the last answer's time, so that an open tab cannot keep a large store busy. */
 const PAUSE_FACTOR = 10;
 /** Longer than a double click, or than Enter pressed twice. */
 const REPEAT_MS = 800;
@@ -32,7 +33,7 @@ const REPEAT_MS = 800;
 export function useAnswer<Value>(
   question: string,
   load: (signal: AbortSignal) => Promise<Value>,
-  { on, everyMs = USUAL_REFRESH_MS }: Refresh = {},
+  { on, everyMs = USUAL_REFRESH_MS, isCostly = false }: Refresh = {},
 ): Answer<Value> {
   const [state, setState] = useState<{ question?: string; value?: Value; error?: ApiError }>({});
   const ask = useRef<() => void>(() => undefined);
@@ -53,7 +54,7 @@ export function useAnswer<Value>(
       );
       if (stop.signal.aborted) return;
       const pauseMs = Math.min(USUAL_REFRESH_MS, PAUSE_FACTOR * (performance.now() - started));
-      nextPoll.current = 'error' in outcome ? 0 : performance.now() + pauseMs;
+      nextPoll.current = 'error' in outcome || !isCostly ? 0 : performance.now() + pauseMs;
       setState((before) => ({
         ...(before.question === question && { value: before.value }),
         ...outcome,

@@ -39,8 +39,8 @@ export function Overview({ parameters }: Route): VNode {
     { on: 'alerts' },
   );
   const period = { since: parameters.since, until: parameters.until };
-  const report = useApi<Report>('report', period, { everyMs: 5 * SECOND });
-  const times = useApi<DeployTimes>('deploy-times', period, { everyMs: 15 * SECOND });
+  const report = useApi<Report>('report', period, { everyMs: 5 * SECOND, isCostly: true });
+  const times = useApi<DeployTimes>('deploy-times', period, { everyMs: 15 * SECOND, isCostly: true });
 
   return (
     <div class="stack">
