@@ -2,7 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
-import { converted, converting, failingCheck, NO_RESPONSE, stamped, untilStress } from '../support/scripts.js';
+import {
+  converted,
+  converting,
+  failingCheck,
+  NO_RESPONSE,
+  stamped,
+  untilStress,
+} from '../support/scripts.js';
 import { barriersIn, card, isInSight, shows, stageRow, visit } from './browsing.js';
 
 const PHONE = { viewport: { width: 360, height: 640 } };
@@ -160,8 +167,11 @@ test('the line of an alert without a submission leads to its place in its stream
 
 test('an alert that may be about either of two submissions leads to both', async () => {
   const start = minutesAgo(1);
-  const checks = stamped(untilStress('left-v1'), start) + stamped(untilStress('right-v1'), start + 2);
-  await service.push('crowded', checks + stamped(`${NO_RESPONSE}\n`, start + 9000));
+  const [left, right] = ['left-v1', 'right-v1'].map((key) => untilStress(key).split('\n'));
+  const sideBySide = [0, 10, 1000, 1100, 1110].map(
+    (ms, at) => stamped(`${left[at]}\n`, start + ms) + stamped(`${right[at]}\n`, start + ms + 2),
+  );
+  await service.push('crowded', sideBySide.join('') + stamped(`${NO_RESPONSE}\n`, start + 21_300));
   const page = await open('alerts');
   const candidates = page.locator('p', { hasText: 'It may be about' }).getByRole('link');
   await shows(candidates, 'left-v1\nright-v1');
