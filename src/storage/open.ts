@@ -9,7 +9,7 @@ import type { ElasticsearchStore } from './elasticsearch/store.js';
 import type { AlertJournal, Journal, Outbox } from './journal.js';
 import type { Upgrade } from './migrations/migration.js';
 import type { StorageSettings } from './settings.js';
-import { openDatabase, openForQueries } from './sqlite/database.js';
+import { openDatabase, openForQueries, withSmallCache } from './sqlite/database.js';
 import { copyJournal, type JournalContext } from './sqlite/journal.js';
 import { lockJournal } from './sqlite/lock.js';
 import { partsOf } from './sqlite/parts.js';
@@ -72,7 +72,7 @@ export async function openStorage(
   const { log } = context;
   const upgrade = log && { tell: (sentence: string) => log.info({}, sentence) };
   const remote = await remoteStore(settings, upgrade);
-  const database = openDatabase(journalPath(settings), upgrade);
+  const database = withSmallCache(openDatabase(journalPath(settings), upgrade));
   const { store: embedded, ...parts } = partsOf(
     database,
     remote === null ? undefined : settings.journal_limit_mb * 1e6,

@@ -2,6 +2,7 @@ import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSy
 import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, StagewatchError } from '../../core/model/errors.js';
+import { isReadOnly, openReadOnly } from './read-only.js';
 
 export interface BackupSummary {
   file: string;
@@ -18,7 +19,7 @@ export async function backUp(path: string, file: string): Promise<BackupSummary>
   const partial = `${file}.${process.pid}.partial`;
   try {
     mkdirSync(dirname(file), { recursive: true });
-    const source = new Sqlite(path, { fileMustExist: true });
+    const source = isReadOnly(path) ? openReadOnly(path) : new Sqlite(path, { fileMustExist: true });
     await source.backup(partial, { progress: () => ALL_PAGES }).finally(() => source.close());
     const counts = checked(partial);
     const descriptor = openSync(partial, 'r+');

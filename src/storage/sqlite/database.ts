@@ -95,7 +95,7 @@ export function openDatabase(path: string, options: Partial<Upgrade> = {}): Data
 export function openForQueries(path: string): Database {
   if (!isReadOnly(path)) return openDatabase(path);
   return translated(path, () => {
-    const database = openReadOnly(path, BUSY_TIMEOUT_MS);
+    const database = openReadOnly(path);
     refuseForeign(database, path);
     if (nextStep(database, DEFAULT_UPGRADE) === null) return database;
     database.close();
@@ -112,6 +112,11 @@ function refuseForeign(database: Database, path: string): void {
 function create(database: Database, upgrade: Upgrade): void {
   database.exec(SCHEMA);
   for (let step; (step = nextStep(database, upgrade));) step.run();
+}
+
+/** A service has several connections, and each would keep 16 MB of pages that the system caches anyway. */
+export function withSmallCache(database: Database): Database {
+  return database.exec('PRAGMA cache_size = -4000');
 }
 
 /** Reads every page, which takes seconds for each gigabyte, and throws if one is damaged. */

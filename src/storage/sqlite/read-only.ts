@@ -18,9 +18,9 @@ export function isReadOnly(path: string): boolean {
 }
 
 /** A reader needs the -shm file, which only a writer can make. Where none has, the file is complete, and is read as it stands. */
-export function openReadOnly(path: string, timeout: number): Database {
+export function openReadOnly(path: string): Database {
   const name = existsSync(`${path}-wal`) ? path : `${pathToFileURL(path).href}?immutable=1`;
-  return new Sqlite(name, { readonly: true, timeout });
+  return new Sqlite(name, { readonly: true });
 }
 
 export function pathOf({ name }: Database): string {

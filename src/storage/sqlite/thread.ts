@@ -1,7 +1,7 @@
 import { workerData } from 'piscina';
 import { StagewatchError } from '../../core/model/errors.js';
 import { systemClock } from '../../runtime/clock.js';
-import { openForQueries } from './database.js';
+import { openForQueries, withSmallCache } from './database.js';
 import { type Parts, partsOf } from './parts.js';
 
 // One of a service's SQLite threads. It has a connection of its own, and makes the calls that it is sent.
@@ -27,7 +27,7 @@ export interface Answer {
 let parts: Parts | undefined;
 
 function open({ path, outboxBytes, searchLimitMs = Infinity }: ThreadData): Parts {
-  const opened = partsOf(openForQueries(path), outboxBytes, { clock: systemClock });
+  const opened = partsOf(withSmallCache(openForQueries(path)), outboxBytes, { clock: systemClock });
   opened.store.searchLimitMs = searchLimitMs;
   return opened;
 }

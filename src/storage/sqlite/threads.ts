@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { Piscina } from 'piscina';
 import { StagewatchError } from '../../core/model/errors.js';
-import { MINUTE, SECOND } from '../../core/model/units.js';
+import { SECOND } from '../../core/model/units.js';
 import type { Storage } from '../open.js';
 import type { Store } from '../store.js';
 import { noteDamage, refuseIfDamaged } from './faults.js';
@@ -36,9 +36,11 @@ const IS_QUICK: Record<Exclude<keyof Store, 'location'>, boolean> = {
 /** Damage to a larger file is noticed when a statement meets it, or by `doctor`. */
 const CHECKED_AT_START_BYTES = 100e6;
 const QUERY_THREADS = 3;
+/** A thread takes some 25 MB, so a spare one soon ends. */
+const IDLE_MS = 20 * SECOND;
 const SEARCH_LIMIT_MS = 10 * SECOND;
 
-/** Threads that have a connection each. They start when they are needed, and end when they are not. */
+/** Threads that have a connection each. One is always ready, and others start when it is busy. */
 class Threads {
   private readonly pool: Piscina<Call, Answer>;
   private readonly path: string;
@@ -48,9 +50,9 @@ class Threads {
     this.pool = new Piscina({
       filename: new URL('./sqlite-thread.js', import.meta.url).href,
       workerData,
-      minThreads: 0,
+      minThreads: 1,
       maxThreads,
-      idleTimeout: MINUTE,
+      idleTimeout: IDLE_MS,
       resourceLimits: { maxYoungGenerationSizeMb: 8 },
     });
   }
