@@ -39,7 +39,7 @@ export const USER_KINDS = {
   run_start: { submission_id: 'text?' },
   run_end: {},
   stage_start: { stage: 'text' },
-  stage_end: { stage: 'text', duration_s: 'number' },
+  stage_end: { stage: 'text', duration_s: 'number?' },
   job_start: { job: 'text' },
   job_end: { job: 'text', duration_s: 'number', status: 'text' },
   step: { step: 'text', duration_s: 'number' },

@@ -21,6 +21,7 @@ export function createEngine(settings: IngestSettings & SettingPlaces): Engine {
       stageTimeLimitMs: settings.stage_time_limit_s * SECOND,
       requestTimeoutMs: settings.request_timeout_s * SECOND,
       stageOrder: settings.stage_order,
+      runs: settings.runs,
     },
   };
 }

@@ -78,6 +78,10 @@ export const ingestSettings = {
     .array(z.array(text).min(1))
     .default([])
     .describe("Runs' stages in order, besides those that are built in or learned"),
+  runs: z
+    .partialRecord(z.enum(['deploy', 'profile', 'score', 'teardown']), z.array(text).min(1))
+    .default({})
+    .describe('For [your own pipeline](your-pipeline.md): the stages of each kind of run, in order'),
   mask_patterns: z
     .array(maskPattern)
     .default([])

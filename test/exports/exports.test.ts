@@ -84,7 +84,11 @@ describe('what an input says of itself', () => {
   });
 
   test.each([
-    ["another program's log", 'Listening on :80\nIndexing took 3.2s\n', /no submission/],
+    [
+      "another program's log",
+      'cache status is now warm due to traffic\nIndexing took 3.2s\n',
+      /no submission/,
+    ],
     [
       'lines in an unknown wrapping',
       lines.map(({ text }) => `<e m="${text.slice(0, 90)}"/>`).join('\n'),

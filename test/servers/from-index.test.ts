@@ -14,7 +14,7 @@ import {
 import { ask, eventually, serve, stagewatch, temporaryFolder } from '../support/processes.js';
 import { startProxy } from '../support/proxy.js';
 import { outline, timed } from '../support/read.js';
-import { search, SEARCH_URL, uniqueName } from '../support/servers.js';
+import { SEARCH_URL, uniqueName } from '../support/servers.js';
 
 async function indexed(documents, index = uniqueName()) {
   const response = await fetch(`${SEARCH_URL}/${index}/_bulk?refresh=true`, {

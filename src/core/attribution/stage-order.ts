@@ -1,11 +1,15 @@
 import { remembering } from '../fold/memo.js';
-import { KNOWN_ORDER, RUN_END, RUN_START } from '../fold/stage-names.js';
+import { hintsIn, KNOWN_ORDER, RUN_END, RUN_START } from '../fold/stage-names.js';
+import type { FoldSettings } from '../fold/state.js';
+import type { RunKind } from '../model/timeline.js';
+
+type Configured = Pick<FoldSettings, 'stageOrder' | 'runs'>;
 
 const MOST_LEARNED = 2000;
 export const UNSEEN_ORDER_COST = 4;
 const RARE_ORDER_COST = 3;
 
-const declaredCache = new WeakMap<string[][], Set<string>>();
+const declaredCache = new WeakMap<Configured, Set<string>>();
 
 /** `before>after`. Looking up a key that was joined a moment ago costs ten times as much as one that was kept. */
 const pairsEndingIn = remembering((after) => remembering((before) => `${before}>${after}`));
@@ -14,15 +18,27 @@ const ANY_STAGE = '';
 /** Which stage follows which: built in, configured, or learned from links that left no doubt. */
 export class StageOrder {
   private readonly declared: Set<string>;
+  private readonly runs: [RunKind, string[]][];
   private readonly costs = new Map<string, Map<string, number>>();
 
   constructor(
-    configured: string[][],
+    configured: Configured,
     private readonly learned: Record<string, number>,
   ) {
+    this.runs = Object.entries(configured.runs ?? {}) as [RunKind, string[]][];
     this.declared =
-      declaredCache.get(configured) ?? new Set([...KNOWN_ORDER, ...configured].flatMap(pairsIn));
+      declaredCache.get(configured) ??
+      new Set(
+        [...KNOWN_ORDER, ...configured.stageOrder, ...this.runs.map(([, names]) => names)].flatMap(pairsIn),
+      );
     declaredCache.set(configured, this.declared);
+  }
+
+  /** The kind of run that a stage belongs to. Null if it may be in several. */
+  kindOf(name: string): RunKind | null {
+    if (this.runs.length === 0) return hintsIn(name).kind;
+    const [first, second] = this.runs.filter(([, names]) => names.includes(name));
+    return second === undefined ? (first?.[0] ?? hintsIn(name).kind) : null;
   }
 
   /** Of all that may come before `after`, the more often seen is the cheaper. */

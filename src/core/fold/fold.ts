@@ -1,12 +1,13 @@
 import { Attribution } from '../attribution/attribution.js';
 import { type LogEvent, refOf } from '../model/events.js';
-import type { Origin } from '../model/lines.js';
+import type { Entry, Origin } from '../model/lines.js';
 import { submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
 import { isoTime } from '../model/time.js';
 import { sweep } from './endings.js';
 import { recordCleanUp, recordError } from './errors.js';
 import { observeEvent } from './event-observations.js';
+import { inContext } from './in-context.js';
 import { type FoldOutput, Ledger } from './ledger.js';
 import { applyNotice } from './notices.js';
 import { publishHeader } from './page-header.js';
@@ -47,9 +48,14 @@ export class Fold {
   }
 
   /** `continues`: the statement is a further line of an event that has been applied before. */
-  apply(event: LogEvent, said: Statement, time: number | null, continues: boolean): void {
+  apply(
+    event: LogEvent,
+    statement: Statement,
+    { time, loose }: Pick<Entry, 'time' | 'loose'>,
+    continues: boolean,
+  ): void {
     const { ledger, state } = this;
-    this.moveOn(said, time);
+    this.moveOn(statement, time);
     this.hasNewLines = true;
     ledger.tag =
       event.tag === undefined
@@ -58,6 +64,7 @@ export class Fold {
           ? this.originKey
           : submissionKey(event.tag);
 
+    const said = inContext(ledger, event, statement, loose === true);
     const turn = { ledger, event, strategy: this.attribution.strategyFor(said) };
     const spot = continues ? this.continueEvent(turn, said) : this.beginEvent(turn, said);
     if (spot === null && (said.kind === 'exception' || said.kind === 'pipeline_error'))

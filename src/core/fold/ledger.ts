@@ -33,7 +33,7 @@ export class Ledger {
     readonly settings: FoldSettings,
     readonly output: FoldOutput,
   ) {
-    this.order = new StageOrder(settings.stageOrder, state.order);
+    this.order = new StageOrder(settings, state.order);
     this.now = { time: state.lastTime, line: state.lines };
   }
 

@@ -5,7 +5,7 @@ import type { Attribution, Outcome, Step } from '../model/timeline.js';
 import { stressFigures } from '../stats/stress-figures.js';
 import { barRecord } from './bars.js';
 import { stagesOf } from './stages-of-run.js';
-import { hasEnded, type RunState, type StageState } from './state.js';
+import { hasEnded, type RunState, type StageState, UNMEASURED } from './state.js';
 import { divideIntoChecks, isSummary, requestsIn, tellsOfFailure } from './stress-checks.js';
 
 /** What an open run amounts to so far. */
@@ -27,9 +27,9 @@ function seenStage(run: RunState, stage: StageState): SeenStage {
     name: stage.name,
     outcome,
     reason: outcome === 'failed' ? stage.failure : outcome === 'unfinished' ? stage.closed : null,
-    start: isoTime(stage.start),
+    start: stage.duration_s === UNMEASURED && stage.startEvent === null ? null : isoTime(stage.start),
     end: isoTime(stage.end ?? stage.failedAt),
-    duration_s: stage.duration_s,
+    duration_s: stage.duration_s === UNMEASURED ? null : stage.duration_s,
     last_seen: isoTime(stage.last.time),
     time_source: stage.observed ? 'observed' : 'estimated',
     attribution,
@@ -55,7 +55,7 @@ function outcomeOf(stage: StageState): Outcome {
 }
 
 function attributionOf(run: RunState, stage: StageState): Attribution {
-  if (stage.doubtful || run.rivals.length > 0) return 'doubtful';
+  if (stage.doubtful || stage.isEndGuessed === true || run.rivals.length > 0) return 'doubtful';
   return stage.pinned && run.named ? 'named' : 'inferred';
 }
 

@@ -57,6 +57,8 @@ export interface StageState {
   /** It will not move to another run. */
   pinned: boolean;
   doubtful: boolean;
+  /** An end line without a duration or a submission came while it and a namesake were open. */
+  isEndGuessed?: true;
   /** The other runs that it may be of, by id, each with its odds against this one. */
   rivals: Record<string, number>;
   /** Why no end is expected. Any further line of the stage takes this back. */
@@ -207,6 +209,8 @@ export interface FoldSettings {
   requestTimeoutMs: number;
   /** Sequences of stage names that are known to follow each other, besides the built-in ones. */
   stageOrder: string[][];
+  /** The stages of each kind of run, in order, for a pipeline whose names do not tell. */
+  runs?: Partial<Record<RunKind, string[]>>;
 }
 
 export const DEFAULT_FOLD_SETTINGS: FoldSettings = {
@@ -242,6 +246,9 @@ export interface Spot {
   run: RunState;
   stage: StageState;
 }
+
+/** The duration of a stage that ended without printing one, where no times tell it. It counts as none, and shows as null. */
+export const UNMEASURED = Number.MIN_VALUE;
 
 export function hasEnded(stage: StageState): boolean {
   return stage.duration_s !== null;

@@ -94,12 +94,12 @@ export class History {
       batches.push(batch);
     }
 
-    const [before, after] = [ownersIn(undone), ownersIn(this.spans.slice(from))];
-    const batch = joinBatches(batches);
-    // The store keeps the copy of an event that it has, so a change of its owner needs a correction.
-    for (const [id, owner] of after) {
-      const { submission, stage } = before.get(id) ?? owner;
-      if (submission !== owner.submission || stage !== owner.stage) batch.corrections.push(owner);
+    const [before, batch] = [ownersIn(undone), joinBatches(batches)];
+    // The store keeps the copy of an event that it has. The earlier reading may have moved older events too.
+    for (const [id, { submission, stage }] of before) {
+      const owner = this.spans.findLast(({ owners }) => owners.has(id))?.owners.get(id);
+      if (owner !== undefined && (submission !== owner.submission || stage !== owner.stage))
+        batch.corrections.push(owner);
     }
     const added = batch.events.filter(({ id }) => !before.has(id));
     const known = added.filter(({ kind }) => kind !== 'unknown').length;

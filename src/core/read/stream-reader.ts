@@ -104,8 +104,7 @@ export class StreamReader {
       this.note(stream === this.stream ? ['push', entry, position] : ['push', entry, position, stream]);
     if (this.assembler.group !== null && this.assembler.group.event.stream !== stream) this.assembler.close();
     const { event, statement, continues } = this.assembler.push(entry, { stream, position });
-    if (this.podFold?.takesAlone(statement) !== true)
-      this.fold.apply(event, statement, entry.time, continues);
+    if (this.podFold?.takesAlone(statement) !== true) this.fold.apply(event, statement, entry, continues);
     this.podFold?.apply(event, statement, continues);
     // A line that is not stored must not reach the journal as a step either.
     if (this.podFold?.drops(event) === true) this.steps = null;

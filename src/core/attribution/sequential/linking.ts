@@ -3,7 +3,7 @@ import { cheapest } from '../choice.js';
 import type { Ledger } from '../../fold/ledger.js';
 import { presumeOwner } from './ownership.js';
 import { distanceCost } from './distance.js';
-import { hintsIn, isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
+import { isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
 import { UNSEEN_ORDER_COST } from '../stage-order.js';
 import { hasEnded, type Moment, type Spot } from '../../fold/state.js';
 
@@ -23,7 +23,7 @@ const COSTS = {
 
 /** Adds a stage that began at `began` to the run that it follows on from, or to a new one. */
 export function linkStage(ledger: Ledger, id: string, name: string, began: Moment): Spot {
-  const { kind } = hintsIn(name);
+  const kind = ledger.order.kindOf(name);
   const candidates = ledger.lastStages.filter(
     ({ run, stage }) =>
       stage.name !== '' &&

@@ -39,7 +39,7 @@ export function endStage(
 
 function findStart(ledger: Ledger, name: string, duration_s: number): Spot | null {
   const { now } = ledger;
-  const { role, kind } = hintsIn(name);
+  const [{ role }, kind] = [hintsIn(name), ledger.order.kindOf(name)];
   const candidates: Spot[] = [];
   for (const run of ledger.runs) {
     if (kind !== null && run.kind !== kind && run.kind !== 'other') continue;

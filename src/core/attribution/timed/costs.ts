@@ -1,5 +1,5 @@
 import type { Ledger } from '../../fold/ledger.js';
-import { hintsIn, RUN_END, RUN_START } from '../../fold/stage-names.js';
+import { RUN_END, RUN_START } from '../../fold/stage-names.js';
 import { isLasting } from '../../fold/stages-of-run.js';
 import { hasEnded, type Moment, type RunState, type StageState, type WorkState } from '../../fold/state.js';
 import { SECOND } from '../../model/units.js';
@@ -75,7 +75,7 @@ export class Costs {
       total += join;
       const start = chain[at];
       if (start === undefined) break;
-      const own = hintsIn(start.name).kind;
+      const own = this.ledger.order.kindOf(start.name);
       kind ??= own;
       total +=
         this.pairing(start, chain[at + 1] as StageState) + ((own ?? kind) === kind ? 0 : COSTS.impossible);
@@ -114,14 +114,14 @@ export class Costs {
       for (const [type, at] of this.account?.gaps == null ? [] : Object.entries(run.openers))
         this.note(this.openerLink(run, type, start.name), time - timeOf(at), time);
       const cost = this.fit(opener.link, opener.at, time, start.startEvent && start.began);
-      const isAsExpected = run.parent === null || (hintsIn(start.name).kind ?? 'other') === run.kind;
+      const isAsExpected = run.parent === null || (order.kindOf(start.name) ?? 'other') === run.kind;
       return (
         orderCost +
         (isAsExpected ? 0 : COSTS.unanswered) +
         (time > timeOf(opener.at) ? Math.min(cost, COSTS.unprompted - 1) : cost)
       );
     }
-    const isSideRun = run.parent !== null || ['profile', 'score'].includes(hintsIn(start.name).kind ?? '');
+    const isSideRun = run.parent !== null || ['profile', 'score'].includes(order.kindOf(start.name) ?? '');
     // What came before the log began, or in a gap, is not missing.
     if (time < (state.unbrokenSince ?? Infinity) + this.gaps.reachMs)
       return COSTS.newRun + (run.parent === null ? 0 : COSTS.unprompted) + Math.min(orderCost, COSTS.newRun);

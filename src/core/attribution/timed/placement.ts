@@ -1,4 +1,4 @@
-import { hintsIn, isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
+import { isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
 import { hasEnded, type RunState, type Spot, type StageState } from '../../fold/state.js';
 import { LIMITS } from '../../model/limits.js';
 import { cheapest } from '../choice.js';
@@ -26,7 +26,7 @@ const NEAREST_STARTS = 3;
 /** Looks among the runs that are near in time, and only if none fits, among all. */
 export function bestPlacing(half: StageState, context: Context): Placing {
   const { ledger, runs } = context;
-  const { kind } = hintsIn(half.name);
+  const kind = ledger.order.kindOf(half.name);
   const isOfKind = (run: RunState): boolean =>
     (kind === null || run.kind === kind || run.kind === 'other') &&
     (run.stages.length > 0 ? run.stages[0]?.name !== '' : run.key !== null || run.works.length > 0);
@@ -116,7 +116,7 @@ function placingsIn(run: RunState, half: StageState, context: Context): Placing[
 /** A stage with a name that is new to us may be a side run of a recent deployment. */
 function newSideRuns({ name }: StageState, context: Context): RunState[] {
   const { order } = context.ledger;
-  if (hintsIn(name).kind !== null || !order.allows(RUN_START, name)) return [];
+  if (order.kindOf(name) !== null || !order.allows(RUN_START, name)) return [];
   return context.runs.recent.flatMap((run) =>
     run.kind === 'deploy' ? (sideRunOf(run, 'other', name, context) ?? []) : [],
   );

@@ -1,5 +1,5 @@
 import { failureByStatus } from '../../fold/endings.js';
-import { hintsIn, impliedStageName, isKnownToFollow } from '../../fold/stage-names.js';
+import { impliedStageName, isKnownToFollow } from '../../fold/stage-names.js';
 import { isLasting } from '../../fold/stages-of-run.js';
 import {
   hasEnded,
@@ -55,7 +55,7 @@ export function rewrite(context: Context, readings: [RunState, Chain][]): void {
       if (stage !== first && first !== undefined) stage.midRun = at === 0 && isKnownToFollow(stage.name);
     }
     if (run.kind === 'other' && run.parent === null)
-      run.kind = chain.map(({ name }) => hintsIn(name).kind).find((kind) => kind !== null) ?? 'other';
+      run.kind = chain.map(({ name }) => ledger.order.kindOf(name)).find((kind) => kind !== null) ?? 'other';
     for (const stage of chain) if (timeOf(stage.last) > timeOf(run.last)) run.last = stage.last;
     if (run.stages.at(-1) !== last) run.ended = run.closer !== null;
     if (first !== undefined || chain.length > 0) ledger.touch(run);

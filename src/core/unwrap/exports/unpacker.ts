@@ -55,7 +55,10 @@ export class Unpacker implements Layer {
   ) {}
 
   *push(chunk: Buffer): Generator<Buffer> {
-    if (this.layer !== null) return yield* this.layer.push(chunk);
+    if (this.layer !== null) {
+      yield* this.layer.push(chunk);
+      return;
+    }
     this.held = this.held.length === 0 ? chunk : Buffer.concat([this.held, chunk]);
     while (this.held.length > 0 && (yield* this.look(false)));
   }
