@@ -138,8 +138,8 @@ Sizes are taken after a merge to one segment.
 
 ${shippersTable()}
 
-The aim is a ratio below 1, on the way to 0.5, and \`ingest\` misses it. Making its 17 indices takes 2 s. Over half of the processor's time is the server's, where a document of ours costs more than one of rsyslog's: it has
-more fields, and its id is looked up so that a second import changes nothing.
+The aim is a ratio below 1, and \`ingest\` misses it. The server spends less on its documents than on rsyslog's, but \`ingest\` itself takes over twice the processor time of rsyslog: it also
+masks secrets, folds runs, and makes timelines and facts.
 `;
 }
 

@@ -37,11 +37,11 @@ function usageOf({ child: { pid } }) {
   };
 }
 
-/** The first two thirds of a log that ends about now, so that it stops while it is busy. */
+/** The first half of a log that ends about now, so that it stops while it is busy. */
 function busyLog(atOnce) {
-  const scenario = (start) => simulate({ seed: 1, submissions: Math.max(60, 4 * atOnce), atOnce, start }).log;
+  const scenario = (start) => simulate({ seed: 1, submissions: Math.max(60, 2 * atOnce), atOnce, start }).log;
   const trial = scenario(0);
-  const count = Math.floor((trial.length * 2) / 3);
+  const count = Math.floor(trial.length / 2);
   return asPodLog(scenario(Date.now() - trial[count].time).slice(0, count)).split(/(?<=\n)/);
 }
 

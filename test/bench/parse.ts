@@ -64,8 +64,8 @@ ${markdownTable(await inFolder(parseTable))}
 
 A second thread takes whole pages out of a large input. A pod's log is one stream, and has one thread.
 
-The aim is 1.5 times liblognorm on pages, and \`parse\` does not reach it. Its profile is flat, with no function above 8%. Chevrotain's lexer and
-parser take about a quarter of the time, which alone is more than liblognorm takes for everything. The fold takes 15% on pages and 28% on a pod, where it
-weighs each line against some 90 runs. Writing JSON takes about 15%; the rest is decoding, masking, ids, the collector and the compiler.
+The aims are 2 times liblognorm on pages and 8 times on a pod with 32 submissions at once, and \`parse\` reaches neither. On pages it already fills both cores, and its profile is flat:
+Chevrotain's lexer and parser take 30% of the time, the fold 16%, writing JSON 10% and masking 5%. On the crowded pod, the fold and its attribution take
+over half. That work is in order, on one thread, so parsing on a second thread would save about a quarter at most.
 `;
 }

@@ -8,6 +8,7 @@ import { followingSection } from './following.js';
 import { incidentsSection } from './incidents.js';
 import { growthSection, ingestSection } from './ingest.js';
 import { limitsSection } from './limits.js';
+import { lineCostSection, underLoadSection } from './live.js';
 import { pageSection } from './page.js';
 import { parseSection } from './parse.js';
 import { probesSection } from './probes.js';
@@ -21,6 +22,8 @@ const SECTIONS = {
   queries: queriesSection,
   following: followingSection,
   alerts: alertsSection,
+  lines: lineCostSection,
+  load: underLoadSection,
   page: pageSection,
   probes: probesSection,
   limits: limitsSection,
@@ -46,7 +49,8 @@ const sections = readFileSync(PAGE, 'utf8')
 for (const name of asked) {
   console.error(`Measuring ${name}`);
   const section = await SECTIONS[name]();
-  sections[NAMES.indexOf(name)] = section;
+  const at = sections.findIndex((each) => each.split('\n')[0] === section.split('\n')[0]);
+  sections[at === -1 ? sections.length : at] = section;
   await writeDoc(PAGE, [INTRODUCTION, ...sections].join('\n'));
   console.log(section);
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
+import { DEFAULT_POD_NAMING } from '../../src/core/model/pods.js';
 import { PodSource } from '../../src/ingest/sources/kubernetes/pod-source.js';
 import { systemClock } from '../../src/runtime/clock.js';
 import { relayLines, startApiProxy, TOKEN, writeKubeconfig } from '../support/api-proxy.js';
@@ -477,7 +478,7 @@ test.concurrent("the source's state tells of its pods, its streams and its troub
   const { pods, api } = await scene();
   const { KUBECONFIG } = process.env;
   process.env.KUBECONFIG = api.kubeconfig;
-  const options = { namespace: pods.name, maxStreams: 9, pendingLimitMs: 1e6, metadataLabels: {} };
+  const options = { namespace: pods.name, maxStreams: 9, pendingLimitMs: 1e6, ...DEFAULT_POD_NAMING };
   const source = new PodSource(options, { warn() {}, error() {} }, systemClock);
   process.env.KUBECONFIG = KUBECONFIG;
   const becomes = (state) => eventually(() => expect(source.state).toMatchObject(state));
