@@ -1,7 +1,7 @@
+import { shownFindings } from '../../core/model/shown-findings.js';
 import { isStillRunning } from '../../core/model/stage-references.js';
 import type {
   Bar,
-  Failure,
   Finding,
   Profile,
   StatusChange,
@@ -9,7 +9,7 @@ import type {
   Submission,
   Timeline,
 } from '../../core/model/timeline.js';
-import { counted, firstLine } from '../../core/model/wording.js';
+import { counted } from '../../core/model/wording.js';
 import { printable } from '../../runtime/printable.js';
 import { failureView } from './failure-view.js';
 import { clipped, duration, moment, type Screen, type Style, wrapped } from './text.js';
@@ -25,7 +25,7 @@ const MOST_ROWS = 5;
 const TOPIC_WIDTH = 10;
 
 export function timelineView(timeline: Timeline, screen: Screen, isStored: boolean): string[] {
-  const findings = timeline.findings.filter((finding) => !repeats(finding, timeline.failure));
+  const findings = shownFindings(timeline);
   const { submission, failure, runs, statuses, stress_checks, progress, profiles, request_failures } =
     timeline;
   const details = Object.entries({
@@ -44,16 +44,6 @@ export function timelineView(timeline: Timeline, screen: Screen, isStored: boole
     ...waterfall(runs, screen),
     ...(details.length === 0 ? [] : ['', ...details]),
   ];
-}
-
-/** Whether a finding only quotes the error that the timeline opens with. */
-function repeats({ code, text, count }: Finding, failure: Failure | null): boolean {
-  return (
-    failure !== null &&
-    code !== 'stage_failed' &&
-    count === undefined &&
-    text.includes(firstLine(failure.text))
-  );
 }
 
 function title(

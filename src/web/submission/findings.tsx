@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Alert } from '../../core/model/alerts.js';
+import { shownFindings } from '../../core/model/shown-findings.js';
 import type { Finding, Timeline } from '../../core/model/timeline.js';
 import { moment, visible } from '../format.js';
 import { AlertList } from '../parts/alert-list.js';
@@ -16,7 +17,8 @@ function wordsOf({ code, text }: Finding): string {
 }
 
 export function Findings({ timeline }: { timeline: Timeline }): VNode {
-  const { submission, findings } = timeline;
+  const { submission, failure } = timeline;
+  const findings = shownFindings(timeline);
   const alerts =
     useApi<Listing<Alert>>('alerts', { submission: submission.key, limit: 10 }, { on: 'alerts' }).value
       ?.items ?? [];
@@ -42,7 +44,7 @@ export function Findings({ timeline }: { timeline: Timeline }): VNode {
       )}
       {alerts.length > 0 && (
         <Card title="Alerts">
-          <AlertList alerts={alerts} />
+          <AlertList alerts={alerts} folded={failure !== null} />
         </Card>
       )}
     </div>

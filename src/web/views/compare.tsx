@@ -33,7 +33,10 @@ const FIGURES: Record<string, [label: string, format: Format]> = {
 export function CompareView({ parameters: { a, b } }: Route): VNode {
   return (
     <div class="stack">
-      <Heading title="Compare" note="Of each kind, the latest run that succeeded, or else the latest." />
+      <Heading
+        title="Compare"
+        note="For each kind of run, it compares the latest that succeeded. If none did, it takes the latest."
+      />
       <form
         class="card form"
         key={`${a ?? ''} ${b ?? ''}`}

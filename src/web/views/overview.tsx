@@ -15,7 +15,7 @@ import { Loaded } from '../parts/loaded.js';
 import { linkTo, type Route, submissionLink } from '../route.js';
 import { type Answer, useApi } from '../service/answers.js';
 import type { Listing } from '../service/api.js';
-import { Failures, Incidents, reportFigures, ServicesUp } from './report.js';
+import { reportFigures, ServicesUp, Troubles } from './report.js';
 import { Running } from './running.js';
 import { SubmissionList } from './submission-list.js';
 
@@ -53,16 +53,7 @@ export function Overview({ parameters }: Route): VNode {
           </>
         }
       />
-      <Loaded answer={report}>
-        {({ submissions, incidents, failures }) =>
-          submissions > 0 && (
-            <div class="grid wider">
-              <Incidents incidents={incidents} />
-              <Failures failures={failures} />
-            </div>
-          )
-        }
-      </Loaded>
+      <Loaded answer={report}>{(known) => <Troubles {...known} />}</Loaded>
       <div class={`grid lead${running.value?.items.length === 0 ? ' idle' : ''}`}>
         <Running answer={running} />
         <Firing answer={firing} />

@@ -6,7 +6,7 @@ import { counted, spokenHold, spokenShare } from '../../core/model/wording.js';
 import { duration, figure, NONE, visible } from '../format.js';
 import { Icon } from '../parts/icon.js';
 import { Card, Empty, type Figure } from '../parts/layout.js';
-import { Badge, State, When } from '../parts/marks.js';
+import { Badge, State } from '../parts/marks.js';
 import { useFew } from '../parts/few.js';
 import { Table } from '../parts/table.js';
 import { linkTo, type Parameters, route, submissionLink } from '../route.js';
@@ -44,20 +44,28 @@ export function reportFigures(report: Report): Figure[] {
   ];
 }
 
-export function Incidents({ incidents }: { incidents: Incident[] }): VNode {
+/** Without incidents, the failures have the whole width. */
+export function Troubles({ submissions, incidents, failures }: Report): VNode | null {
+  if (submissions === 0) return null;
+  if (incidents.length === 0) return <Failures failures={failures} isAlone />;
+  return (
+    <div class="grid wider">
+      <Incidents incidents={incidents} />
+      <Failures failures={failures} isAlone={false} />
+    </div>
+  );
+}
+
+function Incidents({ incidents }: { incidents: Incident[] }): VNode {
   const ongoingFirst = incidents.toSorted((a, b) => Number(b.end === null) - Number(a.end === null));
   const { shown, toggle } = useFew('incidents', ongoingFirst, 3);
   return (
     <Card title="Incidents" note="against each stage's own history" tools={toggle}>
-      {shown.length === 0 ? (
-        <Empty>None was found. An incident is a period in which many runs were slower, or failed more.</Empty>
-      ) : (
-        <ul class="items">
-          {shown.map((incident) => (
-            <IncidentItem key={incident.id} {...incident} />
-          ))}
-        </ul>
-      )}
+      <ul class="items">
+        {shown.map((incident) => (
+          <IncidentItem key={incident.id} {...incident} />
+        ))}
+      </ul>
     </Card>
   );
 }
@@ -71,9 +79,6 @@ function IncidentItem({ kind, stage, step, start, end, shared, summary, submissi
         {visible(summary)}
         <p class="about muted">
           {end === null && <Badge tone="bad">ongoing</Badge>}
-          <span>
-            began <When time={start} />
-          </span>
           <a href={linkTo('stages', stage, byShared)}>{stage} in that period</a>
         </p>
         <details>
@@ -89,10 +94,10 @@ function IncidentItem({ kind, stage, step, start, end, shared, summary, submissi
   );
 }
 
-export function Failures({ failures }: { failures: FailureCount[] }): VNode {
+function Failures({ failures, isAlone }: { failures: FailureCount[]; isAlone: boolean }): VNode {
   const { shown, toggle } = useFew('failures', failures, 7);
   return (
-    <Card title="Failures by cause" tools={toggle}>
+    <Card title="Failures by cause" note={isAlone && 'no incident was found in this period'} tools={toggle}>
       {shown.length === 0 ? (
         <Empty>No submission failed.</Empty>
       ) : (
@@ -103,7 +108,7 @@ export function Failures({ failures }: { failures: FailureCount[] }): VNode {
             { title: 'Count', class: 'number', cell: ({ count }) => figure(count) },
             {
               title: 'Cause',
-              class: 'grow',
+              class: isAlone ? '' : 'grow',
               cell: ({ cause, owner, example }) => (
                 <a href={listLink({ cause, owner })} title={visible(example)}>
                   {spokenCause(cause)}
@@ -111,6 +116,11 @@ export function Failures({ failures }: { failures: FailureCount[] }): VNode {
               ),
             },
             { title: 'Who can mend it', class: 'muted', cell: ({ owner }) => owner },
+            isAlone && {
+              title: 'Latest error',
+              class: 'wide grow text code',
+              cell: ({ example }) => visible(example),
+            },
           ]}
         />
       )}
