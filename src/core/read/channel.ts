@@ -3,8 +3,7 @@ import { entriesOf } from '../parse/entries.js';
 import { Placer, type PlacerState } from '../parse/placer.js';
 import { type OpenKey, PrivateKeyMask } from '../parse/private-keys.js';
 import type { ApiResponse } from '../unwrap/api-responses.js';
-import type { ChannelChanges } from './state-changes.js';
-import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
+import { type Reading, type StreamChanges, StreamReader, type StreamState } from './stream-reader.js';
 
 export interface ChannelState {
   origin: Origin;
@@ -14,6 +13,8 @@ export interface ChannelState {
   openKey?: OpenKey | undefined;
   redraws: Redraws | null;
 }
+
+export type ChannelChanges = Omit<ChannelState, 'stream'> & { stream: StreamChanges | null };
 
 /** The lines that seem to redraw the bar of the line before them. */
 interface Redraws {

@@ -6,8 +6,7 @@ import { type ApiResponse, ApiResponseFinder, type ApiResponseState } from '../u
 import { Envelopes, type EnvelopeState } from '../unwrap/envelopes.js';
 import { partGluedPages } from '../unwrap/page-boundaries.js';
 import type { LogRecord } from '../unwrap/records.js';
-import { Channel, type ChannelState } from './channel.js';
-import type { ChannelChanges, DocumentChanges } from './state-changes.js';
+import { Channel, type ChannelChanges, type ChannelState } from './channel.js';
 import type { Reading } from './stream-reader.js';
 
 export interface DocumentState {
@@ -16,6 +15,11 @@ export interface DocumentState {
   channels: [name: string, state: ChannelState][];
   unended: string | null;
 }
+
+/** It lists the channels that have changed, with null for one that was dropped. */
+export type DocumentChanges = Omit<DocumentState, 'channels'> & {
+  channels: [name: string, changes: ChannelChanges | null][];
+};
 
 /** Reads text as people save it: pages, API responses, and the lines of one pod or many, in any wrapping. */
 export class DocumentReader {

@@ -5,8 +5,7 @@ import { padded } from '../parse/placer.js';
 import { type OpenKey, PrivateKeyMask } from '../parse/private-keys.js';
 import { maskSecrets } from '../parse/secrets.js';
 import { fromJsonLogger } from '../unwrap/envelopes.js';
-import type { PodChanges } from './state-changes.js';
-import { type Reading, StreamReader, type StreamState } from './stream-reader.js';
+import { type Reading, type StreamChanges, StreamReader, type StreamState } from './stream-reader.js';
 
 export interface PodState {
   origin: Origin;
@@ -14,6 +13,8 @@ export interface PodState {
   afterBlank: boolean;
   openKey?: OpenKey | undefined;
 }
+
+export type PodChanges = Omit<PodState, 'stream'> & { stream: StreamChanges };
 
 /** Reads a container's lines, which come with their times and positions. */
 export class PodReader {

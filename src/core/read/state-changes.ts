@@ -1,19 +1,8 @@
-import type { ChannelState } from './channel.js';
-import type { DocumentState } from './document-reader.js';
-import type { PodState } from './pod-reader.js';
-import type { Step, StreamState } from './stream-reader.js';
+import type { DocumentChanges } from './document-reader.js';
+import type { PodChanges } from './pod-reader.js';
+import type { StreamChanges } from './stream-reader.js';
 
 // A reader's state can be megabytes, and a line changes little of it. So a reader can save its changes instead.
-
-/** The steps since a stream's reader was last saved, or its whole state where they are not known. */
-export type StreamChanges = StreamState | { steps: Step[] };
-
-export type PodChanges = Omit<PodState, 'stream'> & { stream: StreamChanges };
-export type ChannelChanges = Omit<ChannelState, 'stream'> & { stream: StreamChanges | null };
-/** It lists the channels that have changed, with null for one that was dropped. */
-export type DocumentChanges = Omit<DocumentState, 'channels'> & {
-  channels: [name: string, changes: ChannelChanges | null][];
-};
 
 export type ReaderChanges = PodChanges | DocumentChanges;
 

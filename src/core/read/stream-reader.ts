@@ -9,7 +9,6 @@ import type { LineGrammar } from '../parse/entries.js';
 import type { Heading } from '../parse/work-output.js';
 import { PodFold, type PodFoldState } from '../pods/pod-fold.js';
 import { Batcher } from './batcher.js';
-import type { StreamChanges } from './state-changes.js';
 
 /** The grammar and the settings that lines are read with. */
 export interface Engine {
@@ -34,6 +33,9 @@ export interface StreamState {
   heading?: Heading | undefined;
   pod?: PodFoldState | undefined;
 }
+
+/** The steps since a stream's reader was last saved, or its whole state where they are not known. */
+export type StreamChanges = StreamState | { steps: Step[] };
 
 /** A call that changes a reader. The fold is deterministic, so the same steps lead to the same state. */
 export type Step =

@@ -140,7 +140,8 @@ export function written(database: Database, how: 'synced' | 'unsynced', work: ()
   return new Promise((resolve) => {
     database.pragma(`synchronous = ${how === 'synced' ? 'FULL' : 'NORMAL'}`);
     try {
-      resolve(atomically(database, work));
+      atomically(database, work);
+      resolve();
     } finally {
       database.pragma('synchronous = FULL');
     }

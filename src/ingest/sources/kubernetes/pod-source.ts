@@ -101,9 +101,10 @@ export class PodSource implements Source {
     const pods = new FollowedPods(context, options.pendingLimitMs, this.supervisor);
     this.pods = pods;
     const reporting = async (): Promise<void> => {
-      for (; !stop.aborted; await clock.sleep(SECOND, stop)) {
+      while (!stop.aborted) {
         pods.reportSilentPods();
         pods.storeEvents();
+        await clock.sleep(SECOND, stop);
       }
     };
     const loops = [
