@@ -5,6 +5,8 @@ import { builtInForms } from '../grammars/index.js';
 import { USER_KINDS } from '../grammars/user-forms.js';
 import { RULES } from '../src/alerting/rules/index.js';
 import { settingsSchema } from '../src/app/settings/schema.js';
+import { CAUSES, SYMPTOMS } from '../src/core/causes/table.js';
+import { firstLine } from '../src/core/model/wording.js';
 import { formatted, markdownTable, writeDoc } from './markdown.js';
 
 const code = (text: string): string => `\`${text}\``;
@@ -46,9 +48,20 @@ const rules = RULES.map(({ name, severity, docs, thresholds }) => [
     .join(', '),
 ]);
 
+const causes = [
+  ...CAUSES.map(({ cause, owner, advice, examples: [example = ''] }) => [
+    code(cause),
+    owner,
+    code(firstLine(example, 80)),
+    advice ?? '',
+  ]),
+  ...Object.values(SYMPTOMS).map(({ cause, owner, advice }) => [code(cause), owner, '', advice ?? '']),
+];
+
 const TABLES: Record<string, Record<string, string[][]>> = {
   'docs/log-forms.md': { forms: [['Kind', 'Line'], ...forms], kinds: [['Kind', 'Fields'], ...userKinds] },
   'docs/alerts.md': { rules: [['Rule', 'Severity', 'Fires when', 'Resolves when', 'Thresholds'], ...rules] },
+  'docs/causes.md': { causes: [['Cause', 'Owner', 'Example', 'Advice'], ...causes] },
   'docs/settings.md': { settings: [['Setting', 'Default', 'Meaning'], ...settings] },
 };
 

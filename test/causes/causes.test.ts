@@ -4,11 +4,15 @@ import { settingsSchema } from '../../src/app/settings/schema.js';
 import { failureView } from '../../src/cli/terminal/failure-view.js';
 import { causeIn } from '../../src/core/causes/classify.js';
 import { CAUSES } from '../../src/core/causes/table.js';
+import { groupBy } from '../../src/core/model/collections.js';
+import { originOfPod } from '../../src/core/model/pods.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { PodReader } from '../../src/core/read/pod-reader.js';
 import { readLog } from '../../src/index.js';
 import { createEngine } from '../../src/ingest/engine.js';
 import { matchesSelector } from '../../src/ingest/sources/kubernetes/label-selector.js';
+import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
+import { predictorOf as predictorIn } from '../../src/simulator/predictor.js';
 import {
   at,
   failedJob,
@@ -56,6 +60,12 @@ describe('which error is the cause', () => {
       `${traceback('KeyError: 1')}\n${traceback(OUT_OF_MEMORY)}`,
       'gpu_out_of_memory',
       OUT_OF_MEMORY,
+    ],
+    [
+      'a rank that loses its peer blames no network',
+      `${traceback('RuntimeError: [gloo/tcp/pair.cc:525] Connection reset by peer')}\nINFO 03-02 10:00:20 [a.py:1] Stopping\nKilled`,
+      'crash',
+      'Killed',
     ],
     [
       'a harmless traceback is none',
@@ -142,6 +152,41 @@ describe('a wait', () => {
         '31 s quantizing, 21 s downloading, 18 s elsewhere in MKMLizer and 12 s loading the model.',
     );
   });
+});
+
+test("the simulator's waits fail for many causes, and their steps fit inside the others", () => {
+  const { lives } = simulate({ seed: 5, submissions: 100, atOnce: 0.01, start: START });
+  const isStuck = ({ lines }) => lines.some(({ text }) => text.startsWith('Timeout'));
+  // The time of submission seeds the choice of failure.
+  const stuck = Array.from({ length: 16 }, (_, submittedAt) => ({ ...lives.find(isStuck), submittedAt }));
+  const causes = [...stuck, lives[0]].map((life) => {
+    const [batcher, { name, lines }] = [new Batcher(), predictorIn(life)];
+    for (const [container, own] of groupBy(lines, (line) => line.container)) {
+      const reader = new PodReader(`pod:${container}`, originOfPod({ name, container }), {
+        ...engine,
+        batcher,
+      });
+      own.forEach(({ notice, ...line }, index) =>
+        notice ? reader.notice(notice, line.text, line.time, `${index}`) : reader.push(line, `${index}`),
+      );
+      reader.end(false);
+    }
+    const { failure, runs } = timelinesIn(batchOf(asPodLog(life.lines)), batcher.take()).get(life.model.key);
+    const [wait, ...steps] = runs[0].stages[2].steps;
+    expect(steps.filter(({ end }) => wait.end !== null && end > wait.end)).toEqual([]);
+    return failure?.cause ?? steps.length;
+  });
+  expect(new Set(causes)).toEqual(
+    new Set([
+      'unschedulable',
+      'image_pull',
+      'model_not_found',
+      'model_unsupported',
+      'model_invalid',
+      'context_too_long',
+      8,
+    ]),
+  );
 });
 
 describe('names', () => {

@@ -1,6 +1,6 @@
 import type { Cause, RootError } from '../model/causes.js';
 import { LIMITS } from '../model/limits.js';
-import { CAUSES, type CauseRow, HARMLESS, WRAPPERS } from './table.js';
+import { CAUSES, type CauseRow, HARMLESS, LOST_RANK, WRAPPERS } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
 export const RANK = { known: 0, crash: 1, unknown: 2, symptom: 3, handled: 4, wrapper: 5 } as const;
@@ -11,13 +11,14 @@ export function causeIn(text: string, rows: readonly CauseRow[] = CAUSES): Cause
 }
 
 export function causeOf({ text, custom }: RootError): Cause | null {
-  return custom ?? causeIn(text);
+  const cause = custom ?? causeIn(text);
+  return custom === undefined && cause?.cause === 'network' && LOST_RANK.test(text) ? null : cause;
 }
 
 export function rankOf(error: RootError): number {
   const cause = causeOf(error);
   if (cause !== null) return cause.cause === 'crash' ? RANK.crash : RANK.known;
-  if (WRAPPERS.some((pattern) => pattern.test(error.text))) return RANK.wrapper;
+  if ([...WRAPPERS, LOST_RANK].some((pattern) => pattern.test(error.text))) return RANK.wrapper;
   return error.isUnderWarning === true ? RANK.handled : RANK.unknown;
 }
 

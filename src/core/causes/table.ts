@@ -102,6 +102,7 @@ export const CAUSES: CauseRow[] = [
       /\bBus error\b|\bSIGBUS\b|(?:exit code|exitcode|signal):? \(?(?:-7|135)\b|with signal 7\b/i,
       /Error while (?:creating|attaching to) shared memory segment|insufficient shared memory/i,
       /No space left on device[^]{0,300}\/dev\/shm|\/dev\/shm[^]{0,300}No space left on device/i,
+      /(?:failed to extend|(?:insufficient|not enough) (?:free )?space (?:in|on)) \/dev\/shm/i,
       /unable to (?:write to file|open shared memory object) <\/torch_/,
     ],
     examples: [
@@ -143,6 +144,7 @@ export const CAUSES: CauseRow[] = [
     advice: "Check the repository's name and revision, and that it is public or shared with the platform.",
     patterns: [
       /(?:Repository|Revision) ?Not ?Found|is not a valid (?:model|git) identifier/i,
+      /Incorrect path_or_model_id|\b404 Client Error[^\n]{0,200}\/api\/models\//,
       /Invalid repository ID or local directory|Repo id must (?:be in the form|use alphanumeric)/,
       /(?:Hugging ?Face|hf:\/\/)[^\n]{0,200}(?:not found|does not exist)/i,
     ],
@@ -158,6 +160,7 @@ export const CAUSES: CauseRow[] = [
     advice: 'Check that the converted model was uploaded to the path that the service reads.',
     patterns: [
       /No model found in|resource '[^']{1,500}' not found|bucket(?: '[^']{1,500}')? does not exist/i,
+      /\(404\) when calling the|\b(?:Container|Blob)NotFound\b|No such file or directory:? '\/mnt\/models\/?'/,
       /\bNoSuch(?:Bucket|Key)\b|Local path \S{1,500} does not exist/,
     ],
     examples: [
@@ -188,6 +191,7 @@ export const CAUSES: CauseRow[] = [
     owner: 'platform',
     advice: "Check the credentials and the bucket policy of the pod's service account.",
     patterns: [
+      /does not have storage\.\w{1,20}\.\w{1,20} access|\bAuthorization(?:Failure|PermissionMismatch)\b|\bNoCredentialsError\b/,
       /authentication failed|Access denied to|Invalid AWS credentials|Unable to locate credentials/i,
       /\b(?:AccessDenied|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken)\b|\(403\) when calling/,
     ],
@@ -226,6 +230,8 @@ export const CAUSES: CauseRow[] = [
       /Bfloat16 is only supported on GPUs|is not supported for (?:the current GPU|quantization method)/i,
       /is not a registered model in|implementation of \S{1,200} is not compatible|does not support b?float16/,
       /is not supported for this model|This model does not support `|Unknown gguf model_type/,
+      /requires Flash Attention|only supports \w{1,20} GPUs|not supported (?:in this architecture|on (?:this|your) (?:GPU|device))/,
+      /\b(?:architecture|model type|quantization|dtype|head size)\b[^\n]{0,80}\bnot (?:yet |currently )?supported/i,
       /Unknown quantization (?:method|type)|quantization is currently not supported|sharded is not supported/i,
       /contains custom code which must be executed|trust[_-]remote[_-]code(?:=True|` flag)/,
     ],
@@ -252,6 +258,9 @@ export const CAUSES: CauseRow[] = [
       /did not match any variant of untagged enum|PytorchStreamReader failed|is not a valid JSON file/,
       /No model architectures are specified|Could not detect config format|Could not find checkpoint files/,
       /Missing keys? [^\n]{0,300}in (?:loaded )?state|rope_scaling`? (?:should have|must be a dictionary)|Cannot find the config file for/,
+      /\bSafetensorError\b|\bEntry ?Not ?Found|Unable to load (?:weights|vocabulary)|could not parse ModelProto/,
+      /start \(\d+\) \+ length \(\d+\) exceeds dimension size|(?:Unexpected|Missing) key\(s\) in state_dict|invalid load key/,
+      /(?:checkpoint|weights?|tokenizer)\b[^\n]{0,80}\b(?:is|are|may be) (?:corrupt|truncated|damaged)/i,
       /Unrecognized model in |No such file or directory:? [^\n]{0,300}(?:\.safetensors|config\.json|tokenizer\.\w)/,
       /KeyError: '[\w.]{1,200}\.(?:weight|bias|qweight|weight_scale)'/,
     ],
@@ -270,6 +279,7 @@ export const CAUSES: CauseRow[] = [
     owner: 'submitter',
     advice: 'Check the weights for NaN or infinite values, or raise the damping or the calibration samples.',
     patterns: [
+      /\b(?:quantiz|calibrat|hessian|scales?\b)[^\n]{0,100}\b(?:NaNs?|inf|singular)\b|\bNaNs?\b[^\n]{0,100}\b(?:quantiz|calibrat|hessian|scales?\b)/i,
       /LinAlgError|linalg\.cholesky|Failed to invert hessian|Hessian[^\n]{0,60}not positive.definite/i,
     ],
     examples: [
@@ -287,7 +297,7 @@ export const CAUSES: CauseRow[] = [
       /no CUDA GPUs are available|no CUDA-capable device|Found no NVIDIA driver|Failed to initialize NVML/i,
       /driver (?:version is insufficient|on your system is too old|initialization failed)|Driver\/library version mismatch/i,
       /CUDA-capable device\S{0,3} is\S{0,4} busy or unavailable|system not yet initialized|NVMLError|unsupported display driver/,
-      /Failed to infer device type/,
+      /Failed to infer device type|lib(?:cuda|nvidia-ml)\.so\S{0,5}: cannot open/,
     ],
     examples: [
       'RuntimeError: CUDA error: uncorrectable ECC error encountered',
@@ -320,6 +330,8 @@ export const CAUSES: CauseRow[] = [
       /Connection (?:broken|reset by peer|aborted|timed out)|IncompleteRead|ChunkedEncodingError|Network is unreachable/,
       /(?:Could not|Couldn't|Failed to) connect to|\bdial tcp\b|No route to host|TLS handshake timeout/i,
       /(?:Read|Connect) timeout on endpoint URL|Read timed out|\b(?:Read|Connect)Timeout(?:Error)?\b/,
+      /Connection (?:refused|was closed before)|All connection attempts failed|Remote end closed connection/,
+      /Consistency check failed: file should be of size|\b429 Client Error|CERTIFICATE_VERIFY_FAILED/,
       /Max retries exceeded with url|\b50[234] Server Error[^\n]{0,60} for url|SSLError|RemoteProtocolError/,
     ],
     examples: [
@@ -379,6 +391,9 @@ export const WRAPPERS: RegExp[] = [
   /Application startup failed|Exception in ASGI application|returned non-zero exit status \d/,
   /Back-off restarting failed container|CrashLoopBackOff|BackoffLimitExceeded|exit code \d+\)?\.?$/,
 ];
+
+/** When one rank dies, the others lose their connections to it. That says nothing of the network. */
+export const LOST_RANK = /\bgloo\b|TCPStore|DistNetworkError/i;
 
 /** Lines that sound like errors, and that healthy starts print too. */
 export const HARMLESS: RegExp[] = [

@@ -35,7 +35,7 @@ const STATED_ERROR =
   /^(?:[\w.-]{1,60}(?: \w{1,20})?: )?(?:error|fatal)(?: error)?: |^panic: |^thread '[^']*' panicked/i;
 /** Every built-in cause has one of these, and few other lines do. */
 const SOUNDS_BAD =
-  /error|fail|fault|kill|died|dead|abort|denied|memory|\bnot?\b|n't|terminate|SIG[A-Z]|xid|exceed|invalid|unsupported|unable|missing/i;
+  /error|fail|fault|kill|died|dead|abort|denied|memory|\bnot?\b|n't|terminate|SIG[A-Z]|xid|exceed|invalid|unsupported|unable|missing|dumped|refused/i;
 const SOUNDS_LIKE_WARNING = /Warning\b|^\W{0,2}warn/i;
 /** Settings and requests are printed whole, and may hold any words. */
 const ECHO = /^(?:\w{1,40}=)?(?:\w{1,40}\(|[{["'])|\bprompt\b/;

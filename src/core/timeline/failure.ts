@@ -36,9 +36,11 @@ export function failureOf({ outcome, stages }: DeployRun, unanswered: Unanswered
 
 /** Why one stage failed: the first of the lines that explain the most. */
 export function explain(stage: SeenStage, unanswered: Unanswered[]): Failure {
+  const own = stage.errors.filter((error) => !isGotPast(error, stage)).map((error) => raisedIn(stage, error));
+  const ofPods = (stage.podErrors ?? []).map((error) => suspectOf(error.root, error, 'named'));
+  // A job's own errors are the stage's. In any other stage, the pipeline's errors follow from its predictor's.
   const suspects = [
-    ...stage.errors.filter((error) => !isGotPast(error, stage)).map((error) => raisedIn(stage, error)),
-    ...(stage.podErrors ?? []).map((error) => suspectOf(error.root, error, 'named')),
+    ...(stage.steps.some(({ name }) => name === 'job') ? [...own, ...ofPods] : [...ofPods, ...own]),
     ...symptomsOf(stage, unanswered),
     ...stage.quotes.filter(({ text }) => LAST_WORDS.test(text)).map((quote) => lastWord(stage, quote)),
   ];
