@@ -1,12 +1,17 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t stagewatch .
 
-# The full image has the compiler that better-sqlite3 may need.
-FROM node:24-bookworm AS build
-WORKDIR /app
-COPY . .
-RUN npm ci && npm prune --omit=dev --ignore-scripts
+# Both need the same Node.js and C library. The first has the compiler that better-sqlite3 may need.
+ARG BUILD_IMAGE=docker.io/library/node:24-bookworm
+ARG BASE_IMAGE=docker.io/library/node:24-bookworm-slim
 
-FROM node:24-bookworm-slim
+FROM $BUILD_IMAGE AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM $BASE_IMAGE
 ENV NODE_ENV=production STAGEWATCH_HOST=0.0.0.0 STAGEWATCH_DATA_DIR=/data
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules
@@ -15,7 +20,7 @@ COPY --from=build /app/bin bin
 COPY --from=build /app/dist dist
 COPY --from=build /app/examples examples
 COPY --from=build /app/dashboards dashboards
-RUN ln -s /app/bin/stagewatch.js /usr/local/bin/stagewatch && install -d -o node -g node /data
+RUN ln -s /app/bin/stagewatch.js /usr/local/bin/stagewatch && install -d -o 1000 -g 1000 /data
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 VOLUME /data

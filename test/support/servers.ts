@@ -16,6 +16,9 @@ export function namespace() {
 
 export const UNTIL_TOLD = 'until [ -e /go ]; do sleep 0.1; done; rm /go';
 
+/** Waits until told, and then ends the stage with the time that it really took. */
+export const ENDS_WHEN_TOLD = `read began _ </proc/uptime; ${UNTIL_TOLD}; awk -v began=$began '{ printf "Pipeline stage MKMLizer completed in %.2fs\\n", $1 - began }' /proc/uptime`;
+
 /** Each event's text, or its kind if the grammar knows it. */
 export async function messagesOf(service) {
   return (await service.all('events')).map(({ kind, message }) => (kind === 'unknown' ? message : kind));

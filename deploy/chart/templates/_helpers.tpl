@@ -66,7 +66,8 @@ spec:
         {{- end }}
         {{- with .Values.env }}{{ toYaml . | nindent 8 }}{{ end }}
       ports: [{ name: http, containerPort: 7420 }]
-      startupProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 2, failureThreshold: 60 }
+      {{- /* A large store is upgraded before the service listens, and a kill would start that again. */}}
+      startupProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 2, failureThreshold: 1800 }
       livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 10, failureThreshold: 6 }
       readinessProbe: { httpGet: { path: /readyz, port: http }, timeoutSeconds: 8 }
       resources: {{ toJson (ternary .Values.resources .Values.replicas.resources $isWriter) }}
