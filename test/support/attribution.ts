@@ -49,6 +49,11 @@ function stageScore({ name, startLine, endLine }, found, reword) {
     right,
     doubted,
     wrongWithoutDoubt: !right && !doubted,
+    ...(!/Profiler|Scorer|Deleter/.test(name) && {
+      deployStages: true,
+      deployRight: right,
+      deployUnmarked: !right && !doubted,
+    }),
     ...(!right && { [`wrong ${doubted ? 'marked' : 'unmarked'} ${name}`]: true }),
   };
 }

@@ -57,9 +57,14 @@ export function sweep(ledger: Ledger, time: number | null): void {
   // By the stream's own lines alone, so that what is remembered does not depend on when they were read.
   const ageMs = (run: RunState): number => (ledger.state.lastTime ?? NaN) - (run.last.time ?? NaN);
   const newest = ledger.hasTrueTimes ? null : new Set(runs.slice(-LINGERING_RUNS));
+  const oldestAtWork = new Map<string, number>();
+  for (const { kind, began, stages } of runs)
+    if (stages.some(isRunning) && !oldestAtWork.has(kind)) oldestAtWork.set(kind, began.line);
   ledger.forget((run) => {
     const stage = run.stages.at(-1) ?? run.works.at(-1);
     if (stage !== undefined && isRunning(stage)) return false;
+    // A side run whose start line was lost shows up with its end line, as late as any other of its kind.
+    if (stage === undefined && run.began.line >= (oldestAtWork.get(run.kind) ?? Infinity)) return false;
     if (newest !== null) return !newest.has(run);
     return ageMs(run) > (run.stages.every(hasEnded) ? LINGER_MS : CORRECTABLE_MS);
   });

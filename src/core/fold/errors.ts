@@ -33,7 +33,10 @@ export function isCleanUp({ text }: Quote): boolean {
 /** An error that went by before it was known whose it is. */
 export function recordStray(stage: StageState, { event, at, said, contested }: Stray): void {
   stage.doubtful ||= contested === true;
-  if (said.kind === 'exception') return recordError(stage, event, said);
+  if (said.kind === 'exception') {
+    recordError(stage, event, said);
+    return;
+  }
   recordCleanUp(stage, said.error, at);
   keepQuote(stage, event, `${CLEAN_UP}${said.error ?? '%s'}`);
 }

@@ -46,16 +46,16 @@ export class Context {
     const isRecent = time - reachMs >= (this.ledger.state.timing.learnedUntil ?? 0);
     const isClose = (other: number): boolean => Math.abs(other - time) <= reachMs;
     return (isRecent ? this.runs.recent : this.runs.all).filter((run) => {
-      const sinceMs = Math.abs(timeOf(run.began) - time);
-      const mayBeDue = run.parent !== null && sinceMs <= LONGEST_DELAY_MS;
+      const mayBeDue = run.parent !== null && Math.abs(timeOf(run.began) - time) <= LONGEST_DELAY_MS;
       if ((timeOf(run.last) < time - reachMs && !mayBeDue) || !isWanted(run)) return false;
-      if (mayBeDue && sinceMs <= reachMs + this.costs.reachOf(run)) return true;
+      const dueMs = mayBeDue ? reachMs + this.costs.reachOf(run) : reachMs;
+      if (Object.values(run.openers).some((at) => Math.abs(timeOf(at) - time) <= dueMs)) return true;
       return (
         run.stages.some((stage) => isClose(timeOf(stage.last)) || isClose(startOf(stage, stage))) ||
         run.works.some(
           ({ began, finished }) => isClose(timeOf(began)) || isClose(timeOf(finished?.at ?? began)),
         ) ||
-        [run.closer?.at, ...Object.values(run.openers)].some((at) => at !== undefined && isClose(timeOf(at)))
+        (run.closer !== null && isClose(timeOf(run.closer.at)))
       );
     });
   }

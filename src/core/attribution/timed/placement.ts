@@ -18,6 +18,8 @@ export interface Placing {
   stage: StageState;
   /** What it adds to the run's cost. */
   change: number;
+  /** The runs of the other stages that an end line could close. They may have been silent for long. */
+  others?: RunState[];
 }
 
 /** Of the stages that an end line could close, how many on each side are tried for their start times alone. */
@@ -61,13 +63,16 @@ export function bestPlacing(half: StageState, context: Context): Placing {
       ]);
 }
 
-export function place({ run, chain, stage }: Placing, time: number, context: Context): Spot {
+export function place({ run, chain, stage, others = [] }: Placing, time: number, context: Context): Spot {
   const { ledger, runs } = context;
   if (runs.withId(run.id) === undefined && run.parent === null) {
     stage.midRun = isKnownToFollow(stage.name) && !ledger.state.preamble.some(({ type }) => type === 'run');
     if (run.kind === 'teardown' || run.kind === 'other') run.key = runs.soleKey;
   }
   rewrite(context, [[run, chain]]);
+  run.neighbours = [...new Set([...run.neighbours, ...others.map(({ id }) => id)])].filter(
+    (id) => id !== run.id,
+  );
   context.unsettled.push({ run, time });
   return { run, stage };
 }
@@ -75,7 +80,8 @@ export function place({ run, chain, stage }: Placing, time: number, context: Con
 /** An end line closes a stage that started its duration earlier, or one whose work has just finished. */
 function closingsBy(end: StageState, near: RunState[], context: Context): Placing[] {
   const { runs, gaps } = context;
-  const expected = startOf(end, end) - gaps.excessOf(end.name).density.centreMs;
+  const { least, centreMs, most } = gaps.excessOf(end.name).density;
+  const expected = startOf(end, end) - centreMs;
   const offBy = ({ began }: StageState): number => Math.abs(timeOf(began) - expected);
   const open = runs.withoutEnd(end.name);
   const middle = bisect(open, ({ began }) => timeOf(began) < expected);
@@ -85,11 +91,17 @@ function closingsBy(end: StageState, near: RunState[], context: Context): Placin
   const mayClose = (stage: StageState): boolean =>
     !hasEnded(stage) &&
     (stage.name === end.name || (stage.implied && stage.role !== null && mayHaveRole(end.role, stage.role)));
-  const plausible = nearest.filter((stage, at) => at === 0 || offBy(stage) <= gaps.reachMs);
+  const plausible = nearest.filter(
+    (stage, at) => at === 0 || offBy(stage) <= Math.max(gaps.reachMs, most - least),
+  );
+  const others = plausible.map((stage) => runs.runOf(stage));
   return [...new Set([...plausible, ...near.flatMap(({ stages }) => stages.filter(mayClose))])].map(
     (stage) => {
       const run = runs.runOf(stage);
-      return priced(run, chainOf(run).with(2 * run.stages.indexOf(stage) + 1, end), stage, context);
+      return {
+        ...priced(run, chainOf(run).with(2 * run.stages.indexOf(stage) + 1, end), stage, context),
+        others,
+      };
     },
   );
 }
