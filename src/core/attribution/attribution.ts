@@ -43,8 +43,8 @@ export class Attribution {
     if (this.isTimed(said)) {
       if (!this.wasTimed) timed.context.dropIndex();
       this.wasTimed = true;
-      timed.beforeLine();
       if (ledger.now.time !== null) this.passTime(ledger.now.time);
+      timed.beforeLine();
       return timed;
     }
     if (ledger.state.lastTime !== null) {
@@ -74,6 +74,8 @@ export class Attribution {
   passTime(time: number): void {
     const { ledger, timed } = this;
     const { state } = ledger;
+    if (!this.wasTimed) timed.context.dropIndex();
+    if (state.timing.learnedUntil !== null) timed.passTime(time);
     for (let stray = state.strays[0]; stray !== undefined; stray = state.strays[0]) {
       if (time - timeOf(stray.at) <= CLEAN_UP_MS) return;
       state.strays.shift();

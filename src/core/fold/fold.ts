@@ -18,6 +18,8 @@ import * as work from './work.js';
 
 /** A saved page that has stopped growing for this long is all there. */
 const PAGE_OVER_MS = 30_000;
+/** At the end of a copy, no line is about to come that was printed at the same moment as the last. */
+const SETTLED_MS = 5000;
 const SWEEP_EVERY_MS = 60_000;
 const SWEEP_EVERY_LINES = 1000;
 
@@ -104,7 +106,7 @@ export class Fold {
         ledger.close(run, POD_ENDED);
       }
     } else if (!wasPage) {
-      this.tick(ending.now - (state.lastTime ?? 0));
+      this.tick(Math.max(SETTLED_MS, ending.now - (state.lastTime ?? 0)));
     }
     this.publish();
   }

@@ -144,7 +144,7 @@ export class Ledger {
       bars: [],
       stress: [],
       peers: [],
-      proven: false,
+      proven: null,
       errors: [],
       quotes: [],
       commands: [],

@@ -77,8 +77,8 @@ export interface StageState {
   stress: StressLine[];
   /** The ids of the stages whose stress lines may have been mixed up with its own. */
   peers: string[];
-  /** Its stress lines add up to its printed summary, so they are its own. */
-  proven: boolean;
+  /** Its stress lines add up to its printed summary, so they are its own. Null until that has been tried. */
+  proven: boolean | null;
   errors: (StageError & { event: string })[];
   quotes: Quote[];
   commands: Command[];

@@ -42,6 +42,6 @@ function upgradeStage({ contested, stress, ...stage }: FirstStage): StageState {
     failedAt: stage.failure === null ? null : stage.last.time,
     stress: stress.map(({ doubtful, ...line }) => ({ ...line, owners: doubtful ? [stage.id] : [] })),
     peers: [],
-    proven: false,
+    proven: stage.duration_s === null ? null : false,
   };
 }

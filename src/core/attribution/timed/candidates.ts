@@ -14,7 +14,7 @@ export function nameCandidates(context: Context): void {
     for (const line of failures) {
       const owners = [check.id, ...line.owners]
         .flatMap((id) => runs.spotOf(id) ?? [])
-        .filter(({ stage }) => stage === check || !stage.proven);
+        .filter(({ stage }) => stage === check || stage.proven !== true);
       const keys = [...new Set(owners.flatMap(keysOf).flatMap((key) => key ?? []))].sort();
       const isDecided = keys.length <= 1 && (keys[0] ?? null) === runs.runOf(check).key && !check.doubtful;
       const candidates = isDecided || keys.length === 0 ? undefined : keys;

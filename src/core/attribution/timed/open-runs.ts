@@ -60,6 +60,8 @@ export class OpenRuns {
   recent: RunState[] = [];
   /** The stages that have had stress lines lately, or may yet. */
   checks: StageState[] = [];
+  /** Those that have ended, and have not yet been set against their summary. */
+  unreviewed: StageState[] = [];
   /** Those with a failure whose candidates may have changed. */
   readonly failing = new Set<StageState>();
   private readonly byId = new Map<string, { run: RunState; key: string | null; isRecent: boolean }>();
@@ -85,6 +87,7 @@ export class OpenRuns {
       if (known?.run !== run || known.openAs !== openAs) this.spots.set(stage.id, { run, stage, openAs });
       if (!this.isLateCheck(stage)) continue;
       insert(this.checks, stage);
+      if (hasEnded(stage) && stage.proven === null) insert(this.unreviewed, stage);
       if (stage.stress.some(tellsOfFailure)) this.failing.add(stage);
     }
   }
@@ -109,6 +112,7 @@ export class OpenRuns {
       refile(this.unended, stage, this.spots.get(stage.id)?.openAs ?? null, null);
       this.spots.delete(stage.id);
       this.failing.delete(stage);
+      if (this.unreviewed.includes(stage)) this.unreviewed = this.unreviewed.filter((each) => each !== stage);
       if (this.checks.includes(stage)) this.checks = this.checks.filter((each) => each !== stage);
     }
   }

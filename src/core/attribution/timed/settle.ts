@@ -17,7 +17,7 @@ import { timeOf } from './open-runs.js';
 // Writes a chosen reading into the runs, with all that follows from it.
 
 /** A stage is in doubt when the odds of its being another submission's are above this. */
-const DOUBTFUL_ODDS = 0.02;
+const DOUBTFUL_ODDS = 0.01;
 
 /** An end line on its way from one stage to another. */
 interface Ending extends Pick<StageState, 'name' | 'duration_s' | 'end' | 'last' | 'endEvent'> {
@@ -62,7 +62,7 @@ export function rewrite(context: Context, readings: [RunState, Chain][]): void {
   }
   for (const { to, from, name, duration_s, end, last, endEvent } of endings) {
     const { stage } = to;
-    Object.assign(stage, { duration_s, end, endEvent, closed: null });
+    Object.assign(stage, { duration_s, end, endEvent, closed: null, proven: null });
     stage.last = duration_s === null ? (stage.stress.at(-1)?.at ?? stage.began) : last;
     if (stage.startEvent === null && duration_s !== null) {
       Object.assign(stage, { name, implied: false, start: startOf(stage, stage) });

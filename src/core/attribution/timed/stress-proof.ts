@@ -34,7 +34,7 @@ export function provenLines(check: StageState, lines: StressLine[], context: Con
     const responses = fits(firstRead, mean)
       ? firstRead
       : search(start, inside.filter(isResponse), counts, mean, context);
-    if (responses !== null) return withSummary(responses, mean, inside);
+    if (responses !== null) return withSummary(responses, mean, inside, skewMs);
   }
   return null;
 }
@@ -88,12 +88,19 @@ function search(
 }
 
 /** Adds one line for each figure that the responses agree with. Of equal lines it takes the first. */
-function withSummary(responses: StressLine[], mean: StressLine, lines: StressLine[]): StressLine[] {
+function withSummary(
+  responses: StressLine[],
+  mean: StressLine,
+  lines: StressLine[],
+  skewMs: number,
+): StressLine[] {
   const requests = requestsIn(responses);
-  const from = responses.at(-1)?.at.line ?? 0;
+  const last = responses.at(-1)?.at ?? mean.at;
   const summary = new Map([['mean', mean]]);
-  for (const line of lines) {
-    const mayBeItsOwn = isSummary(line) && !summary.has(line.figure) && line.at.line > from;
+  // Lines that come before the last response are taken last: only a clock that jitters puts them there.
+  const early = lines.filter(({ at }) => at.line < last.line && timeOf(at) >= timeOf(last) - skewMs);
+  for (const line of [...lines.filter(({ at }) => at.line > last.line), ...early]) {
+    const mayBeItsOwn = isSummary(line) && !summary.has(line.figure);
     if (mayBeItsOwn && figureAgrees(line.figure, line.value, requests)) summary.set(line.figure, line);
   }
   return [...responses, ...[...summary.values()].sort(inLogOrder)];

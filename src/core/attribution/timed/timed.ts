@@ -2,7 +2,7 @@ import { stopRun } from '../../fold/endings.js';
 import type { Ledger } from '../../fold/ledger.js';
 import { claimPreamble } from '../../fold/preamble.js';
 import { hintsIn, type Role, RUN_END } from '../../fold/stage-names.js';
-import { hasEnded, isRunning, type Spot, type StageState, type StressLine } from '../../fold/state.js';
+import { hasEnded, isRunning, type Spot, type StressLine } from '../../fold/state.js';
 import { tellsOfFailure } from '../../fold/stress-checks.js';
 import { type LogEvent, refOf } from '../../model/events.js';
 import type { Said } from '../../model/statements.js';
@@ -20,7 +20,8 @@ import { applyStatus, herald, stageOfWork } from './named-lines.js';
 import { timeOf } from './open-runs.js';
 import { bestPlacing, place } from './placement.js';
 import { revise } from './revise.js';
-import { addStressLine, reviewCheck } from './stress.js';
+import { addStressLine } from './stress.js';
+import { reviewCheck } from './stress-review.js';
 
 /** A line that names nothing comes early in its stage, so a guess is among the newest stages. */
 const NEWEST_GUESSED = 8;
@@ -28,7 +29,6 @@ const NEWEST_GUESSED = 8;
 /** For a log that threads share, and whose lines have true times. Its answers are provisional: see `revise`. */
 export class Timed implements Strategy {
   readonly context: Context;
-  private endedCheck: StageState | null = null;
   private hasNewFailure = false;
 
   constructor(private readonly ledger: Ledger) {
@@ -43,19 +43,28 @@ export class Timed implements Strategy {
 
   /** Looks for a better reading of the runs that the line has changed. */
   afterLine(): void {
-    const { context, endedCheck } = this;
+    const { context } = this;
     const latest = this.ledger.latestSpot;
     if (latest !== null && context.runs.withId(latest.run.id) !== undefined) context.runs.notice(latest.run);
     if (context.unsettled.length === 0 && !this.hasNewFailure) return;
     const mayChangeCandidates =
       this.hasNewFailure || context.unsettled.some(({ run }) => run.kind === 'deploy');
     revise(context);
-    const ended =
-      endedCheck && context.runs.checks.findLast(({ last }) => last.line === this.ledger.now.line);
-    if (endedCheck !== null && hasEnded(ended ?? endedCheck)) reviewCheck(ended ?? endedCheck, context);
     if (mayChangeCandidates) nameCandidates(context);
-    this.endedCheck = null;
     this.hasNewFailure = false;
+  }
+
+  /** A check is reviewed a moment after its end, as a clock that jitters can put its last lines later. */
+  passTime(time: number): void {
+    const { context } = this;
+    const { runs, gaps } = context;
+    if (runs.unreviewed.length === 0) return;
+    const due = runs.unreviewed.filter(
+      (check) => !hasEnded(check) || time > timeOf(check.last) + gaps.skewMs,
+    );
+    runs.unreviewed = runs.unreviewed.filter((check) => !due.includes(check));
+    for (const check of due) if (hasEnded(check) && check.proven === null) reviewCheck(check, context);
+    if (due.length > 0) nameCandidates(context);
   }
 
   herald(event: LogEvent, key: string): void {
@@ -82,7 +91,6 @@ export class Timed implements Strategy {
     const spot = place(bestPlacing(half, context), context.now, context);
     const { stage } = spot;
     if (stage.startEvent !== null) ledger.notePace(stage.began, duration_s);
-    if (stage.role === 'stress' || stage.stress.length > 0) this.endedCheck = stage;
     if (context.runs.isShared) return spot;
     disownTeardowns(ledger, spot);
     context.dropIndex();
