@@ -1,8 +1,10 @@
 import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { createNotifiers } from '../alerting/notifiers/configured.js';
+import { DoubtTally } from '../core/attribution/doubt.js';
 import type { Check } from '../core/model/check.js';
 import { messageOf } from '../core/model/errors.js';
+import type { Observation } from '../core/model/observations.js';
 import { SERVICE_LABEL } from '../core/model/predictors.js';
 import { counted, listed, spokenBytes } from '../core/model/wording.js';
 import { systemClock } from '../runtime/clock.js';
@@ -13,7 +15,7 @@ import type { LoadedSettings } from './settings/load.js';
 /** With less than the first, nothing can be stored for long. */
 const [LEAST_FREE_BYTES, LOW_FREE_BYTES] = [50e6, 1e9];
 
-const SAMPLED_SUBMISSIONS = 20;
+const SAMPLED_SUBMISSIONS = 100;
 
 /** Looks at everything that the service depends on, and changes none of it. */
 export async function examine(settings: LoadedSettings): Promise<Check[]> {
@@ -55,17 +57,31 @@ async function store(settings: LoadedSettings): Promise<Check[]> {
       (): Check => ({ name: 'store', state: 'ok', text }),
       (error: unknown): Check => ({ name: 'store', state: 'failed', text: messageOf(error) }),
     );
-    return [answers, ...setUp, ...(answers.state === 'ok' ? await predictors(opened, settings) : [])];
+    const seen = answers.state === 'ok' ? await newestObservations(opened) : [];
+    return [answers, ...setUp, ...predictors(seen, settings), ...attribution(seen)];
   } finally {
     await opened.close();
   }
 }
 
-/** Warns if the newest waits for a service have no lines of their predictors. */
-async function predictors(opened: Store, { follow_predictors }: LoadedSettings): Promise<Check[]> {
+async function newestObservations(opened: Store): Promise<Observation[]> {
   const newest = await opened.submissions({}, { limit: SAMPLED_SUBMISSIONS });
   const records = await Promise.all(newest.map(({ key }) => opened.submissionRecord(key)));
-  const seen = records.flatMap((record) => record?.observations ?? []);
+  return records.flatMap((record) => record?.observations ?? []);
+}
+
+function attribution(seen: Observation[]): Check[] {
+  const tally = new DoubtTally();
+  tally.add(seen);
+  return tally.doubts.map(({ stream, text }) => ({
+    name: 'doubt',
+    state: 'warning',
+    text: `In ${stream}, ${text}`,
+  }));
+}
+
+/** Warns if the newest waits for a service have no lines of their predictors. */
+function predictors(seen: Observation[], { follow_predictors }: LoadedSettings): Check[] {
   const stages = seen.flatMap((each) => (each.type === 'run' ? each.stages : []));
   const waits = stages.filter(({ steps }) => steps.some(({ name }) => name === 'ready')).length;
   if (waits === 0 || seen.some((each) => each.type === 'start' && each.work === 'service')) return [];

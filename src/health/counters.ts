@@ -1,6 +1,7 @@
+import { DoubtTally } from '../core/attribution/doubt.js';
 import type { LogEvent } from '../core/model/events.js';
 import { LIMITS } from '../core/model/limits.js';
-import type { Quote } from '../core/model/observations.js';
+import type { Observation, Quote } from '../core/model/observations.js';
 import type { Measurement } from '../core/model/timeline.js';
 import { SECOND } from '../core/model/units.js';
 import { firstLine } from '../core/model/wording.js';
@@ -30,12 +31,17 @@ export class IngestCounters {
   private lag_s: number | null = null;
   private readonly streams = new Map<string, Status['streams'][number]>();
   private readonly bySecond = new Map<number, LineCounts>();
+  private readonly doubt = new DoubtTally();
   private examples: Quote[] = [];
 
-  get figures(): Pick<Status, 'streams' | 'lines' | 'unknown_lines' | 'gaps' | 'failed_requests' | 'lag_s'> {
+  get figures(): Pick<
+    Status,
+    'streams' | 'doubt' | 'lines' | 'unknown_lines' | 'gaps' | 'failed_requests' | 'lag_s'
+  > {
     const { total, gaps, lag_s } = this;
     return {
       streams: [...this.streams.values()].reverse(),
+      doubt: this.doubt.doubts,
       lines: total.lines,
       unknown_lines: total.unknown,
       gaps,
@@ -87,6 +93,10 @@ export class IngestCounters {
     this.streams.set(source, { name, lines, read_at: new Date(now).toISOString(), lag_s });
     dropOldest(this.streams, MOST_STREAMS);
     dropOldest(this.bySecond, KEPT_SECONDS);
+  }
+
+  countDoubt(source: string, observations: Observation[]): void {
+    this.doubt.add(observations, () => this.streams.get(source)?.name ?? source);
   }
 
   countProbe(result: Measurement): void {

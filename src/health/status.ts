@@ -41,6 +41,9 @@ export const statusSchema = z.object({
       }),
     )
     .describe('The 200 that gave lines last'),
+  doubt: z
+    .array(z.object({ stream: z.string(), stages: z.number(), doubtful: z.number(), text: z.string() }))
+    .describe('The streams in which over 5% of the latest stages are marked as doubtful, each with its cure'),
   lines: z.number(),
   unknown_lines: z.number(),
   gaps: z.number(),

@@ -255,6 +255,7 @@ export class JournalIntake implements Intake {
       { lines: all, unknown: all - known },
       this.context.clock.now(),
     );
+    this.context.counters.countDoubt(name, stored.observations);
   }
 
   /** A batch that is never committed is read again after a restart, since its cursor was not either. */

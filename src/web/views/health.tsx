@@ -76,7 +76,7 @@ function figuresOf({ journal, lines, unknown_lines, gaps, lag_s }: Status): Figu
 }
 
 /** With `isLost`, the service no longer answers, and what it said last proves nothing. */
-function Parts({ store, journal, sources, isLost }: Status & { isLost: boolean }): VNode {
+function Parts({ store, journal, sources, doubt, isLost }: Status & { isLost: boolean }): VNode {
   const parts: [name: string, words: string, trouble: string | null][] = [
     ['Store', store.location, store.trouble],
   ];
@@ -106,6 +106,7 @@ function Parts({ store, journal, sources, isLost }: Status & { isLost: boolean }
       `${matched === null ? '' : `${matched} matched, `}${counted(streams, 'stream')} open`,
       trouble ?? (matched === 0 ? 'It matches nothing, so no lines are read from it.' : null),
     ]);
+  for (const { stream, text } of doubt) parts.push([visible(stream), '', text]);
   return (
     <Card title="Service">
       <ul class="items">
