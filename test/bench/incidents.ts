@@ -2,9 +2,11 @@ import { markdownTable } from '../../scripts/markdown.js';
 import { percentile } from '../../src/core/stats/percentiles.js';
 import { failing, incidentsIn, onNode, plant, quietFleet, slowed } from '../support/fleet.js';
 
-const FLEETS = Number(process.env.FLEETS ?? 100);
+const FLEETS = 100;
+/** Finding the run at which trouble first shows takes several searches, so only these fleets are asked. */
+const TRACED = 15;
 /** The tests use the seeds below this. */
-const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1000);
+const FIRST_SEED = 1000;
 
 const GPU_3 = { where: onNode('gpu-3'), shared: 'gpu-3' };
 const download = (factor) => ({ change: slowed(factor, ['download']), kind: 'slower', step: 'download' });
@@ -50,6 +52,7 @@ function trial(seed, trouble) {
     first?.shared?.value === trouble.shared &&
     first?.step === (trouble.step ?? first?.step);
   if (first === undefined) return { isFound: false };
+  if (seed >= FIRST_SEED + TRACED) return { isFound: true, isRight };
   const until = (runs) => fleet.slice(0, fleet.findIndex(({ key }) => key === keys[runs - 1]) + 1);
   let [low, high] = [1, keys.length];
   while (low < high) {
@@ -58,6 +61,14 @@ function trial(seed, trouble) {
     else low = middle + 1;
   }
   return { isFound: true, isRight, runs: low };
+}
+
+function searchTime(count) {
+  const fleet = quietFleet(FIRST_SEED, { count, days: count / 250 });
+  const before = process.cpuUsage();
+  const { length } = incidentsIn(fleet);
+  const { user, system } = process.cpuUsage(before);
+  return [count.toLocaleString('en'), `${((user + system) / 1e6).toFixed(2)} s`, String(length)];
 }
 
 export function incidentsSection() {
@@ -79,10 +90,14 @@ export function incidentsSection() {
 
 Each row is ${FLEETS} random fleets of 1,400 deployments in fifteen days, with five sizes of model, six nodes and a day on which large models are popular. Unless a row says otherwise, durations have 18% of
 log-normal noise and 1% of threefold outliers, and 3% of jobs fail. Runs are independent of each other, which real ones are not; no real fleet's history has been tried.
-"Described rightly" means that it is the only incident, with the right kind, step and node. The time at 65,000 submissions is under [Queries](#queries).
+"Described rightly" means that it is the only incident, with the right kind, step and node. The last column is the median of the first ${TRACED} fleets.
 
-${markdownTable([['Planted trouble', 'Found', 'Described rightly', 'Bad runs until it is found, median'], ...planted])}
+${markdownTable([['Planted trouble', 'Found', 'Described rightly', 'Bad runs until it is found'], ...planted])}
 
 ${markdownTable([['No trouble', 'Fleets with a false incident'], ...quiet])}
+
+The search alone, in quiet fleets of 250 deployments a day with two stages and five steps. Through a store it takes longer, since every submission's summary is read first.
+
+${markdownTable([['Deployments', 'CPU time', 'False incidents'], ...[6500, 65_000].map(searchTime)])}
 `;
 }
