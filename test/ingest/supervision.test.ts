@@ -4,6 +4,7 @@ import { expect, test } from '@jest/globals';
 import { conditionsOf, ruleSettingsSchema } from '../../src/alerting/rules/index.js';
 import { IngestCounters } from '../../src/health/counters.js';
 import { Follower } from '../../src/ingest/follower.js';
+import { Linker } from '../../src/ingest/linker.js';
 import { FileSource } from '../../src/ingest/sources/files/file-source.js';
 import { Supervisor } from '../../src/ingest/sources/supervisor.js';
 import { systemClock } from '../../src/runtime/clock.js';
@@ -25,6 +26,7 @@ function following(source, clock, onCommit = () => {}) {
   const follower = new Follower({
     ...{ engine, journal, clock, log: memoryLog(), counters: new IngestCounters(), monitor: {} },
     followed: { sources: [source] },
+    linker: new Linker(store),
     storage: { local: store, alertJournal, outbox: null },
     settings: { journal_limit_mb: 1 },
   });
