@@ -21,7 +21,7 @@ export async function findIncidents(store: Store, filter: Filter, stop?: AbortSi
     found.push(...troubleIn(part, parts.length));
     await yieldTurn();
   }
-  const isFiltered = Object.values(about).some((value) => value !== undefined);
+  const isFiltered = Object.values<unknown>(about).some((value) => value !== undefined);
   const keys = isFiltered ? new Set(await store.submissionKeys(await withVersions(store, about))) : null;
   return incidentsOf(found).filter(
     (incident) =>

@@ -6,11 +6,12 @@ const AT_ONCE = 1000;
 
 /** Every summary that passes the filter, newest first. Only one page is in memory, and other work runs between pages. */
 export async function* summariesOf(store: Store, filter: Filter): AsyncGenerator<SubmissionSummary> {
-  for (let after: SortKey | undefined; ; await yieldTurn()) {
+  for (let after: SortKey | undefined; ;) {
     const page = await store.summaries(filter, { limit: AT_ONCE, after });
     yield* page;
     const last = page[AT_ONCE - 1];
     if (last === undefined) return;
     after = [sortTime(last.time), last.key];
+    await yieldTurn();
   }
 }

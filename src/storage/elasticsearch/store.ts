@@ -240,7 +240,7 @@ export class ElasticsearchStore implements Store {
       filter_path: `hits.hits._source.stagewatch.${field}`,
     };
     type Found = Partial<estypes.SearchResponse<{ stagewatch: Record<string, Item> }>>;
-    const { hits }: Found = await this.search(request);
+    const { hits } = (await this.search(request)) as Found;
     return hits?.hits.flatMap(({ _source }) => _source?.stagewatch[field] ?? []) ?? [];
   }
 
