@@ -362,7 +362,12 @@ test.each(['throughput', 'latency'])('the chart %s has its batch sizes on a nume
     expect(warnings).toEqual([]);
     const rows = shapes.map(({ datum }) => [datum.size, datum.batch, datum.figure]);
     expectRows(panel, rows, expectedPanels({ timelines, alerts }).profiles[panel]);
-    for (const { x, datum } of shapes)
-      expect(x / datum.batch).toBeCloseTo(shapes[0].x / shapes[0].datum.batch);
+    const points = shapes
+      .map(({ x, datum }) => ({ x, batch: datum.batch }))
+      .sort((a, b) => a.batch - b.batch);
+    const [first, last] = [points[0], points.at(-1)];
+    const slope = (last.x - first.x) / (last.batch - first.batch);
+    expect(slope).toBeGreaterThan(0);
+    for (const { x, batch } of points) expect(x).toBeCloseTo(first.x + slope * (batch - first.batch));
   }
 });
