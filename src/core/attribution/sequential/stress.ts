@@ -38,6 +38,7 @@ export function disownFailures(ledger: Ledger, ended: Spot): void {
     seen - (check.find(({ figure }) => figure === name)?.value ?? Infinity);
   const { count, failed } = requestsIn(check);
   const surplus = Math.min(beyondPrinted('requests', count), beyondPrinted('failed', failed));
+  if (surplus === 0) for (const line of check) delete line.candidates;
   if (surplus <= 0) return;
   const others = openChecks(ledger).filter(({ stage }) => stage.role === 'stress' || stage.stress.length > 0);
   for (const line of check.filter((each) => isResponse(each) && tellsOfFailure(each)).slice(-surplus)) {
@@ -67,5 +68,8 @@ function choose(spots: Spot[], line: StressLine): Spot | null {
   if (choice === null) return null;
   line.owners =
     choice.rivals.length === 0 ? [] : [choice.best, ...choice.rivals].map(({ stage }) => stage.id);
+  const keys = [...new Set([choice.best, ...choice.rivals].flatMap(({ run }) => run.key ?? []))].sort();
+  if (tellsOfFailure(line) && keys.length > 1) line.candidates = keys;
+  else delete line.candidates;
   return choice.best;
 }

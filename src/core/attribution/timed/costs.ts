@@ -32,6 +32,8 @@ export const COSTS = {
   newRun: 1,
   lostLine: 6,
   outOfOrder: 8,
+  /** A duration is measured, so it is off by more than a pause far less often than a gap is. */
+  otherStart: 4,
   /** A side run that follows no deployment in the log, and a deployment that no side run follows. */
   unprompted: 9,
   unanswered: 4,
@@ -51,6 +53,8 @@ export interface Account {
   total: number;
   /** Before the first stage, between each two, and after the last. */
   joins: number[];
+  /** Of each stage's end line, given its start line. */
+  pairings: number[];
   /** For each piece of work, the index of the stage around it, or -1. */
   hosts: number[];
   /** Only kept if asked for. */
@@ -77,15 +81,16 @@ export class Costs {
       if (start === undefined) break;
       const own = this.ledger.order.kindOf(start.name);
       kind ??= own;
-      total +=
-        this.pairing(start, chain[at + 1] as StageState) + ((own ?? kind) === kind ? 0 : COSTS.impossible);
+      const pairing = this.pairing(start, chain[at + 1] as StageState);
+      this.account?.pairings.push(start.startEvent === null ? 0 : pairing);
+      total += pairing + ((own ?? kind) === kind ? 0 : COSTS.impossible);
     }
     for (const work of run.works) total += this.hosting(run, chain, work);
     return total;
   }
 
   accountOf(run: RunState, gaps: Account['gaps'] = null): Account {
-    const account: Account = (this.account = { total: 0, joins: [], hosts: [], gaps });
+    const account: Account = (this.account = { total: 0, joins: [], pairings: [], hosts: [], gaps });
     account.total = this.of(run, chainOf(run));
     this.account = null;
     return account;
@@ -211,9 +216,15 @@ export class Costs {
     const link = this.gaps.excessOf(start.name);
     const excessMs = timeOf(end.last) - end.duration_s * SECOND - timeOf(start.began);
     const { centreMs, scaleMs } = link.density;
-    if (Math.abs(excessMs - centreMs) > WILD_EXCESS_MS + 10 * scaleMs) return COSTS.impossible;
+    const offByMs = Math.abs(excessMs - centreMs) - 10 * scaleMs;
+    if (offByMs > WILD_EXCESS_MS || timeOf(end.last) < timeOf(start.began) - this.gaps.skewMs)
+      return COSTS.impossible;
     this.note(link, excessMs, timeOf(end.last));
-    return link.density.cost(excessMs) + this.reversal(start.began, timeOf(end.last), end.last);
+    return (
+      link.density.cost(excessMs) +
+      (offByMs > this.gaps.reachMs ? COSTS.otherStart : 0) +
+      this.reversal(start.began, timeOf(end.last), end.last)
+    );
   }
 
   private hosting(run: RunState, chain: Chain, work: WorkState): number {

@@ -4,7 +4,7 @@ import { LIMITS } from '../../model/limits.js';
 import { cheapest } from '../choice.js';
 import { mayHaveRole } from '../strategy.js';
 import type { Context } from './context.js';
-import { type Chain, chainOf, POOR_FIT, startOf } from './costs.js';
+import { type Chain, chainOf, COSTS, POOR_FIT, startOf } from './costs.js';
 import { bisect, timeOf } from './open-runs.js';
 import { rewrite, sideRunOf } from './settle.js';
 
@@ -25,8 +25,11 @@ export interface Placing {
 /** Of the stages that an end line could close, how many on each side are tried for their start times alone. */
 const NEAREST_STARTS = 3;
 
+/** An end line that fits its start this well is not tried as one whose start was lost. */
+const GOOD_FIT = -1;
+
 /** Looks among the runs that are near in time, and only if none fits, among all. */
-export function bestPlacing(half: StageState, context: Context): Placing {
+export function bestPlacing(half: StageState, context: Context, looksFar = true): Placing {
   const { ledger, runs } = context;
   const kind = ledger.order.kindOf(half.name);
   const isOfKind = (run: RunState): boolean =>
@@ -37,7 +40,10 @@ export function bestPlacing(half: StageState, context: Context): Placing {
 
   const near = context.near(hasEnded(half) ? context.now : timeOf(half.began), isOfKind);
   const closings = hasEnded(half) ? closingsBy(half, near, context) : [];
-  if (closings.length > 0 && bestOf(closings).change < 0) return bestOf(closings);
+  // In a log of one submission, an end line closes the only stage that it can.
+  const goodFit = runs.isShared || closings.length > 1 ? GOOD_FIT : COSTS.impossible / 2;
+  if (closings.length > 0 && bestOf(closings).change < goodFit) return bestOf(closings);
+  const atStart = hasEnded(half) ? context.near(timeOf(half.began), isOfKind) : near;
 
   const inRuns = (candidates: RunState[]): Placing[] =>
     candidates.flatMap((run) => placingsIn(run, half, context));
@@ -46,21 +52,24 @@ export function bestPlacing(half: StageState, context: Context): Placing {
   const own = ledger.newRun(half.id, kind ?? 'other', { ...half.began, line: ledger.now.line });
   const likely = bestOf([
     ...closings,
-    ...inRuns([...near.filter(mayGoOn), own, ...newSideRuns(half, context)]),
+    ...inRuns([...atStart.filter(mayGoOn), own, ...newSideRuns(half, context)]),
   ]);
   const isStartOfRun =
     likely.run === own && kind !== null && !isKnownToFollow(half.name) && likely.change < POOR_FIT;
-  return isStartOfRun || (likely.run !== own && likely.change < POOR_FIT)
-    ? likely
-    : bestOf([
-        likely,
-        ...inRuns([
-          ...near,
-          ...runs.all.filter(
-            (run) => isOfKind(run) && (mayGoOn(run) || run.works.some(({ within }) => within === null)),
-          ),
-        ]),
-      ]);
+  const best =
+    isStartOfRun || !looksFar || (likely.run !== own && likely.change < POOR_FIT)
+      ? likely
+      : bestOf([
+          likely,
+          ...inRuns([
+            ...near,
+            ...runs.all.filter(
+              (run) => isOfKind(run) && (mayGoOn(run) || run.works.some(({ within }) => within === null)),
+            ),
+          ]),
+        ]);
+  // Another end line may have taken this one's start.
+  return hasEnded(half) ? { ...best, others: [...(best.others ?? []), ...atStart] } : best;
 }
 
 export function place({ run, chain, stage, others = [] }: Placing, time: number, context: Context): Spot {

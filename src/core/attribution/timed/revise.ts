@@ -34,12 +34,13 @@ export function revise(context: Context): void {
 
 function offersTo(
   run: RunState,
-  { total, joins, hosts }: Account,
+  { total, joins, pairings, hosts }: Account,
   time: number,
   context: Context,
 ): [RunState, Trade[]][] {
   const { ledger, runs, gaps } = context;
-  const fitsBadly = hosts.includes(-1) || joins.some((cost) => cost > POOR_FIT);
+  const fitsBadly =
+    hosts.includes(-1) || [joins, pairings].some((costs) => costs.some((cost) => cost > POOR_FIT));
   const mayTrade = (other: RunState): boolean =>
     other !== run &&
     (other.kind === run.kind || other.kind === 'other' || run.kind === 'other') &&

@@ -77,7 +77,7 @@ export function rewrite(context: Context, readings: [RunState, Chain][]): void {
 export function settle(
   run: RunState,
   context: Context,
-  { joins, hosts }: Account = context.costs.accountOf(run),
+  account: Account = context.costs.accountOf(run),
 ): void {
   const { ledger, runs } = context;
   const { stages, closer } = run;
@@ -91,7 +91,7 @@ export function settle(
   runs.update(run);
 
   for (const [index, work] of run.works.entries()) {
-    const host = stages[hosts[index] ?? -1];
+    const host = stages[account.hosts[index] ?? -1];
     const name =
       host?.name ?? (isLasting(work) && work.role !== null ? impliedStageName(work.role, work.resource) : '');
     if (work.within === (host?.id ?? null) && work.name === name) continue;
@@ -100,7 +100,7 @@ export function settle(
     if (isRenamed) ledger.reannounce({ run, stage: work });
     if (stages.length > 0 || isLasting(work)) ledger.touch(run);
   }
-  markDoubt(run, joins, hosts, context);
+  markDoubt(run, account, context);
   if (run.kind === 'deploy')
     for (const kind of ['profile', 'score'] as const) sideRunOf(run, kind, kind, context);
 }
@@ -123,14 +123,16 @@ function settleFault(run: RunState, { ledger }: Context): void {
 }
 
 /** A stage is sure if it has no close rival, and likely joins lead from it to a line that names its submission. */
-function markDoubt(run: RunState, joins: number[], hosts: number[], context: Context): void {
+function markDoubt(run: RunState, { joins, pairings, hosts }: Account, context: Context): void {
   const { stages, closer } = run;
   const isLikely = (at: number): boolean => (joins[at] ?? 0) < POOR_FIT;
+  const isWhole = (at: number): boolean => (pairings[at] ?? 0) < POOR_FIT;
   const isTied = stages.map(({ pinned }, at) => pinned || hosts.includes(at));
   let tied = Object.keys(run.openers).length > 0;
-  for (let at = 0; at < stages.length; at++) tied = isTied[at] ||= tied && isLikely(at);
+  for (let at = 0; at < stages.length; at++) tied = isTied[at] ||= tied && isLikely(at) && isWhole(at);
   tied = closer !== null && closer.status !== 'failed';
-  for (let at = stages.length - 1; at >= 0; at--) tied = isTied[at] ||= tied && isLikely(at + 1);
+  for (let at = stages.length - 1; at >= 0; at--)
+    tied = isTied[at] ||= tied && isLikely(at + 1) && isWhole(at + 1);
 
   const isShared = run.key !== null && context.runs.isShared;
   for (const [at, stage] of stages.entries()) {

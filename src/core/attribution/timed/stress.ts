@@ -30,7 +30,7 @@ export function addStressLine(event: LogEvent, line: StressLine, context: Contex
 
   // The check's start line may be missing.
   const isAlone = open.length === 1 && (open[0] as StageState).closed === null && !runs.isShared;
-  if (choice === null || (choice.cost > POOR_FIT && !isAlone)) {
+  if (choice === null || (choice.cost > 0 && !isAlone && (isResponse(line) || choice.cost > POOR_FIT))) {
     const tookMs = line.figure === 'no_response' ? [ledger.settings.requestTimeoutMs, 0] : [latencyMs(line)];
     const placings = tookMs.map((ms) => {
       const began = { time: context.now - ms, line: ledger.now.line };
@@ -38,7 +38,7 @@ export function addStressLine(event: LogEvent, line: StressLine, context: Contex
         ...ledger.newStage(event.id, impliedStageName('stress', null), began),
         implied: true,
       };
-      return bestPlacing(implied, context);
+      return bestPlacing(implied, context, (choice?.cost ?? Infinity) > POOR_FIT);
     });
     const placing = cheapest(placings, ({ change }) => change)?.best;
     if (placing !== undefined && placing.change < (choice?.cost ?? Infinity)) {
