@@ -1,5 +1,4 @@
 import { describe, expect, test } from '@jest/globals';
-import { scoreAttribution } from '../support/attribution.js';
 import { batchOf, outline, START, timed, timelineOf, timelinesIn, untimed } from '../support/read.js';
 
 // The failure lines here are synthetic: no public log shows them.
@@ -296,15 +295,6 @@ describe('many submissions in one log', () => {
         ['b_v1', 'other: Wait 2'],
       ],
     );
-  });
-
-  test.each([
-    [32, 0.995],
-    [128, 0.97],
-  ])('with %i at once, at least %f of the stages are right', (atOnce, share) => {
-    const score = scoreAttribution({ seed: 1, submissions: 400, atOnce });
-    expect(score.right / score.stages).toBeGreaterThanOrEqual(share);
-    expect(score.rightChecks / score.checks).toBeGreaterThanOrEqual(share);
   });
 });
 

@@ -58,7 +58,7 @@ export class StageOrder {
     const count = this.learned[pair] ?? 0;
     const rarity = Math.min(
       RARE_ORDER_COST,
-      0.7 * Math.log((Math.max(count, this.learned[pairWith(ANY_STAGE)] ?? 0) + 3) / (count + 3)),
+      0.7 * Math.log((Math.max(count, this.learned[rivalsOf(before, after)] ?? 0) + 3) / (count + 3)),
     );
     // One observation of a new pair may have been a slip.
     return this.declared.has(pair) ? rarity : Math.max(rarity, UNSEEN_ORDER_COST / (1 + count) ** 2);
@@ -77,13 +77,19 @@ export class StageOrder {
 
   learn(before: string, after: string): void {
     this.costs.delete(after);
-    // Every kind of run ends, so how often each does says nothing.
-    for (const pair of (after === RUN_END ? [before] : [before, ANY_STAGE]).map(pairsEndingIn(after))) {
+    this.costs.delete(RUN_END);
+    const totals = new Set([rivalsOf(before, after), rivalsOf(before, RUN_END)]);
+    for (const pair of [pairsEndingIn(after)(before), ...totals]) {
       const count = this.learned[pair];
       if (count !== undefined || this.declared.has(pair) || Object.keys(this.learned).length < MOST_LEARNED)
         this.learned[pair] = (count ?? 0) + 1;
     }
   }
+}
+
+/** The count that a pair's own is set against. Every kind of run ends, so an end is set against whatever else follows `before`. */
+function rivalsOf(before: string, after: string): string {
+  return after === RUN_END ? pairsEndingIn(ANY_STAGE)(before) : pairsEndingIn(after)(ANY_STAGE);
 }
 
 function pairsIn(sequence: string[]): string[] {

@@ -193,7 +193,7 @@ export interface FoldState {
   strays: Stray[];
   /** The pipeline prints `run pipeline` before its runs. */
   heraldsRuns: boolean;
-  /** How often one stage was seen to follow another, by `before>after`, and to follow anything, by `>after`. */
+  /** How often one stage was seen to follow another, by `before>after`, to follow anything, by `>after`, and to be followed, by `before>`. */
   order: Record<string, number>;
   timing: TimingState;
   /** The stage that took the latest event, and so takes the rest of its lines. */
