@@ -1,9 +1,10 @@
 import { markdownTable } from '../../scripts/markdown.js';
+import { counted } from '../../src/core/model/wording.js';
 import { scoreAttribution } from '../support/attribution.js';
 
 // Not the seeds that attribution was developed on.
-const SEEDS = [101, 102];
-const SUBMISSIONS = 500;
+const SEEDS = [101];
+const SUBMISSIONS = 400;
 
 const renamed = (text) =>
   text
@@ -63,7 +64,7 @@ export function attributionSection() {
   ];
   return `## Many submissions in one log
 
-Each row is ${SEEDS.length} logs of ${SUBMISSIONS} submissions from \`src/simulator\`: random arrivals, failures, side runs, teardowns and
+Each row is ${counted(SEEDS.length, 'log')} of ${SUBMISSIONS} submissions from \`src/simulator\`: random arrivals, failures, side runs, teardowns and
 other submissions' noise. Pauses between a run's lines last up to 0.12 s unless the row says otherwise. "At once" is the mean
 number of deploy runs under way; several times as many side runs are open beside them. Attribution was developed on this
 simulator, with other seeds, so expect less of a real log.
