@@ -155,7 +155,7 @@ describe('bad input', () => {
   });
 
   test.each([
-    [['timeline'], {}, /missing required argument/],
+    [['timeline'], {}, /Give a submission's id/],
     [['stages', '--jsno'], {}, /unknown option.*--json/],
     [['events', '--limit', 'many'], {}, /--limit: expected a whole number/],
     [['events', '--kind', 'stage'], {}, /--kind: .*stage_start/],

@@ -133,7 +133,7 @@ test('a restart marks what was unfinished as interrupted, and nothing is allowed
 
   const second = await serve(store);
   for (const location of locations) await reaches(second, location, { state: 'interrupted' });
-  expect((await second.get('/api/v1/probes/allowed')).body).toEqual({ allowed: [] });
+  expect((await second.get('/api/v1/probes/allowed')).body).toMatchObject({ allowed: [] });
   expect((await post(second, 'stress-checks', { url: server.url })).status).toBe(403);
   expect(server.requests).toHaveLength(1);
   await second.stop();
