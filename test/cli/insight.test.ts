@@ -108,10 +108,7 @@ describe('when the log changes', () => {
       "says: 'Got {n:number} of them'\nexamples:\n  - Got 1 of them\n  - Got one",
       /:6: forms\[0\].examples\[1\]: /,
     ],
-    [
-      "says: 'Done with {stage}'\nkind: stage_end\nexamples: [Done with A]",
-      /:3: .*needs the slot \{duration_s:seconds\}/,
-    ],
+    ["says: 'Done with {what}'\nkind: stage_end\nexamples: [Done with A]", /:3: .*needs the slot \{stage/],
     [
       "says: 'Running {what:text}'\nexamples: [Running late]",
       /:3: .*would take lines of the built-in form stage_start/,

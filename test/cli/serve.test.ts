@@ -54,7 +54,7 @@ describe('serving the examples', () => {
     [
       '/api/v1/submissions?since=2026-02-27T08:00:05+02:00&status=failed',
       200,
-      { items: [{ key: 'globex-heron-61-v4' }], next: null },
+      { items: [{ key: 'northwind-lynx-8b-v4' }, { key: 'globex-heron-61-v4' }], next: null },
     ],
     ['/nowhere', 404, {}],
   ])('%s answers %i', async (path, status, body) => {

@@ -109,7 +109,7 @@ export function describeStore(createStore) {
     await store.ingest(
       stamped(converted('old-v1', 5, 'failed'), daysAgo(40)),
       stamped(converting('long-v1'), daysAgo(12)) +
-        stamped('Pipeline stage MKMLizer completed in 7.00s\n', daysAgo(11.9)),
+        stamped('Pipeline stage MKMLizer completed in 8640.00s\n', daysAgo(11.9)),
       converted('undated-v1', 6),
     );
     const timelines = async () => (await store.everything()).timelines.map(outline).flat().sort();
@@ -124,7 +124,7 @@ export function describeStore(createStore) {
     expect(await timelines()).toEqual(before);
 
     await store.raw.expire({ timelines: daysAgo(30) });
-    expect(await timelines()).toEqual(['deploy: MKMLizer 6', 'deploy: MKMLizer 7']);
+    expect(await timelines()).toEqual(['deploy: MKMLizer 6', 'deploy: MKMLizer 8640']);
     expect(await store.stages()).toMatchObject([{ count: 2, failed: 0 }]);
     expect(await store.alerts()).toEqual([]);
 

@@ -78,7 +78,9 @@ test('a file that cannot be committed holds up no other, and loses no line', asy
     if (isBroken && lines.includes('poison')) throw new TypeError('A bug.');
   });
   await eventually(async () => expect(await messages()).toEqual(['other']));
-  expect(follower.status).toMatchObject({ sources: [{ state: 'restarting' }], breakdown: null });
+  await eventually(() =>
+    expect(follower.status).toMatchObject({ sources: [{ state: 'restarting' }], breakdown: null }),
+  );
 
   isBroken = false;
   await eventually(async () => expect(await messages()).toEqual(['first', 'other', 'poison']));

@@ -70,9 +70,13 @@ export class StageOrder {
     return this.declared.has(pair) || pair in this.learned;
   }
 
-  /** Whether this order has been seen, or the later stage is new to us. */
+  /** Whether this order has been seen, or one of the stages is new to us. */
   allows(before: string, after: string): boolean {
-    return this.cost(before, after) < UNSEEN_ORDER_COST || !this.knows(after);
+    return (
+      this.cost(before, after) < UNSEEN_ORDER_COST ||
+      !this.knows(after) ||
+      (before !== RUN_START && !this.knows(before))
+    );
   }
 
   learn(before: string, after: string): void {
