@@ -48,7 +48,7 @@ function listed(alert: Alert, silences: Silence[], now: number): Alert {
     // Format 1 stored none of these.
     cause: alert.cause ?? null,
     owner: alert.owner ?? null,
-    candidates: alert.candidates ?? [],
+    candidates: (alert as Partial<Alert>).candidates ?? [],
     silenced: alert.state === 'firing' && isSilenced(alert, silences, now),
   };
 }

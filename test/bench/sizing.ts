@@ -50,7 +50,8 @@ async function inJournal(corpus, folder) {
   ];
   const service = spawn(process.execPath, ['bin/stagewatch.js', 'serve', corpus, ...flags]);
   const exit = once(service, 'exit');
-  let [said, status, before] = ['', null, null];
+  let [said, status] = ['', null];
+  let before;
   service.stderr.on('data', (text) => (said += text));
   do {
     await sleep(10_000);

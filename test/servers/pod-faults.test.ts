@@ -478,7 +478,13 @@ test.concurrent("the source's state tells of its pods, its streams and its troub
   const { pods, api } = await scene();
   const { KUBECONFIG } = process.env;
   process.env.KUBECONFIG = api.kubeconfig;
-  const options = { namespace: pods.name, maxStreams: 9, pendingLimitMs: 1e6, ...DEFAULT_POD_NAMING };
+  const options = {
+    namespace: pods.name,
+    followsPredictors: false,
+    maxStreams: 9,
+    pendingLimitMs: 1e6,
+    ...DEFAULT_POD_NAMING,
+  };
   const source = new PodSource(options, { warn() {}, error() {} }, systemClock);
   process.env.KUBECONFIG = KUBECONFIG;
   const becomes = (state) => eventually(() => expect(source.state).toMatchObject(state));

@@ -21,6 +21,7 @@ export function exchange<Result>(
       { method: 'POST', ...request },
       {
         onRequestStart: () => undefined,
+        // eslint-disable-next-line @typescript-eslint/no-deprecated -- No other hook tells of the first byte.
         onResponseStarted: onFirstByte,
         onResponseStart: (_, status, headers) => {
           if (status >= 200) body = onHead(status, String(headers['content-type']));
