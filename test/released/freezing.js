@@ -67,5 +67,9 @@ export async function thawIndices(file, url, prefix, folder) {
       { index: { _index, _id, version, version_type: 'external' } },
       body,
     ]);
-  await request(`${url}/_bulk?refresh=true`, 'POST', bulk.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  await request(
+    `${url}/_bulk?refresh=true`,
+    'POST',
+    bulk.map((line) => `${JSON.stringify(line)}\n`).join(''),
+  );
 }

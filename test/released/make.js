@@ -12,7 +12,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import Sqlite from 'better-sqlite3';
 import { freezeDatabase, freezeIndices } from './freezing.js';
-import { environmentAt, FOLLOWED, halvesOf, holdingsOf, REOPENED_AT, STOPPED_AT, writeLog } from './scenario.js';
+import {
+  environmentAt,
+  FOLLOWED,
+  halvesOf,
+  holdingsOf,
+  REOPENED_AT,
+  STOPPED_AT,
+  writeLog,
+} from './scenario.js';
 
 const [checkout, frozen] = process.argv.slice(2);
 const bin = join(checkout, 'bin/stagewatch.js');
@@ -67,11 +75,25 @@ async function freeze(name, searchUrl) {
   const mock = `http://127.0.0.1:${server.address().port}`;
 
   let env = { ...process.env, ...environmentAt(STOPPED_AT) };
-  const store = (url) => ['--data-dir', folder, ...(searchUrl ? ['--elasticsearch', url, '--index-prefix', PREFIX] : [])];
-  const run = (...args) => promisify(execFile)(process.execPath, [bin, ...args, ...store(searchUrl)], { env });
+  const store = (url) => [
+    '--data-dir',
+    folder,
+    ...(searchUrl ? ['--elasticsearch', url, '--index-prefix', PREFIX] : []),
+  ];
+  const run = (...args) =>
+    promisify(execFile)(process.execPath, [bin, ...args, ...store(searchUrl)], { env });
   const serve = async (storeUrl) => {
     const paths = FOLLOWED.map((log) => join(folder, log));
-    const args = [bin, 'serve', '--port', '0', '--alert-webhook', `${mock}/hook`, ...store(storeUrl), ...paths];
+    const args = [
+      bin,
+      'serve',
+      '--port',
+      '0',
+      '--alert-webhook',
+      `${mock}/hook`,
+      ...store(storeUrl),
+      ...paths,
+    ];
     const child = spawn(process.execPath, args, { env });
     process.on('exit', () => child.kill('SIGKILL'));
     let log = '';

@@ -49,8 +49,10 @@ const STATEMENTS = {
   correctEvent: 'UPDATE events SET submission = ?, stage = ? WHERE id = ?',
   keys: 'SELECT key FROM dossiers',
   // Where a row's other columns are as they were, updating its JSON alone leaves the pages of its indexes unwritten.
-  updateSubmission: 'UPDATE submissions SET submission = ? WHERE (key, time_ms, developer, model, status) IS (?, ?, ?, ?, ?)',
-  updateSummary: 'UPDATE summaries SET summary = ? WHERE (key, result, cause, owner, is_up) IS (?, ?, ?, ?, ?)',
+  updateSubmission:
+    'UPDATE submissions SET submission = ? WHERE (key, time_ms, developer, model, status) IS (?, ?, ?, ?, ?)',
+  updateSummary:
+    'UPDATE summaries SET summary = ? WHERE (key, result, cause, owner, is_up) IS (?, ?, ?, ?, ?)',
   putSubmission: 'INSERT OR REPLACE INTO submissions VALUES (?, ?, ?, ?, ?, ?)',
   dropSubmission: 'DELETE FROM submissions WHERE key = ?',
   putSummary: 'INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?)',
@@ -169,7 +171,8 @@ export class SqliteWriter {
 
   private putRow(table: 'Submission' | 'Summary', columns: unknown[], body: object): void {
     const json = JSON.stringify(body);
-    if (this.run[`update${table}`].run(json, ...columns).changes === 0) this.run[`put${table}`].run(...columns, json);
+    if (this.run[`update${table}`].run(json, ...columns).changes === 0)
+      this.run[`put${table}`].run(...columns, json);
   }
 
   /** Writes only the rows that differ, since each is on a page of its own in the index by name. */

@@ -22,7 +22,7 @@ export class Credentials {
   private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: 32 });
 
   constructor(private readonly clock: Clock) {
- this.loadedAt = clock.now();
+    this.loadedAt = clock.now();
     // With no credentials at all, the client would try a port on this machine.
     if (kubeconfigPaths().length === 0 && !process.env.KUBERNETES_SERVICE_HOST)
       throw new StagewatchError('bad_input', `There are no Kubernetes credentials. ${FIX}`);
