@@ -57,7 +57,8 @@ async function store(settings: LoadedSettings): Promise<Check[]> {
       (): Check => ({ name: 'store', state: 'ok', text }),
       (error: unknown): Check => ({ name: 'store', state: 'failed', text: messageOf(error) }),
     );
-    const seen = answers.state === 'ok' ? await newestObservations(opened) : [];
+    const isWhole = [answers, ...setUp].every(({ state }) => state !== 'failed');
+    const seen = isWhole ? await newestObservations(opened) : [];
     return [answers, ...setUp, ...predictors(seen, settings), ...attribution(seen)];
   } finally {
     await opened.close();

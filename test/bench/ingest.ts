@@ -2,7 +2,6 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { markdownTable } from '../../scripts/markdown.js';
-import { checkpointSeldom } from '../../src/storage/sqlite/database.js';
 import { CORPUS_BYTES, firstBytes, simulatedPod, somePages, USUAL_PAGES } from './corpora.js';
 import {
   besideServers,
@@ -24,7 +23,7 @@ function bareInserts(store, copy) {
   const [from, to] = [new Sqlite(store), new Sqlite(copy)];
   to.pragma('journal_mode = WAL');
   to.pragma('synchronous = FULL');
-  checkpointSeldom(to);
+  to.pragma('wal_autocheckpoint = 10000');
   const schema = from.prepare("SELECT sql FROM sqlite_schema WHERE tbl_name = 'events' AND sql IS NOT NULL");
   to.exec(schema.pluck().all().join(';'));
   const select = from.prepare(`SELECT * FROM events ORDER BY rowid LIMIT ${ROWS_PER_COMMIT} OFFSET ?`).raw();

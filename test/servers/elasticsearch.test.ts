@@ -60,6 +60,7 @@ describe('what Kibana sees', () => {
     expect(await everything()).toEqual(before);
     expect(Object.keys(await search('GET', `/${prefix}-events-*`)).sort()).toEqual([
       `${prefix}-events-2026.02`,
+      `${prefix}-events-2026.03`,
       `${prefix}-events-undated`,
     ]);
   });
