@@ -21,6 +21,7 @@ export interface ReprocessSummary {
   skipped: string[];
 }
 
+const MOST_RECORDS_AT_ONCE = 256;
 const AT_ONCE = 2000;
 
 /** Rebuilds all facts from the stored events. Their ids and their text stay as they are. */
@@ -75,13 +76,9 @@ async function reread(
   now: number,
 ): Promise<{ amended: LogEvent[]; observations: Observation[]; changed: number } | null> {
   const [{ stream }] = events;
-  // A run that has no submission is kept under the id of its first event.
-  const formerKeys = new Set(
-    events.flatMap(
-      ({ id, submission, kind }) =>
-        submission ?? (kind === 'unknown' || kind === 'noise' ? [] : provisionalKey(id)),
-    ),
-  );
+  const formerKeys = new Set(events.flatMap(({ submission }) => submission ?? []));
+  for (const each of new Set(events.map((event) => event.stream)))
+    for (const key of await provisionalKeysOf(each, store)) formerKeys.add(key);
   const batcher = new Batcher();
   const reader = new Rereader(events[0], { ...engine, batcher });
   for (const event of events) reader.push(event);
@@ -117,6 +114,18 @@ async function reread(
       ({ kind, data }, at) => kind !== events[at]?.kind || !isDeepStrictEqual(data, events[at].data),
     ).length,
   };
+}
+
+/** The keys of a stream's runs that have no submission. Most streams have none, so the pages start small. */
+async function provisionalKeysOf(stream: string, store: Store): Promise<string[]> {
+  const prefix = provisionalKey(`${stream}:`);
+  const keys: string[] = [];
+  for (let size = 1; ; size = Math.min(2 * size, MOST_RECORDS_AT_ONCE)) {
+    const records = await store.submissionRecordsAfter(keys.at(-1) ?? prefix, size);
+    const own = records.map(({ key }) => key).filter((key) => key.startsWith(prefix));
+    keys.push(...own);
+    if (own.length < size) return keys;
+  }
 }
 
 /** Whether a timeline rests on lines before the first that is still stored, and so cannot be rebuilt. */
