@@ -41,9 +41,11 @@ function offersTo(
   const { ledger, runs, gaps } = context;
   const fitsBadly =
     hosts.includes(-1) || [joins, pairings].some((costs) => costs.some((cost) => cost > POOR_FIT));
+  const mayBeOfAnyKind = ({ kind, stages }: RunState): boolean =>
+    kind === 'other' || (kind !== 'deploy' && stages.some(({ name }) => ledger.order.kindOf(name) === null));
   const mayTrade = (other: RunState): boolean =>
     other !== run &&
-    (other.kind === run.kind || other.kind === 'other' || run.kind === 'other') &&
+    (other.kind === run.kind || mayBeOfAnyKind(other) || mayBeOfAnyKind(run)) &&
     (other.stages.length > 0 ? other.stages[0]?.name !== '' : other.key !== null && run.stages.length > 0);
   const neighbours = run.neighbours.flatMap((id) => runs.withId(id) ?? []);
   const partners = new Set([...neighbours, ...context.near(time, mayTrade)]);

@@ -50,6 +50,11 @@ function search(
   const pause = gaps.guessFor('pause');
   const { requestTimeoutMs } = ledger.settings;
   const longest = Math.min(MOST_REQUESTS, Math.max(0, ...counts));
+  // Where failures have so far been time-outs, a chain that needs an early one proves nothing.
+  const mayFailEarly = ({ figure }: StressLine): boolean => {
+    const link = gaps.link('request', figure, 'wait');
+    return !link.isLearned || link.density.least < requestTimeoutMs - gaps.reachMs;
+  };
   const following = new Map<StressLine | undefined, StressLine[]>();
   const after = (before: StressLine | undefined): StressLine[] => {
     const pauseMs = ({ at, value }: StressLine): number =>
@@ -60,7 +65,7 @@ function search(
       line.at.line > (before?.at.line ?? 0) &&
       timeOf(line.at) <= timeOf(mean.at) + gaps.skewMs &&
       pauseMs(line) <= gaps.reachMs &&
-      pauseMs(line) >= -gaps.skewMs - (line.value === null ? requestTimeoutMs : 0);
+      pauseMs(line) >= -gaps.skewMs - (line.value === null && mayFailEarly(line) ? requestTimeoutMs : 0);
     const next =
       following.get(before) ??
       responses.filter(mayFollow).sort((a, b) => pause.cost(pauseMs(a)) - pause.cost(pauseMs(b)));
