@@ -6,7 +6,7 @@ const FLEETS = 100;
 /** Finding the run at which trouble first shows takes several searches, so only these fleets are asked. */
 const TRACED = 15;
 /** The tests use the seeds below this. */
-const FIRST_SEED = 1000;
+const FIRST_SEED = 2000;
 
 const GPU_3 = { where: onNode('gpu-3'), shared: 'gpu-3' };
 const download = (factor) => ({ change: slowed(factor, ['download']), kind: 'slower', step: 'download' });

@@ -68,3 +68,12 @@ test('a new version that is slow from its first run is named', () => {
     { step: 'quantize', shared: { dimension: 'mkmlizer_version', value: '0.13.0' }, end: null },
   ]);
 });
+
+test.each([
+  ['a node fails while only large models run on it', 1084, { from: 808, count: 13, change: failing }],
+  ['a slow node has no runs for six hours', 1071, { from: 327, count: 16, change: slowed(4, ['download']) }],
+])('there is one incident where %s', (_, seed, trouble) => {
+  const fleet = quietFleet(seed);
+  const submissions = plant(fleet, { ...trouble, where: onNode('gpu-3') });
+  expect(incidentsIn(fleet)).toMatchObject([{ shared: GPU_3, submissions }]);
+});

@@ -1,4 +1,4 @@
-import { HOUR } from '../model/units.js';
+import { DAY, HOUR } from '../model/units.js';
 import { HISTORY_MS, type Judge } from './baseline.js';
 import type { Sample } from './parts.js';
 
@@ -29,6 +29,8 @@ const HIGHEST_RATE = 0.95;
 /** A group has gone idle, as a drained node does, after this many of its usual gaps and this long. */
 const IDLE_GAPS = 10;
 const IDLE_MS = 6 * HOUR;
+/** If it comes back as bad as it was, a pause of up to this long was only a lull. */
+const LULL_MS = DAY;
 
 /** Follows a group's runs from its bad run at `first`, for as long as a raised rate explains them better than `usualRate`. */
 export function streakFrom(series: Series, group: number[], first: number, usualRate: number): Streak {
@@ -38,16 +40,18 @@ export function streakFrom(series: Series, group: number[], first: number, usual
   const timeAt = (place: number): number => samples[place]?.time ?? 0;
   const places: number[] = [];
   const peak = { score: 0, runs: 0, bad: 0, next: first + 1 };
-  const isIdleUntil = (place: number): boolean => {
+  const isIdleUntil = (next: number | undefined): boolean => {
+    const place = next ?? samples.length - 1;
+    const isStillBad = next !== undefined && judge.isBad(samples[next] as Sample) === true;
     const last = places.at(-1) ?? start;
     const isLong = place - last > (IDLE_GAPS * (last - start)) / (places.length - 1);
-    return isLong && timeAt(place) - timeAt(last) > IDLE_MS;
+    return isLong && timeAt(place) - timeAt(last) > (isStillBad ? LULL_MS : IDLE_MS);
   };
 
   let ending: Streak['ending'] = null;
   for (let [at, score, bad] = [first, 0, 0]; ending === null; at++) {
     const place = group[at];
-    if (places.length >= 5 && isIdleUntil(place ?? samples.length - 1)) ending = 'idle';
+    if (places.length >= 5 && isIdleUntil(place)) ending = 'idle';
     else if (place === undefined) break;
     else if (timeAt(place) - timeAt(start) > HISTORY_MS) ending = 'became_usual';
     else {

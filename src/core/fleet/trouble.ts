@@ -15,7 +15,7 @@ const TESTS_PER_RUN = 2 * (1 + SHARED.length);
 const LEAST_STARTS = 1000;
 /** A streak that scores less cannot pass the test, so the test's time is saved. */
 const LEAST_SCORE = 10;
-/** With fewer runs of its own, a group is compared with the whole fleet's history. */
+/** With fewer runs of its own in the period's sizes, a group is compared with the whole fleet's history. */
 const LEAST_OWN_HISTORY = 100;
 const LEAST_RATE_RATIO = 3;
 /** Stands for the usual share of bad runs where nothing is known yet. */
@@ -108,13 +108,16 @@ function test(series: Search, { shared }: Group, streak: Streak, history: number
   const since = historyStart(samples, first);
   const runs = places.map((place) => samples[place] as Sample);
   const own = history.filter((place) => place >= since).map((place) => samples[place] as Sample);
-  const control = own.length >= LEAST_OWN_HISTORY ? own : samples.slice(since, first);
   const bad = runs.filter((sample) => judge.isBad(sample));
+  const sizeOf = sizesFor(kind, bad);
+  const sizes = new Set(runs.map(sizeOf));
+  const alike = own.filter((sample) => sizes.has(sizeOf(sample)));
+  const control = alike.length >= LEAST_OWN_HISTORY ? own : samples.slice(since, first);
 
   // Bonferroni's correction. Each start's share is split among the lengths n as 1/(n(n+1)), which adds up to 1.
   const tests =
     parts * TESTS_PER_RUN * Math.max(LEAST_STARTS, last - since) * runs.length * (runs.length + 1);
-  const p_value = tests * fisherTest(bySize(runs, control, judge, sizesFor(kind, bad)));
+  const p_value = tests * fisherTest(bySize(runs, control, judge, sizeOf));
   const rate = bad.length / runs.length;
   if (p_value > ALPHA || rate < LEAST_RATE_RATIO * rateOf(countOf(own, judge))) return null;
 
