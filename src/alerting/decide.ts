@@ -114,14 +114,11 @@ export function decide(
   const submission = condition.submission && traitsOf(condition.submission);
   if (isDeepStrictEqual(alert, before) && isDeepStrictEqual(submission, known?.submission)) return null;
   const isRerouted = before?.historic === false && alert.state === 'firing' && alert.owner !== before.owner;
-  const notifications = [
-    ...(before === undefined ||
+  const mustNotify =
+    before === undefined ||
     isRevived ||
-    (condition.candidates !== undefined && hasNewSuspect(before, firing))
-      ? [firing]
-      : []),
-    ...(resolution === null ? [] : [alert]),
-  ];
+    (condition.candidates !== undefined && hasNewSuspect(before, firing));
+  const notifications = [...(mustNotify ? [firing] : []), ...(resolution === null ? [] : [alert])];
   return {
     record: recordOf(alert, submission, known, now),
     notifications: alert.historic ? [] : notifications,
@@ -129,7 +126,7 @@ export function decide(
   };
 }
 
-/** It names a submission that it did not, or blames one outright at last. A list that only narrows tells nobody. */
+/** Whether the alert has gained a candidate, or now blames a different submission. Losing a candidate is not notified. */
 function hasNewSuspect(before: Alert, after: Alert): boolean {
   const known = namedIn(before);
   if (before.state !== 'firing' || known.length === 0) return false;

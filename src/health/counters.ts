@@ -1,4 +1,5 @@
 import { DoubtTally } from '../core/attribution/doubt.js';
+import { dropOldest } from '../core/model/collections.js';
 import type { LogEvent } from '../core/model/events.js';
 import { LIMITS } from '../core/model/limits.js';
 import type { Observation, Quote } from '../core/model/observations.js';
@@ -96,7 +97,7 @@ export class IngestCounters {
   }
 
   countDoubt(source: string, observations: Observation[]): void {
-    this.doubt.add(observations, () => this.streams.get(source)?.name ?? source);
+    this.doubt.add(observations, this.streams.get(source)?.name ?? source);
   }
 
   countProbe(result: Measurement): void {
@@ -121,8 +122,4 @@ function nameOfStream(source: string, { pod }: LogEvent): string {
   const own = /^(?:path|push):(.*)/s.exec(source)?.[1];
   if (own !== undefined || pod === undefined || !/^(?:pod|otlp):/.test(source)) return own ?? source;
   return pod.container === null ? pod.name : `${pod.name}/${pod.container}`;
-}
-
-function dropOldest(map: Map<unknown, unknown>, most: number): void {
-  if (map.size > most) map.delete(map.keys().next().value);
 }

@@ -1,15 +1,17 @@
+import { dropOldest } from '../model/collections.js';
 import type { Observation } from '../model/observations.js';
+import { sum } from '../stats/percentiles.js';
 
-/** A stream that is too crowded, or whose clock is too coarse, to say well whose its lines are. */
+/** A stream that is too crowded, or whose clock is too coarse, to tell which submission printed each line. */
 export interface Doubt {
   stream: string;
   stages: number;
   doubtful: number;
-  /** The share in words, and its cure. */
+  /** The doubtful share in words, and how to remove the doubt. */
   text: string;
 }
 
-const TOO_MUCH = 0.05;
+const REPORTED_ABOVE_SHARE = 0.05;
 const FEWEST_STAGES = 40;
 const LATEST_RUNS = 1000;
 const MOST_STREAMS = 200;
@@ -25,12 +27,12 @@ export class DoubtTally {
   private readonly streams = new Map<string, Map<string, Count>>();
 
   /** A stage that is still running is left out, because its doubt often passes. */
-  add(observations: Observation[], nameOf: (stream: string) => string = (stream) => stream): void {
+  add(observations: Observation[], streamName?: string): void {
     for (const observation of observations) {
       if (observation.type !== 'run') continue;
       const stages = observation.stages.filter(({ outcome, implied }) => outcome !== 'running' && !implied);
       if (stages.length === 0) continue;
-      const name = nameOf(observation.stream);
+      const name = streamName ?? observation.stream;
       const runs = this.streams.get(name) ?? new Map<string, Count>();
       runs.set(observation.id, {
         stages: stages.length,
@@ -39,17 +41,17 @@ export class DoubtTally {
       });
       this.streams.delete(name);
       this.streams.set(name, runs);
-      if (runs.size > LATEST_RUNS) runs.delete(runs.keys().next().value ?? '');
-      if (this.streams.size > MOST_STREAMS) this.streams.delete(this.streams.keys().next().value ?? '');
+      dropOldest(runs, LATEST_RUNS);
+      dropOldest(this.streams, MOST_STREAMS);
     }
   }
 
   get doubts(): Doubt[] {
     return [...this.streams].flatMap(([stream, runs]) => {
       const counts = [...runs.values()];
-      const stages = counts.reduce((total, count) => total + count.stages, 0);
-      const doubtful = counts.reduce((total, count) => total + count.doubtful, 0);
-      if (stages < FEWEST_STAGES || doubtful <= TOO_MUCH * stages) return [];
+      const stages = sum(counts, (count) => count.stages);
+      const doubtful = sum(counts, (count) => count.doubtful);
+      if (stages < FEWEST_STAGES || doubtful <= REPORTED_ABOVE_SHARE * stages) return [];
       const why = counts.some(({ hasFineTimes }) => hasFineTimes) ? 'too crowded' : 'timed too coarsely';
       const text = `${Math.round((100 * doubtful) / stages)}% of the latest ${stages} stages may be another submission's: the log is ${why} to decide. To end all doubt, have the pipeline's logger start each line with [submission_id=ID].`;
       return [{ stream, stages, doubtful, text }];

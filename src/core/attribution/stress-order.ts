@@ -15,12 +15,10 @@ export function stressLineCost({ stress }: StageState, line: StressLine): number
     summaryAt,
   );
   const isCount = line.figure === 'requests' || line.figure === 'failed';
+  // Many checks print the same counts, but hardly ever the same latency.
+  const agreement = isCount ? 0 : COSTS.sameLatency;
   return (
-    (figureAgrees(line.figure, line.value, requestsIn(responses))
-      ? isCount
-        ? 0
-        : COSTS.sameLatency
-      : COSTS.disagrees) +
+    (figureAgrees(line.figure, line.value, requestsIn(responses)) ? agreement : COSTS.disagrees) +
     (summary.some(({ figure }) => figure === line.figure) ? COSTS.repeated : 0) +
     (summary.length > 0 || line.figure === 'requests' ? 0 : COSTS.outOfTurn)
   );

@@ -13,3 +13,8 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** Keeps a map to at most this size, if it is called after each addition. */
+export function dropOldest(map: Map<unknown, unknown>, most: number): void {
+  if (map.size > most) map.delete(map.keys().next().value);
+}

@@ -38,7 +38,7 @@ export const COSTS = {
   unprompted: 9,
   unanswered: 4,
   /** Work that no stage is around. */
-  homeless: 14,
+  workWithoutStage: 14,
   impossible: 40,
 };
 /** A part of a run that costs more than this is in doubt even without a rival. */
@@ -228,7 +228,7 @@ export class Costs {
   }
 
   private hosting(run: RunState, chain: Chain, work: WorkState): number {
-    let least = COSTS.homeless + (work.finished === null ? 0 : COSTS.lostLine);
+    let least = COSTS.workWithoutStage + (work.finished === null ? 0 : COSTS.lostLine);
     let host = -1;
     const { account } = this;
     this.account = null;

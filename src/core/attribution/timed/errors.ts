@@ -6,7 +6,7 @@ import { runNamedIn } from '../named-in-text.js';
 import type { Context } from './context.js';
 import { timeOf } from './open-runs.js';
 
-// An error can come at any time, so its time alone says nothing of whose it is. It waits for a name.
+// An error can come at any time, so its time alone does not show which run printed it. It is kept until a status line names one.
 
 /** How long a clean-up may take, from the error to the status line. */
 export const CLEAN_UP_MS = 60_000;

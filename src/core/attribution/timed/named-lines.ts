@@ -37,24 +37,24 @@ export function stageOfWork(event: LogEvent, work: Work, context: Context): Spot
   const { ledger } = context;
   const kind = runKindOf(work);
   const own = work.key === null ? latestUnnamed(context) : latestRun(work.key, kind, context);
-  const isIt = ({ role, resource }: { role: unknown; resource: string | null }): boolean =>
+  const isSameWork = ({ role, resource }: { role: unknown; resource: string | null }): boolean =>
     role === work.role && (work.resource === null || resource === work.resource);
-  const known = own?.works.findLast(isIt);
+  const known = own?.works.findLast(isSameWork);
   if (own === undefined) return begin(event, work, undefined, null, context);
   if (known === undefined) {
     // A run that was read in sequence until now has its work in its stages.
-    const stage = own.stages.findLast((each) => each.pinned && each.resource !== null && isIt(each));
+    const stage = own.stages.findLast((each) => each.pinned && each.resource !== null && isSameWork(each));
     if (stage !== undefined && work.phase !== 'opens') return { run: own, stage };
-    const isWaiting = stage === undefined && isUnderWay(own, context);
+    const isWaiting = stage === undefined && mayTakeWork(own, context);
     return isWaiting
       ? addWork(own, newWork(event, work, context), context)
       : begin(event, work, own, null, context);
   }
 
-  const isEcho = known.finished === null && context.now - timeOf(known.began) <= context.gaps.reachMs;
+  const hasJustBegun = known.finished === null && context.now - timeOf(known.began) <= context.gaps.reachMs;
   if (
     work.phase === 'opens' &&
-    !isEcho &&
+    !hasJustBegun &&
     (isLasting(known) || known.finished !== null || hasHostEnded(own, known))
   )
     return begin(event, work, own, known, context);
@@ -106,7 +106,7 @@ function latestUnnamed({ runs }: Context): RunState | undefined {
   return runs.all.findLast(({ key, works }) => key === null && works.length > 0);
 }
 
-function isUnderWay(run: RunState, { now }: Context): boolean {
+function mayTakeWork(run: RunState, { now }: Context): boolean {
   const last = run.stages.at(-1);
   const isOver = last !== undefined && hasEnded(last) && now - timeOf(run.last) > OVER_AFTER_MS;
   return run.closer === null && !isOver && run.works.length < LIMITS.stagesPerRun;
@@ -129,14 +129,14 @@ function begin(
   const fresh = newWork(event, work, context);
   const unnamed = unnamedRunFor({ kind, works: [fresh] }, context);
   const startsOver = unnamed !== null && unnamed.cost < POOR_FIT;
-  if (own !== undefined && known !== null && !startsOver && isUnderWay(own, context)) {
+  if (own !== undefined && known !== null && !startsOver && mayTakeWork(own, context)) {
     if (!isLasting(known) || hasHostEnded(own, known)) return addWork(own, fresh, context);
     known.finished = null;
     return { run: own, stage: known };
   }
   if (own !== undefined && work.key !== null) ledger.close(own, 'another run started');
   const run =
-    unnamed !== null && unnamed.cost < COSTS.homeless
+    unnamed !== null && unnamed.cost < COSTS.workWithoutStage
       ? unnamed.best
       : context.add(ledger.newRun(event.id, kind, ledger.now));
   if (work.key !== null) ledger.name(run, work.key);

@@ -8,7 +8,7 @@ import { type Chain, chainOf, COSTS, POOR_FIT, startOf } from './costs.js';
 import { bisect, timeOf } from './open-runs.js';
 import { rewrite, sideRunOf } from './settle.js';
 
-// The first answer for a start or an end line, which comes as a stage that has only that line.
+// Gives a start or an end line its first place in a run. The line is passed as `fresh`, a stage that has only that line.
 
 /** A run with the new line in it. */
 export interface Placing {
@@ -29,33 +29,33 @@ const NEAREST_STARTS = 3;
 const GOOD_FIT = -1;
 
 /** Looks among the runs that are near in time, and only if none fits, among all. */
-export function bestPlacing(half: StageState, context: Context, looksFar = true): Placing {
+export function bestPlacing(fresh: StageState, context: Context, looksFar = true): Placing {
   const { ledger, runs } = context;
-  const kind = ledger.order.kindOf(half.name);
+  const kind = ledger.order.kindOf(fresh.name);
   const isOfKind = (run: RunState): boolean =>
     (kind === null || run.kind === kind || run.kind === 'other') &&
     (run.stages.length > 0 ? run.stages[0]?.name !== '' : run.key !== null || run.works.length > 0);
   const bestOf = (placings: Placing[]): Placing =>
     cheapest(placings, ({ change }) => change)?.best as Placing;
 
-  const near = context.near(hasEnded(half) ? context.now : timeOf(half.began), isOfKind);
-  const closings = hasEnded(half) ? closingsBy(half, near, context) : [];
+  const near = context.near(hasEnded(fresh) ? context.now : timeOf(fresh.began), isOfKind);
+  const closings = hasEnded(fresh) ? closingsBy(fresh, near, context) : [];
   // In a log of one submission, an end line closes the only stage that it can.
   const goodFit = runs.isShared || closings.length > 1 ? GOOD_FIT : COSTS.impossible / 2;
   if (closings.length > 0 && bestOf(closings).change < goodFit) return bestOf(closings);
-  const atStart = hasEnded(half) ? context.near(timeOf(half.began), isOfKind) : near;
+  const atStart = hasEnded(fresh) ? context.near(timeOf(fresh.began), isOfKind) : near;
 
   const inRuns = (candidates: RunState[]): Placing[] =>
-    candidates.flatMap((run) => placingsIn(run, half, context));
+    candidates.flatMap((run) => placingsIn(run, fresh, context));
   const mayGoOn = ({ stages }: RunState): boolean =>
-    ledger.order.allows(stages.at(-1)?.name ?? RUN_START, half.name);
-  const own = ledger.newRun(half.id, kind ?? 'other', { ...half.began, line: ledger.now.line });
+    ledger.order.allows(stages.at(-1)?.name ?? RUN_START, fresh.name);
+  const own = ledger.newRun(fresh.id, kind ?? 'other', { ...fresh.began, line: ledger.now.line });
   const likely = bestOf([
     ...closings,
-    ...inRuns([...atStart.filter(mayGoOn), own, ...newSideRuns(half, context)]),
+    ...inRuns([...atStart.filter(mayGoOn), own, ...newSideRuns(fresh, context)]),
   ]);
   const isStartOfRun =
-    likely.run === own && kind !== null && !isKnownToFollow(half.name) && likely.change < POOR_FIT;
+    likely.run === own && kind !== null && !isKnownToFollow(fresh.name) && likely.change < POOR_FIT;
   const best =
     isStartOfRun || !looksFar || (likely.run !== own && likely.change < POOR_FIT)
       ? likely
@@ -69,7 +69,7 @@ export function bestPlacing(half: StageState, context: Context, looksFar = true)
           ]),
         ]);
   // Another end line may have taken this one's start.
-  return hasEnded(half) ? { ...best, others: [...(best.others ?? []), ...atStart] } : best;
+  return hasEnded(fresh) ? { ...best, others: [...(best.others ?? []), ...atStart] } : best;
 }
 
 export function place({ run, chain, stage, others = [] }: Placing, time: number, context: Context): Spot {
@@ -115,23 +115,23 @@ function closingsBy(end: StageState, near: RunState[], context: Context): Placin
   );
 }
 
-function placingsIn(run: RunState, half: StageState, context: Context): Placing[] {
+function placingsIn(run: RunState, fresh: StageState, context: Context): Placing[] {
   const { stages } = run;
-  const time = startOf(half, half);
+  const time = startOf(fresh, fresh);
   const { skewMs, reachMs } = context.gaps;
   const at = stages.findLastIndex((stage) => stage.pinned || startOf(stage, stage) <= time + skewMs) + 1;
   const isOver = run.closer !== null && timeOf(run.closer.at) < time - skewMs;
   if (isOver || stages.length >= LIMITS.stagesPerRun) return [];
   const chain = chainOf(run);
-  const placings = [priced(run, chain.toSpliced(2 * at, 0, half, half), half, context)];
+  const placings = [priced(run, chain.toSpliced(2 * at, 0, fresh, fresh), fresh, context)];
   const before = stages[at - 1];
   if (before === undefined || before.pinned || Math.abs(startOf(before, before) - time) > reachMs)
     return placings;
   // A clock that jitters can put a start line after the next one, or after its own end line.
   const isItsEnd =
-    before.name === half.name && before.startEvent === null && !before.implied && half.startEvent !== null;
-  const earlier = isItsEnd ? chain.with(2 * at - 2, half) : chain.toSpliced(2 * at - 2, 0, half, half);
-  return [...placings, priced(run, earlier, half, context)];
+    before.name === fresh.name && before.startEvent === null && !before.implied && fresh.startEvent !== null;
+  const earlier = isItsEnd ? chain.with(2 * at - 2, fresh) : chain.toSpliced(2 * at - 2, 0, fresh, fresh);
+  return [...placings, priced(run, earlier, fresh, context)];
 }
 
 /** A stage with a name that is new to us may be a side run of a recent deployment. */

@@ -4,7 +4,7 @@ import { type Account, chainOf, POOR_FIT, startOf } from './costs.js';
 import { rewrite, settle } from './settle.js';
 import { type Trade, tradesBetween } from './trades.js';
 
-// Local search for the cheapest reading of all runs. The trades that it turns down are the measure of its doubt.
+// Swaps stages between runs while that lowers the cost. A swap that would cost only a little more makes its stages doubtful.
 
 const MOST_TRADES_PER_LINE = 12;
 const LEAST_GAIN = 0.01;
