@@ -72,3 +72,20 @@ test('a listener that fails hears of the submission again', async () => {
   await writer.clock.step(3 * SECOND);
   expect([calls, told(writer)]).toEqual([2, ['failed_requests firing']]);
 });
+
+test.each(['one at a time', 'all at once'])(
+  'each failure of a submission that is deployed again fires, and an earlier teardown resolves none: %s',
+  async (pace) => {
+    const writer = alertingWriter();
+    const status = (name) => `again_v1 status is now ${name} due to DeploymentManager action\n`;
+    const steps = [
+      ...['failed', 'deployed', 'failed', 'torndown'].map(status),
+      converted('again-v1', 3, 'failed'),
+    ].map((text, at) => stamped(text, START - (10 - at) * MINUTE));
+    for (const text of pace === 'all at once' ? [steps.join('')] : steps) await writer.push(text);
+    expect(told(writer).filter((each) => each === 'stage_failed firing')).toHaveLength(3);
+    expect(await writer.store.records('alert', { state: 'firing' }, { limit: 9 })).toMatchObject([
+      { body: { stage: 'MKMLizer' } },
+    ]);
+  },
+);

@@ -163,24 +163,6 @@ test('a failed job, a retry storm, a GPU fault, a slow check and a licence each 
   await it.hear('gpu_fault', 2);
 });
 
-test('each failure of a submission that is deployed again fires, and an earlier teardown resolves none', async () => {
-  const it = await watch();
-  const status = (name) => `again_v1 status is now ${name} due to DeploymentManager action\n`;
-  const steps = [
-    status('failed'),
-    status('deployed'),
-    status('failed'),
-    status('torndown'),
-    converted('again-v1', 3, 'failed'),
-  ];
-  for (const [at, text] of steps.entries())
-    await it.service.push('pipeline', stamped(text, Date.now() - (10 - at) * 60_000));
-  await it.hear('stage_failed', 3);
-  await eventually(async () =>
-    expect(await it.service.all('alerts', { state: 'firing' })).toMatchObject([{ stage: 'MKMLizer' }]),
-  );
-});
-
 test('lines without times that come slowly are below the rate', async () => {
   const it = await watch(rules({ failed_requests: { failures: 2, within_s: 0.2 } }));
   for (let at = 0; at < 3; at++) {

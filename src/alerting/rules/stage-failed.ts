@@ -73,7 +73,22 @@ function failedStatuses({ timeline, stages, dateOf }: Case): Trouble[] {
       lastAt: at,
       resolution: isDeployed ? 'It has since been deployed.' : teardownAfter(timeline, change.time),
       // A failed stage has an alert of its own, which tells of the same failure.
-      isFollowUp: failed.some((stage) => isDeployed || !hasSinceSucceeded(stage, stages)),
+      isFollowUp: failed.some(
+        (stage) =>
+          isOfOneDeployment(stage, change, statuses) && (isDeployed || !hasSinceSucceeded(stage, stages)),
+      ),
     };
+  });
+}
+
+/** A `deployed` or `torndown` between the two parts them. Only times that the log printed can show that. */
+function isOfOneDeployment(stage: SeenStage, change: StatusChange, statuses: StatusChange[]): boolean {
+  if (stage.time_source !== 'observed' || change.time_source !== 'observed') return true;
+  const [from = 0, to = 0] = [stage.last_seen, change.time]
+    .map((time) => Date.parse(time ?? ''))
+    .sort((a, b) => a - b);
+  return !statuses.some(({ status, time }) => {
+    const at = Date.parse(time ?? '');
+    return ['deployed', 'torndown'].includes(status) && from < at && at < to;
   });
 }
