@@ -1,5 +1,5 @@
 // The part of following.ts that runs beside the servers. It prints its figures as JSON.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { percentile } from '../../src/core/stats/percentiles.js';
 import { kubectl, namespace, NAP, SEARCH_URL, uniqueName } from '../support/rig.js';
 import { launch, startService, until } from '../support/service.js';
+import { peakMegabytes } from './measuring.js';
 
 const [PODS, CONTAINERS] = [20, 10];
 const STREAMS = PODS * CONTAINERS;
@@ -25,9 +26,8 @@ function scriptOf(stream) {
     done`.replaceAll('$', '$$$$');
 }
 
-function figuresOf(delays, { pid }) {
-  const [, kilobytes] = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  return { p50: percentile(delays, 50), p99: percentile(delays, 99), megabytes: (kilobytes * 1024) / 1e6 };
+function figuresOf(delays, child) {
+  return { p50: percentile(delays, 50), p99: percentile(delays, 99), megabytes: peakMegabytes(child) };
 }
 
 /** `lines` gains each timed line as kubectl prints it. */

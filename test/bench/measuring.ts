@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { percentile } from '../../src/core/stats/percentiles.js';
@@ -30,6 +30,12 @@ export function timed(command, inputPath) {
     throw new Error(`${command[0]} failed: ${error ?? stderr}. Has test/rigs/install been run?`);
   const [wall, user, system, kilobytes] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
   return { wall, cpu: user + system, megabytes: (kilobytes * 1024) / 1e6 };
+}
+
+/** The most memory that a running process has had so far. */
+export function peakMegabytes({ pid }) {
+  const [, kilobytes] = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return (kilobytes * 1024) / 1e6;
 }
 
 export function timedCommand(...args) {

@@ -16,6 +16,7 @@ import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { toStored } from '../../src/storage/stored-names.js';
 import { batchOf } from '../support/read.js';
 import { startService } from '../support/service.js';
+import { peakMegabytes } from './measuring.js';
 
 const SIZES = [6500, 65_000];
 const [PATTERNS, TIMELINES, STAGE_ROUNDS, FLEET_ROUNDS] = [250, 400, 5, 3];
@@ -129,6 +130,7 @@ async function measure(args, size) {
       incidents: percentile(incidents, 50),
       report: percentile(report, 50),
       peer: percentile(peer, 95),
+      peak: peakMegabytes(service.child),
     };
   } finally {
     await service.child.end();

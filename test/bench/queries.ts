@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { markdownTable } from '../../scripts/markdown.js';
 import { percentile } from '../../src/core/stats/percentiles.js';
-import { besideServers } from './measuring.js';
+import { besideServers, megabytes } from './measuring.js';
 
 const ROUNDS = 21;
 const ms = (value) => `${value.toFixed(value < 10 ? 1 : 0)} ms`;
@@ -58,11 +58,13 @@ export function queriesSection() {
       '`incidents`',
       '`report`',
       '`/healthz`, p95',
+      'Peak memory',
     ],
-    ...rows.map(({ store, size, timeline, first, stages, incidents, report, peer }) => [
+    ...rows.map(({ store, size, timeline, first, stages, incidents, report, peer, peak }) => [
       store,
       size.toLocaleString('en'),
       ...[timeline, first, stages, incidents, report, peer].map(ms),
+      megabytes(peak),
     ]),
   ]);
   return `## Queries
