@@ -51,6 +51,9 @@ const SPELLINGS = [
   'developer_key=§ developerKey: § DATADOG_KEY=a!§ --sealing-key §',
   'DB_PASS=§ smtp.pass: § RABBIT_PASS=§ user=me pass=§ MYSQL_PW=§ AZURE_PAT=§',
   'SECRET_KEY_BASE=§ secretKeyBase: § --secret-key-base § PASSWORD_PROD=§ HF_TOKEN_2: § API_KEY_V2=§',
+  'DB_PASS=a,§ RABBIT_PASS=ab;c§ PASSWORD=abcd&§ DJANGO_SECRET_KEY=a(b&&§',
+  "non-default args: {'api_key': ['§', 'x§'], 'port': 8000} api_keys=[\"§\"]",
+  'GET /go?to=https%3A%2F%2Fhooks.slack.com%2Fservices%2FT0%2FB0%2F§',
   'docker login -u me -p § host.invalid; sshpass -p§ ssh -p 22 host.invalid',
   '{"auths": {"host.invalid": {"auth": "§=="}}}',
   'Cookie: theme=dark; sid=§; csrf="§"',
@@ -96,6 +99,12 @@ test("a variable's password may be a plain word", () => {
   expect(
     maskSecrets('KEYSTORE_PASS=changeit STRIPE_KEY=aBcDeFgHiJkL TEXT_KEY=content FIRST_PASS=0.25s'),
   ).toBe('KEYSTORE_PASS=[masked] STRIPE_KEY=[masked] TEXT_KEY=content FIRST_PASS=0.25s');
+});
+
+test('a password ends where the next name begins', () => {
+  expect(maskSecrets('?password=a&b1&user=me Pwd=x;Password=a;b1;Port=1 (secret=abcd, next)')).toBe(
+    '?password=[masked]&user=me Pwd=x;Password=[masked];Port=1 (secret=[masked], next)',
+  );
 });
 
 test('masking twice changes nothing', () => {

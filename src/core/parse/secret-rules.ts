@@ -13,8 +13,11 @@ const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[\d;]{0,
 const QUOTE = String.raw`(?:\\{0,7}["'])`;
 export const BARE = String.raw`[^\s'"&,;\\]`;
 const NO_SECRET = String.raw`(?!(?:None|null|true|false|%s|\*+)(?![\w*])|\[masked|[[{(]|<\||-----BEGIN|\d{1,3}%\|)`;
+const QUOTED = String.raw`(?<=")(?:[^"\\\n]|\\[^"\\]|\\\\(?![\\"])){4,2000}|(?<=')[^'"\\\n]{4,2000}`;
 /** Up to its own closing quote if it has an opening one, or else to the end of the word. */
-const VALUE = String.raw`${NO_SECRET}(?:(?<=")(?:[^"\\\n]|\\[^"\\]|\\\\(?![\\"])){4,2000}|(?<=')[^'"\\\n]{4,2000}|${BARE}{4,})`;
+const VALUE = `${NO_SECRET}(?:${QUOTED}|${BARE}{4,})`;
+/** A generated password may hold `&`, `,` or `;`, so these end it only where another name follows. */
+const PASSWORD = String.raw`${NO_SECRET}(?:${QUOTED}|${BARE}(?:${BARE}|[&,;](?=[^\s'"\\])(?![\w.-]{1,60}[=:])){3,500}${BARE}*)`;
 /** "Token" also means a unit of text, so the value of a plain `token` is masked only if it looks like a credential. */
 const OPAQUE = String.raw`(?=[\w.~+/-]{0,99}[a-z])(?=[\w.~+/-]{0,99}\d|[\w.~+/-]{16})(?!\d+\.\d)[\w.~+/-]{8,}=*`;
 /** A word, a quantity, a path, a file or a submission. "Key" and "pass" are common words, and often name one of these. */
@@ -51,8 +54,8 @@ const LINK = [
   String.raw`${QUOTE},(?:\s|\\n){0,80}${QUOTE}value${QUOTE}: ?`,
 ].join('|');
 const LINK_STARTS = String.raw`\\"' =:`;
-/** A slash, which may be escaped inside a JSON string. */
-const SLASH = String.raw`(?:\\{0,7}/)`;
+/** A slash, which may be escaped inside a JSON string or a URL. */
+const SLASH = String.raw`(?:\\{0,7}/|%2F)`;
 const REST_OF_PATH = String.raw`(?:[\w@%.:~+=-]|${SLASH}){8,600}`;
 /** Cookies run to the end of the line or the string. A value may be quoted, and a list may hold more strings of them. */
 const COOKIES = String.raw`[\w.$%-]{1,100}=(?:(?<==)\\{0,7}"\w[^"\\\s]{0,4000}\\{0,7}"|${QUOTE}, ?${QUOTE}(?=[\w.-]{1,100}=)|[^\r\n"'\\]){1,8000}`;
@@ -119,10 +122,16 @@ export const RULES: Rule[] = [
   ),
   follows('cookie', String.raw`s?(?:${LINK}|${QUOTE}, ?| )\[?(?:b?${QUOTE})?`, COOKIES),
   follows('cookies', String.raw`(?:${LINK})\{`, String.raw`(?!\[masked)[^{}\n]{4,4000}(?=\})`),
-  named(SECRET_NAMES, VALUE, NAME_ENDING),
+  // vLLM takes several keys, and prints them as a list when it starts.
+  follows(
+    'api[_-]?key',
+    String.raw`s?(?:${LINK})\[ ?${QUOTE}`,
+    String.raw`(?!\[masked)[^\]\n]{4,2000}?(?=${QUOTE} ?\])`,
+  ),
+  named(SECRET_NAMES, PASSWORD, NAME_ENDING),
   named(LIKELY_NAMES, `(?!${PLAIN})${VALUE}`),
   // In a variable, even a plain word is a password. A key of letters alone is known by its mixed case.
-  follows('_PASS=|_PW=', `${QUOTE}?`, String.raw`(?![/<$]|\d{1,5}\.\d)${VALUE}`, 'g'),
+  follows('_PASS=|_PW=', `${QUOTE}?`, String.raw`(?![/<$]|\d{1,5}\.\d)${PASSWORD}`, 'g'),
   follows(
     '_KEY=',
     `(?<!(?:PUBLIC|PUB)_KEY=)${QUOTE}?`,
