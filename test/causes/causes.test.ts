@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { settingsSchema } from '../../src/app/settings/schema.js';
 import { failureView } from '../../src/cli/terminal/failure-view.js';
-import { causeIn } from '../../src/core/causes/classify.js';
+import { causeIn, causeOf } from '../../src/core/causes/classify.js';
+import { HINTS } from '../../src/core/causes/hints.js';
 import { CAUSES } from '../../src/core/causes/table.js';
 import { groupBy } from '../../src/core/model/collections.js';
 import { originOfPod } from '../../src/core/model/pods.js';
@@ -43,6 +44,36 @@ describe('the table', () => {
       expect(failureAfter(serverLog('acme-v1', text))).toMatchObject({ cause, stage: 'MKMLDeployer' });
     },
   );
+});
+
+describe('a wording that the table lacks', () => {
+  test.each(HINTS)('is hinted at as $cause ($owner)', ({ cause, owner, example: text }) => {
+    expect(causeIn(text)).toBeNull();
+    expect(causeOf({ text })).toMatchObject({ cause, owner });
+  });
+
+  test.each([
+    "ModuleNotFoundError: No module named 'model'",
+    "AttributeError: the tokenizer has no attribute 'shape'",
+    "PermissionError: [Errno 13] Permission denied: '/mnt/models'",
+    "ValueError: This model's maximum context length is exceeded: you requested 5000 tokens",
+    'ValueError: Failed to load the model',
+    "KeyError: 'rope_type'",
+  ])('stays unknown: %s', (text) => expect(causeOf({ text })).toBeNull());
+
+  test('counts without a traceback, and yields to a wording that the table has', () => {
+    const hinted = 'loader: error in the checkpoint: it is cut off before the end of file';
+    expect(failureAfter(serverLog('acme-v1', hinted))).toMatchObject({ cause: 'model_invalid', text: hinted });
+    expect(failureAfter(serverLog('acme-v1', `${hinted}\n${traceback(OUT_OF_MEMORY)}`)).text).toBe(OUT_OF_MEMORY);
+  });
+
+  test('is the condition of an assertion that has no message', () => {
+    const log = traceback('    assert param.shape == weight.shape\n           ^^^^^^^^^^^\nAssertionError');
+    expect(failureAfter(serverLog('acme-v1', log))).toMatchObject({
+      cause: 'model_invalid',
+      text: 'AssertionError: assert param.shape == weight.shape',
+    });
+  });
 });
 
 describe('which error is the cause', () => {

@@ -1,24 +1,48 @@
 import type { Cause, RootError } from '../model/causes.js';
 import { LIMITS } from '../model/limits.js';
+import { HINTS, NEVER_HINTED } from './hints.js';
 import { CAUSES, type CauseRow, HARMLESS, LOST_RANK, WRAPPERS } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
-export const RANK = { known: 0, crash: 1, unknown: 2, symptom: 3, handled: 4, wrapper: 5 } as const;
+export const RANK = { known: 0, hinted: 1, crash: 2, unknown: 3, symptom: 4, handled: 5, wrapper: 6 } as const;
+
+/** Further on, a message lists choices and gives advice, in words of every kind. */
+const HINTED_CHARS = 400;
 
 export function causeIn(text: string, rows: readonly CauseRow[] = CAUSES): Cause | null {
-  const row = rows.find(({ patterns }) => patterns.some((pattern) => pattern.test(text)));
+  return causeOfRow(rows.find(({ patterns }) => patterns.some((pattern) => pattern.test(text))));
+}
+
+export function hintedIn(text: string): Cause | null {
+  const start = text.slice(0, HINTED_CHARS);
+  if (NEVER_HINTED.test(start) || isWrapper(text)) return null;
+  const hint = HINTS.find(({ subject, trouble }) => subject.test(start) && trouble.test(start));
+  return causeOfRow(CAUSES.find(({ cause, owner }) => cause === hint?.cause && owner === hint.owner));
+}
+
+function causeOfRow(row: CauseRow | undefined): Cause | null {
   return row === undefined ? null : { cause: row.cause, owner: row.owner, advice: row.advice };
 }
 
-export function causeOf({ text, custom }: RootError): Cause | null {
+function isWrapper(text: string): boolean {
+  return LOST_RANK.test(text) || WRAPPERS.some((pattern) => pattern.test(text));
+}
+
+function statedBy({ text, custom }: RootError): Cause | null {
   const cause = custom ?? causeIn(text);
   return custom === undefined && cause?.cause === 'network' && LOST_RANK.test(text) ? null : cause;
 }
 
+export function causeOf(error: RootError): Cause | null {
+  return statedBy(error) ?? (error.isUnderWarning === true ? null : hintedIn(error.text));
+}
+
 export function rankOf(error: RootError): number {
-  const cause = causeOf(error);
-  if (cause !== null) return cause.cause === 'crash' ? RANK.crash : RANK.known;
-  if ([...WRAPPERS, LOST_RANK].some((pattern) => pattern.test(error.text))) return RANK.wrapper;
+  const stated = statedBy(error);
+  const cause = stated ?? causeOf(error);
+  if (cause?.cause === 'crash') return RANK.crash;
+  if (cause !== null) return stated === null ? RANK.hinted : RANK.known;
+  if (isWrapper(error.text)) return RANK.wrapper;
   return error.isUnderWarning === true ? RANK.handled : RANK.unknown;
 }
 

@@ -80,7 +80,7 @@ export const CAUSES: CauseRow[] = [
     advice:
       'Use a smaller or quantized model, a shorter context or a smaller batch, or ask for a larger GPU.',
     patterns: [
-      /\b(?:CUDA|HIP|GPU)[^\n]{0,30}out.of.memory|(?<!ray\.exceptions\.|lang\.)OutOfMemoryError/i,
+      /\b(?:CUDA|HIP|GPU)[^\n]{0,60}out.of.memory|(?<!ray\.exceptions\.|lang\.)OutOfMemoryError/i,
       /CUBLAS_STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|No available memory for the cache blocks/,
       /Not enough memory(?: to handle|\. Please try to increase)/,
     ],
@@ -101,7 +101,7 @@ export const CAUSES: CauseRow[] = [
     patterns: [
       /\bBus error\b|\bSIGBUS\b|(?:exit code|exitcode|signal):? \(?(?:-7|135)\b|with signal 7\b/i,
       /Error while (?:creating|attaching to) shared memory segment|insufficient shared memory/i,
-      /No space left on device[^]{0,300}\/dev\/shm|\/dev\/shm[^]{0,300}No space left on device/i,
+      /No space left on device[^]{0,300}\/dev\/shm|(?:\/dev\/shm|shared memory)[^]{0,400}No space left on device/i,
       /(?:failed to extend|(?:insufficient|not enough) (?:free )?space (?:in|on)) \/dev\/shm/i,
       /unable to (?:write to file|open shared memory object) <\/torch_/,
     ],
@@ -399,7 +399,7 @@ export const LOST_RANK = /\bgloo\b|TCPStore|DistNetworkError/i;
 export const HARMLESS: RegExp[] = [
   /Error retrieving safetensors|No available shared memory broadcast block found/,
   /Could not import Flash Attention|Unable to parse tokenizer config|Ignore import error when loading/,
-  /Falling back to round-to-nearest|Python is likely shutting down|aggressive probe error/,
+  /Falling back to round-to-nearest|Python is likely shutting down|aggressive probe error|Cannot use FA version/,
   /Unable to register cu\w+ factory|pip's dependency resolver does not currently/,
   /\b[Rr]etrying\b|\b[Ww]ill retry\b|Trying to resume download/,
 ];

@@ -1,6 +1,7 @@
 import { isHarmless, mostTelling, rootErrorOf } from '../causes/classify.js';
 import type { CauseRow } from '../causes/table.js';
 import type { RootError } from '../model/causes.js';
+import { LIMITS } from '../model/limits.js';
 import type { Entry } from '../model/lines.js';
 import type { Said } from '../model/statements.js';
 import { type Heading, ownLevelOf, ownPrefixOf } from './work-output.js';
@@ -23,6 +24,8 @@ export interface Traceback {
   isBare?: boolean;
   isHarmless?: boolean;
   isUnderWarning?: boolean;
+  /** The `assert` in the latest frame. */
+  assertion?: string | undefined;
 }
 
 /** An exception's message may span lines and has no end marker, so these limits end it. */
@@ -80,6 +83,7 @@ function take(traceback: Traceback, entry: Entry): boolean {
   if (statement.kind === 'traceback') {
     if (statement.part === 'ignored' || traceback.isBare === true) return false;
     if (statement.part === 'start' && traceback.expects === 'message' && !traceback.isGroup) return false;
+    traceback.assertion = undefined;
     traceback.isGroup ||= statement.part === 'border';
     const isOver = statement.part === 'border' && !/\d/.test(body);
     traceback.expects = statement.part === 'link' ? 'next_traceback' : isOver ? 'message' : 'stack';
@@ -96,6 +100,7 @@ function take(traceback: Traceback, entry: Entry): boolean {
 
   const isSource = /(?:^| {3})\s$/.test(text.slice(0, -body.length).slice(-4)) && !body.startsWith('|');
   const [, type, message = ''] = isFreeText && !isSource ? (ANY_EXCEPTION.exec(body) ?? []) : [];
+  if (body.startsWith('assert ')) traceback.assertion = body.slice(0, LIMITS.quoteChars);
   if (statement.kind === 'exception' && !isSource) raise(traceback, statement.type, statement.text, entry);
   else if (type !== undefined) raise(traceback, type, message, entry);
   // A stack that no exception ends, such as that of a crash, must not swallow what is printed later.
@@ -138,7 +143,10 @@ function raise(traceback: Traceback, type: string, text: string, entry: Entry): 
   traceback.expects = 'message';
   traceback.messageLines = 0;
   traceback.earlier = earlier?.root;
-  traceback.message = { text: raised, prefix: prefixOf(entry) };
+  // An assertion without a message says nothing but its condition.
+  const { assertion } = traceback;
+  const said = raised === 'AssertionError' && assertion !== undefined ? `${raised}: ${assertion}` : raised;
+  traceback.message = { text: said, prefix: prefixOf(entry) };
   traceback.isHarmless ||= earlier === null && /Python is likely shutting down/.test(text);
   if (earlier === null || !traceback.isGroup) {
     traceback.exception = { kind: 'exception', type, text, root_cause: earlier?.root_cause ?? raised };

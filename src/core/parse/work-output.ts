@@ -1,4 +1,4 @@
-import { causeIn, isHarmless, rootErrorOf } from '../causes/classify.js';
+import { causeIn, hintedIn, isHarmless, rootErrorOf } from '../causes/classify.js';
 import type { CauseRow } from '../causes/table.js';
 import { LIMITS } from '../model/limits.js';
 import type { Entry, Origin } from '../model/lines.js';
@@ -36,6 +36,7 @@ const STATED_ERROR =
 /** Every built-in cause has one of these, and few other lines do. */
 const SOUNDS_BAD =
   /error|fail|fault|kill|died|dead|abort|denied|memory|\bnot?\b|n't|terminate|SIG[A-Z]|xid|exceed|invalid|unsupported|unable|missing|dumped|refused/i;
+const SAYS_IT_FAILED = /\b(?:error|fatal|failed)\b/i;
 const SOUNDS_LIKE_WARNING = /Warning\b|^\W{0,2}warn/i;
 /** Settings and requests are printed whole, and may hold any words. */
 const ECHO = /^(?:\w{1,40}=)?(?:\w{1,40}\(|[{["'])|\bprompt\b/;
@@ -107,5 +108,6 @@ function statesError(entry: Entry, isOfWork: boolean, ownCauses: readonly CauseR
   if (!SOUNDS_BAD.test(text) || SOUNDS_LIKE_WARNING.test(text) || ECHO.test(text) || isHarmless(text))
     return false;
   const cause = causeIn(text)?.cause;
-  return cause !== undefined && (isOfWork || cause !== 'network');
+  if (cause === undefined) return isOfWork && SAYS_IT_FAILED.test(text) && hintedIn(text) !== null;
+  return isOfWork || cause !== 'network';
 }
