@@ -1,5 +1,9 @@
 import { expect, test } from '@jest/globals';
+import { ImportedAlerts } from '../../src/alerting/imported-alerts.js';
+import { settingsSchema } from '../../src/app/settings/schema.js';
 import { MINUTE } from '../../src/core/model/units.js';
+import { createEngine } from '../../src/ingest/engine.js';
+import { reprocess } from '../../src/ingest/reprocess.js';
 import { failedWait, LINKED, OUT_OF_MEMORY, podLog, serverLog, traceback } from '../support/predictors.js';
 import { alertingWriter, memoryNotifier } from '../support/writer.js';
 
@@ -74,6 +78,40 @@ test('the alerts of one failure go as one message, but not to a notifier that gr
   );
   await writer.clock.step(MINUTE);
   expect(writer.sent).toHaveLength(1);
+});
+
+test('each rule of one failure still reaches the notifier that it is routed to', async () => {
+  const notifiers = [memoryNotifier('deploys'), memoryNotifier('hardware')];
+  const alert_rules = { stage_failed: { notify: ['deploys'] }, gpu_fault: { notify: ['hardware'] } };
+  await push(
+    alertingWriter({ notifiers, alert_rules }),
+    failedWait('acme-v1') + serverLog('acme-v1', traceback(ECC)),
+  );
+  expect(notifiers.map(({ taken }) => taken.map(({ rule, grouped }) => grouped ?? rule))).toEqual([
+    ['stage_failed'],
+    ['gpu_fault'],
+  ]);
+});
+
+test('reading history again gives a stored alert its cause, changes nothing else and tells nobody', async () => {
+  const writer = alertingWriter();
+  const { store, clock } = writer;
+  const teardown = '700 acme_v1 status is now torndown due to DeploymentManager action';
+  const pipeline = failedWait('acme-v1') + podLog('pipeline-5c8d7b6f4-m2n8p', 'main', teardown);
+  await push(writer, serverLog('acme-v1', traceback('LicenceError: it has expired')), pipeline);
+  const [before] = await stored(writer);
+  expect(before).toMatchObject({ cause: 'unknown', state: 'resolved' });
+
+  const causes = [
+    { cause: 'licence', owner: 'platform', patterns: ['LicenceError'], examples: ['LicenceError'] },
+  ];
+  await reprocess(store, createEngine(settingsSchema.parse({ causes })), clock);
+  const alerts = new ImportedAlerts(writer);
+  expect([await alerts.explainStored(), await alerts.explainStored()]).toEqual([1, 0]);
+  await clock.step(MINUTE);
+  const summary = 'MKMLDeployer failed for acme_v1: licence. LicenceError: it has expired';
+  expect(await stored(writer)).toEqual([{ ...before, cause: 'licence', owner: 'platform', summary }]);
+  expect(writer.sent.map(({ cause }) => cause)).toEqual(['unknown', 'unknown']);
 });
 
 test('failed requests say what killed the server', async () => {

@@ -63,8 +63,13 @@ describe('a wording that the table lacks', () => {
 
   test('counts without a traceback, and yields to a wording that the table has', () => {
     const hinted = 'loader: error in the checkpoint: it is cut off before the end of file';
-    expect(failureAfter(serverLog('acme-v1', hinted))).toMatchObject({ cause: 'model_invalid', text: hinted });
-    expect(failureAfter(serverLog('acme-v1', `${hinted}\n${traceback(OUT_OF_MEMORY)}`)).text).toBe(OUT_OF_MEMORY);
+    expect(failureAfter(serverLog('acme-v1', hinted))).toMatchObject({
+      cause: 'model_invalid',
+      text: hinted,
+    });
+    expect(failureAfter(serverLog('acme-v1', `${hinted}\n${traceback(OUT_OF_MEMORY)}`)).text).toBe(
+      OUT_OF_MEMORY,
+    );
   });
 
   test('is the condition of an assertion that has no message', () => {

@@ -5,6 +5,7 @@ import { reprocess } from '../../ingest/reprocess.js';
 import { systemClock } from '../../runtime/clock.js';
 import { openStore, remoteStore } from '../../storage/open.js';
 import type { Flags } from '../flags.js';
+import { importedAlerts } from '../imported-alerts.js';
 import { print, printJson, warn } from '../output.js';
 
 export async function reprocessCommand(flags: Flags): Promise<void> {
@@ -14,10 +15,13 @@ export async function reprocessCommand(flags: Flags): Promise<void> {
   const store = remote ?? (await openStore(settings, 'existing'));
   const summary = await Promise.resolve(remote?.restartSubmissionRecords())
     .then(() => reprocess(store, engine, systemClock))
+    .then(async (read) => ({ ...read, alerts: await importedAlerts(store, settings).explainStored() }))
     .finally(() => store.close());
-  const { streams, events, changed, unknown, skipped } = summary;
+  const { streams, events, changed, unknown, skipped, alerts } = summary;
   for (const stream of skipped)
     warn(`Left ${stream} as it was: two files that begin alike share it, or its first lines have expired.`);
   const words = `Read ${counted(events, 'event')} of ${counted(streams, 'stream')} again: ${changed} changed, and ${unknown} are still unknown.`;
-  await (flags.json === true ? printJson(summary) : print([words]));
+  const explained =
+    alerts === 0 ? [] : [`Gave ${counted(alerts, 'stored alert')} a cause. Nobody was notified.`];
+  await (flags.json === true ? printJson(summary) : print([words, ...explained]));
 }

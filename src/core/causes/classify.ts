@@ -4,7 +4,15 @@ import { HINTS, NEVER_HINTED } from './hints.js';
 import { CAUSES, type CauseRow, HARMLESS, LOST_RANK, WRAPPERS } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
-export const RANK = { known: 0, hinted: 1, crash: 2, unknown: 3, symptom: 4, handled: 5, wrapper: 6 } as const;
+export const RANK = {
+  known: 0,
+  hinted: 1,
+  crash: 2,
+  unknown: 3,
+  symptom: 4,
+  handled: 5,
+  wrapper: 6,
+} as const;
 
 /** Further on, a message lists choices and gives advice, in words of every kind. */
 const HINTED_CHARS = 400;

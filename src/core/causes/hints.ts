@@ -47,14 +47,18 @@ export const HINTS: Hint[] = [
     cause: 'evicted',
     owner: 'platform',
     subject: words(/pod\b|node\b|instance/),
-    trouble: words(/evict|preempt|(?:disk|memory|pid).?pressure|drain|node (?:is )?shut|spot (?:interrupt|term)/),
+    trouble: words(
+      /evict|preempt|(?:disk|memory|pid).?pressure|drain|node (?:is )?shut|spot (?:interrupt|term)/,
+    ),
     example: 'The pod was rejected, since the node has DiskPressure',
   },
   {
     cause: 'unschedulable',
     owner: 'platform',
     subject: words(/pod|nodes?\b/),
-    trouble: words(/failed.?schedul|untolerated taint|insufficient (?:cpu|\S+\/gpu)|(?:not|n't) (?:be scheduled|trigger scale)/),
+    trouble: words(
+      /failed.?schedul|untolerated taint|insufficient (?:cpu|\S+\/gpu)|(?:not|n't) (?:be scheduled|trigger scale)/,
+    ),
     example: 'The pod could not be scheduled in time',
   },
   {
@@ -75,13 +79,17 @@ export const HINTS: Hint[] = [
     cause: 'disk_full',
     owner: 'platform',
     subject: words(/disk|volume|storage|file ?system|device/),
-    trouble: words(/(?:out of|no|(?:not|n't) (?:have )?enough|insufficient) (?:\w+ ){0,2}(?:space|storage)|(?:disk|volume|system) (?:is )?full/),
+    trouble: words(
+      /(?:out of|no|(?:not|n't) (?:have )?enough|insufficient) (?:\w+ ){0,2}(?:space|storage)|(?:disk|volume|system) (?:is )?full/,
+    ),
     example: 'The volume does not have enough free space for 14 GB',
   },
   {
     cause: 'context_too_long',
     owner: 'submitter',
-    subject: words(/max\w{0,4}[ _-](?:model|seq\w*|position|total|context)[ _-](?:len|emb|tok)|context[ _](?:len|size|window)|n_ctx/),
+    subject: words(
+      /max\w{0,4}[ _-](?:model|seq\w*|position|total|context)[ _-](?:len|emb|tok)|context[ _](?:len|size|window)|n_ctx/,
+    ),
     trouble: words(/(?:larger|greater|longer|more) than|exceed|too (?:large|long|big)|(?:not|n't) fit/),
     example: 'ValueError: max_seq_len 65536 is too large for the cache',
   },
@@ -184,7 +192,9 @@ export const HINTS: Hint[] = [
   {
     cause: 'network',
     owner: 'platform',
-    subject: words(/download|fetch|connect|https?:|socket|dns\b|proxy|tls\b|ssl|reqwest|hyper::|urlopen|transfer|cas service/),
+    subject: words(
+      /download|fetch|connect|https?:|socket|dns\b|proxy|tls\b|ssl|reqwest|hyper::|urlopen|transfer|cas service/,
+    ),
     trouble: words(
       /time[d ]*out|timer expired|deadline exceeded|reset|refused|closed|broken|interrupted|unreachable|unexpected.?eof|incomplete/,
       /no such host|resol(?:ve|ution)|handshake|error sending request|too many requests|bad gateway|service unavailable|50[234]\b|connection ?error/,
