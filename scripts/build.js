@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.js';
 
-// These are in every command's start-up, and load several times faster as part of the bundle.
+// These are in the start-up of a command or of the service, and load several times faster as part of the bundle.
 const BUNDLED = [
   'chevrotain',
   'zod',
@@ -12,6 +12,24 @@ const BUNDLED = [
   'csv-parse',
   'htmlparser2',
   'stream-json',
+  '@nestjs/common',
+  '@nestjs/core',
+  '@nestjs/platform-fastify',
+  '@nestjs/swagger',
+  '@nestjs/terminus',
+  'rxjs',
+];
+// Nest loads these only for features that we do not use.
+const NOT_INSTALLED = [
+  'class-validator',
+  'class-transformer',
+  '@fastify/multipart',
+  '@fastify/static',
+  '@fastify/view',
+  '@mikro-orm/core',
+  ...['axios', 'microservices', 'mongoose', 'platform-express', 'sequelize', 'typeorm', 'websockets'].map(
+    (name) => `@nestjs/${name}`,
+  ),
 ];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -31,11 +49,10 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  charset: 'utf8',
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  external: [...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)), ...NOT_INSTALLED],
   // Bundled CommonJS still calls require for Node's own modules.
   banner: {
-    js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+    js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);",
   },
   logLevel: 'warning',
 });

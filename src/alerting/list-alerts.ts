@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Alert, Silence } from '../core/model/alerts.js';
 import { type Listing, listingOf, recordsQuery, requireSubmissionRecord } from '../query/index.js';
 import type { Clock } from '../runtime/clock.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HOUR, SECOND } from '../core/model/units.js';
 import { address, seconds, type SettingsOf, text, wholeNumber } from '../runtime/setting-types.js';
 import { ruleSettingsSchema } from './rules/index.js';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Silence } from '../core/model/alerts.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { keysMeantBy } from '../core/model/names.js';

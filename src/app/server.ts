@@ -1,7 +1,7 @@
 import { StandardSchemaValidationPipe } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import 'reflect-metadata';
 import { StagewatchError } from '../core/model/errors.js';
 import { VERSION } from '../core/model/version.js';
@@ -88,10 +88,12 @@ function setUpHttp(
       scheme: 'bearer',
       description: 'The read token for GET, and the write token for the rest',
     });
-  const document = SwaggerModule.createDocument(app, about.build(), {
-    operationIdFactory: (_, method) => method,
-  });
-  adapter.getInstance().get('/openapi.json', () => document);
+  // Few ask for it, and making it would be a sixth of the start.
+  let document: OpenAPIObject | undefined;
+  const options = { operationIdFactory: (_: string, method: string): string => method };
+  adapter
+    .getInstance()
+    .get('/openapi.json', () => (document ??= SwaggerModule.createDocument(app, about.build(), options)));
 }
 
 function greet(app: NestFastifyApplication, settings: LoadedSettings, log: Log): void {

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { loadSettings } from '../app/settings/load.js';
 import { byName } from '../core/model/dimensions.js';
 import { StagewatchError } from '../core/model/errors.js';

@@ -1,5 +1,5 @@
-import { Controller, Get, Inject } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
+import { applyDecorators, Controller, Get, Inject } from '@nestjs/common';
+import { ApiResponse, ApiTags } from '@nestjs/swagger';
 import {
   HealthCheck,
   type HealthCheckResult,
@@ -7,9 +7,34 @@ import {
   type HealthIndicatorResult,
   HealthIndicatorService,
 } from '@nestjs/terminus';
+import * as z from 'zod';
 import { Answers, Summary } from '../http/decorators.js';
 import { Monitor } from './monitor.js';
 import { type Status, statusSchema } from './status.js';
+
+const indicators = z.record(
+  z.string(),
+  z.looseObject({
+    status: z.enum(['up', 'degraded', 'down']),
+    responseTime: z.number().optional(),
+    cachedResponse: z.boolean().optional(),
+  }),
+);
+const checkSchema = z.object({
+  status: z.enum(['ok', 'degraded', 'error', 'shutting_down']),
+  info: indicators.optional(),
+  error: indicators.optional(),
+  details: indicators,
+});
+
+/** To document a check itself, Terminus would load a second copy of Swagger, beside the bundled one. */
+function Checks(): MethodDecorator {
+  return applyDecorators(
+    HealthCheck({ swaggerDocumentation: false }),
+    ApiResponse({ status: 200, description: 'The check passes', standardSchema: checkSchema }),
+    ApiResponse({ status: 503, description: 'The check fails', standardSchema: checkSchema }),
+  );
+}
 
 @ApiTags('health')
 @Controller()
@@ -22,14 +47,14 @@ export class HealthController {
 
   @Get('healthz')
   @Summary('The process is alive, whatever the state of the store')
-  @HealthCheck()
+  @Checks()
   alive(): Promise<HealthCheckResult> {
     return this.health.check([]);
   }
 
   @Get('readyz')
   @Summary('The store takes writes and answers queries')
-  @HealthCheck()
+  @Checks()
   ready(): Promise<HealthCheckResult> {
     return this.health.check([() => this.storeHealth()]);
   }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const trouble = z.string().nullable().describe('Null while all is well');
 

@@ -1,6 +1,6 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiBearerAuth, ApiOperation, ApiResponse } from '@nestjs/swagger';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { errorSchema } from './schemas.js';
 
 /** A route's summary, for the OpenAPI document. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const errorSchema: z.ZodType = z.object({
   statusCode: z.number(),

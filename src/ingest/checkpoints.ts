@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { StagewatchError } from '../core/model/errors.js';
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../core/model/json.js';
 import { type ReaderChanges, withChanges } from '../core/read/state-changes.js';

@@ -10,7 +10,7 @@ import {
   StreamableFile,
 } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiHeader, ApiResponse, ApiTags } from '@nestjs/swagger';
-import { z } from 'zod';
+import * as z from 'zod';
 import { StagewatchError } from '../core/model/errors.js';
 import { LIMITS } from '../core/model/limits.js';
 import { decompressed } from '../http/bodies.js';

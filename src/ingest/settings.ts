@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_FOLD_SETTINGS } from '../core/fold/state.js';
 import { DEFAULT_POD_NAMING } from '../core/model/pods.js';
 import { messageOf } from '../core/model/errors.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const uploadSummary = z.object({
   inputs: z.number(),

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Controller, HttpCode, Inject, Post, Query, Req } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiResponse, ApiTags } from '@nestjs/swagger';
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from '../core/model/limits.js';
 import { decompressed } from '../http/bodies.js';
 import { Answers, ApiFaults } from '../http/decorators.js';

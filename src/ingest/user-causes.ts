@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CauseRow } from '../core/causes/table.js';
 import { OWNERS } from '../core/model/causes.js';
 import { messageOf } from '../core/model/errors.js';

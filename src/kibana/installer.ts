@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { StagewatchError } from '../core/model/errors.js';
 import { isJsonObject, type JsonObject } from '../core/model/json.js';
 import type { KibanaClient } from './client.js';

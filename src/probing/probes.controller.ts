@@ -1,6 +1,6 @@
 import { Controller, Get, Inject, Optional, Param, Query } from '@nestjs/common';
 import { ApiResponse, ApiTags } from '@nestjs/swagger';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Answers, ApiFaults } from '../http/decorators.js';
 import { errorSchema, listingSchema } from '../http/schemas.js';
 import type { Listing } from '../query/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Json, JsonObject } from '../core/model/json.js';
 import { type FailureClass, PROBE_STATES, type ProbeTraits } from '../core/model/measurements.js';
 import { type Level, type Measurement, profileSchema, stressCheckSchema } from '../core/model/timeline.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PROTOCOLS } from '../core/model/measurements.js';
 import { DAY, SECOND } from '../core/model/units.js';
 import { listed } from '../core/model/wording.js';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { digestOf } from '../core/model/digest.js';
 import { StagewatchError } from '../core/model/errors.js';
 import { keysMeantBy, submissionKey } from '../core/model/names.js';

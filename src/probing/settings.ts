@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LATENCY_BUDGET_S } from '../core/stats/throughput.js';
 import { number, positive, seconds, type SettingsOf, text } from '../runtime/setting-types.js';
 import { isUrlPattern } from './allow-list.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { OWNERS } from '../core/model/causes.js';
 import { byName, DIMENSION_NAMES, DIMENSIONS, FILTER_DIMENSIONS } from '../core/model/dimensions.js';
 import { EVENT_KINDS } from '../core/model/events.js';

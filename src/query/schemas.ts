@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EVENT_KINDS } from '../core/model/events.js';
 import { submissionSchema, timelineSchema } from '../core/model/timeline.js';
 import type { Comparison } from '../core/timeline/findings/comparison.js';

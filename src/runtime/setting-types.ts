@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Flags and variables arrive as text, so every type here also takes its text form.
 

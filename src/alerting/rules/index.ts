@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SEVERITIES } from '../../core/model/alerts.js';
 import { type Owner, OWNERS } from '../../core/model/causes.js';
 import { SECOND } from '../../core/model/units.js';

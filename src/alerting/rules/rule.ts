@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Alert } from '../../core/model/alerts.js';
 import type { Cause } from '../../core/model/causes.js';
 import type { Incident } from '../../core/model/fleet.js';

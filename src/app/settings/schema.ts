@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { alertSettings } from '../../alerting/settings.js';
 import { ingestSettings } from '../../ingest/settings.js';
 import { kibanaSettings } from '../../kibana/settings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Result } from '../../core/model/summary.js';
 import type { Timeline } from '../../core/model/timeline.js';
 import { DAY, SECOND } from '../../core/model/units.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { OWNERS } from './causes.js';
 
 // As in timeline.ts, these schemas are the public JSON.

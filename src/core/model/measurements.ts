@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // What our own stress checks and profiles know beyond what a log can tell. As in timeline.ts, this is the public JSON.
 

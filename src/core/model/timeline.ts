@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { OWNERS } from './causes.js';
 import { byName, dimensionsFrom } from './dimensions.js';
 import type { JsonObject } from './json.js';

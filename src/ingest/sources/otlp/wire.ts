@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, StagewatchError } from '../../../core/model/errors.js';
 
 // The part of OTLP's ExportLogsServiceRequest that is read, in both of its encodings.
