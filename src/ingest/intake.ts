@@ -17,6 +17,7 @@ import { eachInSlices } from '../runtime/turns.js';
 import { backOffMs } from '../runtime/waiting.js';
 import type { Commit, Journal } from '../storage/journal.js';
 import { CheckpointWriter, cursorIn, parseCheckpoint } from './checkpoints.js';
+import { ExportWatch } from './export-watch.js';
 import { Histories } from './histories.js';
 import type { Linker } from './linker.js';
 import {
@@ -81,8 +82,13 @@ export class JournalIntake implements Intake {
     const { reader, batcher } = loaded;
     // What was there at the first look may be history. What comes after it is news, unless it is a saved page.
     let isLive = (kept ?? saved) !== undefined;
+    // A push is unpacked before it comes here.
+    const watch = isLive || this.context.stop === null ? null : new ExportWatch(this.context.engine.grammar);
     return {
-      push: this.guarded(loaded, (text, cut) => reader.push(text, cut)),
+      push: this.guarded(loaded, (text, cut) => {
+        watch?.add(text);
+        reader.push(text, cut);
+      }),
       idle: (silentMs) => {
         reader.idle(name, silentMs);
         reader.publish();
@@ -98,6 +104,7 @@ export class JournalIntake implements Intake {
       commit: (cursor, notes) => {
         reader.publish();
         isLive &&= !batcher.has('header');
+        this.warnOfExport(name, watch?.format() ?? null);
         return this.commit(loaded, cursor, { ...notes, isLive });
       },
     };
@@ -131,17 +138,19 @@ export class JournalIntake implements Intake {
     const [held, lines] = [this.histories.take(name), isTimed ? inOrder(given) : given];
     const arrival = isTimed ? held.arrivalOf(lines) : null;
     const history = arrival === 'in_order' || arrival === 'late' ? held : new History();
-    if (arrival === 'too_late')
-      this.context.log.warn(
-        { source: name },
-        'Lines came too late to be put in their place, so a stage may show twice. `stagewatch reprocess` mends that.',
-      );
-
     const rereading = arrival === 'late' ? history.reread(lines, this.context.engine) : null;
     const loaded =
       rereading === null
         ? this.podReader(name, origin)
         : this.load(name, (reading) => new PodReader(name, origin, reading, rereading.state));
+    // After a restart there is no history, and only the reader knows how far it had got.
+    const precedesHistory =
+      held.chars === 0 && (lines[0]?.line.time ?? Infinity) < (loaded.reader.state.stream.fold.lastTime ?? 0);
+    if (arrival === 'too_late' || precedesHistory)
+      this.context.log.warn(
+        { source: name },
+        'Lines came too late to be put in their place, so a stage may show twice. `stagewatch reprocess` mends that.',
+      );
     if (arrival !== 'late' && lines.length > 0) {
       if (isTimed) history.append(lines, loaded.reader);
       const push = this.guarded(loaded, loaded.reader.push.bind(loaded.reader));
@@ -175,6 +184,15 @@ export class JournalIntake implements Intake {
       );
       await this.commitWhenPossible(name, { batch: batchWith({}), checkpoint: checkpoints.next(cursor) });
     }
+  }
+
+  private warnOfExport(source: string, format: string | null): void {
+    if (format === null) return;
+    this.context.log.warn(
+      { source },
+      `This looks like an export (${format}). \`serve\` reads only plain logs, so its timelines may be missing or wrong. ` +
+        'Give it to `stagewatch ingest` instead, or upload it on the page.',
+    );
   }
 
   private guarded<Line, About>(

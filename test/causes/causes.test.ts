@@ -9,11 +9,13 @@ import { groupBy } from '../../src/core/model/collections.js';
 import { originOfPod } from '../../src/core/model/pods.js';
 import { Batcher } from '../../src/core/read/batcher.js';
 import { PodReader } from '../../src/core/read/pod-reader.js';
+import { factsOf } from '../../src/core/timeline/facts.js';
 import { readLog } from '../../src/index.js';
 import { createEngine } from '../../src/ingest/engine.js';
 import { matchesSelector } from '../../src/ingest/sources/kubernetes/label-selector.js';
 import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { predictorOf as predictorIn } from '../../src/simulator/predictor.js';
+import { spansOf } from '../../src/telemetry/run-spans.js';
 import {
   at,
   failedJob,
@@ -24,6 +26,8 @@ import {
   predictorOf,
   serverLog,
   traceback,
+  WAIT_STEPS,
+  wholeWait,
 } from '../support/predictors.js';
 import { batchOf, engine, START, timelineOf, timelinesIn } from '../support/read.js';
 
@@ -180,6 +184,26 @@ describe('a wait', () => {
       runs[0].stages[1].steps.slice(1).map((step) => `${step.parent}/${step.name} ${step.duration_s}`),
     ).toEqual(steps);
     expect(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
+  });
+
+  test('has its steps in the trace and in the facts', () => {
+    const timeline = timelinesIn(wholeWait()).get('acme-v1');
+    const { submission, runs } = timeline;
+    const spans = spansOf({ traceId: 'a'.repeat(32), run: runs[0], submission, fromStage: 0 }, null);
+    const ready = spans.find(({ name }) => name === 'ready');
+    const inside = spans.filter(
+      ({ parentId, start, end }) => parentId === ready.id && start >= ready.start && end <= ready.end,
+    );
+    expect(inside.map(({ name, start, end }) => [name, (end - start) / 1000])).toEqual(
+      Object.entries(WAIT_STEPS),
+    );
+    expect(factsOf(timeline, 'step').slice(1)).toMatchObject(
+      Object.entries(WAIT_STEPS).map(([name, duration_s]) => ({
+        name,
+        duration_s,
+        details: { parent: 'ready', node: 'gpu-7' },
+      })),
+    );
   });
 
   test('is taken apart where the time went, and no part counts beside its whole', () => {

@@ -11,7 +11,7 @@ import { slowestRuns } from '../../src/query/insights.js';
 import { Queries } from '../../src/query/queries.js';
 import { systemClock as clock } from '../../src/runtime/clock.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
-import { LINKED } from '../support/predictors.js';
+import { LINKED, WAIT_STEPS, wholeWait } from '../support/predictors.js';
 import { engine, outline, policy, timed } from '../support/read.js';
 import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
 
@@ -76,6 +76,19 @@ export function describeStore(createStore) {
       expect(await store.events({ submission: key })).toHaveLength((await store.events()).length);
       expect(await store.alerts()).toMatchObject([{ submission: key, cause }]);
     }
+  });
+
+  test("the steps of a wait are in the store's tallies, with the cluster's own", async () => {
+    const store = fresh();
+    await store.raw.prepare();
+    await store.raw.write(wholeWait());
+    await store.raw.refresh();
+    const rows = await store.stages({ steps: 'true', group_by: 'node' });
+    expect(Object.fromEntries(rows.filter(({ step }) => step).map((row) => [row.step, row]))).toMatchObject(
+      Object.fromEntries(
+        Object.entries(WAIT_STEPS).map(([step, p50_s]) => [step, { group: 'gpu-7', count: 1, p50_s }]),
+      ),
+    );
   });
 
   test('an import records each alert once, from any copy, and only where requests failed', async () => {

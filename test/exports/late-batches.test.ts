@@ -4,6 +4,7 @@ import { Batcher } from '../../src/core/read/batcher.js';
 import { PodReader } from '../../src/core/read/pod-reader.js';
 import { reconcile } from '../../src/core/timeline/reconcile.js';
 import { Pushes } from '../../src/ingest/pushes.js';
+import { reprocess } from '../../src/ingest/reprocess.js';
 import { streamsInOtlp } from '../../src/ingest/sources/otlp/streams.js';
 import {
   essence,
@@ -18,8 +19,7 @@ import { EXPORTS } from '../support/exports.js';
 import { engine } from '../support/read.js';
 import { alertingWriter } from '../support/writer.js';
 
-function receiver() {
-  const writer = alertingWriter();
+function receiver(writer = alertingWriter()) {
   const pushes = new Pushes(writer);
   const text = (body, key) => pushes.text('node-1', Buffer.from(body), key);
   return {
@@ -55,6 +55,16 @@ test.each([
   expect([...owners(await late.events())]).toEqual(
     expect.arrayContaining([...owners(await orderly.events())]),
   );
+});
+
+test('a batch from before a restart gets a warning, and reading again puts it in its place', async () => {
+  const writer = alertingWriter();
+  const [before, after] = [receiver(writer), receiver(writer)];
+  for (const at of [0, 2]) await before.OTLP(batches[at]);
+  for (const batch of [batches[1], ...batches.slice(3)]) await after.OTLP(batch);
+  expect(writer.log.lines).toEqual([expect.stringContaining('too late')]);
+  await reprocess(writer.store, engine, writer.clock);
+  expect(await after.essences(expected)).toEqual(expected);
 });
 
 test('lines from before all that a history still has are too late', () => {

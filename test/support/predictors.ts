@@ -1,5 +1,9 @@
 import { createHash } from 'node:crypto';
-import { timed } from './read.js';
+import { joinBatches } from '../../src/core/model/observations.js';
+import { originOfPod } from '../../src/core/model/pods.js';
+import { Batcher } from '../../src/core/read/batcher.js';
+import { PodReader } from '../../src/core/read/pod-reader.js';
+import { batchOf, engine, START, timed } from './read.js';
 
 /** Lines written as `seconds text`, as `kubectl logs --prefix --timestamps` prints them. */
 export function podLog(pod, container, script) {
@@ -53,6 +57,41 @@ export function failedJob(job, id, from = 0) {
 export const traceback = (error) =>
   `Traceback (most recent call last):\n  File "/app/main.py", line 7, in load\n${error}`;
 export const OUT_OF_MEMORY = 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.';
+
+export const WAIT_STEPS = { schedule: 4, pull_image: 20, fetch_model: 30, load_model: 11.5, init_engine: 35 };
+
+/** A healthy wait with all of `WAIT_STEPS`, as a batch. Its pod's Events come as they do from the API. */
+export function wholeWait() {
+  const name = predictorOf('acme-v1');
+  const batcher = new Batcher();
+  const origin = originOfPod({ namespace: 'models', name, container: null });
+  const events = new PodReader('events', origin, { ...engine, batcher });
+  const pod_created = new Date(START + 1000).toISOString();
+  for (const [seconds, reason, message] of [
+    [5, 'Scheduled', `Successfully assigned models/${name} to gpu-7`],
+    [26, 'Pulled', 'Successfully pulled image "server:9" in 20s (20s including waiting)'],
+  ]) {
+    const notice = { kind: 'cluster_event', reason, is_warning: false, container: null, pod_created };
+    events.notice(notice, `${reason}: ${message}`, START + seconds * 1000, reason);
+  }
+  events.publish();
+  const logs = [
+    podLog(
+      'pipeline-5c8d7b6f4-m2n8p',
+      'main',
+      `
+      0 Running pipeline stage MKMLDeployer
+      0.1 Creating inference service acme-v1
+      120.1 Inference service acme-v1 ready after 120.0s
+      120.2 Pipeline stage MKMLDeployer completed in 120.2s
+      120.3 acme_v1 status is now deployed due to DeploymentManager action`,
+    ),
+    podLog(name, 'storage-initializer', '57 Model downloaded in 30.0 seconds.'),
+    serverLog('acme-v1', 'Model loading took 14.9 GiB and 11.5 seconds', 75),
+    serverLog('acme-v1', 'init engine (profile, create kv cache, warmup model) took 35.00 seconds', 115),
+  ];
+  return joinBatches([batcher.take(), batchOf(logs.join(''))]);
+}
 
 const LONG = 'acme-otter-chat-merged-with-a-very-long-name-0412-and-more-v1';
 const HASHED = 'acme-otter-chat-merged-0412-long-name-v1';
