@@ -34,6 +34,22 @@ test.each([
   expect(essencesIn(text)).toEqual(expected);
 });
 
+test.each([
+  ['3/12/2026, 1:15:02 PM', '3/13/2026, 1:15:02 PM'],
+  ['12/03/2026 13:15:02', '13/03/2026 13:15:02'],
+])('a day past the 12th shows how %s is meant', (...times) => {
+  const rows = times.map((time) => `"${time}",Running pipeline stage MKMLizer\n`);
+  expect(readLog(`time,message\n${rows.join('')}`).events.map(({ time }) => time)).toEqual([
+    '2026-03-12T13:15:02.000Z',
+    '2026-03-13T13:15:02.000Z',
+  ]);
+});
+
+test("another program's logfmt keeps its fields", () => {
+  const log = ['level=error msg="sync failed" err=EOF', 'level=info msg="sync done" files=3'];
+  expect(readLog(log.join('\n')).events.map(({ message }) => message)).toEqual(log);
+});
+
 test('an export that is larger than a run of the sort is merged from its spilled runs', () => {
   let spills = 0;
   const sort = new InOrder(newUnpacking(engine.grammar, (bytes) => (spills++, [bytes])));

@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { inMillis, inNanos, otlpRequest, POD, rawLog, RECORDS, shuffled } from './collectors.js';
 
 // A log's lines, as each tool exports them.
@@ -34,6 +35,24 @@ export const EXPORTS = {
       lines.toReversed(),
       (line) => `${spaced(line.stamp)},${quoted(JSON.stringify(RECORDS['Fluent Bit'](line)))}`,
     ),
+  'a table without a header, with the time of ingestion too': (lines) =>
+    each(lines, ({ stamp, text }) =>
+      ['EVENTS', Date.parse(stamp) + 4000, text, Date.parse(stamp)].join('\t'),
+    ),
+  "gcloud's YAML": (lines) =>
+    each(
+      lines.toReversed(),
+      ({ stamp, text }) => `---\n${stringify({ textPayload: text, timestamp: stamp })}`,
+    ),
+  'columns and rows in JSON': (lines) =>
+    json({
+      columns: [{ name: '@timestamp' }, { name: 'message' }],
+      values: lines.toReversed().map(({ stamp, text }) => [stamp, text]),
+    }),
+  "Graylog's answer": (lines) =>
+    json({ messages: lines.map(({ stamp, text }) => ({ message: { message: text, timestamp: stamp } })) }),
+  logfmt: (lines) => each(lines, ({ stamp, text }) => `ts=${stamp} level=info msg=${JSON.stringify(text)}`),
+  'jq without -r': (lines) => jsonLines(lines, ({ stamp, text }) => `${stamp} ${text}`),
   'gcloud logging read': (lines) =>
     json(
       lines.toReversed().map(({ stamp, text }) => ({

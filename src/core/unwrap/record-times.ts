@@ -27,6 +27,16 @@ export function timeOf(value: Json | undefined): number | null {
   return fromEpoch(Number(`${whole}.${whole.length === 13 ? fraction.padStart(6, '0') : fraction}`));
 }
 
+const SLASHED = /(?<![\d/])(\d\d?)\/(\d\d?)\/(\d{4})(?=,? \d\d?:)/g;
+
+/** Rewrites dates such as 03/04/2026 as a text's own dates show them to be meant: some day is past the 12th. */
+export function dateRewriterFor(text: string): (time: string) => string {
+  const dates = [...text.matchAll(SLASHED)];
+  const [isDayFirst, isMonthFirst] = [1, 2].map((at) => dates.some((date) => Number(date[at]) > 12));
+  if (isDayFirst === isMonthFirst) return (time) => time;
+  return (time) => time.replace(SLASHED, isDayFirst === true ? '$3-$2-$1' : '$3-$1-$2');
+}
+
 /** The first time that stands anywhere in a text. */
 export function timeIn(text: string): number | null {
   return spelledTimeIn(text) ?? timeOf(EPOCH_ANYWHERE.exec(text)?.[0]);

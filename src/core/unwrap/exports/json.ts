@@ -34,28 +34,35 @@ export function findJson({ lines }: Sample, unpacking: Unpacking): Found | null 
   const from = lines.slice(0, MOST_TITLE_LINES).findIndex((line) => OPENS_JSON.test(line));
   const text = from === -1 ? '' : lines.slice(from).join('\n');
   if (text === '' || API_RESPONSE.every((sign) => sign.test(text))) return null;
-  const path = pathOfRecords(text.slice(0, MOST_SAMPLED_CHARS));
+  const place = placeOfRecords(text.slice(0, MOST_SAMPLED_CHARS));
   // One record on each line needs no layer, and a broken line then costs only itself.
-  if (path === null || (path === '' && /^\{.*\},?\s*$/.test(lines[from] ?? ''))) return null;
+  if (place === null || (place.path === '' && /^\{.*\},?\s*$/.test(lines[from] ?? ''))) return null;
   return {
-    name: path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records',
+    name: place.path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records',
     from,
     isUnordered: true,
-    open: (inner) => stacked(records(path, unpacking), inner()),
+    open: (inner) => stacked(records(place, unpacking), inner()),
   };
 }
 
-/** Where the first record stands, such as `hits.hits.*`. The path of a record that is in no list is empty. */
-function pathOfRecords(text: string): string | null {
+interface Place {
+  /** Where the first record stands, such as `hits.hits.*`. The path of a record that is in no list is empty. */
+  path: string;
+  columns: string[];
+}
+
+function placeOfRecords(text: string): Place | null {
   const [values, tokens] = [new Assembler<Json>(), new Tokens()];
+  let columns: string[] = [];
   try {
     for (const token of tokens.of(text)) {
       const closed = token.name === 'endObject' || token.name === 'endArray' ? values.current : null;
       const path = pathOf(values.path);
-      if (Object.hasOwn(GROUPS, path)) return path;
-      const record = closed !== null && /(?:^|\*)$/.test(path) ? recordOf(objectOf(closed)) : null;
+      if (Object.hasOwn(GROUPS, path)) return { path, columns };
+      columns = columnsIn(path, closed) ?? columns;
+      const record = closed !== null && /(?:^|\*)$/.test(path) ? recordOf(objectOf(closed, columns)) : null;
       if (record !== null && (record.time !== null || record.pod !== undefined || path.length <= 1))
-        return path;
+        return { path, columns };
       if (path === '' && closed !== null) return null;
       values.consume(token as Parameters<Assembler['consume']>[0]);
     }
@@ -69,9 +76,16 @@ function pathOf(steps: (string | number)[]): string {
   return steps.map((step) => (typeof step === 'number' ? '*' : step)).join('.');
 }
 
-/** Logs Insights writes a record as a list of fields and values. */
-function objectOf(item: Json): JsonObject {
+/** The answer to an SQL or ES|QL query names its columns once, before its rows. */
+function columnsIn(path: string, closed: Json): string[] | null {
+  if (!Array.isArray(closed) || !/(?:^|\.)(?:columns|schema|meta|fields)$/.test(path)) return null;
+  return closed.map((column) => textOrNull(isJsonObject(column) ? column.name : column) ?? '');
+}
+
+/** A list is a row of the columns, or else a list of fields and values, as Logs Insights writes. */
+function objectOf(item: Json, columns: string[] = []): JsonObject {
   if (!Array.isArray(item)) return isJsonObject(item) ? item : {};
+  if (columns.length > 0) return Object.fromEntries(columns.map((name, at) => [name, item[at] ?? null]));
   return Object.fromEntries(
     item.filter(isJsonObject).map(({ field, value = null }) => [textOrNull(field) ?? '', value]),
   );
@@ -85,14 +99,14 @@ function lokiRecordsIn(item: JsonObject): Json[] {
     .map(([timestamp = null, line = null]: Json[]) => ({ stream, timestamp, line }));
 }
 
-function records(path: string, { grammar, warnings }: Unpacking): Layer {
+function records({ path, columns }: Place, { grammar, warnings }: Unpacking): Layer {
   const writer = new RecordWriter(grammar);
   const depth = path === '' ? 0 : path.split('.').length;
   const [decoder, tokens, values] = [new TextDecoder(), new Tokens(), new Assembler<Json>()];
   let [count, unreadChars] = [0, 0];
 
   const linesOf = (item: Json): string => {
-    const record = recordOf(objectOf(item));
+    const record = recordOf(objectOf(item, columns));
     count++;
     // Kept, as an unknown line. Without a time it stays behind the record before it.
     return record === null ? `${JSON.stringify(item)}\n` : writer.linesOf(record);

@@ -1,13 +1,16 @@
 import { Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
+import { groupBy } from '../../model/collections.js';
 import { StagewatchError } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { meaningOf } from '../record-fields.js';
+import { dateRewriterFor, timeOf } from '../record-times.js';
 import { recordOf } from '../records.js';
 import {
   collecting,
   type Found,
+  isPipelineLine,
   type Layer,
   RecordWriter,
   type Sample,
@@ -17,6 +20,7 @@ import {
 
 const SEPARATORS = { ',': 'CSV', ';': 'CSV', '\t': 'TSV', '|': 'a table' };
 const MOST_TITLE_ROWS = 30;
+const MOST_UNTITLED_ROWS = 60;
 const COLUMN_NAME = /^(?:[\p{L}@_#][^,;\t|{}=]{0,200})?$/u;
 /** In a JSON logger's record these words may mean anything. As a column's title they are plain. */
 const TITLES: Record<string, string> = {
@@ -35,15 +39,55 @@ interface Header {
 }
 
 /** A table with a header row that names a message column. */
-export function findTable({ lines }: Sample, unpacking: Unpacking): Found | null {
+export function findTable({ text, lines }: Sample, unpacking: Unpacking): Found | null {
   for (const [from, line] of lines.slice(0, MOST_TITLE_ROWS).entries()) {
     if (line.length > 100_000 || !/message|msg|log|text|raw|content|line|body|entry|event/i.test(line))
       continue;
     for (const [separator, name] of Object.entries(SEPARATORS)) {
       const header = headerOf(line.trimEnd(), separator, from === 0);
       if (header !== null)
-        return { name, from, isUnordered: true, open: (inner) => stacked(rows(header, unpacking), inner()) };
+        return {
+          name,
+          from,
+          isUnordered: true,
+          open: (inner) => stacked(rows(header, text, unpacking), inner()),
+        };
     }
+  }
+  return null;
+}
+
+/**
+ * A table without a header row. The message is the column that holds a pipeline's lines, and the time is the earliest
+ * of a row's. A last column without quotes is left to the prefixes, which cope with a stray quote in it.
+ */
+export function findUntitledTable(
+  { text, lines }: Sample,
+  knownCount: number,
+  unpacking: Unpacking,
+): Found | null {
+  const isMessage = (cell: string): boolean => isPipelineLine(unpacking.grammar.parse(cell.trimEnd()));
+  const sampled = lines.slice(0, MOST_UNTITLED_ROWS).filter((line) => line.length < 2000);
+  for (const separator of [',', ';', '\t'] as const) {
+    const options = { delimiter: separator, relax_quotes: true, skip_records_with_error: true };
+    const found = sampled.flatMap((line) => {
+      const [cells = []] = line.includes(separator) ? parse(line.trimEnd(), options) : [];
+      const column = cells.findIndex(isMessage);
+      const isEnclosed = column < cells.length - 1 || line.trimEnd().endsWith('"');
+      const times = cells.map((cell, at) => (at === column ? null : timeOf(cell)) ?? Infinity);
+      const timeColumn = times.indexOf(Math.min(...times.filter(Number.isFinite)));
+      if (column === -1 || !isEnclosed || timeColumn === -1) return [];
+      return [cells.map((_, at) => (at === column ? 'message' : at === timeColumn ? 'time' : `column${at}`))];
+    });
+    const [alike = []] = [...groupBy(found, (names) => names.join()).values()].sort(
+      (a, b) => b.length - a.length,
+    );
+    const [names] = alike;
+    // A prefix before messages with commas gives rows of any length, most of which end in their message.
+    if (names === undefined || alike.length < Math.max(2, knownCount + 1, sampled.length / 10)) continue;
+    const header = { separator, cells: names, names, isPadded: false };
+    const name = `${SEPARATORS[separator]} without a header`;
+    return { name, isUnordered: true, open: (inner) => stacked(rows(header, text, unpacking), inner()) };
   }
   return null;
 }
@@ -69,9 +113,10 @@ function nameOf(title: string): string {
   return Object.hasOwn(TITLES, name.toLowerCase()) ? (TITLES[name.toLowerCase()] ?? name) : name;
 }
 
-function rows(header: Header, { grammar, warnings }: Unpacking): Layer {
+function rows(header: Header, sample: string, { grammar, warnings }: Unpacking): Layer {
   const { separator, cells: titles, names, isPadded } = header;
   const writer = new RecordWriter(grammar);
+  const rewritten = dateRewriterFor(sample);
   const columnsOf = (role: string): number[] =>
     names.flatMap((name, column) => (meaningOf(name)?.role === role ? column : []));
   const [[textColumn = 0], timeColumns] = [columnsOf('text'), columnsOf('time')];
@@ -87,7 +132,8 @@ function rows(header: Header, { grammar, warnings }: Unpacking): Layer {
     const object: JsonObject = {};
     // Kibana writes `-` in an empty cell.
     for (const [column, cell] of cells.entries())
-      if (cell !== '' && cell !== '-') object[names[column] ?? ''] ??= cell;
+      if (cell !== '' && cell !== '-')
+        object[names[column] ?? ''] ??= timeColumns.includes(column) ? rewritten(cell) : cell;
     const record = recordOf(object);
     if (record === null) return cells.length > textColumn && surplus >= 0 ? '' : `${cells.join(separator)}\n`;
     const unread =

@@ -15,9 +15,10 @@ import {
 } from './layer.js';
 import { prefixOf } from './learned-prefix.js';
 import { findHtml, findMarkdown } from './markup.js';
+import { findNotation } from './notations.js';
 import { InOrder, Trend } from './order.js';
 import { foundPrefix } from './prefixes.js';
-import { findTable } from './tables.js';
+import { findTable, findUntitledTable } from './tables.js';
 
 const LF = 0x0a;
 const SAMPLE_BYTES = 256 * 1024;
@@ -123,8 +124,8 @@ export class Unpacker implements Layer {
       findJson(start, unpacking);
     if (wrapping !== null) return wrapping;
 
-    const prefix = knownCount < ENOUGH_KNOWN ? prefixOf(others, knownCount, unpacking.grammar) : null;
-    if (prefix !== null) return foundPrefix(prefix, unpacking);
+    const around = knownCount < ENOUGH_KNOWN ? aroundLines(sample, others, knownCount, unpacking) : null;
+    if (around !== null) return around;
     const isUnordered = !this.isSorted && isOutOfOrder(records, sample, unpacking.grammar);
     const name = this.depth === 0 && sample.text.startsWith('{"') ? 'JSON lines' : '';
     if (isUnordered) return { name, isUnordered, open: (inner) => inner() };
@@ -132,6 +133,19 @@ export class Unpacker implements Layer {
     // Text that comes in small chunks may not show its format yet.
     return !isFull && mayOpenExport(sample, others, unpacking.grammar) ? 'wait' : null;
   }
+}
+
+/** The wrappings that show only in the lines that they hide. */
+function aroundLines(
+  sample: Sample,
+  others: string[],
+  knownCount: number,
+  unpacking: Unpacking,
+): Found | null {
+  const found =
+    findNotation(sample, others, knownCount, unpacking) ?? findUntitledTable(sample, knownCount, unpacking);
+  const prefix = found === null ? prefixOf(others, knownCount, unpacking.grammar) : null;
+  return prefix === null ? found : foundPrefix(prefix, unpacking);
 }
 
 interface Survey {
@@ -174,6 +188,6 @@ function isOutOfOrder(records: LogRecord[], { lines }: Sample, grammar: LineGram
 }
 
 function mayOpenExport({ lines }: Sample, others: string[], grammar: LineGrammar): boolean {
-  const opensDocument = lines.some((line) => /^(?:[[{]\s*$|\[\s*\{|> |Common labels: )/.test(line));
+  const opensDocument = lines.some((line) => /^(?:[[{]\s*$|\[\s*\{|> |---$|Common labels: )/.test(line));
   return opensDocument || prefixOf([...others, ...others], 0, grammar) !== null;
 }
