@@ -68,6 +68,17 @@ test.each(Object.keys(RECORDS))("%s's labels name the submission and give its me
   expect(events.map(({ original, pod }) => [original, pod.name])).toEqual([[undefined, POD.name]]);
 });
 
+test('of a great many pods of one submission, the first and the latest make its timeline', () => {
+  const stamps = Array.from({ length: 210 }, (_, at) => new Date(1.7e12 + at * 60_000).toISOString());
+  const records = stamps.map((stamp, at) => {
+    const pod = { ...POD, name: `pipeline-${at}`, labels: { 'submission-id': 'acme_v1' } };
+    return JSON.stringify(RECORDS.Vector({ stamp, text: 'Running pipeline stage MKMLizer' }, pod));
+  });
+  const { timelines, events } = readLog(records.join('\n'));
+  expect(events).toHaveLength(210);
+  expect(timelines[0].runs.map(({ start }) => start)).toEqual(stamps.toSpliced(100, 10));
+});
+
 test("a line that a collector has joined keeps the first part's mark, and takes in no other", () => {
   const [long, short] = ['x'.repeat(20_000), 'next'].map((text, at) => ({
     stamp: `2026-03-02T10:00:0${at}.000Z`,

@@ -22,6 +22,8 @@ export const LIMITS = {
   rootErrorChars: 8000,
   /** Starts of containers. The first and the latest are kept. */
   startsPerTimeline: 60,
+  /** Logs with runs, and pods with a node, each. The first and the latest are kept. */
+  podsPerTimeline: 200,
   errorsPerStart: 10,
   /** Lines that a stage or a check keeps for an alert to show. */
   quotes: 5,

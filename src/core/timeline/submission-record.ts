@@ -69,18 +69,25 @@ export function withinLimits(record: SubmissionRecord): SubmissionRecord {
     oldest(observationsOf(record, 'request_failure'), ({ failure }) => failure.time),
   );
   const spans = failures.length === 0 ? [] : observationsOf(record, 'failure_span');
+  const runsByPod = [...groupBy(observationsOf(record, 'run'), ({ stream }) => stream).values()];
   const dropped = new Set<Observation>([
     ...failures,
     ...spans,
-    ...observationsOf(record, 'start')
-      .sort((a, b) => compareText(a.start ?? '', b.start ?? ''))
-      .slice(LIMITS.startsPerTimeline / 2, -LIMITS.startsPerTimeline / 2),
+    ...middleOf(observationsOf(record, 'start'), ({ start }) => start, LIMITS.startsPerTimeline),
+    ...middleOf(observationsOf(record, 'placement'), ({ start }) => start, LIMITS.podsPerTimeline),
+    ...middleOf(observationsOf(record, 'labels'), () => null, LIMITS.podsPerTimeline),
+    ...middleOf(runsByPod, ([run]) => run?.stages[0]?.start ?? null, LIMITS.podsPerTimeline).flat(),
     ...oldest(observationsOf(record, 'notice'), ({ notice }) => notice.time),
     ...oldest(observationsOf(record, 'probe'), ({ result }) => result.time),
   ]);
   if (dropped.size === 0) return record;
   const kept = record.observations.filter((observation) => !dropped.has(observation));
   return { ...record, observations: inOrder([...kept, ...withLines(spans, failures)]) };
+}
+
+/** What is left when the first and the latest are taken, `most` in all. */
+function middleOf<Item>(items: Item[], timeOf: (item: Item) => string | null, most: number): Item[] {
+  return items.sort((a, b) => compareText(timeOf(a) ?? '', timeOf(b) ?? '')).slice(most / 2, -most / 2);
 }
 
 /** As many failed requests of each stream as `some` has, but its first ones. A span must have no hole, even where times go back. */
