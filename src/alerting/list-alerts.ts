@@ -16,28 +16,31 @@ export type AlertsQuery = z.infer<typeof alertsQuery>;
 
 const SCANNED_AT_ONCE = 1000;
 
-/** Newest first. */
+/** Newest first. A submission's alerts include those that have it among their candidates. */
 export async function listAlerts(
   context: { store: Store; clock: Clock },
   { limit, cursor, submission, rule, silenced, ...filter }: AlertsQuery,
 ): Promise<Listing<Alert>> {
   const { store, clock } = context;
-  const submissions =
-    submission === undefined ? undefined : [(await requireSubmissionRecord(store, submission)).key];
+  const key = submission === undefined ? undefined : (await requireSubmissionRecord(store, submission)).key;
+  const about = key === undefined ? {} : { submissions: [key], orUndecided: true };
   const silences = await new Silences(context).inForce();
   const alerts: Alert[] = [];
-  // The store does not know which alerts are silenced, so it is read until enough have passed.
+  // The store filters neither by silence nor by candidate, so it is read until enough have passed.
   for (let after = cursor; alerts.length <= limit;) {
-    const size = silenced === undefined ? limit + 1 : SCANNED_AT_ONCE;
+    const size = (silenced ?? key) === undefined ? limit + 1 : SCANNED_AT_ONCE;
     const found = await store.records<Alert>(
       'alert',
-      { ...filter, name: rule, submissions },
+      { ...filter, ...about, name: rule },
       { limit: size, after },
     );
-    const read = found.map(({ body }) => listed(body, silences, clock.now()));
-    alerts.push(...read.filter((alert) => silenced === undefined || alert.silenced === silenced));
-    if (read.length < size) break;
-    after = read.map(keyOf).at(-1);
+    for (const record of found) {
+      const alert = listed(record.body, silences, clock.now());
+      const isAbout = key === undefined || key === record.submission?.key || alert.candidates.includes(key);
+      if (isAbout && (silenced ?? alert.silenced) === alert.silenced) alerts.push(alert);
+      after = keyOf(alert);
+    }
+    if (found.length < size) break;
   }
   return listingOf(alerts, limit, keyOf);
 }

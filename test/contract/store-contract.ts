@@ -13,7 +13,7 @@ import { systemClock as clock } from '../../src/runtime/clock.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
 import { LINKED, WAIT_STEPS, wholeWait } from '../support/predictors.js';
 import { engine, outline, policy, timed } from '../support/read.js';
-import { converted, converting, failingCheck, stamped } from '../support/scripts.js';
+import { converted, converting, failingCheck, stamped, undecidedFailure } from '../support/scripts.js';
 
 /** What every store must do. `createStore` gives an empty one. */
 export function describeStore(createStore) {
@@ -114,6 +114,26 @@ export function describeStore(createStore) {
     ]);
     await store.ingest('open_v1 status is now torndown due to DeploymentManager action');
     expect(await store.alerts({ submission: 'open_v1' })).toMatchObject([{ state: 'resolved' }]);
+  });
+
+  test("a submission's alerts include those that have it as a candidate, and no others", async () => {
+    const [store, now] = [fresh(), Date.now()];
+    const many = Array.from({ length: 10 }, (_, at) => `many-${at}-v1`);
+    await store.ingest(
+      // Another duration makes it another deployment.
+      stamped(failingCheck('many-9-v1').replace('1.10s', '1.20s'), now - 900_000),
+      undecidedFailure(many, now - 600_000),
+      undecidedFailure(['left-v1', 'right-v1'], now - 300_000),
+      converted('calm-v1', 5),
+    );
+    const about = async (submission, query) =>
+      (await store.alerts({ submission, ...query })).map((alert) => alert.submission ?? alert.candidates);
+    for (const name of ['left_v1', 'right_v1']) expect(await about(name)).toEqual([['left-v1', 'right-v1']]);
+    // The summary names only the first eight.
+    expect(await about('many-9-v1')).toEqual([many, 'many-9-v1']);
+    expect(await about('many-8-v1', { limit: 1 })).toEqual([many]);
+    expect(await about('many-8-v1', { rule: 'stage_failed' })).toEqual([]);
+    expect(await about('calm-v1')).toEqual([]);
   });
 
   test('events and timelines expire apart, and what is left is not rebuilt from half its lines', async () => {

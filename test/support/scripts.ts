@@ -35,3 +35,12 @@ export function converted(key, duration_s, status = 'succeeded') {
 export function stamped(text, epochMs) {
   return text.replace(/^(?=.)/gm, `${new Date(epochMs).toISOString()} `);
 }
+
+/** A log in which these submissions' checks start side by side, and one request fails that may be any one's. */
+export function undecidedFailure(keys, start) {
+  const scripts = keys.map((key) => untilStress(key).split('\n'));
+  const sideBySide = [0, 10, 1000, 1100, 1110].flatMap((ms, at) =>
+    scripts.map((lines, nth) => stamped(`${lines[at]}\n`, start + ms + nth)),
+  );
+  return sideBySide.join('') + stamped(`${NO_RESPONSE}\n`, start + 21_300);
+}

@@ -1,3 +1,4 @@
+import { UNDECIDED } from '../../core/model/alert-subjects.js';
 import { LIMITS } from '../../core/model/limits.js';
 import type { Quote, SeenCheck } from '../../core/model/observations.js';
 import type { Measurement } from '../../core/model/timeline.js';
@@ -22,9 +23,9 @@ export const failedRequests = defineRule({
   thresholds,
   docs: {
     fires:
-      'A request of a stress check gets no healthy response, or a [probe](probes.md) fails. Or `failures` lines of `Failed to get response` name one submission `within_s`',
+      'A request of a stress check gets no healthy response, or a [probe](probes.md) fails. Or one submission gets `failures` lines of `Failed to get response` in `within_s` seconds',
     resolves:
-      'A later check passes, or at teardown. For `Failed to get response`, when no such line has come for `quiet_s`',
+      'A later check passes, or the submission is torn down. For `Failed to get response`: no such line has come for `quiet_s`',
   },
   watches: 'submissions',
   isWithdrawn: true,
@@ -120,7 +121,7 @@ function withDoubt(trouble: Trouble & { subject: string }, checks: SeenCheck[]):
   const shown = candidates.slice(0, CANDIDATES_IN_SUMMARY).join(', ');
   const more =
     candidates.length > CANDIDATES_IN_SUMMARY ? ` and ${candidates.length - CANDIDATES_IN_SUMMARY} more` : '';
-  const summary = `A request of a stress check failed, and the log does not decide whose it was. Candidates: ${shown}${more}.`;
+  const summary = `A request of a stress check failed, and ${UNDECIDED} whose it was. Candidates: ${shown}${more}.`;
   const undecided = { ...trouble, summary, candidates };
   if (checks.every(({ undecided: doubt }) => doubt?.wholly === true)) return [undecided];
   return [

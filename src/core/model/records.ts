@@ -38,6 +38,8 @@ export interface RecordFilter {
   since?: number | undefined;
   until?: number | undefined;
   submissions?: string[] | undefined;
+  /** Widens `submissions` by every alert that lists candidates. The caller checks who those are. */
+  orUndecided?: boolean | undefined;
   name?: string | undefined;
   state?: string | undefined;
 }

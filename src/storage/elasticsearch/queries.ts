@@ -1,4 +1,5 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { UNDECIDED } from '../../core/model/alert-subjects.js';
 import { FILTER_DIMENSIONS, UNKNOWN } from '../../core/model/dimensions.js';
 import type { RecordFilter } from '../../core/model/records.js';
 import { type SearchWord, searchWords } from '../search-words.js';
@@ -81,10 +82,12 @@ export function factQuery(filter: StageFilter & Filter, stageField: string, keys
 }
 
 export function recordQuery(filter: RecordFilter): Query {
-  const { submissions, name, state } = filter;
+  const { submissions, orUndecided = false, name, state } = filter;
+  const own = ofSubmissions(submissions);
   return allOf(
     inPeriod(filter),
-    ofSubmissions(submissions),
+    // An alert's candidates are not indexed, but its summary is.
+    own && orUndecided ? anyOf(own, { match_phrase: { message: UNDECIDED } }) : own,
     term('stagewatch.name', name),
     term('stagewatch.state', state),
   );

@@ -153,11 +153,13 @@ export class SqliteStore implements Store {
     filter: RecordFilter,
     { limit, after }: Slice,
   ): Promise<StoredRecord<Body>[]> {
+    const [isOwn, keys] = oneOf('submission', filter.submissions);
+    const isUndecided = "json_array_length(record, '$.body.candidates') > 0";
     return this.selectRecords(
       kind,
       [
         ...inPeriod(filter),
-        oneOf('submission', filter.submissions),
+        [filter.orUndecided === true ? `(${isOwn} OR ${isUndecided})` : isOwn, keys],
         ['name = ?', filter.name],
         ['state = ?', filter.state],
         ['(time_ms, id) < (?, ?)', after?.[0], after?.[1]],
