@@ -92,7 +92,16 @@ export function createProgram(): Command {
   const about = (name: string, summary: string): Command =>
     withJson(grammar.command(name).description(summary), 'JSON');
 
-  withStore(withFilters(withLimit(about('unknown', 'group unknown lines into counted templates'))))
+  withStore(
+    withFilters(
+      withLimit(
+        about(
+          'unknown',
+          'group unknown lines, and those that only a catch-all form matched, into counted templates',
+        ),
+      ),
+    ),
+  )
     .argument('[paths...]', 'logs to read in place of the store')
     .action(async (paths: string[], flags: Flags) => (await grammarCommands()).unknownLines(paths, flags));
   withConfig(about('explain', 'show the form that takes a line, or where the nearest one stopped'))

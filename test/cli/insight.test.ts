@@ -60,7 +60,7 @@ describe('when the log changes', () => {
   };
   const formOf = (lines) => configOf(`forms:\n  - name: mine\n${lines.replace(/^/gm, '    ')}`);
 
-  test('unknown lines are grouped into counted templates', async () => {
+  test('unknown lines are grouped into counted templates, apart from those that a catch-all form took', async () => {
     const store = ['--data-dir', temporaryFolder()];
     const input = [
       'Pulled shard 1 from east',
@@ -68,11 +68,13 @@ describe('when the log changes', () => {
       'a-v1-mkmlizer: Pulled shard 3 from east',
       'Cache is cold',
       '5 requests',
+      'Pulled shard 4 in 8s',
     ].join('\n');
-    await ask(['ingest', ...store], { input });
+    expect(await ask(['ingest', ...store], { input })).toMatchObject({ unknown: 4 });
     const templates = [
-      { template: 'Pulled shard <*> from <*>', count: 3 },
-      { template: 'Cache is cold', count: 1 },
+      { template: 'Pulled shard <*> from <*>', count: 3, kind: 'unknown' },
+      { template: 'Cache is cold', count: 1, kind: 'unknown' },
+      { template: 'Pulled shard <*> in <*>', count: 1, kind: 'step' },
     ];
     expect(await ask(['grammar', 'unknown', ...store])).toMatchObject(templates);
     expect(await ask(['grammar', 'unknown', '-'], { input })).toMatchObject(templates);

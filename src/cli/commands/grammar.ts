@@ -22,15 +22,18 @@ const DEFAULT_TEMPLATES = 50;
 /** Lines of the last two kinds count if only a catch-all form took them. */
 const UNSURE_KINDS = ['unknown', 'step', 'status'];
 
+/** `kind` is what its lines were read as. */
+type UnsureTemplate = Template & { kind: string };
+
 /** Groups the unknown lines in the given logs, or in the store if no path is given. */
 export async function unknownLines(paths: string[], flags: Flags): Promise<void> {
   const engine = createEngine(loadSettings(flags, process.env));
   const limit = limitOf(flags, DEFAULT_TEMPLATES);
-  const miner = new TemplateMiner();
+  const miners = new Map(UNSURE_KINDS.map((kind) => [kind, new TemplateMiner()]));
   const mine = (events: LogEvent[]): void => {
     for (const { kind, message } of events) {
-      const line = UNSURE_KINDS.includes(kind) ? engine.grammar.parse(message) : null;
-      if (line !== null && (kind === 'unknown' || line.loose === true)) miner.add(line.body);
+      const line = miners.has(kind) ? engine.grammar.parse(message) : null;
+      if (line !== null && (kind === 'unknown' || line.loose === true)) miners.get(kind)?.add(line.body);
     }
   };
 
@@ -51,16 +54,28 @@ export async function unknownLines(paths: string[], flags: Flags): Promise<void>
     });
   }
 
-  const templates = miner.templates.slice(0, limit);
-  const screen = screenOf(process.stdout);
-  if (flags.json === true) return printJson(templates);
+  const templates = [...miners]
+    .flatMap(([kind, miner]) => miner.templates.map((template) => ({ ...template, kind })))
+    .sort((a, b) => b.count - a.count)
+    .slice(0, limit);
+  await (flags.json === true
+    ? printJson(templates)
+    : printTemplates(templates, miners.get('unknown')?.templates.length === 0));
+}
 
-  const columns: Column<Template>[] = [
+async function printTemplates(templates: UnsureTemplate[], isAllKnown: boolean): Promise<void> {
+  const screen = screenOf(process.stdout);
+  const columns: Column<UnsureTemplate>[] = [
     { title: 'COUNT', cell: ({ count }) => count, align: 'right' },
-    { title: 'TEMPLATE', cell: ({ template }) => clipped(template, screen.width - 10) },
+    { title: 'READ AS', cell: ({ kind }) => kind },
+    { title: 'TEMPLATE', cell: ({ template }) => clipped(template, screen.width - 19) },
   ];
-  if (templates.length === 0) tell('There are no unknown lines.');
-  else await print(table(templates, columns, screen));
+  if (isAllKnown) tell('There are no unknown lines.');
+  if (templates.length > 0) await print(table(templates, columns, screen));
+  if (templates.some(({ kind }) => kind !== 'unknown'))
+    tell(
+      'Lines read as a step or a status do not count as unknown. They are listed because only a catch-all form matched them. If one means something else, add a form for it.',
+    );
 }
 
 export async function explainLine(line: string, flags: Flags): Promise<void> {
