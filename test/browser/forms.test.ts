@@ -27,6 +27,8 @@ test('a double click or a second Enter adds one silence, and ends one', async ()
   await name.fill('first-v1');
   await page.getByRole('button', { name: 'Add silence' }).dblclick({ delay: 120 });
   await isIdle(page);
+  // If the second click or Enter comes late, it asks about silencing everything.
+  await page.keyboard.press('Escape');
   await name.fill('second-v1');
   await name.press('Enter');
   await shows(card(page, 'Silences'), 'second-v1');

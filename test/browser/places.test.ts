@@ -2,14 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { ask, eventually, serve, temporaryFolder } from '../support/processes.js';
-import {
-  converted,
-  converting,
-  failingCheck,
-  NO_RESPONSE,
-  stamped,
-  untilStress,
-} from '../support/scripts.js';
+import { converted, converting, failingCheck, stamped, undecidedFailure } from '../support/scripts.js';
 import { barriersIn, card, isInSight, shows, stageRow, visit } from './browsing.js';
 
 const PHONE = { viewport: { width: 360, height: 640 } };
@@ -165,19 +158,57 @@ test('the line of an alert without a submission leads to its place in its stream
   expect(await barriersIn(page)).toEqual([]);
 });
 
-test('an alert that may be about either of two submissions leads to both', async () => {
-  const start = minutesAgo(1);
-  const [left, right] = ['left-v1', 'right-v1'].map((key) => untilStress(key).split('\n'));
-  const sideBySide = [0, 10, 1000, 1100, 1110].map(
-    (ms, at) => stamped(`${left[at]}\n`, start + ms) + stamped(`${right[at]}\n`, start + ms + 2),
-  );
-  await service.push('crowded', sideBySide.join('') + stamped(`${NO_RESPONSE}\n`, start + 21_300));
+test('an alert that may be about either of two submissions leads to both, and is shown by both', async () => {
+  await service.push('crowded', undecidedFailure(['left-v1', 'right-v1'], minutesAgo(1)));
   const page = await open('alerts');
   const candidates = page.locator('p', { hasText: 'It may be about' }).getByRole('link');
   await shows(candidates, 'left-v1\nright-v1');
   expect(await barriersIn(page)).toEqual([]);
   await candidates.last().click();
   await shows(page.locator('h1'), 'right-v1');
+  for (const key of ['left-v1', 'right-v1'])
+    await shows(card(await open(`submissions/${key}`), 'Alerts'), 'Candidates: left-v1, right-v1');
+});
+
+test("the table of a submission's pods has the latest Events, as text, and no gaps", async () => {
+  // Only a cluster gives Events, so they are added to a real timeline.
+  const timeline = await service.timeline('usual-0-v1');
+  const at = (second) => new Date(Date.UTC(2026, 2, 2, 10, 0, second)).toISOString();
+  const texts = Array.from({ length: 20 }, (_, nth) => `BackOff: <b>try ${nth}</b> ${'x'.repeat(90)}`);
+  timeline.notices = [
+    ...texts.map((text, nth) => ({ kind: 'cluster_event', text, time: at(nth) })),
+    { kind: 'gap', text: 'Rotated.', time: at(30) },
+    { kind: 'pod_status', text: 'Pod a was evicted.', time: null },
+  ];
+  const page = await open('upload', PHONE);
+  await page.route('**/timeline', (route) => route.fulfill({ json: timeline }));
+  await page.goto(`${service.url}/#/submissions/usual-0-v1`);
+  const pods = card(page, 'What happened to its pods');
+  await shows(pods, 'the latest 20 of 21');
+  expect(await pods.locator('td:last-child').allTextContents()).toEqual([
+    ...texts.slice(1),
+    'Pod a was evicted.',
+  ]);
+  await shows(pods.locator('td').first(), '2026-03-02 10:00:01');
+  expect(await barriersIn(page)).toEqual([]);
+});
+
+test('the table of profiles has the fastest first, and each leads to its submission', async () => {
+  for (const name of ['scorer-retries', 'healthy', 'unfinished-profile'])
+    await service.push(name, readFileSync(`examples/${name}.txt`, 'utf8'));
+  await eventually(async () => expect(await service.all('profiles')).toHaveLength(3));
+  const page = await open('probes');
+  const profiles = card(page, 'Fastest profiles');
+  await profiles.waitFor();
+  expect(await profiles.locator('td').allTextContents()).toEqual([
+    ...['acme-otter-8b_4410_v2', '1.40', '8B', 'NVIDIA L40S', 'log'],
+    ...['northwind-heron-story-_731_v1', '0.70', '22B', 'NVIDIA L40S', 'log'],
+    ...['umbra-vole-dpo_506_v1', '0.60', '24B', 'NVIDIA L40S', 'log'],
+  ]);
+  expect(await barriersIn(page)).toEqual([]);
+  await profiles.getByRole('link').last().click();
+  await shows(page.locator('h1'), 'umbra-vole-dpo_506_v1');
+  await card(page, 'Profile').waitFor();
 });
 
 test('the lines of all streams open at the newest, even below an error', async () => {
@@ -193,8 +224,10 @@ test('health is in trouble when the paths match nothing, and vouches for nothing
   const parts = card(page, 'Service');
   await shows(parts.locator('li', { hasText: 'absent' }), /in trouble.*No file matches/);
   expect(await parts.getByLabel('well').count()).toBeGreaterThan(0);
-  await page.route('**/status', () => undefined, { times: 1 });
+  let isHanging = true;
+  await page.route('**/status', (route) => isHanging || route.continue());
   await shows(parts, 'It does not answer.');
+  isHanging = false;
   await parts.getByLabel('well').first().waitFor();
   await service.stop();
   await shows(parts, 'It does not answer.');

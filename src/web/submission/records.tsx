@@ -43,7 +43,10 @@ export function Records({ timeline }: { timeline: Timeline }): VNode {
         </Card>
       )}
       {ofPods.length > 0 && (
-        <Card title="What happened to its pods" note={ofPods.length > MOST_ROWS && `the latest ${MOST_ROWS}`}>
+        <Card
+          title="What happened to its pods"
+          note={ofPods.length > MOST_ROWS && `the latest ${MOST_ROWS} of ${ofPods.length}`}
+        >
           <Table
             label="What happened to its pods"
             rows={ofPods.slice(-MOST_ROWS)}
