@@ -22,7 +22,9 @@ export function alertPolicy(settings: AlertSettings, webUrl: Policy['webUrl']): 
   return { rules: settings.alert_rules, maxAgeMs: settings.alert_max_age_s * SECOND, webUrl };
 }
 
-export const WITHDRAWN = 'Later lines showed that it was not so.';
+export const WITHDRAWN = 'Later lines showed that this alert was mistaken.';
+/** As it is stored today, and as format 1 stored it. */
+const WITHDRAWALS = [WITHDRAWN, 'Later lines showed that it was not so.'];
 
 /** An alert to store, and the notifications that it calls for, in order. */
 export interface Change {
@@ -87,7 +89,7 @@ export function decide(
   now: number,
 ): Change | null {
   const isBack =
-    known?.body.resolution === WITHDRAWN &&
+    WITHDRAWALS.includes(known?.body.resolution ?? '') &&
     condition.candidates !== undefined &&
     condition.resolution === null;
   const before = isBack ? undefined : known?.body;
@@ -149,7 +151,9 @@ export function resolve(known: AlertRecord, resolution: string, now: number): Ch
 }
 
 export function lapseOf({ expires_at }: Alert, now: number): string | null {
-  return expires_at !== null && Date.parse(expires_at) <= now ? 'Nothing more was seen of it.' : null;
+  return expires_at !== null && Date.parse(expires_at) <= now
+    ? 'It expired, because no newer line reported the problem.'
+    : null;
 }
 
 function opened(condition: Condition, historic: boolean, policy: Policy, now: number): Alert {

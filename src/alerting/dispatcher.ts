@@ -54,7 +54,7 @@ export class Dispatcher {
     for (const [notifier, waiting] of groupBy(undeliverable, (each) => each.notifier)) {
       const isGivenUp = waiting.every(({ alert }) => clock.now() - Date.parse(alert.last_at) > WEEK);
       if (isGivenUp) await alertJournal.remove(waiting);
-      const fate = isGivenUp ? 'A week has passed, so the wait is given up.' : 'Set it again within a week.';
+      const fate = isGivenUp ? 'A week has passed, so delivery is given up.' : 'Set it again within a week.';
       log.warn(
         { notifier, alerts: waiting.slice(0, 20).map(({ alert }) => alert.id) },
         `${counted(waiting.length, 'notification waits', 'notifications wait')} for the notifier "${notifier}", which is no longer set. ${fate}`,

@@ -26,11 +26,11 @@ export const alertSettings = {
   // A log without a zone may be 12 hours behind UTC, and live all the same.
   alert_max_age_s: seconds
     .default((14 * HOUR) / SECOND)
-    .describe('Older lines record their alerts, and notify nobody'),
+    .describe('Alerts from lines older than this are recorded, but not sent'),
   alert_flood_limit: wholeNumber
     .default(10)
-    .describe('Notifications of one rule in a window, beyond which the rest go as one'),
-  alert_flood_window_s: seconds.default(60).describe('That window'),
+    .describe('How many notifications one rule may send in a window. The rest are sent together at its end'),
+  alert_flood_window_s: seconds.default(60).describe('The length of that window'),
 };
 
 export type AlertSettings = SettingsOf<typeof alertSettings>;

@@ -89,7 +89,7 @@ function predictors(seen: Observation[], { follow_predictors }: LoadedSettings):
   const fix = follow_predictors
     ? `Check that they run in the namespace that is followed, with the label ${SERVICE_LABEL}.`
     : "Set follow_predictors, or send the predictors' logs too.";
-  const text = `The newest submissions have ${counted(waits, 'wait')} for a service and no line of a predictor, so a wait has no steps and its failure no cause. ${fix}`;
+  const text = `The newest submissions have ${counted(waits, 'wait')} for a service and no line of a predictor, so stagewatch cannot show the steps of a wait, or why it failed. ${fix}`;
   return [{ name: 'predictors', state: 'warning', text }];
 }
 
@@ -157,7 +157,7 @@ function alerts(settings: LoadedSettings): Check[] {
       ? {
           name: 'notifiers',
           state: 'warning',
-          text: 'Alerts are recorded, and nobody is told. Set alert_webhook, alert_slack or alert_alertmanager.',
+          text: 'Alerts are recorded but not sent, because no notifier is set up. Set alert_webhook, alert_slack or alert_alertmanager.',
         }
       : { name: 'notifiers', state: 'ok', text: `Alerts go to ${listed(names)}.` },
   ];

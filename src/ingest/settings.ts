@@ -63,10 +63,10 @@ export const ingestSettings = {
   from_elasticsearch: address('http://localhost:9200')
     .optional()
     .describe("The cluster of those indices, if it is not the store's"),
-  from_elasticsearch_api_key: text.optional().describe('For that cluster'),
-  from_elasticsearch_username: text.optional().describe('For that cluster'),
-  from_elasticsearch_password: text.optional().describe('For that cluster'),
-  from_elasticsearch_ca_file: text.optional().describe('For that cluster'),
+  from_elasticsearch_api_key: text.optional().describe('An API key for that cluster'),
+  from_elasticsearch_username: text.optional().describe('A user of that cluster'),
+  from_elasticsearch_password: text.optional().describe("That user's password"),
+  from_elasticsearch_ca_file: text.optional().describe("The PEM file of that cluster's CA"),
 
   stage_time_limit_s: seconds
     .default(DEFAULT_FOLD_SETTINGS.stageTimeLimitMs / 1000)

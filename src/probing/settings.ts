@@ -35,8 +35,12 @@ export const probeSettings = {
     .preprocess((value) => (typeof value === 'string' ? value.split(/[\s,]+/) : value), z.array(pattern))
     .default([])
     .describe('The [URLs](probes.md#in-the-service) that the service may probe'),
-  probe_max_requests: count.default(20_000).describe('Of one probe in the service'),
-  probe_max_concurrency: count.default(256).describe('Of one probe in the service'),
+  probe_max_requests: count
+    .default(20_000)
+    .describe('The most requests that one probe in the service may send'),
+  probe_max_concurrency: count
+    .default(256)
+    .describe('The most requests that such a probe may have in flight'),
   probe_auto_url: text
     .refine(
       (value) =>
@@ -45,12 +49,14 @@ export const probeSettings = {
       'expected an address, in which {submission} stands for its key',
     )
     .optional()
-    .describe('Check this address, with `{submission}` in it, when a live log says that a service is ready'),
+    .describe(
+      'When a live log says that a service is ready, run a stress check on this address. `{submission}` stands for its key',
+    ),
   probe_auto_check: stressOptions.default({}).describe('The options of that check'),
   probe_auto_profile: profileOptions
     .omit({ baseline: true, tolerance_percent: true })
     .optional()
-    .describe('Profile with these options after it has passed; `{}` will do'),
+    .describe('After that check passes, run a profile with these options. `{}` takes the defaults'),
 };
 
 export type ProbeSettings = SettingsOf<typeof probeSettings>;

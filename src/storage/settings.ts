@@ -19,19 +19,19 @@ export const storageSettings = {
     .describe('The address of Elasticsearch or OpenSearch, to use in place of the embedded store'),
   elasticsearch_cloud_id: text.optional().describe('An Elastic Cloud id, in place of the address'),
   elasticsearch_api_key: text.optional().describe('An API key, in its base64 form'),
-  elasticsearch_username: text.optional().describe('For basic authentication'),
-  elasticsearch_password: text.optional().describe('For basic authentication'),
+  elasticsearch_username: text.optional().describe('The user, for basic authentication'),
+  elasticsearch_password: text.optional().describe("That user's password"),
   elasticsearch_ca_file: text
     .optional()
     .describe("The PEM file of the CA that signed the server's certificate"),
   index_prefix: indexPrefix.default('stagewatch').describe("The start of every index's name"),
   journal_limit_mb: positive
     .default(1024)
-    .describe('How much may wait for Elasticsearch before reading waits too'),
+    .describe('How much data may wait for Elasticsearch. At this limit, reading pauses'),
   writer_name: text
     .optional()
     .describe(
-      'What a new journal finds its checkpoints by; by default the namespace, the selector and the paths',
+      'The name under which Elasticsearch keeps the reading positions of this writer. By default it is made of the namespace, the selector and the paths',
     ),
   retention_events_days: positive.optional().describe('Delete events that are older than this'),
   retention_timelines_days: positive

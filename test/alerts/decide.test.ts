@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { decide, match } from '../../src/alerting/decide.js';
+import { decide, match, resolve, WITHDRAWN } from '../../src/alerting/decide.js';
 import { policy } from '../support/read.js';
 
 const [NOW, HOUR_MS] = [Date.parse('2026-03-02T10:00:00Z'), 3600_000];
@@ -49,4 +49,14 @@ test.each([
   ['history that goes on', [old, { expiry: null }], [[], ['firing']]],
 ])('%s', (_, changes, news) => {
   expect(newsOf(...changes.map(condition))).toEqual(news);
+});
+
+test.each([
+  [WITHDRAWN, 'firing'],
+  ['Later lines showed that it was not so.', 'firing'],
+  ['A later stress check passed.', undefined],
+])('a failure that is found again after "%s" gives the state %s', (resolution, state) => {
+  const failure = condition({ candidates: [] });
+  const { record } = resolve(decide(failure, undefined, policy, NOW).record, resolution, NOW);
+  expect(decide(failure, record, policy, NOW)?.record.state).toBe(state);
 });

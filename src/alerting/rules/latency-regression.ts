@@ -10,8 +10,8 @@ export const latencyRegression = defineRule({
   thresholds: { factor: above1.default(2), least_history: count.default(10), resolve_after_s },
   docs: {
     fires:
-      "A check's median is over `factor` times that of models of its size, among the newest 500. Or a profile is worse than its baseline",
-    resolves: 'A later check is as fast as usual, or at teardown',
+      "A stress check's median latency is over `factor` times the usual one for its model size, among the newest 500 submissions. Or a profile is worse than its baseline",
+    resolves: 'A later check is as fast as usual, or the submission is torn down',
   },
   watches: 'submissions',
   check: (subject, { factor, least_history }) => [

@@ -8,7 +8,7 @@ export const noInput = defineRule({
   thresholds: { for_s: above0.default(600) },
   docs: {
     fires:
-      'For `for_s`, the selector or the paths have matched nothing, or the cluster has refused to answer',
+      'The selector or the paths match nothing, or the cluster refuses to answer, for longer than `for_s`',
     resolves: 'Something matches, and can be read',
   },
   watches: 'service',

@@ -6,8 +6,8 @@ export const sourceStopped = defineRule({
   severity: 'critical',
   thresholds: {},
   docs: {
-    fires: 'Reading a source, or one of its logs, has broken off with an error and is being started again',
-    resolves: 'It has been read for 10 s, or to its end',
+    fires: 'An error stopped the reading of a source or of one of its logs, and the service is trying again',
+    resolves: 'Reading has worked for 10 s, or has reached the end',
   },
   watches: 'service',
   check: ({ status }) =>

@@ -12,7 +12,7 @@ export const stageFailed = defineRule({
   thresholds: { resolve_after_s },
   docs: {
     fires: 'A stage, its job or its pod fails, even if it is tried again. Or the status becomes `failed`',
-    resolves: 'That stage succeeds, or at teardown',
+    resolves: 'That stage succeeds, or the submission is torn down',
   },
   watches: 'submissions',
   isOfInterest: (observation) =>

@@ -16,7 +16,7 @@ export const stageSlow = defineRule({
   },
   docs: {
     fires:
-      'A stage runs beyond `factor` times its median, `margin_s` above its median, and its p99, even while the log is silent',
+      'A running stage passes all three of: `factor` times its median, its median plus `margin_s`, and its p99. No new line is needed',
     resolves: 'The stage ends, or counts as unfinished',
   },
   watches: 'submissions',

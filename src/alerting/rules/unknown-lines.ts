@@ -13,7 +13,7 @@ export const unknownLines = defineRule({
   },
   docs: {
     fires:
-      '`least_lines` lines in `window_s` are unknown, and their share is `jump` above what it was since the start',
+      'At least `least_lines` lines in `window_s` are unknown, and their share of all lines has risen by `jump` over its earlier level',
     resolves: 'Their number or their share falls again',
   },
   watches: 'service',

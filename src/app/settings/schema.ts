@@ -27,7 +27,7 @@ export const settingsSchema = z.strictObject({
   log_level: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'])
     .default('info')
-    .describe("Of the service's own log"),
+    .describe("The level of the service's own log"),
 
   ...ingestSettings,
   ...alertSettings,

@@ -75,7 +75,7 @@ export async function testAlert(flags: Flags): Promise<void> {
     candidates: [],
     stage: null,
     subject: 'test',
-    summary: 'This is a test of the way from stagewatch to you. Nothing has failed.',
+    summary: 'This is a test notification from stagewatch. Nothing has failed.',
     cause: null,
     owner: null,
     lines: [],

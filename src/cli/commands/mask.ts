@@ -32,7 +32,7 @@ async function maskAlone(settings: StorageSettings, isDryRun: boolean): Promise<
 async function maskWithJournal(settings: StorageSettings): Promise<CopySummary> {
   const storage = await openStorage(settings);
   try {
-    await storage.lock('Stop it first, since it would store its secrets again.');
+    await storage.lock('Stop the service first, or it will store the secrets again.');
     const done = await maskStore(storage.store, false);
     if (storage.outbox !== null) await maskStore(storage.local, false);
     storage.scrub();

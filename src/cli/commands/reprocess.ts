@@ -19,7 +19,9 @@ export async function reprocessCommand(flags: Flags): Promise<void> {
     .finally(() => store.close());
   const { streams, events, changed, unknown, skipped, alerts } = summary;
   for (const stream of skipped)
-    warn(`Left ${stream} as it was: two files that begin alike share it, or its first lines have expired.`);
+    warn(
+      `Left ${stream} as it was. Either its first lines have expired, or it mixes two files that begin with the same lines.`,
+    );
   const words = `Read ${counted(events, 'event')} of ${counted(streams, 'stream')} again: ${changed} changed, and ${unknown} are still unknown.`;
   const explained =
     alerts === 0 ? [] : [`Gave ${counted(alerts, 'stored alert')} a cause. Nobody was notified.`];

@@ -30,10 +30,10 @@ export const singleAlertSchema = z.object({
   url: text.describe('Its timeline, on the page of the service that raised it'),
   fired_at: time.describe('The time of its first line, or else when it was noticed'),
   last_at: time.describe('The same, of its latest line'),
-  expires_at: time.nullable().describe('When it resolves if nothing else does it'),
+  expires_at: time.nullable().describe('When it resolves by itself, unless something resolves it sooner'),
   resolved_at: time.nullable(),
   resolution: text,
-  historic: z.boolean().describe('Its lines were imported or old, so nobody was told'),
+  historic: z.boolean().describe('No notification was sent, because its lines were imported or old'),
   labels: z.record(z.string(), z.string()).describe('As they were when it fired; they never change'),
 });
 

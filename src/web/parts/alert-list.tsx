@@ -85,7 +85,7 @@ function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
       {owner !== null && owner !== 'unknown' && <Badge>{OWNER_WORDS[owner]}</Badge>}
       <span>
         {rule} · <When time={fired_at} />
-        {!brief && historic && ' · from old lines, so nobody was notified'}
+        {!brief && historic && ' · not sent, because its lines are old or imported'}
         {resolution !== null && ` · ${resolution}`}
       </span>
       {!brief && state === 'firing' && !silenced && (

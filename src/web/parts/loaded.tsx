@@ -23,7 +23,7 @@ export function Loaded<Value>({
     <div class="loaded" aria-busy={isStale}>
       {error !== undefined && (
         <Trouble>
-          {error.message} {value !== undefined && 'This is what it said last. '}
+          {error.message} {value !== undefined && 'What you see may be out of date. '}
           <button class="link" onClick={reload}>
             Try again
           </button>

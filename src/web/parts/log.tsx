@@ -55,8 +55,8 @@ export function Log(props: LogProps): VNode {
         <>
           {sought !== undefined && !answer.isStale && !events.some(({ id }) => id === sought) && (
             <Trouble>
-              The line that the link names is not among these. It may have expired, or turned out to be
-              another submission's.{' '}
+              The linked line is not in this list. It may have expired, or turned out to be another
+              submission's.{' '}
               {filter.submission && <a href={linkTo('lines', null, { event: sought })}>Look in its stream</a>}
             </Trouble>
           )}

@@ -23,12 +23,12 @@ export function TokenDialog(): VNode | null {
         <p class="muted">
           Whoever runs this service set it as <code>STAGEWATCH_{purpose.toUpperCase()}_TOKEN</code>.
         </p>
-        {wasRefused && <Trouble>That token was refused. Reading and writing each have their own.</Trouble>}
+        {wasRefused && <Trouble>That token was refused. Reading and writing use different tokens.</Trouble>}
         <Field label="Token">
           <input name="token" type="password" required pattern="\s*[!-~]+\s*" autocomplete="off" />
         </Field>
         <label class="line">
-          <input name="remember" type="checkbox" /> Keep it on this device, and not only in this tab
+          <input name="remember" type="checkbox" /> Remember it on this device
         </label>
         <div class="tools">
           <button type="button" onClick={() => dialog.current?.close()}>

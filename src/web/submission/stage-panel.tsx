@@ -82,7 +82,7 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
       <div class="history">
         <Facts class="facts" of={Object.entries(facts)} />
         {usual === undefined ? (
-          <p class="muted">It takes ten runs of this stage to say what is usual.</p>
+          <p class="muted">A comparison needs at least ten runs of this stage.</p>
         ) : (
           <>
             <p>

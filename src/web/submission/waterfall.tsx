@@ -49,7 +49,8 @@ export function Waterfall({ timeline }: { timeline: Timeline }): VNode {
     >
       {runs.length === 0 && (
         <Empty>
-          No run of this submission has been seen. Its pipeline's log or its console page would have them.
+          No run of this submission has been seen. To see its runs, upload the pipeline's log or its console
+          page.
         </Empty>
       )}
       <div class="waterfall" aria-busy={isLoading}>

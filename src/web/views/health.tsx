@@ -35,7 +35,7 @@ export function HealthView({ parameters: { since } }: Route): VNode {
           value && (
             <>
               stagewatch {value.version}, started <When time={value.started_at} />.{' '}
-              {value.read_only ? 'It is a replica, and reads no logs.' : 'The counts begin at that start.'}
+              {value.read_only ? 'It is a replica, and reads no logs.' : 'All counts are since then.'}
             </>
           )
         }
@@ -80,7 +80,7 @@ function Parts({ store, journal, sources, doubt, isLost }: Status & { isLost: bo
   const parts: [name: string, words: string, trouble: string | null][] = [
     ['Store', store.location, store.trouble],
   ];
-  if (isLost) parts.unshift(['stagewatch', '', 'It does not answer. The rest is what it said last.']);
+  if (isLost) parts.unshift(['stagewatch', '', 'It does not answer. The figures below may be out of date.']);
   if (journal !== null) {
     const { backlog_batches, refused, undelivered_alerts: waiting } = journal;
     const refusals =

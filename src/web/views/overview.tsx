@@ -100,7 +100,7 @@ function DeployChart({ times: { deployed, p50_s, submissions } }: { times: Deplo
   if (points.length < 2) return null;
   const x = calendarAxis(points.map((point) => point.x));
   return (
-    <Card title="Time to deploy" note={`of the newest ${submissions}; a dot opens its timeline`}>
+    <Card title="Time to deploy" note={`of the newest ${submissions}; click a dot for its timeline`}>
       <Chart
         summary={`The times to deploy of ${counted(points.length, 'submission')}, whose median is ${duration(p50_s)}`}
         series={[

@@ -53,7 +53,7 @@ export function ProbeView({ subject: id = '' }: Route): VNode {
             {isGoing && (
               <label class="line">
                 {state === 'queued'
-                  ? 'Waiting for the probes before it'
+                  ? 'Waiting for earlier probes to finish'
                   : `${figure(done)} of ${figure(total)} requests`}
                 <progress value={done} max={total} />
               </label>

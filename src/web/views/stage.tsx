@@ -84,7 +84,7 @@ export function StageView({ subject: stage = '', parameters }: Route): VNode {
             {() => (row?.count ? <Histogram of={row} /> : <Empty>{NO_RUNS}</Empty>)}
           </Loaded>
         </Card>
-        <Card title="Trend" note={`by ${bucket}; a point narrows to its ${bucket}`}>
+        <Card title="Trend" note={`by ${bucket}; click a point to see that ${bucket}`}>
           <Loaded answer={trend}>{({ items }) => <Trend rows={about(step, items)} bucket={bucket} />}</Loaded>
         </Card>
       </div>

@@ -47,7 +47,7 @@ export function UploadView(): VNode {
     <div class="stack narrow">
       <Heading
         title="Upload"
-        note="A pod's log, a console page or an export. It is stored for all who can read this service, and notifies nobody."
+        note="A pod's log, a console page or an export. Everyone who can read this service will see it. Uploads send no notifications."
       />
       <form
         class="card upload"
