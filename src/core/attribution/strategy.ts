@@ -1,5 +1,5 @@
 import type { Role } from '../fold/stage-names.js';
-import type { Spot, StressLine } from '../fold/state.js';
+import type { RunState, Spot, StressLine } from '../fold/state.js';
 import type { LogEvent } from '../model/events.js';
 import { keyOfResource } from '../model/names.js';
 import type { Kind, Said } from '../model/statements.js';
@@ -19,6 +19,8 @@ export interface Work {
 
 /** Decides which stage printed a line. The fold then does to that stage what the line says. */
 export interface Strategy {
+  /** A submission's open runs, oldest first. */
+  runsOf(key: string): RunState[];
   /** `run pipeline <key>`. */
   herald(event: LogEvent, key: string): void;
   startStage(event: LogEvent, name: string): Spot;

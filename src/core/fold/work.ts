@@ -132,7 +132,7 @@ export function teardownLine(
   const spot = strategy.stageOfChore(event, work);
   if (spot !== null && said.kind === 'service_teardown') spot.stage.tearingDown = said.phase === 'started';
   if (spot?.run.kind !== 'teardown' || spot.stage.name === '') return spot;
-  for (const run of ledger.state.runs)
+  for (const run of strategy.runsOf(work.key ?? ''))
     if (run.kind === 'deploy' && run.key === work.key) ledger.close(run, 'its teardown began');
   return spot;
 }

@@ -1,22 +1,38 @@
 /** A value and how many times it occurred. */
 export type Tally = readonly [value: number, count: number];
 
-/** Linear interpolation at rank (n - 1)p, as the pipeline and NumPy do it. `tallies` must be in order. */
-export function percentileOfTallies(tallies: readonly Tally[], percent: number): number | null {
-  const total = sum(tallies, ([, count]) => count);
+/** Linear interpolation at rank (n - 1)p, as the pipeline and NumPy do it. */
+function interpolated(
+  total: number,
+  percent: number,
+  valueAt: (index: number) => number | undefined,
+): number | null {
   if (total === 0) return null;
   const rank = ((total - 1) * percent) / 100;
-  const valueAt = (index: number): number => {
-    let passed = 0;
-    return tallies.find(([, count]) => (passed += count) > index)?.[0] ?? NaN;
-  };
-  const [low, high] = [valueAt(Math.floor(rank)), valueAt(Math.min(total - 1, Math.ceil(rank)))];
+  const low = valueAt(Math.floor(rank)) ?? NaN;
+  const high = valueAt(Math.min(total - 1, Math.ceil(rank))) ?? NaN;
   return low + (high - low) * (rank - Math.floor(rank));
 }
 
+/** `tallies` must be in order. */
+export function percentileOfTallies(tallies: readonly Tally[], percent: number): number | null {
+  return interpolated(
+    sum(tallies, ([, count]) => count),
+    percent,
+    (index) => {
+      let passed = 0;
+      return tallies.find(([, count]) => (passed += count) > index)?.[0];
+    },
+  );
+}
+
+export function percentiles(values: readonly number[], percents: number[]): (number | null)[] {
+  const sorted = values.toSorted((a, b) => a - b);
+  return percents.map((percent) => interpolated(sorted.length, percent, (index) => sorted[index]));
+}
+
 export function percentile(values: readonly number[], percent: number): number | null {
-  const tallies = values.toSorted((a, b) => a - b).map((value): Tally => [value, 1]);
-  return percentileOfTallies(tallies, percent);
+  return percentiles(values, [percent])[0] ?? null;
 }
 
 export function mean(values: readonly number[]): number | null {

@@ -4,6 +4,8 @@ import { mean, percentile } from './percentiles.js';
 /** The percentiles that the pipeline prints. */
 export const PRINTED_PERCENTILES = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
 const LEAST_ERROR = 1e-9;
+/** Of two numbers that are rounded to one decimal. */
+const MOST_ERROR = 0.1;
 
 /** What was seen of a check's requests. */
 export interface Requests {
@@ -26,7 +28,8 @@ export function figureAgrees(figure: string, printed: number | null, requests: R
   if (expected === null || printed === null) return expected === printed;
   if (figure === 'requests' || figure === 'failed') return expected === printed;
   const error = Math.abs(expected - printed);
-  return error <= LEAST_ERROR || error <= roundingError(requests.latencies_s) + roundingError([printed]);
+  if (error <= LEAST_ERROR || error > MOST_ERROR) return error <= LEAST_ERROR;
+  return error <= roundingError(requests.latencies_s) + roundingError([printed]);
 }
 
 /** The largest rounding error in these numbers, judged by the one with the most decimals. */

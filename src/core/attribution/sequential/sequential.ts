@@ -2,7 +2,7 @@ import { closeForStatus } from '../../fold/endings.js';
 import { isRunOf, type Ledger } from '../../fold/ledger.js';
 import { claimPreamble } from '../../fold/preamble.js';
 import type { Role } from '../../fold/stage-names.js';
-import { isInTrouble, type Spot, type StressLine } from '../../fold/state.js';
+import { isInTrouble, type RunState, type Spot, type StressLine } from '../../fold/state.js';
 import { type LogEvent, refOf } from '../../model/events.js';
 import type { Said } from '../../model/statements.js';
 import { stageNamedIn } from '../named-in-text.js';
@@ -31,6 +31,10 @@ export class Sequential implements Strategy {
     const named = claimPreamble(ledger, spot);
     if (named !== null && !spot.run.named) ledger.pin(spot, named);
     return spot;
+  }
+
+  runsOf(key: string): RunState[] {
+    return this.ledger.state.runs.filter((run) => isRunOf(run, key));
   }
 
   endStage(event: LogEvent, said: Said<'stage_end'>): Spot {
@@ -78,7 +82,6 @@ export class Sequential implements Strategy {
     if (status === 'deployed') confirmDeployment(ledger, key);
     if (status === 'inactive') claimFinished(ledger, key, 'score');
     if (status === 'torndown') claimFinished(ledger, key, 'teardown');
-    for (const run of ledger.state.runs)
-      if (isRunOf(run, key)) closeForStatus(ledger, run, status, reason, !ledger.hasTrueTimes);
+    for (const run of this.runsOf(key)) closeForStatus(ledger, run, status, reason, !ledger.hasTrueTimes);
   }
 }

@@ -1,5 +1,5 @@
 import type { Ledger } from '../../fold/ledger.js';
-import type { RunState } from '../../fold/state.js';
+import type { Moment, RunState } from '../../fold/state.js';
 import { Costs, startOf } from './costs.js';
 import { Gaps } from './gaps.js';
 import { OpenRuns, timeOf } from './open-runs.js';
@@ -44,19 +44,36 @@ export class Context {
   near(time: number, isWanted: (run: RunState) => boolean): RunState[] {
     const { reachMs } = this.gaps;
     const isRecent = time - reachMs >= (this.ledger.state.timing.learnedUntil ?? 0);
-    const isClose = (other: number): boolean => Math.abs(other - time) <= reachMs;
     return (isRecent ? this.runs.recent : this.runs.all).filter((run) => {
       const mayBeDue = run.parent !== null && Math.abs(timeOf(run.began) - time) <= LONGEST_DELAY_MS;
       if ((timeOf(run.last) < time - reachMs && !mayBeDue) || !isWanted(run)) return false;
-      const dueMs = mayBeDue ? reachMs + this.costs.reachOf(run) : reachMs;
-      if (Object.values(run.openers).some((at) => Math.abs(timeOf(at) - time) <= dueMs)) return true;
       return (
-        run.stages.some((stage) => isClose(timeOf(stage.last)) || isClose(startOf(stage, stage))) ||
-        run.works.some(
-          ({ began, finished }) => isClose(timeOf(began)) || isClose(timeOf(finished?.at ?? began)),
-        ) ||
-        (run.closer !== null && isClose(timeOf(run.closer.at)))
+        hasLineNear(run, time, reachMs) ||
+        opensNear(run, time, mayBeDue ? reachMs + this.costs.reachOf(run) : reachMs)
       );
     });
   }
+}
+
+/** Whether a stage or some work of the run starts or ends near a time. It is asked very often, so it makes no garbage. */
+export function hasLineNear({ stages, works, closer }: RunState, time: number, withinMs: number): boolean {
+  for (const stage of stages)
+    if (isNear(stage.last, time, withinMs) || Math.abs(startOf(stage, stage) - time) <= withinMs) return true;
+  for (const { began, finished } of works)
+    if (isNear(began, time, withinMs) || isNear(finished?.at, time, withinMs)) return true;
+  return isNear(closer?.at, time, withinMs);
+}
+
+export function opensNear(
+  { openers: { herald, deployed, trigger } }: RunState,
+  time: number,
+  withinMs: number,
+): boolean {
+  return (
+    isNear(herald, time, withinMs) || isNear(deployed, time, withinMs) || isNear(trigger, time, withinMs)
+  );
+}
+
+export function isNear(moment: Moment | undefined, time: number, withinMs: number): boolean {
+  return moment !== undefined && Math.abs(timeOf(moment) - time) <= withinMs;
 }

@@ -2,6 +2,8 @@
 const STEP = 0.1;
 const HALF_WIDTH = 140;
 const CELLS = 2 * HALF_WIDTH + 1;
+const POSITIONS = Float64Array.from({ length: CELLS }, (_, cell) => (cell - HALF_WIDTH) * STEP);
+const [SINH, COSH] = [POSITIONS.map(Math.sinh), POSITIONS.map(Math.cosh)];
 
 /** The first guess counts for this many samples. */
 const GUESS_SAMPLES = 3;
@@ -26,7 +28,8 @@ export class GapDensity {
 
   constructor(samples: number[], [guessedMs, guessedScaleMs]: [number, number], finestMs: number) {
     const sorted = Float64Array.from(samples).sort();
-    const at = (rank: number): number => sorted[Math.round(((sorted.length - 1) * rank) / 100)] ?? guessedMs;
+    const at = (rank: number): number =>
+      sorted.length === 0 ? guessedMs : (sorted[Math.round(((sorted.length - 1) * rank) / 100)] as number);
     const guessShare = GUESS_SAMPLES / (GUESS_SAMPLES + samples.length);
     const guessScale = Math.max(finestMs, guessedScaleMs);
     this.centreMs = at(50);
@@ -34,15 +37,29 @@ export class GapDensity {
     this.least = at(2);
     this.most = at(98) + 3 * this.scaleMs;
 
-    const seen = this.smoothed(samples);
+    this.tabulate(
+      this.smoothed(samples),
+      guessShare,
+      guessedMs,
+      guessScale,
+      Math.min(0, this.least) - finestMs,
+    );
+  }
+
+  private tabulate(
+    seen: Float64Array,
+    guessShare: number,
+    guessedMs: number,
+    guessScale: number,
+    earliestMs: number,
+  ): void {
     let later = 0;
     for (let cell = CELLS - 1; cell >= 0; cell--) {
-      const position = (cell - HALF_WIDTH) * STEP;
-      const gapMs = this.centreMs + this.scaleMs * Math.sinh(position);
-      const widthMs = this.scaleMs * Math.cosh(position) * STEP;
+      const gapMs = this.centreMs + this.scaleMs * (SINH[cell] as number);
+      const widthMs = this.scaleMs * (COSH[cell] as number) * STEP;
       const cauchy = widthMs / (Math.PI * guessScale * (1 + ((gapMs - guessedMs) / guessScale) ** 2));
       const unseen = guessShare * cauchy + OUTLIER_SHARE / HALF_WIDTH;
-      const odds = gapMs < Math.min(0, this.least) - finestMs ? BACKWARDS_ODDS : 1;
+      const odds = gapMs < earliestMs ? BACKWARDS_ODDS : 1;
       const share = (1 - guessShare) * (seen[cell] ?? 0) + odds * unseen;
       later += share;
       this.costs[cell] = -Math.log((share / widthMs) * WINDOW_MS);

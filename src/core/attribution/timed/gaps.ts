@@ -1,5 +1,5 @@
 import type { GapSamples, TimingState } from '../../fold/state.js';
-import { percentile } from '../../stats/percentiles.js';
+import { percentiles } from '../../stats/percentiles.js';
 import { GapDensity } from './gap-density.js';
 
 // How long a thread takes from one kind of line to another, learned from the stream itself.
@@ -69,12 +69,10 @@ export class Gaps {
 
   /** Lines further apart than this hardly ever follow each other at once. */
   get reachMs(): number {
-    const longest = (): number => Math.max(0, ...(this.pool('pause').samples?.fitted ?? []));
-    this.reach ??= Math.min(
+    return (this.reach ??= Math.min(
       REACH_MS.most,
-      Math.max(REACH_MS.least, 2 * longest(), 2 * this.state.resolutionMs),
-    );
-    return this.reach;
+      Math.max(REACH_MS.least, 2 * Math.max(this.state.resolutionMs, ...this.usual('pause'))),
+    ));
   }
 
   /** How much earlier than the line before it a line's time may be. */
@@ -127,9 +125,12 @@ export class Gaps {
   }
 
   private guess(kind: LinkKind): GapSamples['guess'] {
-    const usual = this.pool(kind).samples?.fitted ?? [];
-    const [low, middle, high] = [10, 50, 90].map((rank) => percentile(usual, rank));
+    const [low, middle, high] = percentiles(this.usual(kind), [10, 50, 90]);
     return low == null || middle == null || high == null ? FIRST_GUESS[kind] : [middle, (high - low) / 1.5];
+  }
+
+  private usual(kind: LinkKind): number[] {
+    return this.pool(kind).samples?.fitted ?? [];
   }
 
   private pool(kind: LinkKind): Link {

@@ -1,6 +1,6 @@
 import { RUN_END, RUN_START } from '../../fold/stage-names.js';
 import { hasEnded, type RunState } from '../../fold/state.js';
-import type { Context } from './context.js';
+import { type Context, hasLineNear } from './context.js';
 import { POOR_FIT } from './costs.js';
 import { timeOf } from './open-runs.js';
 
@@ -17,7 +17,9 @@ export function learn(context: Context): void {
   if (until - since < EVERY_MS) return;
   const isNew = (time: number): boolean => time > since && time <= until;
 
-  const accounts = runs.recent.map((run) => ({ run, ...context.costs.accountOf(run, []) }));
+  const accounts = runs.recent
+    .filter((run) => hasLineNear(run, (since + until) / 2, (until - since) / 2 + 1))
+    .map((run) => ({ run, ...context.costs.accountOf(run, []) }));
   for (const { run, joins, gaps: seen } of accounts) {
     learnOrder(run, joins, isNew, context);
     for (const { link, gapMs, at } of seen ?? []) {

@@ -163,6 +163,11 @@ export class OpenRuns {
       .map((name) => this.withoutEnd(name));
   }
 
+  allWithoutEnd(isWanted: (name: string) => boolean): StageState[] {
+    // `flat` takes a hundred times as long.
+    return ([] as StageState[]).concat(...this.listsWithoutEnd(isWanted));
+  }
+
   private isRecent({ last }: RunState): boolean {
     return timeOf(last) >= (this.state.timing.learnedUntil ?? 0);
   }

@@ -19,12 +19,12 @@ const MARGIN = { mixed: 4, failure: 6 };
 const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4 };
 
 export function addStressLine(event: LogEvent, line: StressLine, context: Context): Spot {
-  const { runs, ledger } = context;
-  const open = runs.listsWithoutEnd((name) => mayHaveRole(hintsIn(name).role, 'stress')).flat();
-  const lively = open.filter((stage) => isLively(stage, context));
-  const justEnded = runs.checks.filter(
-    (stage) => hasEnded(stage) && context.now - timeOf(stage.last) < context.gaps.skewMs,
-  );
+  const { runs, ledger, gaps, now } = context;
+  const open = runs.allWithoutEnd((name) => mayHaveRole(hintsIn(name).role, 'stress'));
+  // A check that has been silent for several time-outs has stopped.
+  const stoppedMs = 3 * (ledger.settings.requestTimeoutMs + gaps.reachMs);
+  const lively = open.filter(({ last }) => now - timeOf(last) < stoppedMs);
+  const justEnded = runs.checks.filter((stage) => hasEnded(stage) && now - timeOf(stage.last) < gaps.skewMs);
   let choice = choose([...lively, ...justEnded], line, context);
   if (choice === null || choice.cost > POOR_FIT) choice = choose([...open, ...justEnded], line, context);
 
@@ -33,7 +33,7 @@ export function addStressLine(event: LogEvent, line: StressLine, context: Contex
   if (choice === null || (choice.cost > 0 && !isAlone && (isResponse(line) || choice.cost > POOR_FIT))) {
     const tookMs = line.figure === 'no_response' ? [ledger.settings.requestTimeoutMs, 0] : [latencyMs(line)];
     const placings = tookMs.map((ms) => {
-      const began = { time: context.now - ms, line: ledger.now.line };
+      const began = { time: now - ms, line: ledger.now.line };
       const implied = {
         ...ledger.newStage(event.id, impliedStageName('stress', null), began),
         implied: true,
@@ -129,9 +129,4 @@ export function linkTo(line: StressLine, before: StressLine | undefined, { gaps 
 
 export function latencyMs(line: StressLine): number {
   return isResponse(line) ? (line.value ?? 0) * SECOND : 0;
-}
-
-/** A check that has been silent for several time-outs has stopped. */
-function isLively({ last }: StageState, { now, ledger, gaps }: Context): boolean {
-  return now - timeOf(last) < 3 * (ledger.settings.requestTimeoutMs + gaps.reachMs);
 }

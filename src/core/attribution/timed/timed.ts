@@ -2,7 +2,7 @@ import { stopRun } from '../../fold/endings.js';
 import type { Ledger } from '../../fold/ledger.js';
 import { claimPreamble } from '../../fold/preamble.js';
 import { hintsIn, type Role, RUN_END } from '../../fold/stage-names.js';
-import { hasEnded, isRunning, type Spot, type StressLine } from '../../fold/state.js';
+import { hasEnded, isRunning, type RunState, type Spot, type StressLine } from '../../fold/state.js';
 import { tellsOfFailure } from '../../fold/stress-checks.js';
 import { type LogEvent, refOf } from '../../model/events.js';
 import type { Said } from '../../model/statements.js';
@@ -65,6 +65,10 @@ export class Timed implements Strategy {
     runs.unreviewed = runs.unreviewed.filter((check) => !due.includes(check));
     for (const check of due) if (hasEnded(check) && check.proven === null) reviewCheck(check, context);
     if (due.length > 0) nameCandidates(context);
+  }
+
+  runsOf(key: string): RunState[] {
+    return this.context.runs.of(key);
   }
 
   herald(event: LogEvent, key: string): void {

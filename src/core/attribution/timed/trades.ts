@@ -1,6 +1,6 @@
 import { RUN_START } from '../../fold/stage-names.js';
 import { hasEnded, type RunState, type StageState } from '../../fold/state.js';
-import type { Context } from './context.js';
+import { type Context, isNear, opensNear } from './context.js';
 import { type Chain, chainOf, startOf } from './costs.js';
 import { timeOf } from './open-runs.js';
 
@@ -106,7 +106,9 @@ function mayJoin(
   }
   if (run.parent === null && chain.length === 0) return true;
   if (!order.allows(RUN_START, next.name)) return false;
-  const openings = [...Object.values(run.openers), run.works[0]?.began ?? chain[0]?.began ?? run.began];
   const limitMs = Math.max(reachMs, context.costs.reachOf(run));
-  return openings.some((opening) => Math.abs(time - timeOf(opening)) <= limitMs);
+  return (
+    opensNear(run, time, limitMs) ||
+    isNear(run.works[0]?.began ?? chain[0]?.began ?? run.began, time, limitMs)
+  );
 }
