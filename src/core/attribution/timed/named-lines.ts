@@ -1,6 +1,6 @@
 import { closeForStatus } from '../../fold/endings.js';
 import { isLasting } from '../../fold/stages-of-run.js';
-import { hasEnded, type RunState, type Spot, type WorkState } from '../../fold/state.js';
+import { hasEnded, type RunState, type Spot, type StageState, type WorkState } from '../../fold/state.js';
 import type { LogEvent } from '../../model/events.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Said } from '../../model/statements.js';
@@ -34,39 +34,43 @@ export function herald(event: LogEvent, key: string, context: Context): void {
 }
 
 export function stageOfWork(event: LogEvent, work: Work, context: Context): Spot {
-  const { ledger } = context;
-  const kind = runKindOf(work);
-  const own = work.key === null ? latestUnnamed(context) : latestRun(work.key, kind, context);
-  const isSameWork = ({ role, resource }: { role: unknown; resource: string | null }): boolean =>
-    role === work.role && (work.resource === null || resource === work.resource);
-  const known = own?.works.findLast(isSameWork);
+  const own = work.key === null ? latestUnnamed(context) : latestRun(work.key, runKindOf(work), context);
   if (own === undefined) return begin(event, work, undefined, null, context);
-  if (known === undefined) {
-    // A run that was read in sequence until now has its work in its stages.
-    const stage = own.stages.findLast((each) => each.pinned && each.resource !== null && isSameWork(each));
-    if (stage !== undefined && work.phase !== 'opens') return { run: own, stage };
-    const isWaiting = stage === undefined && mayTakeWork(own, context);
-    return isWaiting
-      ? addWork(own, newWork(event, work, context), context)
-      : begin(event, work, own, null, context);
-  }
-
-  const hasJustBegun = known.finished === null && context.now - timeOf(known.began) <= context.gaps.reachMs;
-  if (
-    work.phase === 'opens' &&
-    !hasJustBegun &&
-    (isLasting(known) || known.finished !== null || hasHostEnded(own, known))
-  )
+  const known = own.works.findLast((each) => isSameWork(each, work));
+  if (known === undefined) return firstOfItsKind(event, work, own, context);
+  if (work.phase === 'opens' && isOpenedAgain(known, own, context))
     return begin(event, work, own, known, context);
-  if (work.phase === 'waits' && known.opened !== null && known.last.line === known.opened.at.line)
+
+  if (work.phase === 'waits' && known.last.line === known.opened?.at.line)
     context.gaps.learnUsual('pause', context.now - timeOf(known.last));
   if (work.phase === 'ends') {
-    known.finished = { kind: work.kind, at: ledger.now };
-    own.last = ledger.now;
+    own.last = context.ledger.now;
+    known.finished = { kind: work.kind, at: own.last };
     context.runs.update(own);
     context.unsettled.push({ run: own, time: context.now });
   }
   return { run: own, stage: known };
+}
+
+function isSameWork({ role, resource }: StageState, work: Work): boolean {
+  return role === work.role && (work.resource === null || resource === work.resource);
+}
+
+/** An opening line that comes right after the first one is part of the same try. */
+function isOpenedAgain(known: WorkState, own: RunState, { now, gaps }: Context): boolean {
+  if (known.finished !== null) return true;
+  return now - timeOf(known.began) > gaps.reachMs && (isLasting(known) || hasHostEnded(own, known));
+}
+
+function firstOfItsKind(event: LogEvent, work: Work, own: RunState, context: Context): Spot {
+  // A run that was read in sequence until now has its work in its stages.
+  const stage = own.stages.findLast(
+    (each) => each.pinned && each.resource !== null && isSameWork(each, work),
+  );
+  if (stage !== undefined && work.phase !== 'opens') return { run: own, stage };
+  return stage === undefined && mayTakeWork(own, context)
+    ? addWork(own, newWork(event, work, context), context)
+    : begin(event, work, own, null, context);
 }
 
 export function applyStatus(

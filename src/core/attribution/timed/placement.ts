@@ -1,6 +1,7 @@
 import { isKnownToFollow, RUN_START } from '../../fold/stage-names.js';
 import { hasEnded, type RunState, type Spot, type StageState } from '../../fold/state.js';
 import { LIMITS } from '../../model/limits.js';
+import type { RunKind } from '../../model/timeline.js';
 import { cheapest } from '../choice.js';
 import { mayHaveRole } from '../strategy.js';
 import type { Context } from './context.js';
@@ -28,48 +29,30 @@ const NEAREST_STARTS = 3;
 /** An end line that fits its start this well is not tried as one whose start was lost. */
 const GOOD_FIT = -1;
 
-/** Looks among the runs that are near in time, and only if none fits, among all. */
+/** Tries the likeliest places first: a start that an end line fits, then the runs near in time, then all. */
 export function bestPlacing(fresh: StageState, context: Context, looksFar = true): Placing {
-  const { ledger, runs } = context;
-  const kind = ledger.order.kindOf(fresh.name);
-  const isOfKind = (run: RunState): boolean =>
-    (kind === null || run.kind === kind || run.kind === 'other') &&
-    (run.stages.length > 0 ? run.stages[0]?.name !== '' : run.key !== null || run.works.length > 0);
-  const bestOf = (placings: Placing[]): Placing =>
-    cheapest(placings, ({ change }) => change)?.best as Placing;
+  const mayHold = mayHoldKind(context.ledger.order.kindOf(fresh.name));
+  const nearStart = (): RunState[] => context.near(timeOf(fresh.began), mayHold);
+  if (!hasEnded(fresh)) {
+    const near = nearStart();
+    const likely = bestOf(newPlacings(fresh, near, context));
+    return looksFar ? orFarther(likely, fresh, near, context) : likely;
+  }
 
-  const near = context.near(hasEnded(fresh) ? context.now : timeOf(fresh.began), isOfKind);
-  const closings = hasEnded(fresh) ? closingsBy(fresh, near, context) : [];
+  const nearEnd = context.near(context.now, mayHold);
+  const closings = closingsBy(fresh, nearEnd, context);
   // In a log of one submission, an end line closes the only stage that it can.
-  const goodFit = runs.isShared || closings.length > 1 ? GOOD_FIT : COSTS.impossible / 2;
-  if (closings.length > 0 && bestOf(closings).change < goodFit) return bestOf(closings);
-  const atStart = hasEnded(fresh) ? context.near(timeOf(fresh.began), isOfKind) : near;
-
-  const inRuns = (candidates: RunState[]): Placing[] =>
-    candidates.flatMap((run) => placingsIn(run, fresh, context));
-  const mayGoOn = ({ stages }: RunState): boolean =>
-    ledger.order.allows(stages.at(-1)?.name ?? RUN_START, fresh.name);
-  const own = ledger.newRun(fresh.id, kind ?? 'other', { ...fresh.began, line: ledger.now.line });
-  const likely = bestOf([
-    ...closings,
-    ...inRuns([...atStart.filter(mayGoOn), own, ...newSideRuns(fresh, context)]),
-  ]);
-  const isStartOfRun =
-    likely.run === own && kind !== null && !isKnownToFollow(fresh.name) && likely.change < POOR_FIT;
-  const best =
-    isStartOfRun || !looksFar || (likely.run !== own && likely.change < POOR_FIT)
-      ? likely
-      : bestOf([
-          likely,
-          ...inRuns([
-            ...near,
-            ...runs.all.filter(
-              (run) => isOfKind(run) && (mayGoOn(run) || run.works.some(({ within }) => within === null)),
-            ),
-          ]),
-        ]);
+  const goodFit = context.runs.isShared || closings.length > 1 ? GOOD_FIT : COSTS.impossible / 2;
+  if (closings.some(({ change }) => change < goodFit)) return bestOf(closings);
+  const atStart = nearStart();
+  const best = orFarther(
+    bestOf([...closings, ...newPlacings(fresh, atStart, context)]),
+    fresh,
+    nearEnd,
+    context,
+  );
   // Another end line may have taken this one's start.
-  return hasEnded(fresh) ? { ...best, others: [...(best.others ?? []), ...atStart] } : best;
+  return { ...best, others: [...(best.others ?? []), ...atStart] };
 }
 
 export function place({ run, chain, stage, others = [] }: Placing, time: number, context: Context): Spot {
@@ -84,6 +67,43 @@ export function place({ run, chain, stage, others = [] }: Placing, time: number,
   );
   context.unsettled.push({ run, time });
   return { run, stage };
+}
+
+function bestOf(placings: Placing[]): Placing {
+  return cheapest(placings, ({ change }) => change)?.best as Placing;
+}
+
+function mayHoldKind(kind: RunKind | null): (run: RunState) => boolean {
+  return (run) =>
+    (kind === null || run.kind === kind || run.kind === 'other') &&
+    (run.stages.length > 0 ? run.stages[0]?.name !== '' : run.key !== null || run.works.length > 0);
+}
+
+function mayGoOnWith({ stages }: RunState, { name }: StageState, { ledger }: Context): boolean {
+  return ledger.order.allows(stages.at(-1)?.name ?? RUN_START, name);
+}
+
+/** As a new stage: of one of these runs, of a run of its own, or of a side run. */
+function newPlacings(fresh: StageState, near: RunState[], context: Context): Placing[] {
+  const { ledger } = context;
+  const kind = ledger.order.kindOf(fresh.name) ?? 'other';
+  const own = ledger.newRun(fresh.id, kind, { ...fresh.began, line: ledger.now.line });
+  return [
+    ...near.filter((run) => mayGoOnWith(run, fresh, context)),
+    own,
+    ...newSideRuns(fresh, context),
+  ].flatMap((run) => placingsIn(run, fresh, context));
+}
+
+/** A poor fit is set against all runs. So is a run of its own, unless its stage is known to start one. */
+function orFarther(likely: Placing, fresh: StageState, near: RunState[], context: Context): Placing {
+  const kind = context.ledger.order.kindOf(fresh.name);
+  const isOddStart = likely.run.id === fresh.id && (kind === null || isKnownToFollow(fresh.name));
+  if (likely.change < POOR_FIT && !isOddStart) return likely;
+  const far = context.runs.all
+    .filter(mayHoldKind(kind))
+    .filter((run) => mayGoOnWith(run, fresh, context) || run.works.some(({ within }) => within === null));
+  return bestOf([likely, ...[...near, ...far].flatMap((run) => placingsIn(run, fresh, context))]);
 }
 
 /** An end line closes a stage that started its duration earlier, or one whose work has just finished. */
