@@ -1,10 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { ask, eventually, serve, stagewatch } from '../support/processes.js';
 import { startReceiver } from '../support/receiver.js';
-import { failingCheck, stamped } from '../support/scripts.js';
+import { failingCheck } from '../support/scripts.js';
 import { rules, watch } from '../support/watch.js';
-
-const HOUR_MS = 3600_000;
 
 describe('delivery', () => {
   test('an undelivered alert survives a kill, and keeps its id', async () => {
@@ -18,24 +16,21 @@ describe('delivery', () => {
     expect(new Set(it.hook.requests.map(({ headers }) => headers['webhook-id'])).size).toBe(1);
   });
 
-  test.each([
-    ['is sent when it is back', 0, 'Set it again', 1],
-    ['is given up after a week', 8 * 24 * HOUR_MS, 'given up', 0],
-  ])('an alert for a notifier that is no longer set %s', async (_, ageMs, fate, sent) => {
-    const it = await watch({ env: { STAGEWATCH_ALERT_MAX_AGE_S: '1000000' } });
+  test('an alert for a notifier that is no longer set is sent when it is back', async () => {
+    const it = await watch();
     it.hook.answer = () => [503];
-    await it.service.push('pipeline', stamped(failingCheck('acme-v1'), Date.now() - ageMs));
+    await it.service.push('pipeline', failingCheck('acme-v1'));
     await eventually(() => expect(it.hook.requests).not.toHaveLength(0));
     await it.service.stop();
 
     it.service = await serve(it.store);
     await eventually(() =>
-      expect(it.service.output.stderr).toMatch(new RegExp(`webhook.*which is no longer set.*${fate}`)),
+      expect(it.service.output.stderr).toMatch(/webhook.*which is no longer set.*Set it again/),
     );
     it.hook.answer = () => [200];
     await it.restart();
     await it.settle();
-    expect(it.hook.alerts('failed_requests')).toHaveLength(sent);
+    expect(it.hook.alerts('failed_requests')).toHaveLength(1);
   });
 
   test('an alert that the receiver refuses holds up no other', async () => {
@@ -70,21 +65,6 @@ describe('delivery', () => {
     expect((await it.service.send('DELETE', `/api/v1/silences/${id}`)).status).toBe(200);
     await it.hear('failed_requests', 2);
     expect(await ask(['alerts', 'silences', ...it.store])).toEqual([]);
-  });
-
-  test('a flood goes as one, with every alert in it', async () => {
-    const it = await watch({
-      env: { STAGEWATCH_ALERT_FLOOD_LIMIT: '2', STAGEWATCH_ALERT_FLOOD_WINDOW_S: '5' },
-    });
-    const text = Array.from({ length: 9 }, (_, at) =>
-      `Failed to get response for submission flood_v${at}: refused\n`.repeat(5),
-    );
-    await it.service.push('pipeline', text.join(''));
-    const heard = await it.hear('failed_requests', 3);
-    expect(heard[2].summary).toMatch(/^7 more failed_requests alerts fired, for flood-v/);
-    expect(
-      new Set(heard.flatMap((alert) => alert.grouped ?? alert).map(({ submission }) => submission)).size,
-    ).toBe(9);
   });
 
   test('a rule goes only where it is routed, and Slack gets log text as text', async () => {

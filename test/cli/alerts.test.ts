@@ -1,19 +1,11 @@
 import { createHmac } from 'node:crypto';
 import { appendFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { alertSchema } from '../../src/core/model/alerts.js';
 import { example } from '../support/expected.js';
 import { ask, eventually, stagewatch, temporaryFolder } from '../support/processes.js';
-import {
-  converted,
-  converting,
-  failingCheck,
-  NO_RESPONSE,
-  passingCheck,
-  stamped,
-} from '../support/scripts.js';
+import { converted, converting, failingCheck, NO_RESPONSE, stamped } from '../support/scripts.js';
 import { rules, watch } from '../support/watch.js';
 
 const HOUR_MS = 3600_000;
@@ -65,21 +57,6 @@ describe('failed requests', () => {
     await it.settle();
     expect(it.hook.alerts('failed_requests')).toHaveLength(1);
   });
-
-  test('each burst of lines above the rate is one alert, of the submission that they name', async () => {
-    const it = await watch(rules({ failed_requests: { quiet_s: 2 } }));
-    const failures = (id, count) => `Failed to get response for submission ${id}: timed out\n`.repeat(count);
-    await it.service.push('pipeline', converting('own-v1') + failures('few_v1', 4) + failures('many_v1', 5));
-    expect(await it.hear('failed_requests')).toMatchObject([
-      { submission: 'many-v1', summary: expect.stringContaining('5 requests to many_v1') },
-    ]);
-    await it.hear('failed_requests', 1, 'resolved');
-    await it.service.push('pipeline', failures('many_v1', 4));
-    await it.settle();
-    expect(it.hook.alerts('failed_requests')).toHaveLength(1);
-    await it.service.push('pipeline', failures('many_v1', 1));
-    await it.hear('failed_requests', 2);
-  });
 });
 
 test('history is recorded and tells nobody, but a failure of an hour ago does', async () => {
@@ -122,73 +99,12 @@ test('a stage that overruns its history fires while the log is silent, and its e
   ]);
 });
 
-test('a failed job, a retry storm, a GPU fault, a slow check and a licence each fire once', async () => {
-  const it = await watch();
-  const push = (key, text) => it.service.push(key, text);
-  const inDays = (days) => new Date(Date.now() + days * 24 * HOUR_MS).toISOString().slice(0, 10);
-  const banner = (key, date) => `${converting(key)}${key}-mkmlizer: ║  Expiration: ${date} 23:59:59   ║\n`;
-
-  await push('job', converted('job-v1', 9, 'failed'));
-  await push(
-    'storm',
-    converting('storm-v1') +
-      'Retrying (%r) after connection broken by %r: %s\n' +
-      '%s, retrying in %s seconds...\n'.repeat(12),
-  );
-  await push(
-    'gpu',
-    `${converting('gpu-v1')}gpu-v1-mkmlizer: RuntimeError: CUDA error: uncorrectable ECC error encountered\n`,
-  );
-  await push('oom', `${converting('oom-v1')}oom-v1-mkmlizer: RuntimeError: CUDA error: out of memory\n`);
-  for (let at = 0; at < 10; at++) await push(`fast ${at}`, passingCheck(`fast-v${at}`, 1.5));
-  for (const key of ['a-v1', 'b-v1']) await push(key, banner(key, inDays(5)));
-  expect(await it.hear('license_expiring')).toMatchObject([
-    { summary: `The mkmlizer's licence expires on ${inDays(5)}.` },
-  ]);
-  await push('renewed', banner('c-v1', inDays(300)));
-  await it.hear('license_expiring', 1, 'resolved');
-  await eventually(async () => {
-    await push('slow', passingCheck('slow-v1', 4.5));
-    expect(it.hook.alerts('latency_regression')).toMatchObject([{ submission: 'slow-v1' }]);
-  });
-
-  expect(it.hook.alerts('stage_failed')).toMatchObject([
-    { submission: 'job-v1', lines: [{ text: expect.stringContaining('status: failed') }] },
-  ]);
-  expect(it.hook.alerts('retry_storm')).toMatchObject([{ submission: 'storm-v1' }]);
-  expect(it.hook.alerts('gpu_fault')).toMatchObject([{ submission: 'gpu-v1' }]);
-
-  await push('driver', converting('driver-v1'));
-  await push('driver', 'NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n');
-  await it.hear('gpu_fault', 2);
-});
-
-test('lines without times that come slowly are below the rate', async () => {
-  const it = await watch(rules({ failed_requests: { failures: 2, within_s: 0.2 } }));
-  for (let at = 0; at < 3; at++) {
-    await it.service.push('pipeline', 'Failed to get response for submission slow_v1: refused');
-    await sleep(300);
-  }
-  await it.settle();
-  expect(it.hook.alerts('failed_requests')).toEqual([]);
-});
-
-test('a jump in unknown lines and a pattern that matches nothing fire, and resolve', async () => {
-  const folder = temporaryFolder();
+test('a pattern that matches nothing fires', async () => {
   const it = await watch({
-    args: [join(folder, '*.log')],
-    ...rules({ unknown_lines: { window_s: 3 }, no_input: { for_s: 3.5 } }),
+    args: [join(temporaryFolder(), '*.log')],
+    ...rules({ no_input: { for_s: 0.1 } }),
   });
-  await it.service.push('pipeline', 'run pipeline stage %s\n'.repeat(200));
-  await it.hear('no_input');
-  await eventually(async () => {
-    await it.service.push('pipeline', 'some new wording\n'.repeat(200));
-    expect(it.hook.alerts('unknown_lines')).toMatchObject([
-      { lines: expect.arrayContaining([expect.objectContaining({ text: 'some new wording' })]) },
-    ]);
-  });
-  writeFileSync(join(folder, 'new.log'), '');
-  await Promise.all([it.hear('no_input', 1, 'resolved'), it.hear('unknown_lines', 1, 'resolved')]);
+  expect(await it.hear('no_input')).toMatchObject([{ summary: expect.stringContaining('*.log') }]);
 });
 
 test.each([

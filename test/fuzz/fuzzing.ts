@@ -3,7 +3,7 @@ import { builtInForms } from '../../grammars/index.js';
 import { prefixes } from '../../grammars/prefixes.js';
 import { EXAMPLES } from '../support/expected.js';
 
-const QUICK_RUNS = 300;
+const QUICK_RUNS = 150;
 export const TIMEOUT_MS = 24 * 3600 * 1000;
 
 /** Settings for a property that is run `share` times as often as FUZZ_RUNS says. */

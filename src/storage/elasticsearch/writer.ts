@@ -210,7 +210,10 @@ export class ElasticsearchWriter {
     const source = { observations: arrivals };
     const { timeline, operations } = this.putFacts(after, source, now);
     const current = new Set(operations.map(({ id }) => id));
-    const earlier = after === before ? [] : this.putFacts({ ...before, version }, source, now).operations;
+    const earlier =
+      after === before || !hasEvidence(before)
+        ? []
+        : this.putFacts({ ...before, version }, source, now).operations;
     const former = new Map(earlier.map(({ id, lines }) => [id, lines]));
     const retired = [...new Set([...before.retired.slice(-MOST_RETIRED), ...former.keys()])].filter(
       (id) => !current.has(id),
