@@ -47,6 +47,19 @@ describe.each([
     ]);
   });
 
+  test('a failed job takes no work of a later attempt that starts at the service', () => {
+    const timeline = read(`${converting}
+      50 Job ${JOB} completed after 49.90s with status: failed
+      110 Running pipeline stage MKMLDeployer
+      110.1 Creating inference service ${KEY}
+      139.9 Inference service ${KEY} ready after 29.8s
+      140 Pipeline stage MKMLDeployer completed in 30.00s`);
+    expect(timeline.runs.flatMap(({ stages }) => stages)).toMatchObject([
+      { name: 'MKMLizer', steps: [{ name: 'job', outcome: 'failed' }] },
+      { name: 'MKMLDeployer', duration_s: 30, steps: [{ name: 'ready' }] },
+    ]);
+  });
+
   test('a job that succeeds at its second try does not', () => {
     const timeline = read(`${converting}
       50 Job ${JOB} completed after 49.90s with status: failed

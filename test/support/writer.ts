@@ -22,7 +22,7 @@ afterEach(() => stopping.abort());
 export function running(...tasks) {
   const own = new AbortController();
   if (stopping.signal.aborted) stopping = new AbortController();
-  stopping.signal.addEventListener('abort', () => own.abort());
+  stopping.signal.addEventListener('abort', () => own.abort(), { signal: own.signal });
   const all = Promise.all(tasks.map((task) => task.run(own.signal)));
   return () => (own.abort(), all);
 }
@@ -80,6 +80,7 @@ export function alertingWriter({ notifiers = [memoryNotifier()], ...given } = {}
       stop = running(dispatcher, new Alerter({ ...parts, dispatcher }));
       await clock.step();
     },
+    stop: () => stop(),
     async push(text, stream = 'pipeline') {
       await pushes.text(stream, Buffer.from(text), undefined);
       await clock.step();

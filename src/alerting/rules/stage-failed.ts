@@ -74,21 +74,19 @@ function failedStatuses({ timeline, stages, dateOf }: Case): Trouble[] {
       resolution: isDeployed ? 'It has since been deployed.' : teardownAfter(timeline, change.time),
       // A failed stage has an alert of its own, which tells of the same failure.
       isFollowUp: failed.some(
-        (stage) =>
-          isOfOneDeployment(stage, change, statuses) && (isDeployed || !hasSinceSucceeded(stage, stages)),
+        (stage) => mayHaveLedTo(stage, change, statuses) && (isDeployed || !hasSinceSucceeded(stage, stages)),
       ),
     };
   });
 }
 
-/** A `deployed` or `torndown` between the two parts them. Only times that the log printed can show that. */
-function isOfOneDeployment(stage: SeenStage, change: StatusChange, statuses: StatusChange[]): boolean {
+/** Not if the stage began later, or a deployment ended between the two. Only times that the log printed can show that. */
+function mayHaveLedTo(stage: SeenStage, change: StatusChange, statuses: StatusChange[]): boolean {
   if (stage.time_source !== 'observed' || change.time_source !== 'observed') return true;
-  const [from = 0, to = 0] = [stage.last_seen, change.time]
-    .map((time) => Date.parse(time ?? ''))
-    .sort((a, b) => a - b);
-  return !statuses.some(({ status, time }) => {
-    const at = Date.parse(time ?? '');
-    return ['deployed', 'torndown'].includes(status) && from < at && at < to;
-  });
+  const msOf = (time: string | null): number => Date.parse(time ?? '');
+  const isBetween = ({ status, time }: StatusChange): boolean =>
+    ['deployed', 'torndown'].includes(status) &&
+    msOf(stage.last_seen) < msOf(time) &&
+    msOf(time) < msOf(change.time);
+  return !(msOf(stage.start) > msOf(change.time) || statuses.some(isBetween));
 }

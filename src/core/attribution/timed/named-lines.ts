@@ -1,6 +1,13 @@
 import { closeForStatus } from '../../fold/endings.js';
 import { isLasting } from '../../fold/stages-of-run.js';
-import { hasEnded, type RunState, type Spot, type StageState, type WorkState } from '../../fold/state.js';
+import {
+  hasEnded,
+  isInTrouble,
+  type RunState,
+  type Spot,
+  type StageState,
+  type WorkState,
+} from '../../fold/state.js';
 import type { LogEvent } from '../../model/events.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Said } from '../../model/statements.js';
@@ -68,8 +75,13 @@ function firstOfItsKind(event: LogEvent, work: Work, own: RunState, context: Con
     (each) => each.pinned && each.resource !== null && isSameWork(each, work),
   );
   if (stage !== undefined && work.phase !== 'opens') return { run: own, stage };
-  return stage === undefined && mayTakeWork(own, context)
-    ? addWork(own, newWork(event, work, context), context)
+  const fresh = newWork(event, work, context);
+  // A run in trouble may have stopped without a status line, and this work be of its submission's next run.
+  const isOfNextRun =
+    [...own.works, ...own.stages].some(isInTrouble) &&
+    (unnamedRunFor({ kind: runKindOf(work), works: [fresh] }, context)?.cost ?? Infinity) < POOR_FIT;
+  return stage === undefined && mayTakeWork(own, context) && !isOfNextRun
+    ? addWork(own, fresh, context)
     : begin(event, work, own, null, context);
 }
 
