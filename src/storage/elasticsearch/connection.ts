@@ -1,6 +1,6 @@
 import { Client, type ClientOptions, errors, type estypes, Transport } from '@elastic/elasticsearch';
 import { messageOf, StagewatchError } from '../../core/model/errors.js';
-import { SECOND } from '../../core/model/units.js';
+import { MINUTE, SECOND } from '../../core/model/units.js';
 import { credentialsFor } from '../../runtime/credentials.js';
 
 export interface ElasticsearchOptions {
@@ -15,10 +15,32 @@ export interface ElasticsearchOptions {
 
 const REQUEST_TIMEOUT_MS = 30 * SECOND;
 const GREETING_TIMEOUT_MS = 5 * SECOND;
+/** No request can wait longer than its connection's limit, whatever it asks for. */
+const LONGEST_TIMEOUT_MS = 10 * MINUTE;
+
+/** A delete by query goes on after a gateway has given up on it, so it is not sent again. */
+export const LONG_DELETE = { requestTimeout: LONGEST_TIMEOUT_MS, maxRetries: 0 };
+
+const CONNECTIONS = {
+  // The client would keep an idle connection for 10 minutes, and load balancers drop one sooner, some without a word.
+  keepAliveTimeout: 4 * SECOND,
+  keepAliveMaxTimeout: 4 * SECOND,
+  connectTimeout: GREETING_TIMEOUT_MS,
+  bodyTimeout: REQUEST_TIMEOUT_MS,
+};
+
+type TransportOptions = ConstructorParameters<typeof Transport>[0];
+
+/** A request can cross a proxy's closing of its connection, so it is sent again. A person may be waiting, so there is no pause. */
+class RetryingTransport extends Transport {
+  constructor(options: TransportOptions) {
+    super({ ...options, requestTimeout: REQUEST_TIMEOUT_MS, maxRetries: 2, retryBackoff: () => 0 });
+  }
+}
 
 /** The official client refuses a server without Elastic's product header, and sends media types that only Elastic knows. */
-class PlainTransport extends Transport {
-  constructor(options: ConstructorParameters<typeof Transport>[0]) {
+class PlainTransport extends RetryingTransport {
+  constructor(options: TransportOptions) {
     const vendoredHeaders = {
       jsonContentType: 'application/json',
       ndjsonContentType: 'application/x-ndjson',
@@ -41,9 +63,8 @@ export async function connect(server: ElasticsearchOptions): Promise<Client> {
     node: locationOf(url),
     auth: apiKey === undefined ? credentialsFor(url, { username, password }) : { apiKey },
     tls: ca === undefined ? undefined : { ca },
-    requestTimeout: REQUEST_TIMEOUT_MS,
-    // Writes are retried from the journal, and a person would rather hear at once.
-    maxRetries: 0,
+    agent: CONNECTIONS,
+    requestTimeout: LONGEST_TIMEOUT_MS,
   };
 
   const plain = new Client({ ...options, Transport: PlainTransport });
@@ -63,7 +84,7 @@ export async function connect(server: ElasticsearchOptions): Promise<Client> {
     throw error;
   }
   await plain.close();
-  return new Client(options);
+  return new Client({ ...options, Transport: RetryingTransport });
 }
 
 export function statusOf(error: unknown): number | null {

@@ -1,11 +1,10 @@
 import type { Client } from '@elastic/elasticsearch';
-import { MINUTE } from '../../core/model/units.js';
 import type { Clock } from '../../runtime/clock.js';
 import type { Removed } from '../store.js';
+import { LONG_DELETE } from './connection.js';
 import type { Indices } from './indices.js';
 import type { Query } from './queries.js';
 
-const DELETE_TIMEOUT_MS = 10 * MINUTE;
 const TOMBSTONE_LIFE = 'index.gc_deletes';
 /** The server reads its clock five times a second. */
 const SERVER_TICK_MS = 400;
@@ -19,7 +18,7 @@ export async function removeSubmission(
 ): Promise<Removed> {
   const remove = async (index: string, query: Query): Promise<number> => {
     const request = { index, query, refresh: true };
-    return (await client.deleteByQuery(request, { requestTimeout: DELETE_TIMEOUT_MS })).deleted ?? 0;
+    return (await client.deleteByQuery(request, LONG_DELETE)).deleted ?? 0;
   };
   const versioned = [indices.allEvents, indices.facts, indices.records];
   await client.indices.refresh({ index: [...versioned, indices.submissionRecords] });

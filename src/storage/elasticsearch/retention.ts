@@ -1,12 +1,11 @@
 import type { Client, estypes } from '@elastic/elasticsearch';
-import { MINUTE } from '../../core/model/units.js';
 import type { Cutoffs } from '../store.js';
+import { LONG_DELETE } from './connection.js';
 import { documentId, type Indices } from './indices.js';
 import { allOf, anyOf, type Query, SORT_TIME } from './queries.js';
 
 const KEYS_PER_ROUND = 200;
 const EVENTS_PER_ROUND = 50_000;
-const DELETE_TIMEOUT_MS = 10 * MINUTE;
 
 /** Deletes by query, since OpenSearch has no ILM and a month's index holds events of different ages. */
 export async function expire(
@@ -23,7 +22,7 @@ export async function expire(
       refresh: true,
       ignore_unavailable: true,
     } as const;
-    return (await client.deleteByQuery(request, { requestTimeout: DELETE_TIMEOUT_MS })).deleted ?? 0;
+    return (await client.deleteByQuery(request, LONG_DELETE)).deleted ?? 0;
   };
 
   if (events !== undefined) {
