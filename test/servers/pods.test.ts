@@ -103,7 +103,7 @@ test("what only a pod's status knows reaches the timeline", async () => {
   pods.run('acme-stuck-v1-mkmlizer-bbbbb', 'true', {
     spec: { containers: [{ ...pods.container('main', 'true'), image: 'localhost/absent:test' }] },
   });
-  // This kubelet has no cgroups to kill or evict by, so that status is written for a pod that no node owns.
+  // This kubelet has no cgroups to count memory by, so these statuses are written for pods that no node owns.
   pods.run('acme-evicted-v1-mkmlizer-ccccc', 'true', { spec: { nodeName: undefined } });
   const evicted = { status: { phase: 'Failed', reason: 'Evicted', message: 'The node was low on memory.' } };
   kubectl([

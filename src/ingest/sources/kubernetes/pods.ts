@@ -85,20 +85,29 @@ export function failureOf(
   if (phase === 'Failed' && podReason !== undefined) {
     return { reason: podReason, text: `Pod ${name} failed: ${podReason}. ${message}`.trim() };
   }
-  if (ended === null || isSidecar(pod, container) || (ended.exitCode === 0 && ended.reason !== 'OOMKilled'))
-    return null;
-  // A pod that is being deleted has its containers killed.
-  if (
-    pod.metadata?.deletionTimestamp !== undefined &&
-    ended.reason !== 'OOMKilled' &&
-    [137, 143].includes(ended.exitCode)
-  )
-    return null;
+  const isOutOfMemory = ended?.reason === 'OOMKilled';
+  if (isSidecar(pod, container) || (ended?.exitCode === 0 && !isOutOfMemory)) return null;
+  if (pod.metadata?.deletionTimestamp !== undefined && !isOutOfMemory) {
+    const eviction = evictionOf(pod, timeOf(ended?.finishedAt) ?? Infinity);
+    if (eviction !== null) return { reason: 'Evicted', text: `Pod ${name} failed: Evicted. ${eviction}` };
+    // Its owner has deleted it, which kills its containers.
+    if ([137, 143].includes(ended?.exitCode ?? 0)) return null;
+  }
+  if (ended === null) return null;
   const reason = ended.reason ?? 'Error';
   return {
     reason,
     text: `Container ${container ?? ''} of pod ${name} ended with exit code ${ended.exitCode} (${reason}).`,
   };
+}
+
+/** A drain, a preemption and a taint delete the pod. Only this condition tells that from a deletion by its owner. */
+function evictionOf({ status }: V1Pod, by: number): string | null {
+  const found = status?.conditions?.find(
+    ({ type, status: state }) => type === 'DisruptionTarget' && state === 'True',
+  );
+  if (found === undefined || (timeOf(found.lastTransitionTime) ?? 0) > by) return null;
+  return found.message ?? found.reason ?? '';
 }
 
 /** What a pending pod waits for. */
