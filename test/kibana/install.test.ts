@@ -157,7 +157,10 @@ test('TLS, an API key and a password, none of which is ever printed', async () =
   const trusting = ['--kibana-ca-file', caFile];
   expect(await install(keyed.url)).toMatchObject(failure(3, '--kibana-ca-file'));
   expect(await install(keyed.url, trusting)).toMatchObject(failure(3, 'STAGEWATCH_KIBANA_API_KEY'));
-  expect((await install(keyed.url, trusting, { STAGEWATCH_KIBANA_API_KEY: 'c2VjcmV0' })).code).toBe(0);
+  expect(await install(keyed.url, trusting, { STAGEWATCH_KIBANA_API_KEY: 'c2VjcmV0' })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('The rules run on this API key'),
+  });
 
   const { url } = await startKibana({ authorization: `Basic ${btoa('ana:secret@100%')}` });
   const runs = [

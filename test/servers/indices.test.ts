@@ -185,7 +185,8 @@ test.concurrent(
 );
 
 test('at the shard limit a new month waits, and the message names the setting', async () => {
-  const store = open(uniqueName());
+  const prefix = uniqueName();
+  const store = open(prefix);
   await store.prepare();
   const limit = (shards) =>
     search('PUT', '/_cluster/settings', { transient: { 'cluster.max_shards_per_node': shards } });
@@ -194,6 +195,11 @@ test('at the shard limit a new month waits, and the message names the setting', 
     await expect(written(store, lineIn('03', 'early'))).rejects.toMatchObject({
       fault: 'unavailable',
       message: expect.stringContaining('cluster.max_shards_per_node'),
+    });
+    const flags = ['--elasticsearch', SEARCH_URL, '--index-prefix', prefix];
+    expect(await stagewatch(['ingest', ...flags], { input: lineIn('04', 'later') })).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('cluster.max_shards_per_node'),
     });
   } finally {
     await limit(null);
