@@ -29,7 +29,9 @@ export async function expectToMaskWhatIsStored(storeFlags = []) {
   // The second pattern matches ids, which must stay as they are.
   const env = { STAGEWATCH_MASK_PATTERNS: JSON.stringify(['ACME-\\d+', 'page:\\S+']) };
   const found = await ask(['mask', '--dry-run', ...flags], { env });
-  expect(found).toMatchObject({ events: 6, timelines: 1 });
+  // The header is a seventh event only once its stream has been quiet for a while.
+  expect([6, 7]).toContain(found.events);
+  expect(found.timelines).toBe(1);
   expect(await ask(['mask', ...flags], { env })).toEqual(found);
   expect(bytes().match(new RegExp(`.{0,80}${SECRET}`, 'g'))).toBeNull();
 
