@@ -212,6 +212,17 @@ describe("a job's own pod", () => {
     ]);
     expect(timeline.progress).toMatchObject([{ frames: 1 }]);
   });
+
+  test("does not move a running job's start to its own first line", () => {
+    for (const logs of [
+      [own, timed(converting)],
+      [timed(converting), own],
+    ])
+      expect(timelineOf(KEY, ...logs).runs[0].stages[0].steps[0]).toMatchObject({
+        name: 'job',
+        start: '2026-03-02T10:00:00.100Z',
+      });
+  });
 });
 
 describe('many submissions in one log', () => {

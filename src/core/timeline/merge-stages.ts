@@ -14,6 +14,9 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
     !other.implied && timeRank(other.start, other.time_source) > timeRank(best.start, best.time_source);
   const { outcome, reason, end } = other;
   const [ownPod, relayed] = other.implied ? [other, best] : [best, other];
+  // A job that is still running began when the pipeline started it, not when its pod first printed.
+  const isTimedByPipeline = (step: Step): boolean =>
+    step.end === null && ownPod.implied && relayed.time_source === 'observed' && relayed.steps.includes(step);
   return {
     ...best,
     ...(diedUnseen && (other.implied || best.outcome !== 'failed') && { outcome, reason, end }),
@@ -22,7 +25,12 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
       other.attribution === 'named' && other.duration_s === best.duration_s ? 'named' : best.attribution,
     retries: Math.max(a.retries, b.retries),
     resource: best.resource ?? other.resource,
-    steps: unite(ownPod.steps, relayed.steps, isSameStep, stepRank),
+    steps: unite(
+      ownPod.steps,
+      relayed.steps,
+      isSameStep,
+      (step) => stepRank(step) + (isTimedByPipeline(step) ? 0.5 : 0),
+    ),
     errors: unite(best.errors, other.errors, (x, y) => x.type === y.type && x.text === y.text, timedRank),
     quotes: unite(best.quotes, other.quotes, (x, y) => x.text === y.text),
     commands: other.commands.length > best.commands.length ? other.commands : best.commands,
