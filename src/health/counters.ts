@@ -120,6 +120,6 @@ export class IngestCounters {
 /** A file or a pushed stream may hold the lines of many pods, so it goes by its own name. */
 function nameOfStream(source: string, { pod }: LogEvent): string {
   const own = /^(?:path|push):(.*)/s.exec(source)?.[1];
-  if (own !== undefined || pod === undefined || !/^(?:pod|otlp):/.test(source)) return own ?? source;
+  if (own !== undefined || pod === undefined || !/^(?:pod|otlp|demo):/.test(source)) return own ?? source;
   return pod.container === null ? pod.name : `${pod.name}/${pod.container}`;
 }

@@ -138,6 +138,7 @@ test('a probe asks about a mistyped submission, counts each status, and stands b
   await page.getByRole('link', { name: 'Timeline of acme-finch-v1' }).click();
   await shows(page.locator('.heading'), /Stress p501\.50 s.*Probe p500\.\d+ s/);
   await shows(card(page, 'Stress check'), /by the pipeline.*\n.*by a probe/);
+  await shows(card(page, 'Findings'), "3 of 5 requests failed in a probe's stress check");
   await card(page, 'Alerts').getByRole('link').first().click();
   expect(page.url()).toBe(probe);
 });

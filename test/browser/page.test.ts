@@ -193,7 +193,7 @@ describe('on a service with a history', () => {
     await page
       .getByLabel('Drop files here')
       .setInputFiles({ name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('hello\n') });
-    await shows(page.locator('main'), 'No line names a submission');
+    await shows(page.locator('.uploads'), /notes.txt0 submissions.*(gives no|No line names a) submission/);
     await page.evaluate(
       (text) => {
         const dataTransfer = new DataTransfer();

@@ -35,7 +35,9 @@ export function HealthView({ parameters: { since } }: Route): VNode {
           value && (
             <>
               stagewatch {value.version}, started <When time={value.started_at} />.{' '}
-              {value.read_only ? 'It is a replica, and reads no logs.' : 'All counts are since then.'}
+              {value.read_only
+                ? 'It is a replica, and reads no logs.'
+                : 'The counts start then, and leave out uploads.'}
             </>
           )
         }

@@ -168,8 +168,8 @@ export function ProbeForm({ allowance, kind, submission }: FormProps): VNode {
           ]}
           onClose={() => setUnknown(null)}
         >
-          {unknown.near.length > 0 ? 'Did you mean one of these?' : 'No stored name is like it.'} If you
-          create it, it appears in the list with only this probe on its timeline.
+          {unknown.near.length > 0 ? 'Did you mean one of these?' : 'No stored name is like it.'} Creating it
+          adds a new submission, whose timeline has only this probe.
         </Question>
       )}
     </>

@@ -118,7 +118,7 @@ function Stored({ events, unknown, submissions, warnings, refused }: UploadSumma
           </>
         )}
         .
-        {submissions.length === 0 &&
+        {submissions.length + warnings.length === 0 &&
           ' No line names a submission. A timeline needs one that names a job, a service or a status.'}
       </p>
       {warnings.map((warning) => (

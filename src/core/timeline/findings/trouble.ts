@@ -1,7 +1,7 @@
 import { failedResponsesOf } from '../../model/failed-responses.js';
 import { gpuTroubleIn } from '../../model/gpu-errors.js';
 import { failureReasons } from '../../model/probe-failures.js';
-import { isStillRunning, referenceTo, stagesOf } from '../../model/stage-references.js';
+import { isOfPipeline, isStillRunning, referenceTo, stagesOf } from '../../model/stage-references.js';
 import type { Finding, Stage, StageError, Timeline } from '../../model/timeline.js';
 import { counted, firstLine, listed, spokenSeconds } from '../../model/wording.js';
 
@@ -82,7 +82,8 @@ function* stressTrouble({ stress_checks, runs }: Timeline): Generator<Finding> {
       const unreported = isStillRunning(check, runs)
         ? ' The check is still running.'
         : ' The pipeline printed no summary of it.';
-      const text = `${failed} of ${counted(requests, 'request')} failed in the stress check${reasons}.${summary === 'missing' ? unreported : ''}`;
+      const whose = isOfPipeline(check) ? 'the' : "a probe's";
+      const text = `${failed} of ${counted(requests, 'request')} failed in ${whose} stress check${reasons}.${summary === 'missing' ? unreported : ''}`;
       yield { code: 'failed_requests', severity: 'error', text, ...where };
     }
     if (summary === 'differs') {
