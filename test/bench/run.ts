@@ -4,6 +4,7 @@ import { cpus, totalmem } from 'node:os';
 import { writeDoc } from '../../scripts/markdown.js';
 import { alertsSection } from './alerts.js';
 import { attributionSection } from './attribution.js';
+import { exportsSection } from './exports.js';
 import { followingSection } from './following.js';
 import { incidentsSection } from './incidents.js';
 import { growthSection, ingestSection } from './ingest.js';
@@ -17,6 +18,7 @@ import { queriesSection } from './queries.js';
 const PAGE = 'docs/performance.md';
 const SECTIONS = {
   parse: parseSection,
+  exports: exportsSection,
   ingest: ingestSection,
   growth: growthSection,
   queries: queriesSection,
