@@ -20,7 +20,8 @@ export interface Life {
 /** Nothing in a scoring run names its submission, so when it starts matters. The pipeline may do any of these. */
 export type SideRunStart = 'after_deployment' | 'after_trigger' | 'after_a_while';
 
-type Fate = 'deployed' | 'job_fails' | 'never_ready' | 'no_responses' | 'some_requests_fail' | 'crashes';
+type Fate =
+  'deployed' | 'job_fails' | 'never_ready' | 'no_responses' | 'some_requests_fail' | 'crashes' | 'outage';
 
 const FATES: [Fate, share: number][] = [
   ['job_fails', 0.03],
@@ -29,7 +30,11 @@ const FATES: [Fate, share: number][] = [
   ['some_requests_fail', 0.06],
 ];
 
-const FAILURE_RATES: Partial<Record<Fate, number>> = { no_responses: 0.6, some_requests_fail: 0.3 };
+const FAILURE_RATES: Partial<Record<Fate, number>> = {
+  no_responses: 0.6,
+  some_requests_fail: 0.3,
+  outage: 1,
+};
 
 export function live(
   model: Model,
@@ -40,7 +45,11 @@ export function live(
   setback: Setback = {},
 ): Life {
   let draw = random.next();
-  const fates: typeof FATES = [...FATES, ['crashes', habits?.crashShare ?? 0]];
+  const fates: typeof FATES = [
+    ...FATES,
+    ['crashes', habits?.crashShare ?? 0],
+    ['outage', habits?.outageShare ?? 0],
+  ];
   const drawn = fates.find(([, share]) => (draw -= share) < 0)?.[0] ?? 'deployed';
   const fate = setback.jobError === undefined ? drawn : 'job_fails';
   const threads: Thread[] = [];
@@ -73,6 +82,7 @@ export function live(
 
 function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDeployed: boolean } {
   const { thread, model, random } = scene;
+  const hangs = fate === 'no_responses' || fate === 'outage';
   let failedRequests: number | null = null;
   thread.print(
     'Shutdown handler not registered because Python interpreter is not running in the main thread',
@@ -85,14 +95,14 @@ function deploy(scene: Scene, fate: Fate): { failedRequests: number | null; isDe
       fate === 'crashes' ? crash(scene) : startService(scene, model.key, fate === 'never_ready'),
     ) &&
     thread.stage('StressChecker', () => {
-      failedRequests = stress(scene, FAILURE_RATES[fate] ?? 0, fate !== 'no_responses');
+      failedRequests = stress(scene, FAILURE_RATES[fate] ?? 0, !hangs);
       return fate !== 'no_responses';
     }) &&
     thread.stage('OfflineFamilyFriendlyTriggerPipeline', () => trigger(scene)) &&
     thread.stage('TriggerMKMLProfilingPipeline', () => trigger(scene));
 
   // When no response comes, the pipeline's log just stops, with no error and no status.
-  if (fate === 'no_responses') return { failedRequests, isDeployed };
+  if (hangs) return { failedRequests, isDeployed };
   if (!isDeployed && fate !== 'crashes')
     thread.print(`clean up pipeline due to error=DeploymentError('${fate.replace('_', ' ')}')`);
   thread.print(

@@ -24,12 +24,15 @@ export interface Habits {
   timesPauses: boolean;
   /** The share of deploy runs that end in an exception which names no submission. */
   crashShare: number;
+  /** The share of deploy runs whose stress check gets no response at all, and never ends. */
+  outageShare: number;
 }
 
 export const USUAL_HABITS: Habits = {
   pause: (random) => random.between(0, 120),
   timesPauses: true,
   crashShare: 0,
+  outageShare: 0,
 };
 
 /** One thread of the pipeline: a clock, and the lines that it prints. */

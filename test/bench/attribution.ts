@@ -34,6 +34,7 @@ export const CONDITIONS = {
   'Side runs start at their trigger': { sideRunStart: 'after_trigger' },
   'Side runs start 2 to 20 s late': { sideRunStart: 'after_a_while' },
   'A quarter of runs crash': { habits: { crashShare: 0.27 } },
+  'Half of all checks get no response': { habits: { outageShare: 0.5 } },
 };
 
 function rowsOf(name, atOnce) {

@@ -93,6 +93,20 @@ test("an end line whose start was lost does not end another's hung stage", () =>
   ]);
 });
 
+test("a stress line that comes after its check's end line does not move that end", () => {
+  const batch = batchOf(
+    mixed(
+      deployed('other-v1', 90),
+      checking('well-v1', 100),
+      '125.1 Received healthy response to inference request in 25.0s',
+      '125.2 Pipeline stage StressChecker completed in 25.15s',
+      '125.3 1 requests',
+    ),
+  );
+  const check = batch.observations.findLast(({ key }) => key === 'well-v1').stages.at(-1);
+  expect(check).toMatchObject({ checks: [{ requests: 1 }], last_seen: '2026-03-02T10:02:05.200Z' });
+});
+
 test.each([-1, 0.02, 1])('a lone stage ends although its duration is %d s off', (off) => {
   const timelines = read(
     `${deploying('lone-v1', 0)}\n400 Pipeline stage MKMLDeployer completed in ${400 + off}s`,
@@ -134,6 +148,14 @@ describe('a failed request that two checks could have made', () => {
       { id: opened.record.id, submission: 'sick-v1', candidates: [] },
     ]);
   });
+
+  test('blames both once each has timed out, whichever line was whose', () => {
+    const timeOuts = [120.7, 140.5, 140.8].map((at) => `${at} ${NO_RESPONSE}`);
+    expect(conditionsIn([...undecided, ...timeOuts])).toMatchObject([
+      { summary: expect.stringMatching(/^2 of 2 .* sick-v1/), candidates: [] },
+      { summary: expect.stringMatching(/^2 of 2 .* well-v1/), candidates: [] },
+    ]);
+  });
 });
 
 test.each([
@@ -141,6 +163,7 @@ test.each([
   ['pauses of up to 2 s', { habits: { pause: (random) => random.between(0, 2000) } }, 0.9],
   ['whole seconds', { distortion: 'wholeSeconds' }, 0.94],
   ['lost lines', { distortion: 'lossy' }, 0.96],
+  ['an outage', { habits: { outageShare: 0.5 } }, 0.99],
 ])('with 32 at once and %s, what is wrong is marked and no failure is missed', (_, condition, right) => {
   const score = scoreAttribution({ seed: 2, submissions: 60, atOnce: 32, ...condition });
   expect(score.right / score.stages).toBeGreaterThanOrEqual(right);

@@ -12,6 +12,7 @@ import { SqliteJournal } from '../../src/storage/sqlite/journal.js';
 import { SqliteStore } from '../../src/storage/sqlite/store.js';
 import { example, logOf } from '../support/expected.js';
 import { engine, START } from '../support/read.js';
+import { memoryLog } from '../support/writer.js';
 import { effort, mangledLog, TIMEOUT_MS } from './fuzzing.js';
 
 /** Reads the bytes in pieces, with a commit after each, and gives all that the store then holds. */
@@ -25,6 +26,7 @@ async function recordsAfter(bytes, cuts) {
     linker: new Linker(new SqliteStore(database)),
     counters: new IngestCounters(),
     clock,
+    log: memoryLog(),
     stop: new AbortController().signal,
   });
 
@@ -100,7 +102,7 @@ test(
           expect(await recordsAfter(bytes, cuts)).toEqual(await recordsAfter(bytes, []));
         },
       ),
-      effort(0.2),
+      { ...effort(0.2), endOnFailure: true },
     );
   },
   TIMEOUT_MS,

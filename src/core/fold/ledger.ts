@@ -209,7 +209,9 @@ export class Ledger {
 
   /** The line in hand was printed by this stage. */
   advance({ run, stage }: Spot): void {
-    stage.last = run.last = this.now;
+    run.last = this.now;
+    // A coarse or jittery clock can give a stage a line after its end line, which must stay its last.
+    if (stage.endEvent === null) stage.last = this.now;
     stage.closed = null;
     this.touch(run);
   }
@@ -267,6 +269,7 @@ export class Ledger {
     for (const run of over) if (this.changed.delete(run)) this.publishRun(run);
     const gone = new Set(over);
     this.state.runs = this.state.runs.filter((run) => !gone.has(run));
+    if (this.latest !== null && gone.has(this.latest.run)) this.latest = null;
     for (const run of over) this.onForget?.(run);
   }
 

@@ -1,28 +1,38 @@
-import type { Spot } from '../../fold/state.js';
+import type { StageState, StressLine } from '../../fold/state.js';
 import { tellsOfFailure } from '../../fold/stress-checks.js';
 import type { Context } from './context.js';
+import { isRival } from './stress.js';
 
-/** Says on each failed request which submissions it may be of: those of every check that may have printed it. */
+/** Says on each failed request which submissions it may be of, wherever one of the checks behind it has changed. */
 export function nameCandidates(context: Context): void {
   const { runs, ledger } = context;
-  const keysOf = ({ run, stage }: Spot): (string | null)[] => [
-    run.key,
-    ...Object.keys(stage.rivals).map((id) => runs.withId(id)?.key ?? null),
-  ];
+  const { changedChecks } = runs;
+  if (changedChecks.size === 0) return;
+  const hasChanged = (id: string): boolean => changedChecks.has(id);
   for (const check of runs.failing) {
-    const failures = check.stress.filter(tellsOfFailure);
-    for (const line of failures) {
-      const owners = [check.id, ...line.owners]
-        .flatMap((id) => runs.spotOf(id) ?? [])
-        .filter(({ stage }) => stage === check || stage.proven !== true);
-      const keys = [...new Set(owners.flatMap(keysOf).flatMap((key) => key ?? []))].sort();
-      const isDecided = keys.length <= 1 && (keys[0] ?? null) === runs.runOf(check).key && !check.doubtful;
-      const candidates = isDecided || keys.length === 0 ? undefined : keys;
+    for (const line of check.stress) {
+      if (!tellsOfFailure(line) || !(hasChanged(check.id) || line.owners.some(hasChanged))) continue;
+      const candidates = candidatesOf(line, check, context);
       if (candidates?.join() === line.candidates?.join()) continue;
       if (candidates === undefined) delete line.candidates;
       else line.candidates = candidates;
       ledger.touch(runs.runOf(check));
     }
-    if (failures.every(({ candidates }) => candidates === undefined)) runs.failing.delete(check);
   }
+  changedChecks.clear();
+}
+
+/** The submissions of every check that may have printed the line. Undefined if it is surely this check's own. */
+function candidatesOf({ owners }: StressLine, check: StageState, context: Context): string[] | undefined {
+  const { runs } = context;
+  const keys = new Set<string>();
+  for (const id of [check.id, ...owners]) {
+    const spot = runs.spotOf(id);
+    if (spot === undefined || (spot.stage !== check && !isRival(check, spot.stage, context))) continue;
+    for (const run of [spot.run, ...Object.keys(spot.stage.rivals).map((rival) => runs.withId(rival))])
+      if (run?.key != null) keys.add(run.key);
+  }
+  const isLeftOver = check.proven === true && owners.length > 0;
+  const isDecided = keys.size === 1 && runs.runOf(check).key !== null && !check.doubtful && !isLeftOver;
+  return isDecided || keys.size === 0 ? undefined : [...keys].sort();
 }

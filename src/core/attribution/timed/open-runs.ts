@@ -62,8 +62,10 @@ export class OpenRuns {
   checks: StageState[] = [];
   /** Those that have ended, and have not yet been set against their summary. */
   unreviewed: StageState[] = [];
-  /** Those with a failure whose candidates may have changed. */
+  /** Those with a failed request. */
   readonly failing = new Set<StageState>();
+  /** The ids of those that the line in hand has changed. */
+  readonly changedChecks = new Set<string>();
   private readonly byId = new Map<string, { run: RunState; key: string | null; isRecent: boolean }>();
   private readonly byKey = new Map<string, RunState[]>();
   private readonly spots = new Map<string, Spot & { openAs: string | null }>();
@@ -71,6 +73,7 @@ export class OpenRuns {
 
   constructor(private readonly state: FoldState) {
     for (const run of state.runs) this.update(run);
+    this.changedChecks.clear();
   }
 
   get all(): RunState[] {
@@ -87,6 +90,7 @@ export class OpenRuns {
       if (known?.run !== run || known.openAs !== openAs) this.spots.set(stage.id, { run, stage, openAs });
       if (!this.isLateCheck(stage)) continue;
       insert(this.checks, stage);
+      this.changedChecks.add(stage.id);
       if (hasEnded(stage) && stage.proven === null) insert(this.unreviewed, stage);
       if (stage.stress.some(tellsOfFailure)) this.failing.add(stage);
     }

@@ -52,8 +52,10 @@ export function reviewCheck(check: StageState, context: Context): void {
     const holder = holders.get(line) as StageState;
     if (own.includes(line) || (holder !== check && !group.includes(holder))) continue;
     const fit = choose(group, line, context);
-    if (fit === null) keepStressLine(holder, line);
-    else move(line, give(line, fit, context));
+    if (fit !== null) move(line, give(line, fit, context));
+    else if (holder !== check) keepStressLine(holder, line);
+    // No other check will have it and the summary leaves it out, so it stays here in doubt.
+    else keepStressLine(check, Object.assign(line, { owners: [check.id] }));
   }
   for (const stage of group) {
     if (stage.duration_s === null) stage.last = stage.stress.at(-1)?.at ?? stage.began;

@@ -16,7 +16,7 @@ import { bestPlacing, place } from './placement.js';
 
 /** Checks that fit a line within this cost of each other may be mixed up from there on. */
 const MARGIN = { mixed: 4, failure: 6 };
-const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4 };
+const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4, furtherRequest: 1 };
 
 export function addStressLine(event: LogEvent, line: StressLine, context: Context): Spot {
   const { runs, ledger, gaps, now } = context;
@@ -69,16 +69,26 @@ export function choose(stages: StageState[], line: StressLine, context: Context)
   return { stage, cost, close, possible: tellsOfFailure(line) ? within(MARGIN.failure) : close };
 }
 
-export function give(line: StressLine, { stage, close, possible }: Fit, { runs }: Context): StageState {
-  const idsOf = (stages: StageState[]): string[] =>
-    [...new Set(stages.flatMap(({ id, peers }) => [id, ...peers]))].filter(
-      (id) => runs.spotOf(id)?.stage.proven !== true,
-    );
+/** Whether it matters that one check may hold the other's lines. Two that began with a time-out have both failed either way. */
+export function isRival(check: StageState, other: StageState, { ledger, gaps }: Context): boolean {
+  const hasTimedOut = ({ began, stress: [first] }: StageState): boolean =>
+    first?.figure === 'no_response' &&
+    timeOf(first.at) - timeOf(began) >= ledger.settings.requestTimeoutMs - gaps.skewMs;
+  return other.proven !== true && !(hasTimedOut(check) && hasTimedOut(other));
+}
+
+export function give(line: StressLine, { stage, close, possible }: Fit, context: Context): StageState {
+  const { runs } = context;
+  keepStressLine(stage, line);
+  const idsOf = (checks: StageState[]): string[] =>
+    [...new Set(checks.flatMap(({ id, peers }) => [id, ...peers]))].filter((id) => {
+      const other = runs.spotOf(id)?.stage;
+      return other !== undefined && (close.includes(other) || isRival(stage, other, context));
+    });
   const ids = possible.length + stage.peers.length > 1 ? idsOf(possible) : [];
   line.owners = ids.length > 1 ? ids : [];
   const mixed = close.length > 1 ? idsOf(close) : [];
   if (close.length > 1) for (const each of close) each.peers = mixed.filter((id) => id !== each.id);
-  keepStressLine(stage, line);
   if (!hasEnded(stage)) stage.last = line.at;
   runs.update(runs.runOf(stage));
   return stage;
@@ -115,7 +125,8 @@ function waitCost(
   const pause = context.gaps.guessFor('pause');
   const anyTime = link.isLearned ? link.density.cost(gapMs) : gapMs < requestTimeoutMs ? 0 : Infinity;
   return Math.min(
-    pause.cost(gapMs - requestTimeoutMs),
+    // Every check makes a first request, but one that is under way may have made its last.
+    pause.cost(gapMs - requestTimeoutMs) + (before === undefined ? 0 : COSTS.furtherRequest),
     pause.cost(gapMs) + COSTS.refused,
     anyTime + COSTS.failedEarly,
   );

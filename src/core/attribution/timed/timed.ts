@@ -3,7 +3,6 @@ import type { Ledger } from '../../fold/ledger.js';
 import { claimPreamble } from '../../fold/preamble.js';
 import { hintsIn, type Role, RUN_END } from '../../fold/stage-names.js';
 import { hasEnded, isRunning, type RunState, type Spot, type StressLine } from '../../fold/state.js';
-import { tellsOfFailure } from '../../fold/stress-checks.js';
 import { type LogEvent, refOf } from '../../model/events.js';
 import type { Said } from '../../model/statements.js';
 import { SECOND } from '../../model/units.js';
@@ -29,7 +28,6 @@ const NEWEST_GUESSED = 8;
 /** For a log that threads share, and whose lines have true times. Its answers are provisional: see `revise`. */
 export class Timed implements Strategy {
   readonly context: Context;
-  private hasNewFailure = false;
 
   constructor(private readonly ledger: Ledger) {
     this.context = new Context(ledger);
@@ -46,12 +44,8 @@ export class Timed implements Strategy {
     const { context } = this;
     const latest = this.ledger.latestSpot;
     if (latest !== null && context.runs.withId(latest.run.id) !== undefined) context.runs.notice(latest.run);
-    if (context.unsettled.length === 0 && !this.hasNewFailure) return;
-    const mayChangeCandidates =
-      this.hasNewFailure || context.unsettled.some(({ run }) => run.kind === 'deploy');
     revise(context);
-    if (mayChangeCandidates) nameCandidates(context);
-    this.hasNewFailure = false;
+    nameCandidates(context);
   }
 
   /** A check is reviewed a moment after its end, as a clock that jitters can put its last lines later. */
@@ -64,7 +58,7 @@ export class Timed implements Strategy {
     );
     runs.unreviewed = runs.unreviewed.filter((check) => !due.includes(check));
     for (const check of due) if (hasEnded(check) && check.proven === null) reviewCheck(check, context);
-    if (due.length > 0) nameCandidates(context);
+    nameCandidates(context);
   }
 
   runsOf(key: string): RunState[] {
@@ -130,7 +124,6 @@ export class Timed implements Strategy {
   }
 
   addStressLine(event: LogEvent, line: StressLine): Spot {
-    this.hasNewFailure ||= tellsOfFailure(line);
     return addStressLine(event, line, this.context);
   }
 
