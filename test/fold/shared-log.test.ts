@@ -107,6 +107,16 @@ test("a stress line that comes after its check's end line does not move that end
   expect(check).toMatchObject({ checks: [{ requests: 1 }], last_seen: '2026-03-02T10:02:05.200Z' });
 });
 
+test('a stage that waits for its service takes no stress line, whatever the stages are called', () => {
+  const renamed = (script) => script.replaceAll('MKMLDeployer', 'Launch').replace('StressChecker', 'Smoke');
+  const timelines = read(
+    ...[checking('sick-v1', 100), deploying('well-v1', 100.3)].map(renamed),
+    `120.4 ${NO_RESPONSE}`,
+  );
+  expect(timelines.get('sick-v1').stress_checks).toMatchObject([{ failed: 1 }]);
+  expect(timelines.get('well-v1').stress_checks).toEqual([]);
+});
+
 test.each([-1, 0.02, 1])('a lone stage ends although its duration is %d s off', (off) => {
   const timelines = read(
     `${deploying('lone-v1', 0)}\n400 Pipeline stage MKMLDeployer completed in ${400 + off}s`,
@@ -147,6 +157,16 @@ describe('a failed request that two checks could have made', () => {
     expect(decide(later, opened.record, policy, now).notifications).toMatchObject([
       { id: opened.record.id, submission: 'sick-v1', candidates: [] },
     ]);
+  });
+
+  test('does not blame a check outright whose own summary counts no failure', () => {
+    const lines = [
+      deploying('other-v1', 80),
+      checking('well-v1', 100.6),
+      `120.7 ${NO_RESPONSE}`,
+      passing(125.7),
+    ];
+    expect(conditionsIn(lines)).toMatchObject([{ candidates: ['well-v1'] }]);
   });
 
   test('blames both once each has timed out, whichever line was whose', () => {

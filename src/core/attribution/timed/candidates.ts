@@ -32,7 +32,13 @@ function candidatesOf({ owners }: StressLine, check: StageState, context: Contex
     for (const run of [spot.run, ...Object.keys(spot.stage.rivals).map((rival) => runs.withId(rival))])
       if (run?.key != null) keys.add(run.key);
   }
-  const isLeftOver = check.proven === true && owners.length > 0;
-  const isDecided = keys.size === 1 && runs.runOf(check).key !== null && !check.doubtful && !isLeftOver;
+  const mayBeStray = check.doubtful || (runs.isShared && countsNoFailure(check));
+  const isDecided = keys.size === 1 && runs.runOf(check).key !== null && !mayBeStray;
   return isDecided || keys.size === 0 ? undefined : [...keys].sort();
+}
+
+/** Whether the check ran once, and its summary says that every request passed. */
+function countsNoFailure({ stress }: StageState): boolean {
+  const counts = stress.filter(({ figure }) => figure === 'failed' || figure === 'retry');
+  return counts.length > 0 && counts.every(({ value }) => value === 0);
 }

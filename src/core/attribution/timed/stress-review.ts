@@ -3,7 +3,7 @@ import { inLogOrder, isResponse, isSummary, keepStressLine } from '../../fold/st
 import type { Context } from './context.js';
 import { timeOf } from './open-runs.js';
 import { provenLines } from './stress-proof.js';
-import { choose, give, latencyMs, linkTo } from './stress.js';
+import { choose, firstRequestOf, give, latencyMs, linkTo } from './stress.js';
 
 /** More lines than this in checks that overlap are left as they were first read. */
 const MOST_REREAD = 2000;
@@ -52,10 +52,8 @@ export function reviewCheck(check: StageState, context: Context): void {
     const holder = holders.get(line) as StageState;
     if (own.includes(line) || (holder !== check && !group.includes(holder))) continue;
     const fit = choose(group, line, context);
-    if (fit !== null) move(line, give(line, fit, context));
-    else if (holder !== check) keepStressLine(holder, line);
-    // No other check will have it and the summary leaves it out, so it stays here in doubt.
-    else keepStressLine(check, Object.assign(line, { owners: [check.id] }));
+    if (fit === null) keepStressLine(holder, line);
+    else move(line, give(line, fit, context));
   }
   for (const stage of group) {
     if (stage.duration_s === null) stage.last = stage.stress.at(-1)?.at ?? stage.began;
@@ -71,5 +69,6 @@ function learnPauses(lines: StressLine[], check: StageState, context: Context): 
     if (!isResponse(line) && at > firstFigure + 1) continue;
     const gapMs = timeOf(line.at) - timeOf(lines[at - 1]?.at ?? check.began) - latencyMs(line);
     context.gaps.learn(linkTo(line, lines[at - 1], context), gapMs);
+    if (at === 0 && check.role === null) context.gaps.learn(firstRequestOf(check, context), gapMs);
   }
 }

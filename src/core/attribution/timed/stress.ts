@@ -1,4 +1,5 @@
 import { hintsIn, impliedStageName } from '../../fold/stage-names.js';
+import { isLasting } from '../../fold/stages-of-run.js';
 import { hasEnded, type Spot, type StageState, type StressLine } from '../../fold/state.js';
 import { isResponse, isSummary, keepStressLine, tellsOfFailure } from '../../fold/stress-checks.js';
 import type { LogEvent } from '../../model/events.js';
@@ -16,7 +17,7 @@ import { bestPlacing, place } from './placement.js';
 
 /** Checks that fit a line within this cost of each other may be mixed up from there on. */
 const MARGIN = { mixed: 4, failure: 6 };
-const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4, furtherRequest: 1 };
+const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4, furtherRequest: 1, otherStage: 5 };
 
 export function addStressLine(event: LogEvent, line: StressLine, context: Context): Spot {
   const { runs, ledger, gaps, now } = context;
@@ -100,14 +101,28 @@ function costOf(stage: StageState, line: StressLine, context: Context): number {
   const isOutside =
     time < timeOf(stage.began) - gaps.skewMs || (hasEnded(stage) && time > timeOf(stage.last) + gaps.skewMs);
   if (isOutside || stage.proven === true) return Infinity;
-  const rest =
-    roleCost(stage.role, 'stress') + (stage.closed === null || time < context.now ? 0 : COSTS.closed);
+  const rest = nameCost(stage, context) + (stage.closed === null || time < context.now ? 0 : COSTS.closed);
   const last = stage.stress.at(-1);
   const inTurn = waitCost(line, last, stage, context) + stressLineCost(stage, line);
   if (!isResponse(line) || last === undefined || isResponse(last)) return rest + inTurn;
   // The summary lines that it was given may have been another's.
   const passedOver = waitCost(line, stage.stress.findLast(isResponse), stage, context) + COSTS.strayLines;
   return rest + Math.min(inTurn, passedOver);
+}
+
+/** A stage whose name hints at no role is no check while it waits for its work, or once the checks' name is known. */
+function nameCost(stage: StageState, context: Context): number {
+  if (stage.role !== null) return roleCost(stage.role, 'stress');
+  if (firstRequestOf(stage, context).isLearned) return 0;
+  const isWaiting = context.runs
+    .runOf(stage)
+    .works.some((work) => work.within === stage.id && work.finished === null && isLasting(work));
+  const hasOtherName = context.gaps.link('check', 'request').isLearned;
+  return isWaiting || hasOtherName ? COSTS.otherStage : roleCost(null, 'stress');
+}
+
+export function firstRequestOf({ name }: StageState, { gaps }: Context): Link {
+  return gaps.link(name, 'request');
 }
 
 function waitCost(
