@@ -17,7 +17,7 @@ import { bestPlacing, place } from './placement.js';
 
 /** Checks that fit a line within this cost of each other may be mixed up from there on. */
 const MARGIN = { mixed: 4, failure: 6 };
-const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4, furtherRequest: 1, otherStage: 5 };
+const COSTS = { refused: 3, strayLines: 3, failedEarly: 2, closed: 4, firstRequest: -1, otherStage: 5 };
 
 export function addStressLine(event: LogEvent, line: StressLine, context: Context): Spot {
   const { runs, ledger, gaps, now } = context;
@@ -141,7 +141,7 @@ function waitCost(
   const anyTime = link.isLearned ? link.density.cost(gapMs) : gapMs < requestTimeoutMs ? 0 : Infinity;
   return Math.min(
     // Every check makes a first request, but one that is under way may have made its last.
-    pause.cost(gapMs - requestTimeoutMs) + (before === undefined ? 0 : COSTS.furtherRequest),
+    pause.cost(gapMs - requestTimeoutMs) + (before === undefined ? COSTS.firstRequest : 0),
     pause.cost(gapMs) + COSTS.refused,
     anyTime + COSTS.failedEarly,
   );
