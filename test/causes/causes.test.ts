@@ -65,6 +65,9 @@ describe('a wording that the table lacks', () => {
     "KeyError: 'rope_type'",
   ])('stays unknown: %s', (text) => expect(causeOf({ text })).toBeNull());
 
+  test("is read in the words of an exception's name", () =>
+    expect(causeOf({ text: 'aiohttp.ServerDisconnectedError' }).cause).toBe('network'));
+
   test('counts without a traceback, and yields to a wording that the table has', () => {
     const hinted = 'loader: error in the checkpoint: it is cut off before the end of file';
     expect(failureAfter(serverLog('acme-v1', hinted))).toMatchObject({
@@ -107,6 +110,46 @@ describe('which error is the cause', () => {
       'crash',
       'Killed',
     ],
+    [
+      "a missing repository's 401 is no refusal",
+      [
+        traceback(
+          'HTTPError: 401 Client Error: Unauthorized for url: https://huggingface.co/a/b/resolve/main/c',
+        ),
+        'The above exception was the direct cause of the following exception:',
+        traceback('RepositoryNotFoundError: 401 Client Error.'),
+      ].join('\n\n'),
+      'model_not_found',
+      'RepositoryNotFoundError: 401 Client Error.',
+    ],
+    ...[
+      'Error retrieving safetensors: no such repository',
+      'Error while downloading from https://hub.invalid/a: Read timed out.\nINFO 03-02 10:00:20 [a.py:1] Loaded',
+      traceback("ConnectionError: HTTPConnectionPool(host='127.0.0.1', port=30000): Read timed out."),
+    ].map((before) => [
+      `it is not hidden by: ${before.split('\n').at(-1)}`,
+      `${before}\n${traceback(OUT_OF_MEMORY)}`,
+      'gpu_out_of_memory',
+      OUT_OF_MEMORY,
+    ]),
+    ...[
+      [
+        '[E302 10:00:20.1 ProcessGroupNCCL.cpp:9] Watchdog ended with CUDA error: launch failure',
+        'gpu_fault',
+      ],
+      ['/bin/sh: 1: vllm: not found', 'unknown'],
+    ].map(([line, cause]) => [`it needs no traceback: ${line}`, line, cause, line]),
+    ...[
+      `--- Logging error ---\n${traceback('TypeError: not all arguments converted')}`,
+      '[W302 10:00:20.1 socket.cpp:9] The client socket has failed to connect to port 29500',
+      'gpu-7:8:8 [0] NCCL INFO Failed to open libibverbs: no GPU Direct device',
+      'Ignored error while writing a hash: [Errno 28] No space left on device',
+    ].map((log) => [
+      `healthy starts print: ${log.split('\n')[0]}`,
+      log,
+      'readiness_timeout',
+      'Timeout to start the InferenceService acme-v1',
+    ]),
     [
       'a harmless traceback is none',
       IGNORED,

@@ -1,7 +1,7 @@
 import type { Cause, RootError } from '../model/causes.js';
 import { LIMITS } from '../model/limits.js';
 import { HINTS, NEVER_HINTED } from './hints.js';
-import { CAUSES, type CauseRow, HARMLESS, LOST_RANK, WRAPPERS } from './table.js';
+import { CAUSES, type CauseRow, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
 export const RANK = {
@@ -9,9 +9,10 @@ export const RANK = {
   hinted: 1,
   crash: 2,
   unknown: 3,
-  symptom: 4,
-  handled: 5,
-  wrapper: 6,
+  resumed: 4,
+  symptom: 5,
+  handled: 6,
+  wrapper: 7,
 } as const;
 
 /** Further on, a message lists choices and gives advice, in words of every kind. */
@@ -24,7 +25,9 @@ export function causeIn(text: string, rows: readonly CauseRow[] = CAUSES): Cause
 export function hintedIn(text: string): Cause | null {
   const start = text.slice(0, HINTED_CHARS);
   if (NEVER_HINTED.test(start) || isWrapper(text)) return null;
-  const hint = HINTS.find(({ subject, trouble }) => subject.test(start) && trouble.test(start));
+  // An exception's name is words too: ServerDisconnectedError.
+  const said = `${start}\n${/^[\w.]*/.exec(start)?.[0].replace(/(?<=[a-z])(?=[A-Z])/g, ' ') ?? ''}`;
+  const hint = HINTS.find(({ subject, trouble }) => subject.test(said) && trouble.test(said));
   return causeOfRow(CAUSES.find(({ cause, owner }) => cause === hint?.cause && owner === hint.owner));
 }
 
@@ -33,12 +36,12 @@ function causeOfRow(row: CauseRow | undefined): Cause | null {
 }
 
 function isWrapper(text: string): boolean {
-  return LOST_RANK.test(text) || WRAPPERS.some((pattern) => pattern.test(text));
+  return LOST_PEER.test(text) || WRAPPERS.some((pattern) => pattern.test(text));
 }
 
 function statedBy({ text, custom }: RootError): Cause | null {
   const cause = custom ?? causeIn(text);
-  return custom === undefined && cause?.cause === 'network' && LOST_RANK.test(text) ? null : cause;
+  return custom === undefined && cause?.cause === 'network' && LOST_PEER.test(text) ? null : cause;
 }
 
 export function causeOf(error: RootError): Cause | null {
@@ -49,6 +52,7 @@ export function rankOf(error: RootError): number {
   const stated = statedBy(error);
   const cause = stated ?? causeOf(error);
   if (cause?.cause === 'crash') return RANK.crash;
+  if (cause?.cause === 'network' && RESUMED.test(error.text)) return RANK.resumed;
   if (cause !== null) return stated === null ? RANK.hinted : RANK.known;
   if (isWrapper(error.text)) return RANK.wrapper;
   return error.isUnderWarning === true ? RANK.handled : RANK.unknown;

@@ -20,24 +20,28 @@ const STORE = words(/bucket|blob|s3\b|gs:|gcs\b|azure|minio|object stor|storage|
 const MODEL_FILE = words(
   /weights?\b|checkpoint|ckpt|safetensors|gguf|ggml|state.dict|tokeni[sz]er|vocab|embedding|shards?\b/,
   /config(?:uration)?(?:\.json| file)|model(?:'s)? (?:file|config)|pytorch_model|tensor ['"`]|chat.template/,
+  /size of tensor|shape '\[|hidden_size|tarfile|zipfile|file (?:\w+ ){1,2}corrupt/,
   /sentencepiece|hyperparam|(?:keys?|tensors?) (?:\w+ ){0,2}in (?:the )?model|end of file|mismatched keys/,
 );
 const NO_MEMORY = words(
   /out.of.\w{0,10}.?memory|oom\b|(?:not (?:\w+ )?enough|insufficient|no (?:free|available)) (?:[\w-]+ ){0,3}(?:memory|v?ram\b)/,
   /(?:failed|unable|could not|cannot) (?:to |be )?alloc|\w*alloc\w* (?:of \S+ bytes )?failed|memory (?:is )?(?:insufficient|exhausted|not enough)/,
   /(?:exceed\w*|(?:requires|needs) more) (?:[\w-]+ ){0,4}memory|memory (?:limit|usage) (?:\w+ )?exceed|(?:not|n't) fit (?:in|on)/,
+  /no (?:gpu|device) memory|only [\d.]+ ?[GM]i?B (?:\w+ ){0,4}(?:available|free|left)/,
 );
 const DENIED = words(
   /40[13]\b|unauthori[sz]ed|unauthenticated|forbidden|not authori[sz]ed|access (?:is |was )?(?:denied|restricted)|permission_?denied/,
   /(?:not have|lacks?|no) (?:\w+ )?(?:access|permission)|(?:invalid|expired|missing|no|bad) (?:\w+ )?(?:credential|access token|api key)/,
   /credentials? (?:\w+ ){0,2}(?:(?:can)?not|invalid|expired)|token (?:is |has )?(?:required|expired|invalid)|requires? (?:auth|login)|gated\b/,
+  /(?:failed|unable) to authenticate|authentication error|invalid.?(?:grant|token)|awaiting (?:a )?(?:review|approval)/,
 );
 const ABSENT = words(
   /404\b|not.?found|(?:not|n't) exist|no such (?:file|model|bucket|key|object|repo)|(?:not|n't|unable to|failed to) (?:be )?(?:find|found|locate)/,
 );
 const UNSUPPORTED = words(
   /unsupported|(?:not|n't|no longer) (?:yet |currently |be )?(?:support|implemented|compatible|recogni[sz])/,
-  /only (?:support|available|works)|supported only|unrecogni[sz]ed|unknown (?:model|arch|quant|dtype|rope)|requires? (?:\w+ ){0,5}(?:capability|sm_?\d|ampere|hopper|or (?:newer|higher|above))/,
+  /only (?:\S+ ){1,4}(?:is|are) supported|no (?:\S+ ){0,2}(?:compatible|valid|suitable) (?:\w+ )?(?:scheme|backend|kernel)/,
+  /only (?:support|available|works)|supported only|unrecogni[sz]ed|unknown (?:model|arch|quant|dtype|rope)|(?:requires?|needs?) (?:\w+ ){0,5}(?:capability|sm_?\d|ampere|hopper|or (?:newer|higher|above))/,
 );
 const ANYTHING = /(?:)/;
 
@@ -88,9 +92,11 @@ export const HINTS: Hint[] = [
     cause: 'context_too_long',
     owner: 'submitter',
     subject: words(
-      /max\w{0,4}[ _-](?:model|seq\w*|position|total|context)[ _-](?:len|emb|tok)|context[ _](?:len|size|window)|n_ctx/,
+      /max\w{0,4}[ _-](?:model|seq\w*|position|total|context)[ _-](?:len|emb|tok)|context[ _](?:len|size|window|of \d)|n_ctx/,
     ),
-    trouble: words(/(?:larger|greater|longer|more) than|exceed|too (?:large|long|big)|(?:not|n't) fit/),
+    trouble: words(
+      /(?:larger|greater|longer|more) than|must be (?:<|at most)|exceed|too (?:large|long|big)|(?:not|n't) fit|(?:holds?|fits?|stores?) (?:only|at most)/,
+    ),
     example: 'ValueError: max_seq_len 65536 is too large for the cache',
   },
   {
@@ -117,7 +123,7 @@ export const HINTS: Hint[] = [
   {
     cause: 'model_access_denied',
     owner: 'submitter',
-    subject: words(MODEL, /download/),
+    subject: words(MODEL, /download|resolve\/|invalid token passed/),
     trouble: DENIED,
     example: 'The repository acme/otter requires authentication',
   },
@@ -126,11 +132,11 @@ export const HINTS: Hint[] = [
     owner: 'platform',
     subject: words(
       /(?<![\w-])--[a-z]|(?:tensor|pipeline|data)[ _-]parallel|(?:tp|world)[ _]size|num[_-]shard|command.line/,
-      /max[_-](?:num[_-]|batch[_-]|input[_-])|gpu[_-]memory[_-]util|(?:tool.call|reasoning).parser|block[_-]size/,
+      /max[_-](?:num[_-]|batch[_-]|input[_-])|gpu[_-]memory[_-]util|(?:tool.call|reasoning).parser|block[_-]size|required GPUs/,
     ),
     trouble: words(
-      /must|should be|requires|invalid|unknown|unrecogni[sz]ed|not (?:allowed|divisible|a valid)|cannot be (?:used|set)|exceeds/,
-      /(?:smaller|larger|less|greater) than|mutually exclusive|conflict|no longer|removed/,
+      /must|should|requires|invalid|unknown|unrecogni[sz]ed|not (?:allowed|divisible|a valid)|cannot be (?:used|set)|exceeds/,
+      /(?:smaller|larger|less|greater) than|too large|incompatible|missing option|mutually exclusive|conflict|no longer|removed/,
     ),
     example: 'ValueError: max_num_seqs (0) must be at least 1',
   },
@@ -138,7 +144,7 @@ export const HINTS: Hint[] = [
     cause: 'model_unsupported',
     owner: 'submitter',
     subject: words(
-      /models?\b|model_type|architecture|\w+For(?:Causal|Conditional|Sequence)|quant|awq|gptq|marlin|bitsandbytes|gguf|lora\b/,
+      /models?\b|model_type|architecture|\w+For(?:Causal|Conditional|Sequence)|quant|awq|gptq|marlin|bitsandbytes|compressed.tensors|gguf|lora\b/,
       /dtype|data type|b?float(?:8|16)|[bf][fp](?:4|8|16)|capability|sm_?\d|attention|rope|head.(?:size|dim)|activation/,
     ),
     trouble: UNSUPPORTED,
@@ -147,9 +153,11 @@ export const HINTS: Hint[] = [
   {
     cause: 'quantization_failed',
     owner: 'submitter',
-    subject: words(/quant|calibrat|hessian|gptq|awq|smooth|amax|cholesky|isnan|isinf/),
+    subject: words(
+      /quant|calibrat|hessian|gptq|awq|smooth|amax|cholesky|linalg|cusolver|scales\b|isnan|isinf/,
+    ),
     trouble: words(
-      /nans?\b|isnan|isinf|inf\b|infinite|non-?finite|overflow|singular|positive.definite|diverge|converge|numerical|amax/,
+      /nans?\b|isnan|isinf|inf\b|infinite|no[nt]?[ -]?finite|overflow|singular|ill.conditioned|positive.definite|diverge|converge|numerical|amax/,
       /(?:quanti[sz]ation|calibration) (?:has )?failed|failed to (?:quanti[sz]e|calibrate)/,
     ),
     example: 'RuntimeError: calibration gave non-finite ranges in layer 7',
@@ -160,8 +168,9 @@ export const HINTS: Hint[] = [
     subject: MODEL_FILE,
     trouble: words(
       ABSENT,
-      /corrupt|truncat|damaged|malformed|incomplete\b|invalid|not (?:a )?valid|missing|unexpected (?:key|tensor|weight)|end of file|magic/,
-      /mismatch|(?:not|n't) match|shape|\.size\(|wrong (?:size|number)|(?:not|n't|unable to|failed to) (?:be )?(?:parse|read|deserial|decode)/,
+      /corrupt|truncat|damaged|malformed|incomplete\b|invalid|not (?:a )?valid|missing|unexpected (?:key|tensor|weight)|end of (?:file|data)|magic|bad zip|not set\b/,
+      /mismatch|(?:not|n't|must) match|shape|\.size\(|size\(\[|wrong (?:size|number)|must be divisible|!= |but (?:the )?config/,
+      /(?:not|n't|unable to|failed to) (?:be )?(?:parse|read|deserial|decode|load (?:the )?(?:tokeni|vocab))/,
     ),
     example: 'ValueError: the checkpoint holds lm_head with shape (8, 4), and (9, 4) is needed',
   },
@@ -193,11 +202,12 @@ export const HINTS: Hint[] = [
     cause: 'network',
     owner: 'platform',
     subject: words(
-      /download|fetch|connect|https?:|socket|dns\b|proxy|tls\b|ssl|reqwest|hyper::|urlopen|transfer|cas service/,
+      /download|fetch|connect|https?:|socket|dns\b|proxy|tls\b|ssl|reqwest|hyper::|urlopen|transfer|cas service|aiohttp|httpx|urllib3|read operation/,
     ),
     trouble: words(
       /time[d ]*out|timer expired|deadline exceeded|reset|refused|closed|broken|interrupted|unreachable|unexpected.?eof|incomplete/,
-      /no such host|resol(?:ve|ution)|handshake|error sending request|too many requests|bad gateway|service unavailable|50[234]\b|connection ?error/,
+      /no such host|resol(?:ve|ution)|handshake|error sending request|too many requests|bad gateway|service unavailable|50[0234]\b|connection ?error/,
+      /disconnected|connection abort|violation of protocol|error (?:occurred )?(?:while|when) downloading/,
     ),
     example: 'RuntimeError: the download of shard 3 timed out',
   },
@@ -207,7 +217,7 @@ export const HINTS: Hint[] = [
     subject: ANYTHING,
     trouble: words(
       /(?:worker|process|shard|rank \d+|scheduler) (?:\S+ ){0,3}(?:died|crashed|was killed|(?:stopped|terminated|exited) (?:unexpectedly|abruptly))/,
-      /(?:by|with|received|caught|fatal) signal:? \(?(?:4|6|8|9|11)\b|illegal instruction|segfault|floating point exception|double free|stack smashing|signal: (?:killed|aborted)|exit (?:code|status):? 13[2469]\b/,
+      /(?:by|on|with|received|caught|fatal) signal:? \(?(?:4|6|8|9|11)\b|illegal instruction|segfault|floating point exception|double free|stack smashing|signal: (?:killed|aborted)|exit (?:code|status):? 13[2469]\b/,
     ),
     example: 'RuntimeError: worker 2 stopped unexpectedly',
   },

@@ -81,12 +81,14 @@ export const CAUSES: CauseRow[] = [
       'Use a smaller or quantized model, a shorter context or a smaller batch, or ask for a larger GPU.',
     patterns: [
       /\b(?:CUDA|HIP|GPU)[^\n]{0,60}out.of.memory|(?<!ray\.exceptions\.|lang\.)OutOfMemoryError/i,
-      /CUBLAS_STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|No available memory for the cache blocks/,
+      /\bCU\w{3,8}_STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|No available memory for the cache blocks/,
+      /Failed to CUDA calloc|out.of.memory[^\n]{0,20}\bCUDA|enough GPU RAM/,
       /Not enough memory(?: to handle|\. Please try to increase)/,
     ],
     examples: [
       'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 308.00 MiB.',
       'RuntimeError: CUDA error: out of memory',
+      'RuntimeError: cuDNN error: CUDNN_STATUS_ALLOC_FAILED',
       "RuntimeError: NCCL error: unhandled cuda error\nLast error:\nCuda failure 2 'out of memory'",
       'ValueError: No available memory for the cache blocks.',
       'RuntimeError: Not enough memory to handle 4096 prefill tokens.',
@@ -101,7 +103,7 @@ export const CAUSES: CauseRow[] = [
     patterns: [
       /\bBus error\b|\bSIGBUS\b|(?:exit code|exitcode|signal):? \(?(?:-7|135)\b|with signal 7\b/i,
       /Error while (?:creating|attaching to) shared memory segment|insufficient shared memory/i,
-      /No space left on device[^]{0,300}\/dev\/shm|(?:\/dev\/shm|shared memory)[^]{0,400}No space left on device/i,
+      /No space left on device[^]{0,300}(?:\/dev\/shm|'\/psm_)|(?:\/dev\/shm|shared memory)[^]{0,400}No space left on device/i,
       /(?:failed to extend|(?:insufficient|not enough) (?:free )?space (?:in|on)) \/dev\/shm/i,
       /unable to (?:write to file|open shared memory object) <\/torch_/,
     ],
@@ -119,7 +121,10 @@ export const CAUSES: CauseRow[] = [
     cause: 'disk_full',
     owner: 'platform',
     advice: 'Free the volume, or give the pod a larger one.',
-    patterns: [/No space left on device|Disk quota exceeded|\bENOSPC\b|Not enough (?:free )?disk space/i],
+    patterns: [
+      /No space left on device|Disk quota exceeded|\bENOSPC\b|Not enough (?:free )?disk space/i,
+      /PytorchStreamWriter failed writing file/,
+    ],
     examples: ["OSError: [Errno 28] No space left on device: '/mnt/models/model.safetensors'"],
     nearMisses: ['ValueError: No space left in the block table'],
   },
@@ -178,20 +183,24 @@ export const CAUSES: CauseRow[] = [
       /Invalid user token|Invalid credentials in Authorization header/,
       /(?:Hugging ?Face|hf:\/\/)[^\n]{0,200}(?:authentication failed|access denied)/i,
       /(?:access denied to|authentication failed)[^\n]{0,40}Hugging ?Face/i,
-      /HfHubHTTPError: \(?40[13]\b|40[13] Client Error[^\n]{0,100}huggingface/,
+      /HfHubHTTPError: \(?40[13]\b/,
     ],
     examples: [
       'OSError: You are trying to access a gated repo.',
       'GatedRepoError: 403 Client Error.\n\nCannot access gated repo for url https://hub.invalid/acme/otter',
     ],
-    nearMisses: ['ValueError: gated activation is not known'],
+    nearMisses: [
+      'ValueError: gated activation is not known',
+      // The hub answers so for a repository that does not exist, too. The error that is raised next tells which.
+      'HTTPError: 401 Client Error: Unauthorized for url: https://hub.invalid/acme/otter/resolve/main/config.json',
+    ],
   },
   {
     cause: 'model_access_denied',
     owner: 'platform',
     advice: "Check the credentials and the bucket policy of the pod's service account.",
     patterns: [
-      /does not have storage\.\w{1,20}\.\w{1,20} access|\bAuthorization(?:Failure|PermissionMismatch)\b|\bNoCredentialsError\b/,
+      /does not have storage\.\w{1,20}\.\w{1,20} access|\bAuthorization(?:Failure|PermissionMismatch)\b|\b(?:No|Partial)CredentialsError\b/,
       /authentication failed|Access denied to|Invalid AWS credentials|Unable to locate credentials/i,
       /\b(?:AccessDenied|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken)\b|\(403\) when calling/,
     ],
@@ -262,17 +271,18 @@ export const CAUSES: CauseRow[] = [
       /start \(\d+\) \+ length \(\d+\) exceeds dimension size|(?:Unexpected|Missing) key\(s\) in state_dict|invalid load key/,
       /(?:checkpoint|weights?|tokenizer)\b[^\n]{0,80}\b(?:is|are|may be) (?:corrupt|truncated|damaged)/i,
       /Unrecognized model in |No such file or directory:? [^\n]{0,300}(?:\.safetensors|config\.json|tokenizer\.\w)/,
-      /KeyError: '[\w.]{1,200}\.(?:weight|bias|qweight|weight_scale)'/,
+      /KeyError: '[\w.]{0,200}(?:\.\d+\.[a-z][\w.]{0,200}|\.weight|\.bias)'|without having git-lfs installed/,
     ],
     examples: [
       'safetensors_rust.SafetensorError: Error while deserializing header: HeaderTooLarge',
       'RuntimeError: Cannot find any model weights with `/mnt/models`',
       "ValueError: There is no module or parameter named 'score' in OtterForCausalLM",
       "OSError: Can't load tokenizer for 'acme/otter'.",
+      "KeyError: 'layers.7.mlp.gate_proj.g_idx'",
       'Exception: data did not match any variant of untagged enum ModelWrapper at line 9 column 3',
       'RuntimeError: Error(s) in loading state_dict for Otter:\n\tsize mismatch for lm_head.weight',
     ],
-    nearMisses: ["KeyError: 'choices'"],
+    nearMisses: ["KeyError: 'choices'", "KeyError: '10.0.0.7'"],
   },
   {
     cause: 'quantization_failed',
@@ -294,10 +304,10 @@ export const CAUSES: CauseRow[] = [
     advice: 'Drain the node, check its GPU and driver, and submit again.',
     patterns: [
       /\bXid\b|uncorrectable (?:ECC|NVLink)|fallen off the bus|GPU is lost|GPU requires reset/i,
-      /no CUDA GPUs are available|no CUDA-capable device|Found no NVIDIA driver|Failed to initialize NVML/i,
+      /no CUDA GPUs are available|no CUDA-capable device|No supported device detected|Found no NVIDIA driver|Failed to initialize NVML/i,
       /driver (?:version is insufficient|on your system is too old|initialization failed)|Driver\/library version mismatch/i,
       /CUDA-capable device\S{0,3} is\S{0,4} busy or unavailable|system not yet initialized|NVMLError|unsupported display driver/,
-      /Failed to infer device type|lib(?:cuda|nvidia-ml)\.so\S{0,5}: cannot open/,
+      /Failed to infer device type|error from cudaGetDeviceCount|lib(?:cuda|nvidia-ml)\.so\S{0,5}: cannot open/,
     ],
     examples: [
       'RuntimeError: CUDA error: uncorrectable ECC error encountered',
@@ -311,8 +321,8 @@ export const CAUSES: CauseRow[] = [
     owner: 'unknown',
     advice: 'Submit again on another node: if it fails there too, the model or the server is at fault.',
     patterns: [
-      /CUDA[ _](?:unknown )?(?:error|failure)\b|\bCUDA_ERROR_|Triton Error \[CUDA\]|NCCL error|HIP error/i,
-      /\bCU(?:BLAS|DNN)_STATUS_|\bnccl\w{1,30}Error\b|Watchdog caught collective operation timeout/,
+      /CUDA[ _](?:unknown |runtime |driver )?(?:error|failure)\b|\bCUDA_?ERROR|Triton Error \[CUDA\]|NCCL (?:error|operation failed)|HIP error/i,
+      /\bCU(?:BLAS|DNN)_STATUS_|\bnccl\w{1,30}Error\b|Watchdog caught collective operation timeout|NCCL communicator was aborted/,
     ],
     examples: [
       'RuntimeError: CUDA error: an illegal memory access was encountered',
@@ -332,11 +342,13 @@ export const CAUSES: CauseRow[] = [
       /(?:Read|Connect) timeout on endpoint URL|Read timed out|\b(?:Read|Connect)Timeout(?:Error)?\b/,
       /Connection (?:refused|was closed before)|All connection attempts failed|Remote end closed connection/,
       /Consistency check failed: file should be of size|\b429 Client Error|CERTIFICATE_VERIFY_FAILED/,
-      /Max retries exceeded with url|\b50[234] Server Error[^\n]{0,60} for url|SSLError|RemoteProtocolError/,
+      /Max retries exceeded with url|\b50\d Server Error[^\n]{0,60} for url|SSLError|RemoteProtocolError/,
+      /\b(?:LocalEntryNotFound|Proxy|ClientPayload|ResponseStreaming|RetriesExceeded)Error\b|\(SlowDown\)/,
     ],
     examples: [
       'socket.gaierror: [Errno -3] Temporary failure in name resolution',
       "ProtocolError: ('Connection broken: IncompleteRead(8 bytes read, 9 more expected)')",
+      'huggingface_hub.errors.LocalEntryNotFoundError: Check your connection and try again.',
       'EndpointConnectionError: Could not connect to the endpoint URL: "https://store.invalid/"',
     ],
     nearMisses: ['ValueError: the network has no layers'],
@@ -392,14 +404,25 @@ export const WRAPPERS: RegExp[] = [
   /Back-off restarting failed container|CrashLoopBackOff|BackoffLimitExceeded|exit code \d+\)?\.?$/,
 ];
 
-/** When one rank dies, the others lose their connections to it. That says nothing of the network. */
-export const LOST_RANK = /\bgloo\b|TCPStore|DistNetworkError/i;
+/** When one of a pod's processes dies, the others lose their connections to it. That says nothing of the network. */
+export const LOST_PEER = /\bgloo\b|TCPStore|DistNetworkError|host='(?:127\.0\.0\.1|0\.0\.0\.0|localhost)'/i;
+
+/** The hub's client prints this, and then resumes. */
+export const RESUMED = /^Error while downloading from \S+: /;
+
+/** What healthy starts print right before a traceback. */
+export const HARMLESS_HEADING =
+  /Could not import Flash Attention|Unable to parse tokenizer config|Ignore import error when loading|^--- Logging error/;
+
+export const RETRY = /\b[Rr]etrying\b|\b[Ww]ill retry\b|Trying to resume download/;
 
 /** Lines that sound like errors, and that healthy starts print too. */
 export const HARMLESS: RegExp[] = [
   /Error retrieving safetensors|No available shared memory broadcast block found/,
-  /Could not import Flash Attention|Unable to parse tokenizer config|Ignore import error when loading/,
-  /Falling back to round-to-nearest|Python is likely shutting down|aggressive probe error|Cannot use FA version/,
+  /[Ff]alling back to|using the default|^Ignored error|: ignored\.$|[Ww]ill ignore error|Failed to import Triton kernels/,
+  /Python is likely shutting down|aggressive probe error|Cannot use FA version/,
   /Unable to register cu\w+ factory|pip's dependency resolver does not currently/,
-  /\b[Rr]etrying\b|\b[Ww]ill retry\b|Trying to resume download/,
+  /Runtime error during autotuning|^(?:\[[\d/]+\] )?(?:No valid triton configs|Ignoring this choice)/,
+  HARMLESS_HEADING,
+  RETRY,
 ];

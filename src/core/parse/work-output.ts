@@ -1,5 +1,5 @@
 import { causeIn, hintedIn, isHarmless, rootErrorOf } from '../causes/classify.js';
-import type { CauseRow } from '../causes/table.js';
+import { type CauseRow, HARMLESS_HEADING, RETRY } from '../causes/table.js';
 import { LIMITS } from '../model/limits.js';
 import type { Entry, Origin } from '../model/lines.js';
 import type { Kind, Statement } from '../model/statements.js';
@@ -29,17 +29,20 @@ const FROM_SOURCE = new Set<Kind>(['gap', 'pod_status', 'cluster_event']);
 const IS_READY = /^(?:Connected$|Uvicorn running on )/;
 
 const LEVEL =
-  /\b(?:DEBUG|INFO|WARN|ERROR|CRITICAL|FATAL)|^[IWEF](?=\d{4} )|(?<=\[)(?:debug|info|warn|error|critical)/g;
+  /\b(?:DEBUG|INFO|WARN|ERROR|CRITICAL|FATAL)|\b[IWEF](?=\d{4} \d\d:)|(?<=\[)(?:debug|info|warn|error|critical)/g;
 /** How programs without a logger begin an error. */
 const STATED_ERROR =
   /^(?:[\w.-]{1,60}(?: \w{1,20})?: )?(?:error|fatal)(?: error)?: |^panic: |^thread '[^']*' panicked/i;
+/** How a runtime, a shell and Python say that a program cannot be started. */
+const CANNOT_START =
+  /^exec \S+: |^\S{0,80}\b(?:(?:ba)?sh|python[\d.]*): .{0,300}(?:not found|No such file|No module named|Permission denied)/;
 /** Every built-in cause has one of these, and few other lines do. */
 const SOUNDS_BAD =
   /error|fail|fault|kill|died|dead|abort|denied|memory|\bnot?\b|n't|terminate|SIG[A-Z]|xid|exceed|invalid|unsupported|unable|missing|dumped|refused/i;
 const SAYS_IT_FAILED = /\b(?:error|fatal|failed)\b/i;
-const SOUNDS_LIKE_WARNING = /Warning\b|^\W{0,2}warn/i;
+const SOUNDS_LIKE_WARNING = /Warning\b|^\W{0,2}warn|\[(?:[WI]\d{0,4} |warn|info)|NCCL INFO/i;
 /** Settings and requests are printed whole, and may hold any words. */
-const ECHO = /^(?:\w{1,40}=)?(?:\w{1,40}\(|[{["'])|\bprompt\b/;
+const ECHO = /^(?:\w{1,40}=)?(?:\w{1,40}\(|\[*[{("'])|\bprompt\b/;
 
 export type Level = 'error' | 'warning' | 'info' | null;
 
@@ -60,7 +63,9 @@ export function ownLevelOf(entry: Entry): Level {
 export function headingOf(entry: Entry, before: Heading | null): Heading | null {
   if (entry.body === '') return before;
   if (entry.statement.kind !== 'unknown' && entry.statement.kind !== 'header') return null;
-  const harmless = entry.body.length < LIMITS.quotedChars && isHarmless(entry.body);
+  const text = entry.body.slice(0, LIMITS.quotedChars);
+  // Only times tell a retry's own traceback from that of the error which ends the program later.
+  const harmless = HARMLESS_HEADING.test(text) || (entry.time !== null && RETRY.test(text));
   return harmless || entry.level === 'warning' ? { isHarmless: harmless, time: entry.time } : null;
 }
 
@@ -104,10 +109,12 @@ function statesError(entry: Entry, isOfWork: boolean, ownCauses: readonly CauseR
   const level = ownLevelOf(entry);
   if (level === 'info' || level === 'warning') return false;
   if (causeIn(text, ownCauses) !== null) return true;
-  if (isOfWork && (level === 'error' || STATED_ERROR.test(text))) return !isHarmless(text);
+  if (isOfWork && (level === 'error' || STATED_ERROR.test(text) || CANNOT_START.test(text)))
+    return !isHarmless(text);
   if (!SOUNDS_BAD.test(text) || SOUNDS_LIKE_WARNING.test(text) || ECHO.test(text) || isHarmless(text))
     return false;
   const cause = causeIn(text)?.cause;
-  if (cause === undefined) return isOfWork && SAYS_IT_FAILED.test(text) && hintedIn(text) !== null;
+  if (cause === undefined)
+    return isOfWork && SAYS_IT_FAILED.test(text) && !text.includes('NCCL WARN') && hintedIn(text) !== null;
   return isOfWork || cause !== 'network';
 }
