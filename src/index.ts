@@ -41,10 +41,12 @@ export class LogReader {
   private readonly batcher = new Batcher();
   private readonly submissionRecords = new Map<string, SubmissionRecord>();
   private readonly document: DocumentReader;
-  private readonly unpacker = new Unpacker(newUnpacking(grammar()));
+  private readonly unpacker: Unpacker;
   private readonly splitter = new LineSplitter((text, cut) => this.document.push(text, cut));
 
-  constructor(settings: Partial<FoldSettings> = {}) {
+  /** With `isSaved`, a collector's records are put in order, and so their events come only from `end`. */
+  constructor(settings: Partial<FoldSettings> = {}, { isSaved = false }: { isSaved?: boolean } = {}) {
+    this.unpacker = new Unpacker(newUnpacking(grammar(), undefined, isSaved));
     this.document = new DocumentReader({
       grammar: grammar(),
       settings: { ...DEFAULT_FOLD_SETTINGS, ...settings },
@@ -95,7 +97,7 @@ export function readLog(
   log: string | Uint8Array,
   settings?: Partial<FoldSettings>,
 ): { events: LogEvent[]; timelines: Timeline[] } {
-  const reader = new LogReader(settings);
+  const reader = new LogReader(settings, { isSaved: true });
   const events = [...reader.push(log), ...reader.end()];
   return { events, timelines: reader.timelines() };
 }

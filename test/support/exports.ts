@@ -39,6 +39,15 @@ export const EXPORTS = {
     each(lines, ({ stamp, text }) =>
       ['EVENTS', Date.parse(stamp) + 4000, text, Date.parse(stamp)].join('\t'),
     ),
+  'a table with unknown titles, and quotes only where they are needed': (lines) =>
+    'When,Who,Output\n' +
+    each(
+      lines.toReversed(),
+      ({ stamp, text }) => `${stamp},web,${/[",\r]/.test(text) ? quoted(text) : text}`,
+    ),
+  "Kibana's whole documents": (lines) =>
+    '"@timestamp","_source"\n' +
+    each(lines.toReversed(), (line) => `${line.stamp},${quoted(JSON.stringify(RECORDS.Filebeat(line)))}`),
   "gcloud's YAML": (lines) =>
     each(
       lines.toReversed(),
@@ -67,6 +76,10 @@ export const EXPORTS = {
       events: lines.map(({ stamp, text }) => ({ timestamp: Date.parse(stamp), message: text })),
       nextForwardToken: 'f/1',
     }),
+  'several answers, of which the first is empty': (lines) =>
+    each([[], lines.slice(0, 30), lines.slice(30)], (some) =>
+      json({ events: some.map(({ stamp, text }) => ({ timestamp: stamp, message: text })) }),
+    ),
   'aws logs get-query-results': (lines) =>
     json({
       results: lines.toReversed().map(({ stamp, text }) => [
@@ -75,7 +88,7 @@ export const EXPORTS = {
       ]),
     }),
   'a search answer on one line': (lines) => JSON.stringify({ hits: { hits: shuffled(lines).map(hit) } }),
-  elasticdump: (lines) => jsonLines(shuffled(lines), hit),
+  elasticdump: (lines) => `// filebeat-*\n${jsonLines(shuffled(lines), hit)}`,
   'journalctl -o json': (lines) =>
     jsonLines(lines, ({ stamp, text }) => ({
       __REALTIME_TIMESTAMP: inNanos(stamp).slice(0, -3),
@@ -83,6 +96,12 @@ export const EXPORTS = {
     })),
   "the Collector's file": (lines) =>
     jsonLines([lines.slice(0, 30), lines.slice(30)], (some) => otlpRequest(some)),
+  "Vector's lines, with a batch that was overtaken": (lines) =>
+    jsonLines([...lines.slice(0, 120), ...lines.slice(150), ...lines.slice(120, 150)], (line) =>
+      RECORDS.Vector(line),
+    ),
+  'bare records in no order': (lines) =>
+    jsonLines(shuffled(lines), ({ stamp, text }) => ({ '@timestamp': stamp, message: text })),
   "Vector's array": (lines) => JSON.stringify(lines.map((line) => RECORDS.Vector(line))),
   'logcli query': (lines) =>
     each(lines.toReversed(), ({ stamp, text }) => `${inMillis(stamp)} {pod="${POD.name}"}   ${text}`),

@@ -5,7 +5,7 @@ const names = (list: string): string[] => list.split(/\s+/);
 
 const FIELDS = {
   text: names(`message msg entry log textpayload event text @message _raw content line body.text body
-    log_message logmessage logentry event.original _msg`),
+    log_message logmessage logentry event.original _msg _source`),
   time: names(`timestamp @timestamp time ts asctime created date _time __realtime_timestamp datetime
     timeunixnano tsns timegenerated timestampnanos _messagetimems`),
   level: names('level levelname severity log.level severitytext severity_text'),

@@ -43,7 +43,8 @@ export async function unpackedBody(
   body: Buffer,
   grammar: LineGrammar,
 ): Promise<{ log: Buffer; warnings: string[] }> {
-  const input = unpacked(inputOf('the body', body), grammar);
+  // A collector's records are put in order later, with those of its other batches.
+  const input = unpacked(inputOf('the body', body), grammar, false);
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of input.read(() => undefined)) {

@@ -34,9 +34,11 @@ export function findJson({ lines }: Sample, unpacking: Unpacking): Found | null 
   const from = lines.slice(0, MOST_TITLE_LINES).findIndex((line) => OPENS_JSON.test(line));
   const text = from === -1 ? '' : lines.slice(from).join('\n');
   if (text === '' || API_RESPONSE.every((sign) => sign.test(text))) return null;
-  const place = placeOfRecords(text.slice(0, MOST_SAMPLED_CHARS));
+  const isOnOneLine = /^\{.*\},?\s*$/.test(lines[from] ?? '');
+  // Of several indented answers, the first may be empty.
+  const place = placeOfRecords((isOnOneLine ? (lines[from] ?? '') : text).slice(0, MOST_SAMPLED_CHARS));
   // One record on each line needs no layer, and a broken line then costs only itself.
-  if (place === null || (place.path === '' && /^\{.*\},?\s*$/.test(lines[from] ?? ''))) return null;
+  if (place === null || (place.path === '' && isOnOneLine)) return null;
   return {
     name: place.path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records',
     from,
@@ -63,7 +65,6 @@ function placeOfRecords(text: string): Place | null {
       const record = closed !== null && /(?:^|\*)$/.test(path) ? recordOf(objectOf(closed, columns)) : null;
       if (record !== null && (record.time !== null || record.pod !== undefined || path.length <= 1))
         return { path, columns };
-      if (path === '' && closed !== null) return null;
       values.consume(token as Parameters<Assembler['consume']>[0]);
     }
   } catch {

@@ -18,6 +18,8 @@ export type Spill = (bytes: Buffer) => Iterable<Buffer>;
 export interface Unpacking {
   grammar: LineGrammar;
   spill: Spill;
+  /** It is a saved file, so nobody waits for its lines as they come. */
+  isSaved: boolean;
   /** What the input was taken for, from the outside in. */
   formats: Set<string>;
   /** What could not be read as it should, by kind. Each goes on from the input's name. */

@@ -6,7 +6,7 @@ import { LineSplitter } from '../line-splitter.js';
 import { collecting, type Found, type Layer, type Sample, stacked } from './layer.js';
 
 const OPENS_HTML =
-  /^\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|(?:html|head|body|meta|div|pre|table|p|span|code)[\s>])/i;
+  /^\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|(?:html|head|body|meta|title|style|main|section|article|h[1-6]|div|pre|table|[uo]l|li|p|span|code)[\s>])/i;
 const tags = (list: string): Set<string> => new Set(list.split(' '));
 const HIDDEN = tags('script style title noscript template svg');
 const PREFORMATTED = tags('pre textarea code');

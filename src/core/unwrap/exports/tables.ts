@@ -28,6 +28,7 @@ const TITLES: Record<string, string> = {
   node: 'node_name',
   messages: 'message',
   log_line: 'line',
+  raw: '_raw',
 };
 
 interface Header {
@@ -41,7 +42,10 @@ interface Header {
 /** A table with a header row that names a message column. */
 export function findTable({ text, lines }: Sample, unpacking: Unpacking): Found | null {
   for (const [from, line] of lines.slice(0, MOST_TITLE_ROWS).entries()) {
-    if (line.length > 100_000 || !/message|msg|log|text|raw|content|line|body|entry|event/i.test(line))
+    if (
+      line.length > 100_000 ||
+      !/message|msg|log|text|raw|content|line|body|entry|event|_source/i.test(line)
+    )
       continue;
     for (const [separator, name] of Object.entries(SEPARATORS)) {
       const header = headerOf(line.trimEnd(), separator, from === 0);
@@ -59,7 +63,7 @@ export function findTable({ text, lines }: Sample, unpacking: Unpacking): Found 
 
 /**
  * A table without a header row. The message is the column that holds a pipeline's lines, and the time is the earliest
- * of a row's. A last column without quotes is left to the prefixes, which cope with a stray quote in it.
+ * of a row's. A last column that never has quotes is left to the prefixes, which cope with a stray quote in it.
  */
 export function findUntitledTable(
   { text, lines }: Sample,
@@ -70,10 +74,11 @@ export function findUntitledTable(
   const sampled = lines.slice(0, MOST_UNTITLED_ROWS).filter((line) => line.length < 2000);
   for (const separator of [',', ';', '\t'] as const) {
     const options = { delimiter: separator, relax_quotes: true, skip_records_with_error: true };
+    const hasQuotes = sampled.some((line) => line.includes(`${separator}"`) && line.trimEnd().endsWith('"'));
     const found = sampled.flatMap((line) => {
       const [cells = []] = line.includes(separator) ? parse(line.trimEnd(), options) : [];
       const column = cells.findIndex(isMessage);
-      const isEnclosed = column < cells.length - 1 || line.trimEnd().endsWith('"');
+      const isEnclosed = column < cells.length - 1 || hasQuotes;
       const times = cells.map((cell, at) => (at === column ? null : timeOf(cell)) ?? Infinity);
       const timeColumn = times.indexOf(Math.min(...times.filter(Number.isFinite)));
       if (column === -1 || !isEnclosed || timeColumn === -1) return [];
@@ -137,7 +142,7 @@ function rows(header: Header, sample: string, { grammar, warnings }: Unpacking):
     const record = recordOf(object);
     if (record === null) return cells.length > textColumn && surplus >= 0 ? '' : `${cells.join(separator)}\n`;
     const unread =
-      record.time === null ? timeColumns.find((column) => (names[column] ?? '') in object) : undefined;
+      record.time === null ? timeColumns.find((column) => /\d/.test(cells[column] ?? '')) : undefined;
     if (unread !== undefined && !warnings.has('time'))
       warnings.set(
         'time',

@@ -27,14 +27,19 @@ const MOST_SAMPLED_CHARS = 2000;
 /** With this many of a pipeline's lines as they stand, and few others, a text has no prefix to look for. */
 const ENOUGH_KNOWN = 8;
 const MOST_LAYERS = 8;
+const MOST_TITLE_LINES = 10;
 /** After each sample that shows nothing, more text goes by before the next, up to this much. */
 const MOST_SKIPPED_BYTES = 4 * 1024 * 1024;
 /** Fields that only a log store's own JSON lines have. Such a store gives records in any order. */
 const STORE_FIELD = /^\{.*"(?:_source|_raw|insertId|labels":\{[^]*"line)":/;
 
 /** By default the runs of a sort stay in memory, which suits a text that is in memory already. */
-export function newUnpacking(grammar: LineGrammar, spill: Spill = (bytes) => [bytes]): Unpacking {
-  return { grammar, spill, formats: new Set(), warnings: new Map() };
+export function newUnpacking(
+  grammar: LineGrammar,
+  spill: Spill = (bytes) => [bytes],
+  isSaved: boolean = false,
+): Unpacking {
+  return { grammar, spill, isSaved, formats: new Set(), warnings: new Map() };
 }
 
 /**
@@ -126,7 +131,7 @@ export class Unpacker implements Layer {
 
     const around = knownCount < ENOUGH_KNOWN ? aroundLines(sample, others, knownCount, unpacking) : null;
     if (around !== null) return around;
-    const isUnordered = !this.isSorted && isOutOfOrder(records, sample, unpacking.grammar);
+    const isUnordered = !this.isSorted && isOutOfOrder(records, sample, unpacking);
     const name = this.depth === 0 && sample.text.startsWith('{"') ? 'JSON lines' : '';
     if (isUnordered) return { name, isUnordered, open: (inner) => inner() };
     if (knownCount > 0) return { name, open: () => UNCHANGED };
@@ -179,11 +184,15 @@ function survey({ lines }: Sample, grammar: LineGrammar): Survey {
 }
 
 /** A program's own log is never sorted, though its times may step back now and then. */
-function isOutOfOrder(records: LogRecord[], { lines }: Sample, grammar: LineGrammar): boolean {
-  if (STORE_FIELD.test(lines[0]?.slice(0, 10_000) ?? '')) return true;
+function isOutOfOrder(records: LogRecord[], { lines }: Sample, { grammar, isSaved }: Unpacking): boolean {
+  const objects = lines.slice(0, MOST_TITLE_LINES).filter((line) => line.startsWith('{'));
+  if (objects.some((line) => STORE_FIELD.test(line.slice(0, 10_000)))) return true;
+  const areCollected = objects.some((text) => fromJsonLogger({ text, time: null }).pod !== undefined);
+  // A collector's batch may have been overtaken anywhere in the file.
+  if (areCollected && isSaved) return true;
   const trend = new Trend(grammar);
   for (const record of records) if (record.follows !== true) trend.add(record);
-  const areRecords = lines[0]?.startsWith('{') === true && records.some(({ pod }) => pod !== undefined);
+  const areRecords = objects.length > 0;
   return trend.falls > 2 && trend.falls > trend.rises * (areRecords ? 1 / 3 : 4);
 }
 

@@ -10,9 +10,9 @@ import type { Input } from '../source.js';
 const SPILL_CHUNK_BYTES = 64 * 1024;
 
 /** The log inside an input, which may be an export. */
-export function unpacked(input: Input, grammar: LineGrammar): Input {
+export function unpacked(input: Input, grammar: LineGrammar, isSaved: boolean = input.bytes !== null): Input {
   if (input.unpacking !== undefined) return input;
-  const unpacking = newUnpacking(grammar, spill);
+  const unpacking = newUnpacking(grammar, spill, isSaved);
   function* named(pieces: Iterable<Buffer>): Generator<Buffer> {
     try {
       yield* pieces;
