@@ -5,7 +5,7 @@ import { POD, rawLog, RECORDS, simulatedLines } from '../support/collectors.js';
 import { firstBytes } from './corpora.js';
 import { inFolder, megabytes, seconds, timedCommand, written } from './measuring.js';
 
-const SIZES_MB = [20, 200];
+const SIZES_MB = [10, 60];
 const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
 const escaped = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 

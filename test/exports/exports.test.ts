@@ -127,6 +127,13 @@ describe('what an input says of itself', () => {
     expect((await report(text)).warnings.join()).toMatch(words);
   });
 
+  test.each([
+    ['a cell', `time,message\n2026-03-02T10:00:00Z,"${'a\n'.repeat(200_001)}"\n`],
+    ['a field', JSON.stringify([{ message: 'b' }, { message: 'a\n'.repeat(200_001) }])],
+  ])('%s with too many lines is refused by name', async (_, text) => {
+    expect((await report(text)).faults).toEqual([expect.stringContaining('"a" has over 200000 lines')]);
+  });
+
   test('a quote that is never closed is refused by its row, and the rows before it are kept', async () => {
     const { faults, submissions } = await report(`${table}"Mar 2, 2026 @ 09:00:00.000","cut`);
     expect(faults).toEqual([expect.stringMatching(/FILE: the row after line \d+ .*never closed/)]);

@@ -4,6 +4,9 @@ export const LIMITS = {
   jsonDocumentChars: 16 * 1024 * 1024,
   /** One row, record or tag of an export. */
   exportRecordBytes: 16 * 1024 * 1024,
+  /** The lines of its message, and its objects and lists. Each takes far more memory than its bytes. */
+  exportRecordLines: 200_000,
+  exportRecordObjects: 1_000_000,
   /** Lines of a bar, banner, header or traceback that share one event. */
   groupChars: 64 * 1024,
   podsPerFile: 2000,

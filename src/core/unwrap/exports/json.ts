@@ -13,11 +13,11 @@ import {
   type Sample,
   stacked,
   type Unpacking,
+  withinLimit,
 } from './layer.js';
 
 const MOST_DEPTH = 64;
 const MOST_TITLE_LINES = 10;
-const MOST_SAMPLED_CHARS = 64 * 1024;
 const OPENS_JSON = /^\s*(?:\[\s*(?:[[{"]|$)|\{\s*(?:"|$))/;
 /** The platform's own answer about a submission has a reader of its own. */
 const API_RESPONSE = [/"logs":\s*\[/, /"(?:submission_id|developer_uid|entry)":/];
@@ -36,7 +36,7 @@ export function findJson({ lines }: Sample, unpacking: Unpacking): Found | null 
   if (text === '' || API_RESPONSE.every((sign) => sign.test(text))) return null;
   const isOnOneLine = /^\{.*\},?\s*$/.test(lines[from] ?? '');
   // Of several indented answers, the first may be empty.
-  const place = placeOfRecords((isOnOneLine ? (lines[from] ?? '') : text).slice(0, MOST_SAMPLED_CHARS));
+  const place = placeOfRecords(isOnOneLine ? (lines[from] ?? '') : text);
   // One record on each line needs no layer, and a broken line then costs only itself.
   if (place === null || (place.path === '' && isOnOneLine)) return null;
   return {
@@ -104,36 +104,40 @@ function records({ path, columns }: Place, { grammar, warnings }: Unpacking): La
   const writer = new RecordWriter(grammar);
   const depth = path === '' ? 0 : path.split('.').length;
   const [decoder, tokens, values] = [new TextDecoder(), new Tokens(), new Assembler<Json>()];
-  let [count, unreadChars] = [0, 0];
+  let [count, unreadChars, unreadObjects] = [0, 0, 0];
+  const fault = (why: string): StagewatchError =>
+    new StagewatchError('bad_input', `after ${count} records, ${why}. Export it again.`);
 
   const linesOf = (item: Json): string => {
     const record = recordOf(objectOf(item, columns));
     count++;
     // Kept, as an unknown line. Without a time it stays behind the record before it.
-    return record === null ? `${JSON.stringify(item)}\n` : writer.linesOf(record);
+    return record === null ? `${JSON.stringify(item)}\n` : writer.linesOf(withinLimit(record));
   };
 
   return collecting((write) => {
     const take = (text: string): void => {
       for (const token of tokens.of(text)) {
-        const isEnd = (token.name === 'endObject' || token.name === 'endArray') && values.depth === depth + 1;
+        const closes = token.name === 'endObject' || token.name === 'endArray';
+        if (closes && ++unreadObjects > LIMITS.exportRecordObjects)
+          throw fault(`one has over ${LIMITS.exportRecordObjects} objects and lists`);
+        const isEnd = closes && values.depth === depth + 1;
         const item = isEnd && pathOf(values.path) === path ? values.current : null;
         values.consume(token as Parameters<Assembler['consume']>[0]);
         if (item === null) continue;
         for (const each of GROUPS[path]?.(objectOf(item)) ?? [item]) write(linesOf(each));
         if (depth > 0 && Array.isArray(values.current)) values.current.length = 0;
-        unreadChars = 0;
+        [unreadChars, unreadObjects] = [0, 0];
       }
     };
     const push = (chunk: Buffer): void => {
-      const fault = (why: string): StagewatchError =>
-        new StagewatchError('bad_input', `after ${count} records, ${why}. Export it again.`);
       if (unreadChars > LIMITS.exportRecordBytes)
         throw fault(`one is over ${LIMITS.exportRecordBytes / 2 ** 20} MiB`);
       unreadChars += chunk.length;
       try {
         take(decoder.decode(chunk, { stream: true }));
       } catch (error) {
+        if (error instanceof StagewatchError) throw error;
         throw fault(
           error instanceof RangeError ? `it is nested over ${MOST_DEPTH} deep` : 'it stops being JSON',
         );

@@ -1,4 +1,7 @@
+import { StagewatchError } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
 import type { ParsedLine } from '../../model/statements.js';
+import { firstLine } from '../../model/wording.js';
 import type { LineGrammar } from '../../parse/entries.js';
 import { maskSecrets } from '../../parse/secrets.js';
 import { Envelopes } from '../envelopes.js';
@@ -84,6 +87,16 @@ export function collecting(
 
 export function lineByLine(rewrite: (...line: Parameters<LineHandler>) => string): Layer {
   return collecting((write) => new LineSplitter((text, cut) => write(rewrite(text, cut))));
+}
+
+/** Refuses a record whose lines would fill the memory. */
+export function withinLimit(record: LogRecord): LogRecord {
+  const most = LIMITS.exportRecordLines;
+  if (record.text.length <= most || record.text.split('\n', most + 1).length <= most) return record;
+  throw new StagewatchError(
+    'bad_input',
+    `the message "${firstLine(maskSecrets(record.text.slice(0, 1000)), 60)}" has over ${most} lines. Save it as a file of its own.`,
+  );
 }
 
 /** As JSON, a part of this size still fits a line. */

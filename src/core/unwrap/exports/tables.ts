@@ -16,11 +16,13 @@ import {
   type Sample,
   stacked,
   type Unpacking,
+  withinLimit,
 } from './layer.js';
 
 const SEPARATORS = { ',': 'CSV', ';': 'CSV', '\t': 'TSV', '|': 'a table' };
 const MOST_TITLE_ROWS = 30;
 const MOST_UNTITLED_ROWS = 60;
+const MOST_COLUMNS = 100_000;
 const COLUMN_NAME = /^(?:[\p{L}@_#][^,;\t|{}=]{0,200})?$/u;
 /** In a JSON logger's record these words may mean anything. As a column's title they are plain. */
 const TITLES: Record<string, string> = {
@@ -149,7 +151,7 @@ function rows(header: Header, sample: string, { grammar, warnings }: Unpacking):
         `has times that cannot be read with certainty, such as "${cells[unread]?.slice(0, 60)}" under ${titles[unread]}. ` +
           'They were left out. Export them in ISO 8601, such as 2026-03-04T09:15:02.120Z.',
       );
-    return writer.linesOf(record);
+    return writer.linesOf(withinLimit(record));
   };
 
   return collecting((write) => {
@@ -162,6 +164,8 @@ function rows(header: Header, sample: string, { grammar, warnings }: Unpacking):
       relax_column_count: true,
       ltrim: isPadded,
       rtrim: isPadded && separator === '|',
+      // Empty cells count for nothing in a row's size.
+      ignore_last_delimiters: MOST_COLUMNS,
       max_record_size: LIMITS.exportRecordBytes,
       on_record: (cells, { lines }) => {
         hasEnded = cells[0] === END;
@@ -173,6 +177,7 @@ function rows(header: Header, sample: string, { grammar, warnings }: Unpacking):
     const push = (chunk: Buffer | string): void => {
       parser.write(chunk);
       if (parser.errored === null) return;
+      if (parser.errored instanceof StagewatchError) throw parser.errored;
       const why = parser.errored.message.includes('Max Record Size')
         ? `is over ${LIMITS.exportRecordBytes / 2 ** 20} MiB, or opens a quote that is never closed`
         : 'has text after a closing quote';
