@@ -4,6 +4,11 @@
 # Its service account must list and watch pods, namespaces and nodes.
 data_dir: /var/lib/vector
 
+# Mount the write token as the file write_token here. Recent versions leave environment variables in this file unexpanded.
+# If stagewatch has no token, remove `secret` and `auth`.
+secret:
+  stagewatch: { type: directory, path: /var/run/secrets/stagewatch, remove_trailing_whitespace: true }
+
 sources:
   pods:
     type: kubernetes_logs
@@ -17,7 +22,7 @@ sinks:
     type: http
     inputs: [pods]
     uri: http://stagewatch:7420/api/v1/logs?stream=vector
-    auth: { strategy: bearer, token: '${STAGEWATCH_WRITE_TOKEN}' }
+    auth: { strategy: bearer, token: 'SECRET[stagewatch.write_token]' }
     encoding: { codec: json }
     framing: { method: newline_delimited }
     compression: gzip
