@@ -145,7 +145,7 @@ export class JournalIntake implements Intake {
         : this.load(name, (reading) => new PodReader(name, origin, reading, rereading.state));
     // After a restart there is no history, and only the reader knows how far it had got.
     const precedesHistory =
-      held.chars === 0 && (lines[0]?.line.time ?? Infinity) < (loaded.reader.state.stream.fold.lastTime ?? 0);
+      (lines[0]?.line.time ?? Infinity) < (held.beganAfter ?? loaded.reader.state.stream.fold.lastTime ?? 0);
     if (arrival === 'too_late' || precedesHistory)
       this.context.log.warn(
         { source: name },

@@ -57,15 +57,21 @@ test.each([
   );
 });
 
-test('a batch from before a restart gets a warning, and reading again puts it in its place', async () => {
-  const writer = alertingWriter();
-  const [before, after] = [receiver(writer), receiver(writer)];
-  for (const at of [0, 2]) await before.OTLP(batches[at]);
-  for (const batch of [batches[1], ...batches.slice(3)]) await after.OTLP(batch);
-  expect(writer.log.lines).toEqual([expect.stringContaining('too late')]);
-  await reprocess(writer.store, engine, writer.clock);
-  expect(await after.essences(expected)).toEqual(expected);
-});
+test.each([
+  ['first', [1, 3]],
+  ['after another', [3, 1]],
+])(
+  'a batch from before a restart that comes %s gets a warning, and reading again puts it in its place',
+  async (_, next) => {
+    const writer = alertingWriter();
+    const [before, after] = [receiver(writer), receiver(writer)];
+    for (const at of [0, 2]) await before.OTLP(batches[at]);
+    for (const batch of [...next.map((at) => batches[at]), ...batches.slice(4)]) await after.OTLP(batch);
+    expect(writer.log.lines).toEqual([expect.stringContaining('too late')]);
+    await reprocess(writer.store, engine, writer.clock);
+    expect(await after.essences(expected)).toEqual(expected);
+  },
+);
 
 test('lines from before all that a history still has are too late', () => {
   const [history, reader] = [new History(), new PodReader('s', {}, { ...engine, batcher: new Batcher() })];

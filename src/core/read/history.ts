@@ -38,6 +38,8 @@ export class History {
   private readonly spans: Span[] = [];
   /** The position of the latest line that has been dropped. */
   private floor = '';
+  /** The time that the reader had got to when this history began, such as before a restart. Unset while it is empty. */
+  beganAfter: number | undefined;
 
   get chars(): number {
     return this.spans.reduce((sum, { state, chars }) => sum + state.length + chars, 0);
@@ -51,6 +53,7 @@ export class History {
 
   /** Keeps lines that `reader` is about to read. */
   append(lines: PlacedLine[], reader: PodReader): void {
+    this.beganAfter ??= reader.state.stream.fold.lastTime ?? 0;
     const last = this.spans.at(-1);
     // A span grows to its state's size first, so that copying states costs no more than keeping lines.
     const span = last !== undefined && last.chars < last.state.length ? last : this.openSpan(reader);
