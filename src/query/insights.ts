@@ -74,24 +74,33 @@ export async function slowestRuns(store: Store, { limit, ...filter }: SlowestQue
     .slice(0, limit);
 }
 
+/** Lines without a time sort as the oldest, however new they are. So they get a share of their own. */
 export async function unknownLines(
   store: Store,
   { limit, ...period }: UnknownLinesQuery,
+  most: number = MOST_UNKNOWN_LINES,
 ): Promise<UnknownLines> {
   const miner = new TemplateMiner();
+  const atOnce = Math.min(most, MOST_PER_LISTING);
   let lines = 0;
-  let after: SortKey | undefined;
-  do {
-    const events = await store.events(
-      { ...period, kind: 'unknown' },
-      { limit: MOST_PER_LISTING + 1, after, order: 'newest' },
-    );
-    const listing = events.slice(0, MOST_PER_LISTING);
-    for (const { message } of listing) miner.add(message);
-    lines += listing.length;
-    const last = events.length > MOST_PER_LISTING ? listing.at(-1) : undefined;
-    after = last && [sortTime(last.time), last.id];
-    await yieldTurn();
-  } while (after !== undefined && lines < MOST_UNKNOWN_LINES);
-  return { lines, complete: after === undefined, templates: miner.templates.slice(0, limit) };
+  /** Mines the newest lines from there on, and gives the place of the last if any are left. */
+  const mine = async (after?: SortKey): Promise<SortKey | undefined> => {
+    const enough = lines + most;
+    do {
+      const events = await store.events(
+        { ...period, kind: 'unknown' },
+        { limit: atOnce + 1, after, order: 'newest' },
+      );
+      const listing = events.slice(0, atOnce);
+      for (const { message } of listing) miner.add(message);
+      lines += listing.length;
+      const last = events.length > atOnce ? listing.at(-1) : undefined;
+      after = last && [sortTime(last.time), last.id];
+      await yieldTurn();
+    } while (after !== undefined && lines < enough);
+    return after;
+  };
+  const end = await mine();
+  if (end !== undefined && end[0] > sortTime(null)) await mine([sortTime(null) + 1, '']);
+  return { lines, complete: end === undefined, templates: miner.templates.slice(0, limit) };
 }

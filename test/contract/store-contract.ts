@@ -7,7 +7,7 @@ import { Silences } from '../../src/alerting/silences.js';
 import { ingest } from '../../src/ingest/import.js';
 import { reprocess } from '../../src/ingest/reprocess.js';
 import { eventsQuery, slowestQuery, stagesQuery, submissionsQuery } from '../../src/query/inputs.js';
-import { slowestRuns } from '../../src/query/insights.js';
+import { slowestRuns, unknownLines } from '../../src/query/insights.js';
 import { Queries } from '../../src/query/queries.js';
 import { systemClock as clock } from '../../src/runtime/clock.js';
 import { example, EXAMPLES, expectTimeline, logOf } from '../support/expected.js';
@@ -506,6 +506,19 @@ export function describeStore(createStore) {
 
     expect(await store.events({ submission: 'acme-otter_v1' })).toHaveLength(6);
     expect(await store.events({ submission: 'acme-wren_v1' })).toHaveLength(6);
+  });
+
+  test('many old unknown lines hide neither a new one, nor one without a time', async () => {
+    const store = fresh();
+    const old = stamped('warmed the cache\n'.repeat(9), Date.now() - 60_000);
+    await store.ingest(old + stamped('something new\n', Date.now()), 'a line with no time\n');
+    expect(await unknownLines(store.raw, { limit: 10 }, 4)).toMatchObject({
+      lines: 5,
+      complete: false,
+      templates: expect.arrayContaining(
+        ['something new', 'a line with no time'].map((example) => expect.objectContaining({ example })),
+      ),
+    });
   });
 
   test('odd text is stored, and stays text', async () => {

@@ -195,7 +195,7 @@ function Unknown({ since, read }: { since: string | undefined; read: number }): 
               />
               <footer class="muted">
                 <span>
-                  {!complete && `These are of the newest ${figure(lines)}. `}
+                  {!complete && `These are of ${figure(lines)} lines. Older ones are left out. `}
                   <code>stagewatch grammar explain LINE</code> says why a line matched no form.
                 </span>
                 <a href={linkTo('lines', null, { kind: 'unknown', since })}>See the lines</a>
