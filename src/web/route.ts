@@ -29,6 +29,13 @@ function routeOf(hash: string): Route {
 export const route = new Shared(routeOf(location.hash));
 addEventListener('hashchange', () => route.set(routeOf(location.hash)));
 
+/** Counts clicks on links to the current address. They change no route, but must lead to their place again. */
+export const revisits = new Shared(0);
+addEventListener('click', ({ target }) => {
+  if (target instanceof Element && target.closest('a')?.href === location.href)
+    revisits.set(revisits.value + 1);
+});
+
 /** With its question mark, and without what is empty. */
 export function queryOf(parameters: Parameters): string {
   const given = Object.entries(parameters).filter(([, value]) => (value ?? '') !== '');

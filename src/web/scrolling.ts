@@ -1,5 +1,6 @@
 import { useLayoutEffect } from 'preact/hooks';
-import { route } from './route.js';
+import { revisits, route } from './route.js';
+import { useShared } from './shared.js';
 
 // A view's parts arrive one by one, so a place on it has to be held while the layout settles.
 
@@ -22,8 +23,9 @@ function hold(scroll: () => void, isReturn: boolean): void {
   setTimeout(() => release.abort(), SETTLING_MS);
 }
 
-/** Brings an element into sight when `reason` changes. One that is taller than the window shows its top. */
+/** Brings an element into sight when `reason` changes, or its link is clicked again. One that is taller than the window shows its top. */
 export function useInSight(find: () => Element | null | undefined, reason: unknown): void {
+  const visit = useShared(revisits);
   useLayoutEffect(() => {
     if (find() == null) return;
     hold(() => {
@@ -31,7 +33,7 @@ export function useInSight(find: () => Element | null | undefined, reason: unkno
       const isTall = (element?.getBoundingClientRect().height ?? 0) > innerHeight;
       element?.scrollIntoView({ block: isTall ? 'start' : 'nearest' });
     }, false);
-  }, [reason]);
+  }, [reason, visit]);
 }
 
 /** How far down each entry of the browser's history was left. */

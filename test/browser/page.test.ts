@@ -140,6 +140,20 @@ describe('on a service with a history', () => {
     await shows(page.locator('button.stage:focus'), 'StressChecker');
   });
 
+  test('the list has a cross only beside those that "With a failure" lists', async () => {
+    const all = await service.all('submissions', { search: 'sim-' });
+    const failed = await service.all('submissions', { search: 'sim-', result: 'failed' });
+    const lossy = all.find((row) => row.failed_requests > 0 && !failed.some(({ key }) => key === row.key));
+    const page = await open('submissions');
+    for (const [{ key }, icon] of [
+      [failed[0], '.failed'],
+      [lossy, '.warning'],
+    ]) {
+      await page.getByRole('searchbox').fill(key);
+      await shows(page.locator(`tr:has([href$="${key}"]) .wide .note:has(${icon})`), 'failed');
+    }
+  });
+
   test('a stage leads to its failures, and each of its runs has only its own lines', async () => {
     const failure = 'twice_v1 status is now failed due to DeploymentManager action\n';
     await service.push(

@@ -57,6 +57,19 @@ test.each([
   },
 );
 
+test.each(['See the line', 'See its lines'])(
+  '"%s" leads to the error each time it is clicked',
+  async (name) => {
+    const page = await open('submissions/long-v1', PHONE);
+    for (let clicks = 0; clicks < 2; clicks++) {
+      await page.getByRole('link', { name }).first().click();
+      await isInSight(page.locator('.log mark', { hasText: OUT_OF_MEMORY }));
+      await page.keyboard.press('Shift');
+      await page.locator('.log').evaluate((log) => [log, window].forEach((each) => each.scrollTo(0, 0)));
+    }
+  },
+);
+
 test("a wait for a service has its predictor's steps and lines, and opens at the predictor's error", async () => {
   await service.push('predictors', readFileSync('examples/predictors.log', 'utf8'));
   const page = await open('submissions/northwind-lynx-8b-v4?stage=MKMLDeployer');
@@ -133,6 +146,17 @@ test('a short period hides no firing alert, and alerts are filtered by state', a
   await page.reload();
   await card(page, 'Resolved').waitFor();
   expect(await card(page, 'Firing').count()).toBe(0);
+});
+
+test('the overview does not call silenced alerts none', async () => {
+  const { body } = await service.send('POST', '/api/v1/silences', JSON.stringify({ for: '1h' }));
+  const page = await open('');
+  const firing = card(page, 'Alerts firing');
+  await shows(firing, 'Only silenced alerts are firing.');
+  await firing.getByRole('link', { name: /^\d+ silenced$/ }).click();
+  await shows(card(page, 'Silenced'), 'long_v1');
+  await service.send('DELETE', `/api/v1/silences/${body.id}`);
+  await eventually(async () => expect(await service.all('alerts', { silenced: 'true' })).toEqual([]));
 });
 
 test('the line of an alert without a submission leads to its place in its stream', async () => {
@@ -217,6 +241,25 @@ test('the lines of all streams open at the newest, even below an error', async (
     stamped(`${failingCheck('last-v1')}${chatter('last-v1', 0, 200)}`, Date.now() + 60_000),
   );
   await isInSight((await open('lines')).locator('.log > li', { hasText: 'last-v1-mkmlizer: chatter 199' }));
+});
+
+test('a link to a stage keeps the period, and the links from there keep the group too', async () => {
+  const page = await open('stages?since=7d');
+  await page.getByRole('link', { name: 'MKMLizer', exact: true }).click();
+  await card(page, 'Groups').getByRole('link', { name: 'unknown' }).click();
+  await page.locator('tr.chosen').waitFor();
+  await page.getByRole('link', { name: 'Submissions where it failed' }).click();
+  await shows(card(page, 'Submissions'), 'long_v1');
+  expect(page.url()).toMatch(/stage=MKMLizer&since=7d&model_size=unknown/);
+});
+
+test('health does not say that no line is unknown while the store lags behind', async () => {
+  const page = await open('upload');
+  await page.route('**/unknown-lines*', (route) =>
+    route.fulfill({ json: { lines: 0, complete: true, templates: [] } }),
+  );
+  await page.getByRole('link', { name: 'Health' }).click();
+  await shows(card(page, 'Commonest unknown lines'), /The store does not have the [\d,]+ unknown lines/);
 });
 
 test('health is in trouble when the paths match nothing, and vouches for nothing once the service hangs or stops', async () => {

@@ -46,6 +46,7 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot, drawn: Drawn | null)
     ticks: {
       color: text,
       maxRotation: 0,
+      autoSkipPadding: isY ? 3 : 12,
       maxTicksLimit: isY ? 6 : 9,
       includeBounds: false,
       stepSize: step,

@@ -3,9 +3,10 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { LogEvent } from '../../core/model/events.js';
 import type { Failure } from '../../core/model/timeline.js';
 import { SECOND } from '../../core/model/units.js';
-import { linkTo, linkWith, type Parameters } from '../route.js';
+import { linkTo, linkWith, type Parameters, revisits } from '../route.js';
 import { useAnswer } from '../service/answers.js';
 import { type Reach, readLines } from '../service/lines.js';
+import { useShared } from '../shared.js';
 import { Empty } from './layout.js';
 import { Loaded, Trouble } from './loaded.js';
 import { Line } from './log-line.js';
@@ -94,6 +95,7 @@ function Lines({
 }: LogProps & { events: LogEvent[]; answered: string }): VNode {
   const list = useRef<HTMLOListElement>(null);
   const isAtEnd = useRef(false);
+  const visit = useShared(revisits);
   const isMixed = events.some((event) => sourceOf(event) !== sourceOf(events[0]));
   // Whoever has scrolled to the end is following the log.
   useLayoutEffect(() => {
@@ -115,7 +117,7 @@ function Lines({
             : list.current.scrollHeight,
     });
     current?.focus({ preventScroll: true });
-  }, [answered]);
+  }, [answered, visit]);
 
   return (
     <ol

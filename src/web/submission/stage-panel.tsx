@@ -68,7 +68,8 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
     if (document.activeElement instanceof HTMLAnchorElement)
       panel.current?.parentElement?.querySelector('button')?.focus({ preventScroll: true });
   }, []);
-  useInSight(() => panel.current?.parentElement, null);
+  // A link may name the run that is already open.
+  useInSight(() => panel.current?.parentElement, route.value.parameters.nth);
 
   return (
     <div class="panel" ref={panel}>

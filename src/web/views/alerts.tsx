@@ -71,7 +71,7 @@ function Alerts({
   );
   if (state === 'silenced' && !isAlone && !answer.value?.items.length) return null;
   return (
-    <Card title={title}>
+    <Card title={title} note={state === 'firing' && 'and not silenced'}>
       <Loaded answer={answer}>
         {({ items, next }) => (
           <>

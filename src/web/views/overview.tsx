@@ -33,11 +33,7 @@ export function Overview({ parameters }: Route): VNode {
     { outcome: 'running', limit: MOST_COUNTED },
     { on: 'submissions' },
   );
-  const firing = useApi<Listing<Alert>>(
-    'alerts',
-    { state: 'firing', silenced: 'false', limit: MOST_COUNTED },
-    { on: 'alerts' },
-  );
+
   const period = { since: parameters.since, until: parameters.until };
   const report = useApi<Report>('report', period, { everyMs: 5 * SECOND, isCostly: true });
   const times = useApi<DeployTimes>('deploy-times', period, { everyMs: 15 * SECOND, isCostly: true });
@@ -56,7 +52,7 @@ export function Overview({ parameters }: Route): VNode {
       <Loaded answer={report}>{(known) => <Troubles {...known} />}</Loaded>
       <div class={`grid lead${running.value?.items.length === 0 ? ' idle' : ''}`}>
         <Running answer={running} />
-        <Firing answer={firing} />
+        <Firing />
         {times.value && <DeployChart times={times.value} />}
       </div>
       <SubmissionList parameters={parameters} />
@@ -65,18 +61,35 @@ export function Overview({ parameters }: Route): VNode {
   );
 }
 
+function useFiring(silenced: 'true' | 'false'): Answer<Listing<Alert>> {
+  return useApi('alerts', { state: 'firing', silenced, limit: MOST_COUNTED }, { on: 'alerts' });
+}
+
 /** The gravest come first, so that a few slow stages do not push a failure out of sight. */
-function Firing({ answer }: { answer: Answer<Listing<Alert>> }): VNode {
+function Firing(): VNode {
+  const answer = useFiring('false');
+  const silenced = useFiring('true').value;
+  const hasSilenced = Boolean(silenced?.items.length);
   const alerts = (answer.value?.items ?? []).toSorted(
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
   const all = alerts.length > MOST_ALERTS ? `All ${countOf(answer.value)}` : 'All alerts';
   return (
-    <Card title="Alerts firing" tools={<a href={linkTo('alerts')}>{all}</a>}>
+    <Card
+      title="Alerts firing"
+      tools={
+        <>
+          {hasSilenced && (
+            <a href={linkTo('alerts', null, { state: 'silenced' })}>{countOf(silenced)} silenced</a>
+          )}
+          <a href={linkTo('alerts')}>{all}</a>
+        </>
+      }
+    >
       <Loaded answer={answer}>
         {() =>
           alerts.length === 0 ? (
-            <Empty>No alert is firing.</Empty>
+            <Empty>{hasSilenced ? 'Only silenced alerts are firing.' : 'No alert is firing.'}</Empty>
           ) : (
             <AlertList alerts={alerts.slice(0, MOST_ALERTS)} brief />
           )

@@ -117,9 +117,11 @@ function OfNote({ failed_stages, failed_requests, running, cause }: Submission):
     cause === null || cause === 'requests_failed' || cause === 'unknown' ? '' : `: ${spokenCause(cause)}`;
   const isFailing = failures.length > 0 || cause !== null;
   if (!isFailing && running.length === 0) return null;
+  // Only those with a cause count as "With a failure". The others deployed in spite of what failed.
+  const icon = cause !== null ? 'failed' : isFailing ? 'warning' : 'running';
   return (
     <span class="note">
-      <Icon name={isFailing ? 'failed' : 'running'} label={isFailing ? undefined : 'running'} />
+      <Icon name={icon} label={isFailing ? undefined : 'running'} />
       <span>
         {isFailing
           ? `${failures.join(', ') || 'It'} failed${why}`
