@@ -53,7 +53,17 @@ function offersTo(
   if (fitsBadly && run.stages.length > 0 && (run.key !== null || run.stages.length > 1))
     partners.add(ledger.newRun(`${run.id}/${ledger.now.line}.${runs.all.length}`, 'other', ledger.now));
   const side = { run, chain: chainOf(run), cost: total, reachMs: fitsBadly ? Infinity : gaps.reachMs };
-  return [...partners].map((partner) => [partner, tradesBetween(side, partner, context)]);
+  // Handing an unnamed run whole to a new one changes nothing but its id.
+  const isMove = (partner: RunState, { ours }: Trade): boolean =>
+    ours.length === 0 && run.key === null && isSpare(partner);
+  return [...partners].map((partner) => [
+    partner,
+    tradesBetween(side, partner, context).filter((trade) => !isMove(partner, trade)),
+  ]);
+}
+
+function isSpare({ key, stages }: RunState): boolean {
+  return key === null && stages.length === 0;
 }
 
 function makeTrade(run: RunState, partner: RunState, trade: Trade, time: number, context: Context): void {
@@ -74,9 +84,10 @@ function makeTrade(run: RunState, partner: RunState, trade: Trade, time: number,
 
 /** Notes on each stage the odds of its being the other run's. Returns whether the two are rivals, or were. */
 function noteRivalry(run: RunState, partner: RunState, trades: Trade[]): boolean {
-  const isSpare = partner.key === null && partner.stages.length === 0;
   const close =
-    isSpare || run.key === partner.key ? [] : trades.filter(({ change }) => Math.exp(-change) > LEAST_ODDS);
+    isSpare(partner) || run.key === partner.key
+      ? []
+      : trades.filter(({ change }) => Math.exp(-change) > LEAST_ODDS);
   if (close.length === 0 && !run.neighbours.includes(partner.id) && !partner.neighbours.includes(run.id))
     return false;
 
