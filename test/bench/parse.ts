@@ -65,7 +65,8 @@ ${markdownTable(await inFolder(parseTable))}
 A second thread takes whole pages out of a large input. A pod's log is one stream, and has one thread.
 
 The aims are 2 times liblognorm on pages and 8 times on a pod with 32 submissions at once, and \`parse\` reaches neither. On pages it already fills both cores, and its profile is flat:
-Chevrotain's lexer and parser take 30% of the time, the fold 16%, writing JSON 10% and masking 5%. On the crowded pod, the fold and its attribution take
-over half. That work is in order, on one thread, so parsing on a second thread would save about a quarter at most.
+Chevrotain's lexer and parser take 28% of the time, and writing JSON 10%. On the crowded pod, the fold and its attribution take
+about half, Chevrotain 12% and the garbage collector 12%; no single function takes over 3%. The fold must see the lines in order, on one thread, so parsing on a second thread
+would save about a sixth.
 `;
 }

@@ -74,7 +74,7 @@ Over HTTP, one at a time, from a new read-only service: 400 timelines at random,
 
 ${table}
 
-A timeline's findings compare it with all history. That is tallied for the first timeline, and then reused for 200 times as long as it took.
+A timeline's findings compare it with all history. That is tallied for the first timeline. From 10,000 stages on, the tally is reused for a minute.
 
 ### Start-up
 
