@@ -126,8 +126,7 @@ Whole processes, taking turns; the median of ${ROUNDS} rounds. The bare inserts 
 
 ${await inFolder(embeddedTable)}
 
-The aim is a ratio of 1.3, and pages miss it: \`parse\` already fills both cores there, and \`ingest\` has work that neither peer has. Timelines take
-a quarter of the writing thread; making rows and handing them over take an eighth of the reading thread, and the collector another eighth.
+The aim is a ratio of at most 1.3.
 
 ### Into OpenSearch
 
