@@ -80,7 +80,7 @@ function failedStatuses({ timeline, stages, dateOf }: Case): Trouble[] {
   });
 }
 
-/** Not if the stage began later, or a deployment ended between the two. Only times that the log printed can show that. */
+/** A stage did not cause a status if it began later, or if a deployment ended in between. Only printed times show that. */
 function mayHaveLedTo(stage: SeenStage, change: StatusChange, statuses: StatusChange[]): boolean {
   if (stage.time_source !== 'observed' || change.time_source !== 'observed') return true;
   const msOf = (time: string | null): number => Date.parse(time ?? '');

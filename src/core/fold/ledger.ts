@@ -210,7 +210,7 @@ export class Ledger {
   /** The line in hand was printed by this stage. */
   advance({ run, stage }: Spot): void {
     run.last = this.now;
-    // A coarse or jittery clock can give a stage a line after its end line, which must stay its last.
+    // With an imprecise clock, a stage can get a line after its end line. That must not move the end.
     if (stage.endEvent === null) stage.last = this.now;
     stage.closed = null;
     this.touch(run);

@@ -3,7 +3,7 @@ import { tellsOfFailure } from '../../fold/stress-checks.js';
 import type { Context } from './context.js';
 import { isRival } from './stress.js';
 
-/** Says on each failed request which submissions it may be of, wherever one of the checks behind it has changed. */
+/** Updates the candidates of each failed request that a changed check may have printed. */
 export function nameCandidates(context: Context): void {
   const { runs, ledger } = context;
   const { changedChecks } = runs;

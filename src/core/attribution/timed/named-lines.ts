@@ -76,7 +76,7 @@ function firstOfItsKind(event: LogEvent, work: Work, own: RunState, context: Con
   );
   if (stage !== undefined && work.phase !== 'opens') return { run: own, stage };
   const fresh = newWork(event, work, context);
-  // A run in trouble may have stopped without a status line, and this work be of its submission's next run.
+  // A run in trouble may have stopped without a status line. This work may then belong to the next run.
   const isOfNextRun =
     [...own.works, ...own.stages].some(isInTrouble) &&
     (unnamedRunFor({ kind: runKindOf(work), works: [fresh] }, context)?.cost ?? Infinity) < POOR_FIT;

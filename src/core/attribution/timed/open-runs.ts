@@ -62,9 +62,9 @@ export class OpenRuns {
   checks: StageState[] = [];
   /** Those that have ended, and have not yet been set against their summary. */
   unreviewed: StageState[] = [];
-  /** Those with a failed request. */
+  /** The checks with a failed request. */
   readonly failing = new Set<StageState>();
-  /** The ids of those that the line in hand has changed. */
+  /** The ids of the checks that the current line has changed. */
   readonly changedChecks = new Set<string>();
   private readonly byId = new Map<string, { run: RunState; key: string | null; isRecent: boolean }>();
   private readonly byKey = new Map<string, RunState[]>();

@@ -110,7 +110,7 @@ function costOf(stage: StageState, line: StressLine, context: Context): number {
   return rest + Math.min(inTurn, passedOver);
 }
 
-/** A stage whose name hints at no role is no check while it waits for its work, or once the checks' name is known. */
+/** A stage of unknown role is unlikely to be a check if it waits for a job or service, or if checks go by another name. */
 function nameCost(stage: StageState, context: Context): number {
   if (stage.role !== null) return roleCost(stage.role, 'stress');
   if (firstRequestOf(stage, context).isLearned) return 0;
