@@ -404,6 +404,9 @@ export const WRAPPERS: RegExp[] = [
   /Back-off restarting failed container|CrashLoopBackOff|BackoffLimitExceeded|exit code \d+\)?\.?$/,
 ];
 
+/** The kubelet repeats a pull's state in these words. Another Event says why the pull failed. */
+export const BARE_STATE = /\bError: (?:ErrImagePull|ImagePullBackOff)$|Back-off pulling image "[^"]*"$/;
+
 /** When one of a pod's processes dies, the others lose their connections to it. That says nothing of the network. */
 export const LOST_PEER = /\bgloo\b|TCPStore|DistNetworkError|host='(?:127\.0\.0\.1|0\.0\.0\.0|localhost)'/i;
 

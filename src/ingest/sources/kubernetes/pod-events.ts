@@ -62,7 +62,7 @@ export class PodEvents implements Listener<CoreV1Event> {
 
     const feed = intake.stream(name, originOf(pod, null, naming));
     const pod_created = isoTime(timeOf(pod.metadata?.creationTimestamp));
-    for (const [, event] of news.sort(([, a], [, b]) => compareText(positionOf(a), positionOf(b)))) {
+    for (const [, event] of news.sort(([, a], [, b]) => inOrder(a, b))) {
       const { reason = '', message = '', type, involvedObject } = event;
       const container = /\{(.+)\}/.exec(involvedObject.fieldPath ?? '')?.[1] ?? null;
       const notice = {
@@ -88,6 +88,13 @@ function firstTimeOf({ eventTime, firstTimestamp, metadata }: CoreV1Event): numb
   const stamped = timeOf(eventTime) ?? timeOf(firstTimestamp) ?? timeOf(metadata.creationTimestamp);
   const named = Math.floor(parseInt(metadata.name?.split('.').at(-1) ?? '', 16) / 1e6);
   return stamped !== null && named >= stamped && named < stamped + SECOND ? named : stamped;
+}
+
+/** The kubelet often writes two Events in one millisecond, and then only their names tell the order. */
+function inOrder(a: CoreV1Event, b: CoreV1Event): number {
+  return (
+    (firstTimeOf(a) ?? 0) - (firstTimeOf(b) ?? 0) || compareText(a.metadata.name ?? '', b.metadata.name ?? '')
+  );
 }
 
 function positionOf(event: CoreV1Event): string {
