@@ -50,7 +50,8 @@ export class Shipper {
       try {
         await store.prepare();
         await this.restore();
-        while (await this.shipOne());
+        // Under a steady load the outbox is never empty.
+        while (await this.shipOne()) await this.refreshIfDue(false);
         const pauseMs = await this.refreshIfDue(isLastRound);
         this.recover();
         failures = 0;

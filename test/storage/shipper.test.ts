@@ -48,6 +48,22 @@ test('a trickle of commits is refreshed once a second, and its last one is not f
   expect(refreshedAt).toEqual([0, 1000, 2000, 3000]);
 });
 
+test('commits that come faster than the store takes them are refreshed too', async () => {
+  const { clock, store, commit } = shipping();
+  await clock.step();
+  const refreshedAt = [];
+  store.refresh = async () => refreshedAt.push(clock.now() - START);
+  store.write = () => clock.sleep(0.25 * SECOND, new AbortController().signal).then(() => []);
+  for (let at = 0; at < 16; at++) {
+    commit(`a-v${at}`);
+    await clock.step();
+    await clock.step(0.25 * SECOND);
+  }
+  delete store.write;
+  await clock.step(SECOND);
+  expect(refreshedAt.slice(0, 3)).toEqual([500, 1500, 2500]);
+});
+
 test('an outage is logged once, loses nothing, and ends within three seconds of the store', async () => {
   const { clock, log, store, outbox, shipper, commit } = shipping();
   store.write = () => Promise.reject(new StagewatchError('unavailable', 'It is down.'));

@@ -30,7 +30,7 @@ const LONG_TIMEOUT = { requestTimeout: 90 * SECOND };
 const RECORD_ID = 'format';
 /** Above the templates that Elastic's integrations install. */
 const TEMPLATE_PRIORITY = 500;
-/** Writers refresh as soon as they have caught up. Doing so every second as well would slow an import by a fifth. */
+/** Writers ask for a refresh when they need one. A refresh every second would slow an import by a fifth. */
 const REFRESH_INTERVAL = '30s';
 
 /** What the indices say of themselves; null if there are none yet. Refuses a newer format. */
