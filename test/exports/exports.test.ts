@@ -134,6 +134,23 @@ describe('what an input says of itself', () => {
     expect((await report(text)).faults).toEqual([expect.stringContaining('"a" has over 200000 lines')]);
   });
 
+  test.each([
+    ['objects', `[${'[],'.repeat(1_000_001)}[]]`, /over 1000000 objects/],
+    ['depth', '['.repeat(100) + ']'.repeat(100), /nested over 64 deep/],
+  ])('a JSON record past the limit of %s is refused by name', async (_, extra, words) => {
+    const { faults } = await report(`[{"message": "a"},\n{"message": "b", "extra": ${extra}}]`);
+    expect(faults).toEqual([expect.stringMatching(words)]);
+  });
+
+  test.each([
+    [3, 1],
+    [100, 0],
+    [200_000, 0],
+  ])('YAML that nests %d deep gives %d submission', (depth, count) => {
+    const record = `textPayload: Starting job with name acme-v1-mkmlizer\nextra: ${'['.repeat(depth)}${']'.repeat(depth)}\n`;
+    expect(readLog(`---\n${record}---\n`).timelines).toHaveLength(count);
+  });
+
   test('a quote that is never closed is refused by its row, and the rows before it are kept', async () => {
     const { faults, submissions } = await report(`${table}"Mar 2, 2026 @ 09:00:00.000","cut`);
     expect(faults).toEqual([expect.stringMatching(/FILE: the row after line \d+ .*never closed/)]);

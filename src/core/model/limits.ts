@@ -7,6 +7,8 @@ export const LIMITS = {
   /** The lines of its message, and its objects and lists. Each takes far more memory than its bytes. */
   exportRecordLines: 200_000,
   exportRecordObjects: 1_000_000,
+  /** How deep its objects and lists are nested. */
+  exportDepth: 64,
   /** Lines of a bar, banner, header or traceback that share one event. */
   groupChars: 64 * 1024,
   podsPerFile: 2000,

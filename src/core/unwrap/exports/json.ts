@@ -9,6 +9,7 @@ import {
   collecting,
   type Found,
   type Layer,
+  MOST_TITLE_LINES,
   RecordWriter,
   type Sample,
   stacked,
@@ -16,8 +17,6 @@ import {
   withinLimit,
 } from './layer.js';
 
-const MOST_DEPTH = 64;
-const MOST_TITLE_LINES = 10;
 const OPENS_JSON = /^\s*(?:\[\s*(?:[[{"]|$)|\{\s*(?:"|$))/;
 /** The platform's own answer about a submission has a reader of its own. */
 const API_RESPONSE = [/"logs":\s*\[/, /"(?:submission_id|developer_uid|entry)":/];
@@ -139,7 +138,9 @@ function records({ path, columns }: Place, { grammar, warnings }: Unpacking): La
       } catch (error) {
         if (error instanceof StagewatchError) throw error;
         throw fault(
-          error instanceof RangeError ? `it is nested over ${MOST_DEPTH} deep` : 'it stops being JSON',
+          error instanceof RangeError
+            ? `it is nested over ${LIMITS.exportDepth} deep`
+            : 'it stops being JSON',
         );
       }
     };
@@ -162,7 +163,7 @@ class Tokens {
     streamWhitespace: false,
     streamComments: false,
     packComments: false,
-    maxDepth: MOST_DEPTH,
+    maxDepth: LIMITS.exportDepth,
   });
 
   /** The parser drops a whole piece that has a fault, so each piece ends with an object. */

@@ -8,6 +8,9 @@ import { Envelopes } from '../envelopes.js';
 import { type LineHandler, LineSplitter } from '../line-splitter.js';
 import { type LogRecord, ownLine } from '../records.js';
 
+/** An export's first record comes within this many lines, after any title. */
+export const MOST_TITLE_LINES = 10;
+
 /** Takes one wrapping off a text that comes in chunks. What it gives is text again, so layers stack. */
 export interface Layer {
   push(chunk: Buffer): Iterable<Buffer>;

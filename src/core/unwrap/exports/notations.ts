@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { Composer, type CST, Lexer, Parser } from 'yaml';
 import { isJsonObject, type Json, tryParseJson } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { LineSplitter } from '../line-splitter.js';
@@ -34,15 +34,7 @@ const NOTATIONS: Notation[] = [
     line: /^(?:[\w@.]{1,100}:(?: |$)| {2}|---$)/,
     separator: /^---\r?$/m,
     isUnordered: true,
-    valueOf(text) {
-      const document = parseDocument(text, { schema: 'failsafe', logLevel: 'silent' });
-      try {
-        return document.errors.length === 0 ? (document.toJS({ maxAliasCount: 0 }) as Json) : null;
-      } catch {
-        // It has an alias, which no log store writes.
-        return null;
-      }
-    },
+    valueOf: yamlValueOf,
   },
   {
     name: 'logfmt',
@@ -61,6 +53,26 @@ const NOTATIONS: Notation[] = [
     valueOf: (text) => ({ message: tryParseJson(text.trim().replace(/,$/, '')) ?? null }),
   },
 ];
+
+function yamlValueOf(text: string): Json {
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    // The library recurses, and a full stack can end the whole process.
+    if (parser.stack.length > LIMITS.exportDepth) return null;
+  }
+  const [document] = new Composer({ schema: 'failsafe', logLevel: 'silent' }).compose([
+    ...tokens,
+    ...parser.end(),
+  ]);
+  try {
+    return document?.errors.length === 0 ? (document.toJS({ maxAliasCount: 0 }) as Json) : null;
+  } catch {
+    // It has an alias, which no log store writes.
+    return null;
+  }
+}
 
 /** `others` are the sample's lines that are no pipeline's as they stand, and `knownCount` counts the rest. */
 export function findNotation(

@@ -7,6 +7,7 @@ import {
   type Found,
   isPipelineLine,
   type Layer,
+  MOST_TITLE_LINES,
   type Sample,
   type Spill,
   stacked,
@@ -27,7 +28,6 @@ const MOST_SAMPLED_CHARS = 2000;
 /** With this many of a pipeline's lines as they stand, and few others, a text has no prefix to look for. */
 const ENOUGH_KNOWN = 8;
 const MOST_LAYERS = 8;
-const MOST_TITLE_LINES = 10;
 /** After each sample that shows nothing, more text goes by before the next, up to this much. */
 const MOST_SKIPPED_BYTES = 4 * 1024 * 1024;
 /** Fields that only a log store's own JSON lines have. Such a store gives records in any order. */
