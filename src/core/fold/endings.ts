@@ -59,13 +59,14 @@ export function sweep(ledger: Ledger, time: number | null): void {
   const newest = ledger.hasTrueTimes ? null : new Set(runs.slice(-LINGERING_RUNS));
   const oldestAtWork = new Map<string, number>();
   for (const { kind, began, stages } of runs)
-    if (stages.some(isRunning) && !oldestAtWork.has(kind)) oldestAtWork.set(kind, began.line);
+    if (!oldestAtWork.has(kind) && stages.some(isRunning)) oldestAtWork.set(kind, began.line);
   ledger.forget((run) => {
+    if (newest === null && !(ageMs(run) > LINGER_MS)) return false;
     const stage = run.stages.at(-1) ?? run.works.at(-1);
     if (stage !== undefined && isRunning(stage)) return false;
     // A side run whose start line was lost shows up with its end line, as late as any other of its kind.
     if (stage === undefined && run.began.line >= (oldestAtWork.get(run.kind) ?? Infinity)) return false;
     if (newest !== null) return !newest.has(run);
-    return ageMs(run) > (run.stages.every(hasEnded) ? LINGER_MS : CORRECTABLE_MS);
+    return ageMs(run) > CORRECTABLE_MS || run.stages.every(hasEnded);
   });
 }

@@ -82,8 +82,9 @@ export class Ledger {
     this.state.pace = pace === 0 ? vote : pace;
   }
 
-  newRun(id: string, kind: RunKind, began: Moment): RunState {
-    return {
+  /** `own` is assigned and not spread, since V8 reads objects faster when they all have one shape. */
+  newRun(id: string, kind: RunKind, began: Moment, own?: Partial<RunState>): RunState {
+    const run: RunState = {
       id,
       kind,
       key: this.tag,
@@ -103,6 +104,7 @@ export class Ledger {
       works: [],
       fault: null,
     };
+    return Object.assign(run, own);
   }
 
   addRun(run: RunState): RunState {
@@ -115,8 +117,8 @@ export class Ledger {
     return run;
   }
 
-  newStage(id: string, name: string, began: Moment): StageState {
-    return {
+  newStage(id: string, name: string, began: Moment, own?: Partial<StageState>): StageState {
+    const stage: StageState = {
       id,
       name: hintsIn(name).name,
       role: hintsIn(name).role,
@@ -151,6 +153,7 @@ export class Ledger {
       metadata: {},
       events: [],
     };
+    return Object.assign(stage, own);
   }
 
   addStage(run: RunState, id: string, name: string, began: Moment): Spot {
@@ -162,7 +165,7 @@ export class Ledger {
 
   /** A run of its own for what is printed outside any stage. */
   addHolder(id: string, key: string | null): Spot {
-    const run = this.addRun({ ...this.newRun(id, 'other', this.now), key, named: key !== null });
+    const run = this.addRun(this.newRun(id, 'other', this.now, { key, named: key !== null }));
     return this.addStage(run, id, '', this.now);
   }
 

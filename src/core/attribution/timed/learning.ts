@@ -19,8 +19,9 @@ export function learn(context: Context): void {
 
   const accounts = runs.recent
     .filter((run) => hasLineNear(run, (since + until) / 2, (until - since) / 2 + 1))
-    .map((run) => ({ run, ...context.costs.accountOf(run, []) }));
-  for (const { run, joins, gaps: seen } of accounts) {
+    .map((run) => ({ run, account: context.costs.accountOf(run, []) }));
+  for (const { run, account } of accounts) {
+    const { joins, gaps: seen } = account;
     learnOrder(run, joins, isNew, context);
     for (const { link, gapMs, at } of seen ?? []) {
       if (!isNew(at)) continue;

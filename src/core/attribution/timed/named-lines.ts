@@ -32,12 +32,9 @@ const KIND_ENDED_BY: Record<string, RunKind | undefined> = {
 
 export function herald(event: LogEvent, key: string, context: Context): void {
   const { ledger } = context;
-  context.add({
-    ...ledger.newRun(event.id, 'other', ledger.now),
-    key,
-    named: true,
-    openers: { herald: ledger.now },
-  });
+  context.add(
+    ledger.newRun(event.id, 'other', ledger.now, { key, named: true, openers: { herald: ledger.now } }),
+  );
 }
 
 export function stageOfWork(event: LogEvent, work: Work, context: Context): Spot {
@@ -165,7 +162,7 @@ function unnamedRunFor(
   named: Pick<RunState, 'kind'> & Partial<RunState>,
   context: Context,
 ): Choice<RunState> | null {
-  const { costs, runs } = context;
+  const { costs, runs, ledger } = context;
   const isFree = (run: RunState): boolean =>
     !run.named &&
     run.parent === null &&
@@ -174,7 +171,8 @@ function unnamedRunFor(
   const change = (run: RunState): number => {
     const chain = chainOf(run);
     const works = [...run.works, ...(named.works ?? [])];
-    return costs.of({ ...run, ...named, works }, chain) - costs.of(run, chain);
+    const tried = Object.assign(ledger.newRun(run.id, run.kind, run.began, run), named, { works });
+    return costs.of(tried, chain) - costs.of(run, chain);
   };
   const likely = cheapest(context.near(context.now, isFree), change);
   return likely !== null && likely.cost < POOR_FIT ? likely : cheapest(runs.all.filter(isFree), change);
@@ -182,15 +180,11 @@ function unnamedRunFor(
 
 function newWork(event: LogEvent, { role, resource, kind, phase }: Work, { ledger }: Context): WorkState {
   const mark = { kind, at: ledger.now };
-  return {
-    ...ledger.newStage(event.id, '', ledger.now),
-    role,
-    resource,
-    implied: true,
+  return Object.assign(ledger.newStage(event.id, '', ledger.now, { role, resource, implied: true }), {
     opened: phase === 'opens' || phase === 'waits' ? mark : null,
     finished: phase === 'ends' ? mark : null,
     within: null,
-  };
+  });
 }
 
 function addWork(run: RunState, work: WorkState, context: Context): Spot {

@@ -160,11 +160,7 @@ export function sideRunOf(deploy: RunState, kind: RunKind, label: string, contex
   const latest = deployed ?? trigger;
   if (known === undefined && (latest === undefined || deploy.key === null)) return null;
 
-  const run = known ?? {
-    ...ledger.newRun(id, kind, latest ?? ledger.now),
-    key: deploy.key,
-    parent: deploy.id,
-  };
+  const run = known ?? ledger.newRun(id, kind, latest ?? ledger.now, { key: deploy.key, parent: deploy.id });
   if (known !== undefined && !known.named && deploy.key !== null) ledger.rekey(known, deploy.key);
   if (run.openers.trigger?.line === trigger?.line && run.openers.deployed?.line === deployed?.line)
     return run;

@@ -35,10 +35,7 @@ export function addStressLine(event: LogEvent, line: StressLine, context: Contex
     const tookMs = line.figure === 'no_response' ? [ledger.settings.requestTimeoutMs, 0] : [latencyMs(line)];
     const placings = tookMs.map((ms) => {
       const began = { time: now - ms, line: ledger.now.line };
-      const implied = {
-        ...ledger.newStage(event.id, impliedStageName('stress', null), began),
-        implied: true,
-      };
+      const implied = ledger.newStage(event.id, impliedStageName('stress', null), began, { implied: true });
       return bestPlacing(implied, context, (choice?.cost ?? Infinity) > POOR_FIT);
     });
     const placing = cheapest(placings, ({ change }) => change)?.best;

@@ -71,7 +71,7 @@ export class Timed implements Strategy {
 
   startStage(event: LogEvent, name: string): Spot {
     const { ledger, context } = this;
-    const half = { ...ledger.newStage(event.id, name, ledger.now), startEvent: refOf(event) };
+    const half = ledger.newStage(event.id, name, ledger.now, { startEvent: refOf(event) });
     const spot = place(bestPlacing(half, context), context.now, context);
     claimPreamble(ledger, spot);
     return spot;
@@ -80,12 +80,11 @@ export class Timed implements Strategy {
   endStage(event: LogEvent, { stage: name, duration_s }: Said<'stage_end'>): Spot {
     const { ledger, context } = this;
     const began = { time: context.now - duration_s * SECOND, line: ledger.now.line };
-    const half = {
-      ...ledger.newStage(event.id, name, began),
+    const half = ledger.newStage(event.id, name, began, {
       duration_s,
       end: context.now,
       endEvent: refOf(event),
-    };
+    });
     const spot = place(bestPlacing(half, context), context.now, context);
     const { stage } = spot;
     if (stage.startEvent !== null) ledger.notePace(stage.began, duration_s);
