@@ -9,9 +9,9 @@ interface Observed {
 }
 
 export function toStored<Value extends Observed>({ observations, ...rest }: Value): Stored<Value> {
-  return { ...rest, sightings: observations };
+  return { sightings: observations, ...rest };
 }
 
 export function fromStored<Value extends Observed>({ sightings, ...rest }: Stored<Value>): Value {
-  return { ...rest, observations: sightings } as unknown as Value;
+  return { observations: sightings, ...rest } as unknown as Value;
 }

@@ -23,7 +23,7 @@ export function addFrame(bars: BarState[], frame: Frame): void {
   }
   if (bar === undefined) {
     if (bars.length >= LIMITS.itemsPerStage) return;
-    bar = { ...frame, frames: 0, seconds: [], missed: 0 };
+    bar = { frames: 0, seconds: [], missed: 0, ...frame };
     bars.push(bar);
   }
   if (bars.length > 1) for (const other of bars) if (other.label === frame.label) other.missed++;

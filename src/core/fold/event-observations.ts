@@ -16,12 +16,12 @@ export function observeEvent(ledger: Ledger, origin: Origin, event: LogEvent, sa
   const when = { time, time_source: event.time_source ?? 'estimated' };
   if (said.kind === 'status') {
     const change = { status: said.status, reason: quoted(said.reason), ...when };
-    observe({ ...identity, type: 'status', submission_id: said.submission_id, change });
+    observe({ type: 'status', ...identity, submission_id: said.submission_id, change });
   } else if (said.kind === 'request_failure' && said.submission_id !== null) {
     const failure = { url: quoted(said.url), reason: quoted(said.reason), ...when };
     observe({
-      ...identity,
       type: 'request_failure',
+      ...identity,
       submission_id: said.submission_id,
       failure,
       text: firstLine(event.message, LIMITS.quoteChars),

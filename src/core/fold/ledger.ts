@@ -289,10 +289,10 @@ export class Ledger {
     const key = run.key ?? provisionalKey(run.id);
     const identity = { id: run.id, stream: this.state.stream, revision: run.revision };
     formerKeys.delete(key);
-    for (const former of formerKeys) observe({ ...identity, key: former, type: 'retracted' });
+    for (const former of formerKeys) observe({ key: former, ...identity, type: 'retracted' });
     const seen = runObservation(run);
     observe(
-      seen.stages.length === 0 ? { ...identity, key, type: 'retracted' } : { ...identity, key, ...seen },
+      seen.stages.length === 0 ? { key, ...identity, type: 'retracted' } : { key, ...identity, ...seen },
     );
   }
 }

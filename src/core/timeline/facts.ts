@@ -16,7 +16,7 @@ const DRAFTS: Record<FactKind, (timeline: Timeline) => FactDraft[]> = {
         dimensionsFrom('stage'),
         (name) => stages[at]?.[name] ?? null,
       );
-      return { ...draft, details: { ...draft.details, ...dimensions } };
+      return { ...draft, details: Object.assign({}, draft.details, dimensions) };
     });
   },
   step: stepFacts,

@@ -32,7 +32,7 @@ export function mergeChecks(
   const placeOf = (stage: SeenStage | undefined): StageReference =>
     stage === undefined || stage.name === '' ? {} : referenceTo(stage, stages);
   const checks = interleaved<StressCheck>(
-    logged.map(({ check: { quotes, undecided, ...check }, stage }) => ({ ...check, ...placeOf(stage) })),
+    logged.map(({ check: { quotes, undecided, ...check }, stage }) => Object.assign(check, placeOf(stage))),
     probes.flatMap(({ result, printed }) => {
       const stage = stages.find(({ checks: own }) => printed !== null && own.includes(printed));
       return 'levels' in result ? [] : [{ ...result, ...placeOf(stage) }];

@@ -24,7 +24,7 @@ export function requestFacts({ stress_checks }: Timeline): FactDraft[] {
     const kept = evenlyRanked(latencies_s, MOST_REQUESTS_PER_CHECK);
     const details = { source, stands_for: (requests - failed) / kept.length };
     const shared = { name: source, time, outcome: 'succeeded', details } as const;
-    return kept.map((duration_s): FactDraft => ({ ...shared, duration_s }));
+    return kept.map((duration_s): FactDraft => ({ duration_s, ...shared }));
   });
 }
 

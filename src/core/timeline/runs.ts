@@ -70,12 +70,8 @@ function stageOf(seen: SeenStage): Stage {
   const steps = nested(stage.steps).map((step) =>
     step.outcome === 'running' ? { ...step, outcome: stillOpen } : step,
   );
-  return {
-    ...stage,
-    node: stage.node ?? null,
-    steps,
-    errors: [...stage.errors.map(stageErrorOf), ...shownErrors(podErrors)],
-  };
+  const errors = [...stage.errors.map(stageErrorOf), ...shownErrors(podErrors)];
+  return Object.assign(stage, { node: stage.node ?? null, steps, errors });
 }
 
 /** A pod's errors, oldest first. Wrappers are left out, and what the cluster said is among the notices. */

@@ -20,7 +20,7 @@ export interface Placing {
   /** What it adds to the run's cost. */
   change: number;
   /** The runs of the other stages that an end line could close. They may have been silent for long. */
-  others?: RunState[];
+  others: RunState[];
 }
 
 /** Of the stages that an end line could close, how many on each side are tried for their start times alone. */
@@ -52,10 +52,10 @@ export function bestPlacing(fresh: StageState, context: Context, looksFar = true
     context,
   );
   // Another end line may have taken this one's start.
-  return { ...best, others: [...(best.others ?? []), ...atStart] };
+  return { ...best, others: [...best.others, ...atStart] };
 }
 
-export function place({ run, chain, stage, others = [] }: Placing, time: number, context: Context): Spot {
+export function place({ run, chain, stage, others }: Placing, time: number, context: Context): Spot {
   const { ledger, runs } = context;
   if (runs.withId(run.id) === undefined && run.parent === null) {
     stage.midRun = isKnownToFollow(stage.name) && !ledger.state.preamble.some(({ type }) => type === 'run');
@@ -127,10 +127,7 @@ function closingsBy(end: StageState, near: RunState[], context: Context): Placin
   return [...new Set([...plausible, ...near.flatMap(({ stages }) => stages.filter(mayClose))])].map(
     (stage) => {
       const run = runs.runOf(stage);
-      return {
-        ...priced(run, chainOf(run).with(2 * run.stages.indexOf(stage) + 1, end), stage, context),
-        others,
-      };
+      return priced(run, chainOf(run).with(2 * run.stages.indexOf(stage) + 1, end), stage, context, others);
     },
   );
 }
@@ -163,6 +160,12 @@ function newSideRuns({ name }: StageState, context: Context): RunState[] {
   );
 }
 
-function priced(run: RunState, chain: Chain, stage: StageState, { costs }: Context): Placing {
-  return { run, chain, stage, change: costs.of(run, chain) - costs.of(run, chainOf(run)) };
+function priced(
+  run: RunState,
+  chain: Chain,
+  stage: StageState,
+  { costs }: Context,
+  others: RunState[] = [],
+): Placing {
+  return { run, chain, stage, others, change: costs.of(run, chain) - costs.of(run, chainOf(run)) };
 }

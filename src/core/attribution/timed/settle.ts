@@ -164,7 +164,9 @@ export function sideRunOf(deploy: RunState, kind: RunKind, label: string, contex
   if (known !== undefined && !known.named && deploy.key !== null) ledger.rekey(known, deploy.key);
   if (run.openers.trigger?.line === trigger?.line && run.openers.deployed?.line === deployed?.line)
     return run;
-  run.openers = { ...(trigger && { trigger }), ...(deployed && { deployed }) };
+  run.openers = {};
+  if (trigger !== undefined) run.openers.trigger = trigger;
+  if (deployed !== undefined) run.openers.deployed = deployed;
   if (kind === 'other') return run;
   if (latest !== undefined && timeOf(latest) > timeOf(run.last)) run.last = latest;
   context.add(run);
