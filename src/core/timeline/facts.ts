@@ -75,9 +75,12 @@ export function factsOf(timeline: Timeline, kind: FactKind): Fact[] {
 /** When anything last happened to a submission, in epoch milliseconds; null if nothing has a time. */
 export function lastActivityOf(timeline: Timeline): number | null {
   const { submission, runs, statuses, request_failures, notices, stress_checks } = timeline;
+  // Failed requests are in order, and may be a thousand.
   const times = [
     ...runs.flatMap((run) => run.stages.flatMap(({ start, end, last_seen }) => [start, end, last_seen])),
-    ...[submission, ...statuses, ...request_failures, ...notices, ...stress_checks].map(({ time }) => time),
+    ...[submission, ...statuses, ...request_failures.slice(-1), ...notices, ...stress_checks].map(
+      ({ time }) => time,
+    ),
   ];
   const latest = times.reduce<string>((most, time) => (time !== null && time > most ? time : most), '');
   return latest === '' ? null : Date.parse(latest);

@@ -17,6 +17,12 @@ export interface MergedFailure {
 
 /** Each failed request once. Identical lines in one stream are separate failures; across streams they may be one. */
 export function mergeFailures(observations: Failure[]): MergedFailure[] {
+  const [any] = observations;
+  // A burst is merged again for each of its lines, and is nearly always in one stream.
+  if (any !== undefined && observations.every(({ stream }) => stream === any.stream)) {
+    const streams = new Set([any.stream]);
+    return observations.toSorted(byTime).map((first) => ({ first, streams }));
+  }
   const merged: MergedFailure[] = [];
   for (const alike of groupBy(observations, ({ failure }) => `${failure.url}\n${failure.reason}`).values()) {
     const streams = new Set(alike.map(({ stream }) => stream));

@@ -15,7 +15,15 @@ export function emptyRecord(key: string): SubmissionRecord {
 
 /** The submission record with the highest revision of each observation; the very same object if nothing was new. */
 export function withObservations(record: SubmissionRecord, arrivals: Observation[]): SubmissionRecord {
-  const before = new Map(record.observations.map((observation) => [identity(observation), observation]));
+  // A record may hold a thousand observations, so only those that the arrivals bear on are compared.
+  const arriving = new Set(arrivals.map(identity));
+  const hasReset = arrivals.some(({ type }) => type === 'reset');
+  const [before, untouched]: [Map<string, Observation>, Observation[]] = [new Map(), []];
+  for (const observation of record.observations) {
+    const id = identity(observation);
+    if (hasReset || arriving.has(id)) before.set(id, observation);
+    else untouched.push(observation);
+  }
   const after = new Map(before);
   for (const arrival of arrivals) {
     if (arrival.type === 'reset') {
@@ -29,7 +37,7 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
     before.get(id) === observation ||
     (before.has(id) && JSON.stringify(before.get(id)) === JSON.stringify(observation));
   if (after.size === before.size && [...after].every(isSame)) return record;
-  return { ...record, version: record.version + 1, observations: inOrder([...after.values()]) };
+  return { ...record, version: record.version + 1, observations: inOrder([...untouched, ...after.values()]) };
 }
 
 function isDroppedBy(reset: Observation, { id, stream, type }: Observation): boolean {

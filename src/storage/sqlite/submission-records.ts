@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Database, Statement } from 'better-sqlite3';
-import type { SubmissionRecord } from '../../core/model/observations.js';
+import type { Observation, SubmissionRecord } from '../../core/model/observations.js';
 import { identity, inOrder } from '../../core/timeline/submission-record.js';
 import { fromStored, type Stored, toStored } from '../stored-names.js';
 
@@ -115,11 +115,12 @@ function changeBetween(before: SubmissionRecord, after: SubmissionRecord): Chang
 }
 
 function withChanges(record: SubmissionRecord, changes: Change[]): SubmissionRecord {
-  const all = new Map(record.observations.map((observation) => [identity(observation), observation]));
+  const changed = new Map<string, Observation[]>();
   for (const { dropped, observations } of changes) {
-    for (const id of dropped) all.delete(id);
-    for (const observation of observations) all.set(identity(observation), observation);
+    for (const id of dropped) changed.set(id, []);
+    for (const observation of observations) changed.set(identity(observation), [observation]);
   }
+  const kept = record.observations.filter((observation) => !changed.has(identity(observation)));
   const { key, version, retired } = changes.at(-1) ?? record;
-  return { key, version, observations: inOrder([...all.values()]), retired };
+  return { key, version, observations: inOrder(kept.concat([...changed.values()].flat())), retired };
 }

@@ -129,7 +129,8 @@ export class Unpacker implements Layer {
       findJson(start, unpacking);
     if (wrapping !== null) return wrapping;
 
-    const around = knownCount < ENOUGH_KNOWN ? aroundLines(sample, others, knownCount, unpacking) : null;
+    const mayHideLines = knownCount < ENOUGH_KNOWN && others.length > 0;
+    const around = mayHideLines ? aroundLines(sample, others, knownCount, unpacking) : null;
     if (around !== null) return around;
     const isUnordered = !this.isSorted && isOutOfOrder(records, sample, unpacking);
     const name = this.depth === 0 && sample.text.startsWith('{"') ? 'JSON lines' : '';
