@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { somePages } from './corpora.js';
-import { inFolder, RULEBASE, timedCommand, written } from './measuring.js';
+import { cpuSeconds, inFolder, RULEBASE, timedCommand, written } from './measuring.js';
 
 const SERVER = process.env.ELASTICSEARCH_URL;
 const TIMEOUT_MS = 300_000;
@@ -49,7 +49,7 @@ async function rsyslog(corpus, prefix, folder) {
       await sleep(200);
     }
     await ask('POST', `${prefix}-*/_refresh`);
-    return (performance.now() - began) / 1000;
+    return { wall: (performance.now() - began) / 1000, cpu: cpuSeconds(daemon) };
   } finally {
     daemon.kill();
     await exit;
@@ -57,17 +57,20 @@ async function rsyslog(corpus, prefix, folder) {
 }
 
 function ingest(corpus, prefix) {
-  return timedCommand('ingest', corpus, '--elasticsearch', SERVER, '--index-prefix', prefix).wall;
+  return timedCommand('ingest', corpus, '--elasticsearch', SERVER, '--index-prefix', prefix);
 }
 
 async function shipped(ship, corpus, prefix, folder) {
-  const wall = await ship(corpus, prefix, folder);
+  const server = { pid: process.env.OPENSEARCH_PID };
+  const before = cpuSeconds(server);
+  const { wall, cpu } = await ship(corpus, prefix, folder);
+  const serverCpu = cpuSeconds(server) - before;
   for (const step of ['_forcemerge?max_num_segments=1', '_flush', '_refresh'])
     await ask('POST', `${prefix}-*/${step}`);
   // The size in the statistics lags behind a merge.
   const segments = await ask('GET', `_cat/segments/${prefix}-*?format=json&bytes=b`);
   const bytes = segments.reduce((sum, { size }) => sum + Number(size), 0);
-  return { wall, documents: (await statsOf(prefix)).docs.count, bytes };
+  return { wall, cpu, serverCpu, documents: (await statsOf(prefix)).docs.count, bytes };
 }
 
 await inFolder(async (folder) => {

@@ -102,14 +102,16 @@ function shippersTable() {
     String(ROUNDS),
   );
   return markdownTable([
-    ['Shipper', 'Time', 'Ratio', 'Documents', 'Indices'],
+    ['Shipper', 'Time', 'Ratio', 'Its CPU', "The server's CPU", 'Documents', 'Indices'],
     ...[
       ['rsyslog', peer],
       ['`ingest`', own],
-    ].map(([name, { wall, documents, bytes }]) => [
+    ].map(([name, { wall, cpu, serverCpu, documents, bytes }]) => [
       name,
       seconds(wall),
       ratio(wall, peer.wall),
+      seconds(cpu),
+      seconds(serverCpu),
       documents.toLocaleString('en'),
       megabytes(bytes / 1e6),
     ]),
@@ -136,8 +138,8 @@ Sizes are taken after a merge to one segment.
 
 ${shippersTable()}
 
-The aim is a ratio below 1, and \`ingest\` misses it. The server spends less on its documents than on rsyslog's, but \`ingest\` itself takes over twice the processor time of rsyslog: it also
-masks secrets, folds runs, and makes timelines and facts.
+The aim is a ratio below 1, and \`ingest\` misses it. Both keep the cores nearly full, and the server works about as long for either. So \`ingest\` would have to take as little CPU time as rsyslog,
+though it also masks secrets, folds runs, and makes timelines and facts.
 `;
 }
 

@@ -11,7 +11,7 @@ import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
 import { converting, failingCheck } from '../support/scripts.js';
 import { startService, until } from '../support/service.js';
 import { firstBytes, simulatedPod } from './corpora.js';
-import { inFolder, megabytes, milliseconds, written } from './measuring.js';
+import { cpuSeconds, inFolder, megabytes, milliseconds, peakMegabytes, written } from './measuring.js';
 
 const [LINES, APART_MS] = [300, 30];
 const BACKLOG_BYTES = 40e6;
@@ -24,16 +24,13 @@ const push = async ({ url }, body) => {
 };
 
 /** Of the whole process, with its threads. */
-function usageOf({ child: { pid } }) {
-  const [io, stat, status] = ['io', 'stat', 'status'].map((name) =>
-    readFileSync(`/proc/${pid}/${name}`, 'utf8'),
-  );
-  const [user, system] = stat.split(') ')[1].split(' ').slice(11, 13).map(Number);
-  const figure = (text, name) => Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(text)[1]);
+function usageOf({ child }) {
+  const io = readFileSync(`/proc/${child.pid}/io`, 'utf8');
+  const figure = (name) => Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(io)[1]);
   return {
-    bytes: Math.max(figure(io, 'wchar'), figure(io, 'write_bytes')),
-    ms: 10 * (user + system),
-    peak: (figure(status, 'VmHWM') * 1024) / 1e6,
+    bytes: Math.max(figure('wchar'), figure('write_bytes')),
+    ms: 1000 * cpuSeconds(child),
+    peak: peakMegabytes(child),
   };
 }
 

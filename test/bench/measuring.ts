@@ -38,6 +38,12 @@ export function peakMegabytes({ pid }) {
   return (kilobytes * 1024) / 1e6;
 }
 
+/** The CPU time that a running process has taken so far, with its threads. */
+export function cpuSeconds({ pid }) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
+  return (Number(user) + Number(system)) / 100;
+}
+
 export function timedCommand(...args) {
   return timed([process.execPath, 'bin/stagewatch.js', ...args], '/dev/null');
 }
@@ -66,7 +72,15 @@ export async function inFolder(work) {
 
 /** What a script of this folder prints as JSON, when it is run beside the servers of a rig. */
 export function besideServers(rig, script, ...args) {
-  const command = [process.execPath, 'scripts/run-ts.js', `test/bench/${script}`, ...args];
-  const stdio = ['ignore', 'pipe', 'inherit'];
-  return JSON.parse(execFileSync(`test/rigs/${rig}`, command, { encoding: 'utf8', stdio }));
+  return printedBy(
+    `test/rigs/${rig}`,
+    process.execPath,
+    'scripts/run-ts.js',
+    `test/bench/${script}`,
+    ...args,
+  );
+}
+
+export function printedBy(program, ...args) {
+  return JSON.parse(execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }));
 }

@@ -5,6 +5,7 @@ import { CORPUS_BYTES, firstBytes, simulatedPages, simulatedPod, somePages, USUA
 import {
   inFolder,
   megabytes,
+  printedBy,
   ratio,
   RULEBASE,
   seconds,
@@ -15,58 +16,76 @@ import {
 } from './measuring.js';
 
 const ROUNDS = 3;
+const PHASES = {
+  lines: 'Decoding, masking, the grammar and ids',
+  fold: 'The fold, with attribution',
+  json: 'Writing JSON',
+};
 
-function row(name, path, rulebase = RULEBASE, rounds = ROUNDS) {
-  const [peer, own] = takingTurns(rounds, [
+function measured(name, path, rulebase = RULEBASE) {
+  const [peer, own] = takingTurns(ROUNDS, [
     () => timed(['lognormalizer', '-r', rulebase, '-e', 'json', '-T'], path),
     () => timedCommand('parse', path),
   ]);
-  const size = megabytes(statSync(path).size / 1e6);
-  return [
-    name,
-    size,
-    seconds(own.wall),
-    seconds(peer.wall),
-    ratio(own.wall, peer.wall),
-    seconds(own.cpu),
-    megabytes(own.megabytes),
-  ];
+  return { name, path, size: statSync(path).size / 1e6, peer, own };
 }
 
-function parseTable(folder) {
+function tables(folder) {
   const corpus = (pieces) => written(join(folder, 'corpus.log'), pieces);
   const rules = readFileSync(RULEBASE, 'utf8');
   const withTimes = written(join(folder, 'pod.rulebase'), [rules.replace('\n', '\nprefix=%time:word% \n')]);
-  return [
-    ['Corpus', 'Size', '`parse`', 'liblognorm', 'Ratio', '`parse`, CPU', '`parse`, peak memory'],
+  const pod = (name, atOnce) =>
+    measured(name, corpus(firstBytes(simulatedPod(atOnce), CORPUS_BYTES)), withTimes);
+  const results = [
     ...(process.env.SAMPLES
-      ? [row(`Five real pages, repeated under ${USUAL_PAGES} names`, corpus(somePages(USUAL_PAGES)))]
+      ? [measured(`Five real pages, repeated under ${USUAL_PAGES} names`, corpus(somePages(USUAL_PAGES)))]
       : []),
-    row('Simulated pages', corpus(firstBytes(simulatedPages(), CORPUS_BYTES))),
-    row('A simulated pod, with timestamps', corpus(firstBytes(simulatedPod(), CORPUS_BYTES)), withTimes, 1),
-    row(
-      'The same, with 32 submissions at once',
-      corpus(firstBytes(simulatedPod(32), CORPUS_BYTES)),
-      withTimes,
-      1,
-    ),
+    measured('Simulated pages', corpus(firstBytes(simulatedPages(), CORPUS_BYTES))),
+    pod('A simulated pod, with timestamps', 2),
+    pod('The same, with 32 submissions at once', 32),
   ];
+  const crowded = results.at(-1);
+  const spent = printedBy(process.execPath, 'scripts/run-ts.js', 'test/bench/parse-phases.ts', crowded.path);
+  return {
+    corpora: markdownTable([
+      ['Corpus', 'Size', '`parse`', 'liblognorm', 'Ratio', '`parse`, CPU', '`parse`, peak memory'],
+      ...results.map(({ name, size, peer, own }) => [
+        name,
+        megabytes(size),
+        seconds(own.wall),
+        seconds(peer.wall),
+        ratio(own.wall, peer.wall),
+        seconds(own.cpu),
+        megabytes(own.megabytes),
+      ]),
+    ]),
+    phases: markdownTable([
+      ['Phase', 'Time', 'Ratio to liblognorm'],
+      ...Object.entries(PHASES).map(([phase, name]) => [
+        name,
+        seconds(spent[phase]),
+        ratio(spent[phase], crowded.peer.wall),
+      ]),
+    ]),
+  };
 }
 
 export async function parseSection() {
+  const { corpora, phases } = await inFolder(tables);
   return `## Parsing
 
-Whole processes, taking turns, with their output thrown away; the median of ${ROUNDS} rounds, and one round for the pod. The peer is
+Whole processes, taking turns, with their output thrown away; the median of ${ROUNDS} rounds. The peer is
 \`lognormalizer\` (C, one thread) with \`${RULEBASE}\`. It reads single lines, and leaves Python literals and
 frames that share a line unparsed; \`parse\` also masks secrets, and folds lines into runs.
 
-${markdownTable(await inFolder(parseTable))}
+${corpora}
 
 A second thread takes whole pages out of a large input. A pod's log is one stream, and has one thread.
 
-The aims are 2 times liblognorm on pages and 8 times on a pod with 32 submissions at once, and \`parse\` reaches neither. On pages it already fills both cores, and its profile is flat:
-Chevrotain's lexer and parser take 28% of the time, and writing JSON 10%. On the crowded pod, the fold and its attribution take
-about half, Chevrotain 12% and the garbage collector 12%; no single function takes over 3%. The fold must see the lines in order, on one thread, so parsing on a second thread
-would save about a sixth.
+The aims are 2 times liblognorm on pages and 8 times on the crowded pod, and \`parse\` reaches neither. On pages it already fills both cores, and its profile is flat:
+Chevrotain's lexer and parser take 28% of the time, and writing JSON 10%. The crowded pod's time divides as below, in one more run.
+The fold must see the lines in order, and alone takes more than the aim allows. A second thread could take only the first phase.
+
+${phases}
 `;
 }
