@@ -58,6 +58,12 @@ export const EXPORTS = {
       columns: [{ name: '@timestamp' }, { name: 'message' }],
       values: lines.toReversed().map(({ stamp, text }) => [stamp, text]),
     }),
+  'JSON lines with names of their own': (lines) =>
+    jsonLines(lines, ({ stamp, text }) => ({ n: 7, seen: stamp, payload: { out: text } })),
+  'a JSON list with names of its own': (lines) =>
+    json({
+      rows: lines.toReversed().map(({ stamp, text }) => ({ said: text, at: stamp, tags: [{ a: 'b' }] })),
+    }),
   "Graylog's answer": (lines) =>
     json({ messages: lines.map(({ stamp, text }) => ({ message: { message: text, timestamp: stamp } })) }),
   logfmt: (lines) => each(lines, ({ stamp, text }) => `ts=${stamp} level=info msg=${JSON.stringify(text)}`),

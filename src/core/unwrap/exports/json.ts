@@ -1,8 +1,10 @@
 import { Assembler } from 'stream-json/core/assembler.js';
 import { type JsoncToken, jsoncParser } from 'stream-json/core/jsonc/parser.js';
+import { groupBy } from '../../model/collections.js';
 import { StagewatchError } from '../../model/errors.js';
 import { isJsonObject, type Json, type JsonObject, textOrNull } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
+import type { LineGrammar } from '../../parse/entries.js';
 import { flatRecordsIn } from '../otlp.js';
 import { recordOf } from '../records.js';
 import {
@@ -16,6 +18,7 @@ import {
   type Unpacking,
   withinLimit,
 } from './layer.js';
+import { type LearnedFields, learnFields } from './learned-fields.js';
 
 const OPENS_JSON = /^\s*(?:\[\s*(?:[[{"]|$)|\{\s*(?:"|$))/;
 /** The platform's own answer about a submission has a reader of its own. */
@@ -35,11 +38,11 @@ export function findJson({ lines }: Sample, unpacking: Unpacking): Found | null 
   if (text === '' || API_RESPONSE.every((sign) => sign.test(text))) return null;
   const isOnOneLine = /^\{.*\},?\s*$/.test(lines[from] ?? '');
   // Of several indented answers, the first may be empty.
-  const place = placeOfRecords(isOnOneLine ? (lines[from] ?? '') : text);
+  const place = placeOfRecords(isOnOneLine ? (lines[from] ?? '') : text, unpacking.grammar);
   // One record on each line needs no layer, and a broken line then costs only itself.
   if (place === null || (place.path === '' && isOnOneLine)) return null;
   return {
-    name: place.path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records',
+    name: place.learned?.name ?? (place.path === 'resourceLogs.*' ? 'OTLP in JSON' : 'JSON records'),
     from,
     isUnordered: true,
     open: (inner) => stacked(records(place, unpacking), inner()),
@@ -50,24 +53,35 @@ interface Place {
   /** Where the first record stands, such as `hits.hits.*`. The path of a record that is in no list is empty. */
   path: string;
   columns: string[];
+  learned?: LearnedFields;
 }
 
-function placeOfRecords(text: string): Place | null {
+function placeOfRecords(text: string, grammar: LineGrammar): Place | null {
   const [values, tokens] = [new Assembler<Json>(), new Tokens()];
   let columns: string[] = [];
+  const others: { path: string; object: JsonObject }[] = [];
   try {
     for (const token of tokens.of(text)) {
       const closed = token.name === 'endObject' || token.name === 'endArray' ? values.current : null;
       const path = pathOf(values.path);
       if (Object.hasOwn(GROUPS, path)) return { path, columns };
       columns = columnsIn(path, closed) ?? columns;
-      const record = closed !== null && /(?:^|\*)$/.test(path) ? recordOf(objectOf(closed, columns)) : null;
+      const object = closed !== null && /(?:^|\*)$/.test(path) ? objectOf(closed, columns) : null;
+      const record = object && recordOf(object);
+      if (object !== null && record === null) others.push({ path, object });
       if (record !== null && (record.time !== null || record.pod !== undefined || path.length <= 1))
         return { path, columns };
       values.consume(token as Parameters<Assembler['consume']>[0]);
     }
   } catch {
     // It only looked like JSON.
+  }
+  for (const [path, alike] of groupBy(others, (each) => each.path)) {
+    const learned = learnFields(
+      alike.map(({ object }) => object),
+      grammar,
+    );
+    if (learned !== null) return { path, columns, learned };
   }
   return null;
 }
@@ -99,7 +113,7 @@ function lokiRecordsIn(item: JsonObject): Json[] {
     .map(([timestamp = null, line = null]: Json[]) => ({ stream, timestamp, line }));
 }
 
-function records({ path, columns }: Place, { grammar, warnings }: Unpacking): Layer {
+function records({ path, columns, learned }: Place, { grammar, warnings }: Unpacking): Layer {
   const writer = new RecordWriter(grammar);
   const depth = path === '' ? 0 : path.split('.').length;
   const [decoder, tokens, values] = [new TextDecoder(), new Tokens(), new Assembler<Json>()];
@@ -108,7 +122,7 @@ function records({ path, columns }: Place, { grammar, warnings }: Unpacking): La
     new StagewatchError('bad_input', `after ${count} records, ${why}. Export it again.`);
 
   const linesOf = (item: Json): string => {
-    const record = recordOf(objectOf(item, columns));
+    const record = (learned?.recordOf ?? recordOf)(objectOf(item, columns));
     count++;
     // Kept, as an unknown line. Without a time it stays behind the record before it.
     return record === null ? `${JSON.stringify(item)}\n` : writer.linesOf(withinLimit(record));

@@ -14,6 +14,7 @@ import {
   UNCHANGED,
   type Unpacking,
 } from './layer.js';
+import { findLearnedFields } from './learned-fields.js';
 import { prefixOf } from './learned-prefix.js';
 import { findHtml, findMarkdown } from './markup.js';
 import { findNotation } from './notations.js';
@@ -149,7 +150,9 @@ function aroundLines(
   unpacking: Unpacking,
 ): Found | null {
   const found =
-    findNotation(sample, others, knownCount, unpacking) ?? findUntitledTable(sample, knownCount, unpacking);
+    findLearnedFields(sample, knownCount, unpacking) ??
+    findNotation(sample, others, knownCount, unpacking) ??
+    findUntitledTable(sample, knownCount, unpacking);
   const prefix = found === null ? prefixOf(others, knownCount, unpacking.grammar) : null;
   return prefix === null ? found : foundPrefix(prefix, unpacking);
 }
