@@ -1,3 +1,4 @@
+import { lifeCycleRank } from '../src/core/model/life-cycle.js';
 import { looksLikeSubmission } from '../src/core/model/names.js';
 import type { Form } from './kit/form.js';
 import { phrase } from './kit/phrase.js';
@@ -11,7 +12,9 @@ export const statusForm: Form = phrase({
     return { kind: 'status', submission_id, status: status.toLowerCase(), reason };
   },
   isLoose: (said) =>
-    said.kind === 'status' && said.submission_id !== null && !looksLikeSubmission(said.submission_id),
+    said.kind === 'status' &&
+    said.submission_id !== null &&
+    (!looksLikeSubmission(said.submission_id) || (said.reason === null && lifeCycleRank(said.status) === 0)),
   examples: {
     'acme-otter_v2 status is now deployed due to DeploymentManager action': {
       kind: 'status',

@@ -117,6 +117,11 @@ describe('what an input says of itself', () => {
       /no submission/,
     ],
     [
+      "another program's log in the pipeline's words",
+      'Starting job with name backup\nJob backup completed after 3.2s with status: succeeded\napi_v2 status is now healthy\n',
+      /no submission/,
+    ],
+    [
       'lines in an unknown wrapping',
       lines.map(({ text }) => `<e m="${text.slice(0, 90)}"/>`).join('\n'),
       /wrapping or a wording that is not known, such as "<e/,

@@ -1,5 +1,5 @@
 import type { LogEvent } from '../model/events.js';
-import { submissionKey } from '../model/names.js';
+import { keyOfResource, looksLikeSubmission, mayBeCut, submissionKey } from '../model/names.js';
 import type { Said, Statement } from '../model/statements.js';
 import { SECOND } from '../model/units.js';
 import { isRunOf, type Ledger } from './ledger.js';
@@ -12,6 +12,7 @@ const [SLACK_S, SLACK_SHARE] = [1, 0.02];
 export function inContext(ledger: Ledger, event: LogEvent, said: Statement, isLoose: boolean): Statement {
   // Only a user's form leaves the duration out.
   if (said.kind === 'stage_end' && (said.duration_s as number | null) === null) return measured(ledger, said);
+  if (isOfOtherProgram(ledger, said)) return { kind: 'unknown' };
   if (!isLoose) return said;
   if (said.kind === 'step' && event.job === null) return asStageEnd(ledger, event.message, said) ?? said;
   return said.kind === 'status' && !isKnownSubject(ledger, said) ? { kind: 'unknown' } : said;
@@ -50,6 +51,14 @@ function asStageEnd(ledger: Ledger, text: string, { duration_s }: Said<'step'>):
     return Math.abs(seconds - duration_s) <= Math.max(SLACK_S, SLACK_SHARE * duration_s);
   });
   return stage === undefined ? null : { kind: 'stage_end', stage: stage.name, duration_s };
+}
+
+/** Any scheduler may say "Job backup completed". A job that is named after no submission needs a stage around it. */
+function isOfOtherProgram({ owner, state }: Ledger, said: Statement): boolean {
+  if (said.kind !== 'job_start' && said.kind !== 'job_wait' && said.kind !== 'job_end') return false;
+  if (owner !== null || state.runs.length > 0) return false;
+  const key = keyOfResource(said.job);
+  return key === submissionKey(said.job) && !looksLikeSubmission(key) && !mayBeCut(key);
 }
 
 /** Any program may say "X status is now Y". */
