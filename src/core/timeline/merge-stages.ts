@@ -25,12 +25,7 @@ export function mergeStages(a: SeenStage, b: SeenStage): SeenStage {
       other.attribution === 'named' && other.duration_s === best.duration_s ? 'named' : best.attribution,
     retries: Math.max(a.retries, b.retries),
     resource: best.resource ?? other.resource,
-    steps: unite(
-      ownPod.steps,
-      relayed.steps,
-      isSameStep,
-      (step) => stepRank(step) + (isTimedByPipeline(step) ? 0.5 : 0),
-    ),
+    steps: unite(ownPod.steps, relayed.steps, isSameStep, (step) => stepRank(step, isTimedByPipeline(step))),
     errors: unite(best.errors, other.errors, (x, y) => x.type === y.type && x.text === y.text, timedRank),
     quotes: unite(best.quotes, other.quotes, (x, y) => x.text === y.text),
     commands: other.commands.length > best.commands.length ? other.commands : best.commands,
@@ -50,8 +45,14 @@ function evidenceRank(stage: SeenStage): number {
   );
 }
 
-function stepRank({ duration_s, outcome, start }: Step): number {
-  return (duration_s === null ? 0 : 4) + (outcome === 'running' ? 0 : 2) + (start === null ? 0 : 1);
+/** Prefers, in this order: a duration, a known outcome, a start, the pipeline's own start. */
+function stepRank({ duration_s, outcome, start }: Step, isTimedByPipeline: boolean): number {
+  return (
+    (duration_s === null ? 0 : 8) +
+    (outcome === 'running' ? 0 : 4) +
+    (start === null ? 0 : 2) +
+    Number(isTimedByPipeline)
+  );
 }
 
 function checkRank(check: StressCheck): number {

@@ -72,14 +72,15 @@ function firstOfItsKind(event: LogEvent, work: Work, own: RunState, context: Con
     (each) => each.pinned && each.resource !== null && isSameWork(each, work),
   );
   if (stage !== undefined && work.phase !== 'opens') return { run: own, stage };
+  const isUntroubled = ![...own.works, ...own.stages].some(isInTrouble);
+  const mayGoOn = stage === undefined && mayTakeWork(own, context);
   const fresh = newWork(event, work, context);
+  if (mayGoOn && isUntroubled) return addWork(own, fresh, context);
   // A run in trouble may have stopped without a status line. This work may then belong to the next run.
-  const isOfNextRun =
-    [...own.works, ...own.stages].some(isInTrouble) &&
-    (unnamedRunFor({ kind: runKindOf(work), works: [fresh] }, context)?.cost ?? Infinity) < POOR_FIT;
-  return stage === undefined && mayTakeWork(own, context) && !isOfNextRun
+  const unnamed = unnamedRunFor({ kind: runKindOf(work), works: [fresh] }, context);
+  return mayGoOn && !fitsWell(unnamed)
     ? addWork(own, fresh, context)
-    : begin(event, work, own, null, context);
+    : startRun(work, fresh, own, unnamed, context);
 }
 
 export function applyStatus(
@@ -95,7 +96,7 @@ export function applyStatus(
   if (run?.closer != null) run = undefined;
   if (kind !== undefined && status !== 'failed' && run === undefined) {
     const choice = unnamedRunFor({ kind, closer }, context);
-    run = choice !== null && choice.cost < POOR_FIT ? choice.best : undefined;
+    run = fitsWell(choice) ? choice?.best : undefined;
   }
   if (run !== undefined && kind !== undefined) {
     ledger.name(run, key);
@@ -137,24 +138,37 @@ function begin(
   known: WorkState | null,
   context: Context,
 ): Spot {
+  const fresh = newWork(event, work, context);
+  const unnamed = unnamedRunFor({ kind: runKindOf(work), works: [fresh] }, context);
+  if (own === undefined || known === null || fitsWell(unnamed) || !mayTakeWork(own, context))
+    return startRun(work, fresh, own, unnamed, context);
+  if (!isLasting(known) || hasHostEnded(own, known)) return addWork(own, fresh, context);
+  known.finished = null;
+  return { run: own, stage: known };
+}
+
+/** Gives the work to the unnamed run that is likeliest to have printed it, or to a new one. */
+function startRun(
+  work: Work,
+  fresh: WorkState,
+  former: RunState | undefined,
+  unnamed: Choice<RunState> | null,
+  context: Context,
+): Spot {
   const { ledger } = context;
   const kind = runKindOf(work);
-  const fresh = newWork(event, work, context);
-  const unnamed = unnamedRunFor({ kind, works: [fresh] }, context);
-  const startsOver = unnamed !== null && unnamed.cost < POOR_FIT;
-  if (own !== undefined && known !== null && !startsOver && mayTakeWork(own, context)) {
-    if (!isLasting(known) || hasHostEnded(own, known)) return addWork(own, fresh, context);
-    known.finished = null;
-    return { run: own, stage: known };
-  }
-  if (own !== undefined && work.key !== null) ledger.close(own, 'another run started');
+  if (former !== undefined && work.key !== null) ledger.close(former, 'another run started');
   const run =
     unnamed !== null && unnamed.cost < COSTS.workWithoutStage
       ? unnamed.best
-      : context.add(ledger.newRun(event.id, kind, ledger.now));
+      : context.add(ledger.newRun(fresh.id, kind, ledger.now));
   if (work.key !== null) ledger.name(run, work.key);
   run.kind = kind;
   return addWork(run, fresh, context);
+}
+
+function fitsWell(choice: Choice<RunState> | null): boolean {
+  return choice !== null && choice.cost < POOR_FIT;
 }
 
 /** The unnamed run that would gain most from this named line. */
@@ -175,7 +189,7 @@ function unnamedRunFor(
     return costs.of(tried, chain) - costs.of(run, chain);
   };
   const likely = cheapest(context.near(context.now, isFree), change);
-  return likely !== null && likely.cost < POOR_FIT ? likely : cheapest(runs.all.filter(isFree), change);
+  return fitsWell(likely) ? likely : cheapest(runs.all.filter(isFree), change);
 }
 
 function newWork(event: LogEvent, { role, resource, kind, phase }: Work, { ledger }: Context): WorkState {
