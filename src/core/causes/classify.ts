@@ -1,7 +1,8 @@
 import type { Cause, RootError } from '../model/causes.js';
 import { LIMITS } from '../model/limits.js';
 import { HINTS, NEVER_HINTED } from './hints.js';
-import { BARE_STATE, CAUSES, type CauseRow, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './table.js';
+import { BARE_STATE, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './not-causes.js';
+import { CAUSES, type CauseRow } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
 export const RANK = {

@@ -1,5 +1,6 @@
 import { causeIn, hintedIn, isHarmless, rootErrorOf } from '../causes/classify.js';
-import { type CauseRow, HARMLESS_HEADING, RETRY } from '../causes/table.js';
+import { HARMLESS_HEADING, RETRY } from '../causes/not-causes.js';
+import { type CauseRow } from '../causes/table.js';
 import { LIMITS } from '../model/limits.js';
 import type { Entry, Origin } from '../model/lines.js';
 import type { Kind, Statement } from '../model/statements.js';
