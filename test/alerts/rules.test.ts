@@ -63,6 +63,7 @@ test.each([
   ['gpu-v1-mkmlizer: RuntimeError: CUDA error: uncorrectable ECC error encountered', 1],
   ['NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.', 1],
   ['gpu-v1-mkmlizer: RuntimeError: CUDA error: out of memory', 0],
+  ['gpu-v1-mkmlizer: RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate', 0],
 ])('only a fault of the GPU itself fires gpu_fault: %s', async (line, alerts) => {
   const writer = alertingWriter();
   await writer.push(converting('gpu-v1'));

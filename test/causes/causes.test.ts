@@ -126,6 +126,9 @@ describe('which error is the cause', () => {
       'Error retrieving safetensors: no such repository',
       'Error while downloading from https://hub.invalid/a: Read timed out.\nINFO 03-02 10:00:20 [a.py:1] Loaded',
       traceback("ConnectionError: HTTPConnectionPool(host='127.0.0.1', port=30000): Read timed out."),
+      'ERROR:root:Sending metrics failed: Connection refused; continuing without them',
+      'ERROR:root:The hub: Max retries exceeded with url: /a\nINFO:root:Loading weights took 2.0 seconds',
+      traceback('RuntimeError: NCCL error: remote process exited or there was a network error'),
     ].map((before) => [
       `it is not hidden by: ${before.split('\n').at(-1)}`,
       `${before}\n${traceback(OUT_OF_MEMORY)}`,
@@ -138,6 +141,10 @@ describe('which error is the cause', () => {
         'gpu_fault',
       ],
       ['/bin/sh: 1: vllm: not found', 'unknown'],
+      ['Giving up after retrying 5 times: Connection reset by peer', 'network'],
+      ['free(): invalid pointer', 'crash'],
+      ['CUDA out of memory; not retrying', 'gpu_out_of_memory'],
+      ['curl: (18) transfer closed with 9 bytes remaining to read', 'network'],
     ].map(([line, cause]) => [`it needs no traceback: ${line}`, line, cause, line]),
     ...[
       `--- Logging error ---\n${traceback('TypeError: not all arguments converted')}`,
@@ -150,6 +157,18 @@ describe('which error is the cause', () => {
       'readiness_timeout',
       'Timeout to start the InferenceService acme-v1',
     ]),
+    [
+      'a warning about something else hides no traceback',
+      `WARNING:root:Casting bfloat16 to float16.\n${traceback("KeyError: 'rope'")}`,
+      'unknown',
+      "KeyError: 'rope'",
+    ],
+    [
+      'a traceback that a warning announces is none',
+      `WARNING:root:The optional kernels failed to load.\n${traceback("KeyError: 'rope'")}`,
+      'readiness_timeout',
+      'Timeout to start the InferenceService acme-v1',
+    ],
     [
       'a harmless traceback is none',
       IGNORED,

@@ -121,6 +121,17 @@ export const LINKED = Object.fromEntries(
       failedJob('acme-otter-3-1-v1-mkmlizer', 'acme-otter-3.1_v1'),
       jobLog('acme-otter-3-1-v1-mkmlizer'),
     ],
+    ...Object.fromEntries(
+      [57, 60].map((length) => {
+        const key = `${'acme-'.padEnd(length - 3, 'o')}-v1`;
+        const job = `${key}-mkmlizer`.slice(0, 63);
+        const log = podLog(`${job.slice(0, 58)}x7k2p`, 'mkmlizer', at(30, traceback(OUT_OF_MEMORY)));
+        return [
+          `a job's pod with a key of ${length} characters`,
+          [key, failedJob(job, key.replace('-v1', '_v1')), log],
+        ];
+      }),
+    ),
     'a job with a cut name': [LONG, failedJob(cutJob, LONG.replace(/-v1$/, '_v1')), jobLog(cutJob)],
   }).map(([name, [key, ...logs]]) => [name, { key, logs, cause: 'gpu_out_of_memory' }]),
 );

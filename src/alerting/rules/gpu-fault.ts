@@ -40,7 +40,7 @@ function faultsInLogs(subject: Case): Trouble[] {
     return error === undefined ? [] : { ...aboutStage(stage, subject), ...about(error) };
   });
   // A predictor that was deployed long ago has no stage running.
-  const late = timeline.errors.findLast(({ text }) => blamesGpu(text));
+  const late = timeline.errors.findLast(({ text }) => isFault(text));
   if (inStages.length > 0 || late === undefined) return inStages;
   const at = dateOf(late.time, true);
   return [{ evidence: `${timeline.submission.key}/serving`, firstAt: at, lastAt: at, ...about(late.text) }];
@@ -51,5 +51,10 @@ function gpuErrorIn({ quotes, errors, podErrors = [] }: SeenStage): string | und
     ...quotes.map(({ text }) => text),
     ...errors.flatMap(({ text, root_cause }) => [text, root_cause ?? '']),
     ...podErrors.map(({ root }) => root.text),
-  ].find(blamesGpu);
+  ].find(isFault);
+}
+
+/** CUDA reports a model that is too large as an error of its own. */
+function isFault(text: string): boolean {
+  return blamesGpu(text) && causeIn(text)?.cause !== 'gpu_out_of_memory';
 }

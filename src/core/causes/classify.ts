@@ -1,7 +1,7 @@
 import type { Cause, RootError } from '../model/causes.js';
 import { LIMITS } from '../model/limits.js';
 import { HINTS, NEVER_HINTED } from './hints.js';
-import { BARE_STATE, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './not-causes.js';
+import { ECHOES, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './not-causes.js';
 import { CAUSES, type CauseRow } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
@@ -52,9 +52,10 @@ export function causeOf(error: RootError): Cause | null {
 export function rankOf(error: RootError): number {
   const stated = statedBy(error);
   const cause = stated ?? causeOf(error);
-  if (cause?.cause === 'crash') return RANK.crash;
   if (cause?.cause === 'network' && RESUMED.test(error.text)) return RANK.resumed;
-  if (cause !== null) return stated === null || BARE_STATE.test(error.text) ? RANK.hinted : RANK.known;
+  if (cause?.cause === 'crash' || (cause !== null && ECHOES.some((echo) => echo.test(error.text))))
+    return RANK.crash;
+  if (cause !== null) return stated === null ? RANK.hinted : RANK.known;
   if (isWrapper(error.text)) return RANK.wrapper;
   return error.isUnderWarning === true ? RANK.handled : RANK.unknown;
 }

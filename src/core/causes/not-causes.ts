@@ -3,7 +3,7 @@
 /** Errors that only report that another one happened. */
 export const WRAPPERS: RegExp[] = [
   /Engine core initialization failed|WorkerProc initialization failed|Engine process failed to start/,
-  /EngineDeadError|^RuntimeError: cancelled$|CancelledError|^EOFError$|^SystemExit\b|^KeyboardInterrupt\b/,
+  /EngineDeadError|Engine is already dead|^RuntimeError: cancelled$|CancelledError|^EOFError$|^SystemExit\b|^KeyboardInterrupt\b/,
   /(?:EngineCore|WorkerProc) (?:failed to start|hit an exception|encountered)|Error executing method/,
   /output_handler failed|Engine background task failed|Background loop (?:has errored|is stopped)/,
   /The actor died unexpectedly|A worker died or was killed|Received sigquit from|ChildFailedError/,
@@ -15,20 +15,29 @@ export const WRAPPERS: RegExp[] = [
   /Back-off restarting failed container|CrashLoopBackOff|BackoffLimitExceeded|exit code \d+\)?\.?$/,
 ];
 
-/** The kubelet repeats a pull's state in these words. Another Event says why the pull failed. */
-export const BARE_STATE = /\bError: (?:ErrImagePull|ImagePullBackOff)$|Back-off pulling image "[^"]*"$/;
+/** These have a cause, but mostly follow an error that says more: a pull's state, or a rank that waited for another. */
+export const ECHOES: RegExp[] = [
+  /\bError: (?:ErrImagePull|ImagePullBackOff)$|Back-off pulling image "[^"]*"$/,
+  /remote process exited|ncclRemoteError|Watchdog caught collective operation timeout|NCCL communicator was aborted/,
+];
 
 /** When one of a pod's processes dies, the others lose their connections to it. That says nothing of the network. */
 export const LOST_PEER = /\bgloo\b|TCPStore|DistNetworkError|host='(?:127\.0\.0\.1|0\.0\.0\.0|localhost)'/i;
 
-/** The hub's client prints this, and then resumes. */
-export const RESUMED = /^Error while downloading from \S+: /;
+/** The program goes on after these. The hub's client prints the first, and then resumes. */
+export const RESUMED =
+  /^Error while downloading from \S+: |[;,.] (?:continuing|proceeding|skipping|ignoring)\b|\bnon-?fatal\b/i;
 
 /** What healthy starts print right before a traceback. */
 export const HARMLESS_HEADING =
   /Could not import Flash Attention|Unable to parse tokenizer config|Ignore import error when loading|^--- Logging error/;
 
-export const RETRY = /\b[Rr]etrying\b|\b[Ww]ill retry\b|Trying to resume download/;
+/** A warning in other words is about something else, and a traceback after it is not part of it. */
+export const ANNOUNCES_TRACEBACK = /error|fail|exception|unable|c(?:an|ould) ?n[o']t|skip|ignor|:$/i;
+
+/** Another try is to come. "After retrying" and "not retrying" say the opposite. */
+export const RETRY =
+  /(?<!\b(?:[Aa]fter|[Nn]ot|[Ss]top|[Ss]topped|despite|up) )\b[Rr]etrying\b|\b[Ww]ill retry\b|Trying to resume download/;
 
 /** Lines that sound like errors, and that healthy starts print too. */
 export const HARMLESS: RegExp[] = [

@@ -80,7 +80,7 @@ export const CAUSES: CauseRow[] = [
     advice:
       'Use a smaller or quantized model, a shorter context or a smaller batch, or ask for a larger GPU.',
     patterns: [
-      /\b(?:CUDA|HIP|GPU)[^\n]{0,60}out.of.memory|(?<!ray\.exceptions\.|lang\.)OutOfMemoryError/i,
+      /\b(?:CUDA|HIP|GPU)[^\n]{0,60}out.of.memory|(?<!ray\.exceptions\.|lang\.|')OutOfMemoryError(?!: (?:CPU|host))/i,
       /\bCU\w{3,8}_STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|No available memory for the cache blocks/,
       /Failed to CUDA calloc|out.of.memory[^\n]{0,20}\bCUDA|enough GPU RAM/,
       /Not enough memory(?: to handle|\. Please try to increase)/,
@@ -94,7 +94,11 @@ export const CAUSES: CauseRow[] = [
       'RuntimeError: Not enough memory to handle 4096 prefill tokens.',
       'RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.',
     ],
-    nearMisses: ['ray.exceptions.OutOfMemoryError: Task was killed due to the node running low on memory.'],
+    nearMisses: [
+      'ray.exceptions.OutOfMemoryError: Task was killed due to the node running low on memory.',
+      "ImportError: cannot import name 'OutOfMemoryError' from 'torch'",
+      'torch.OutOfMemoryError: CPU out of memory.',
+    ],
   },
   {
     cause: 'shared_memory',
@@ -134,7 +138,7 @@ export const CAUSES: CauseRow[] = [
     advice: "Raise the container's memory limit.",
     patterns: [
       /\bOOMKill(?:ed|ing)\b|(?<!\w)MemoryError\b|_ArrayMemoryError|std::bad_alloc/,
-      /Can(?:no|')t allocate memory|DefaultCPUAllocator|node running low on memory/i,
+      /Can(?:no|')t allocate memory|DefaultCPUAllocator|CPU out of memory|node running low on memory/i,
     ],
     examples: [
       'RuntimeError: unable to mmap 9942981696 bytes from file <model.safetensors>: Cannot allocate memory (12)',
@@ -151,13 +155,16 @@ export const CAUSES: CauseRow[] = [
       /(?:Repository|Revision) ?Not ?Found|is not a valid (?:model|git) identifier/i,
       /Incorrect path_or_model_id|\b404 Client Error[^\n]{0,200}\/api\/models\//,
       /Invalid repository ID or local directory|Repo id must (?:be in the form|use alphanumeric)/,
-      /(?:Hugging ?Face|hf:\/\/)[^\n]{0,200}(?:not found|does not exist)/i,
+      /(?:Hugging ?Face(?![./]\w)|hf:\/\/)[^\n]{0,200}(?:not found|does not exist)/i,
     ],
     examples: [
       'RepositoryNotFoundError: 401 Client Error.\n\nRepository Not Found for url: https://hub.invalid/acme/otter',
       'OSError: acme/otter is not a local folder and is not a valid model identifier',
     ],
-    nearMisses: ["ModuleNotFoundError: No module named 'otter'"],
+    nearMisses: [
+      "ModuleNotFoundError: No module named 'otter'",
+      'OSError: /cache/huggingface/hub/otter/tokenizer.model not found',
+    ],
   },
   {
     cause: 'model_not_found',
@@ -218,7 +225,7 @@ export const CAUSES: CauseRow[] = [
       /error: (?:unrecognized arguments|argument \S|the following arguments are required|ambiguous option)/,
       /must be divisible by tensor parallel size|does not match the quantization method specified in the `quantization` arg/,
       /GPU memory utilization must be less than|Unknown (?:kv cache dtype|load_format|tokenizer mode)|Too large swap space/,
-      /ArgumentValidation\(|error: (?:invalid value '|unexpected argument '|Found argument ')|No such option:/,
+      /ArgumentValidation\(|error: (?:invalid value '|unexpected argument '|Found argument '|a value is required for ')|No such option:/,
     ],
     examples: [
       'vllm: error: unrecognized arguments: --max-input-size 4096',
@@ -238,7 +245,7 @@ export const CAUSES: CauseRow[] = [
       /does not recognize this architecture|Unrecognized configuration class|has no \w+ implementation/,
       /Bfloat16 is only supported on GPUs|is not supported for (?:the current GPU|quantization method)/i,
       /is not a registered model in|implementation of \S{1,200} is not compatible|does not support b?float16/,
-      /is not supported for this model|This model does not support `|Unknown gguf model_type/,
+      /does not support \S{1,40} quantization|is not supported for this model|This model does not support `|Unknown gguf model_type/,
       /requires Flash Attention|only supports \w{1,20} GPUs|not supported (?:in this architecture|on (?:this|your) (?:GPU|device))/,
       /\b(?:architecture|model type|quantization|dtype|head size)\b[^\n]{0,80}\bnot (?:yet |currently )?supported/i,
       /Unknown quantization (?:method|type)|quantization is currently not supported|sharded is not supported/i,
@@ -263,7 +270,7 @@ export const CAUSES: CauseRow[] = [
       /Cannot find any (?:\w+ )?model weights|no file named \S{0,40}(?:model|config)|does not appear to have (?:a )?files? named/,
       /There is no module or parameter named|weights were not initialized from checkpoint|weight \S{1,200} does not exist/,
       /size mismatch for|Error\(s\) in loading state_dict|Trying to set a tensor of shape|Attempted to load weight/,
-      /Couldn't instantiate the backend tokenizer|Can't load (?:the )?(?:tokenizer|configuration|model)/,
+      /(?:Couldn't|Cannot) instantiate (?:the backend|this) tokenizer|Can't load (?:the )?(?:tokenizer|configuration|model)/,
       /did not match any variant of untagged enum|PytorchStreamReader failed|is not a valid JSON file/,
       /No model architectures are specified|Could not detect config format|Could not find checkpoint files/,
       /Missing keys? [^\n]{0,300}in (?:loaded )?state|rope_scaling`? (?:should have|must be a dictionary)|Cannot find the config file for/,
@@ -362,12 +369,15 @@ export const CAUSES: CauseRow[] = [
       /signaled to shutdown with signal|Fatal Python error|Segmentation fault|\(core dumped\)/,
       /\bSIG(?:SEGV|ABRT|KILL|ILL|FPE)\b|terminate called |^Killed$|: line \d+: +\d+ (?:Killed|Aborted)/,
       /exit code:? \(?(?:-(?:4|6|9|11)|13[2479])\b/,
+      /^(?:free|malloc|realloc|munmap_chunk)\(\): |^double free or corruption|^corrupted (?:size|double-linked)/,
     ],
     examples: [
       'Worker proc VllmWorker-1 died unexpectedly, shutting down executor.',
       'Worker VllmWorkerProcess pid 72 died, exit code: -9',
       'Shard process was signaled to shutdown with signal 9',
       'Fatal Python error: Segmentation fault',
+      'free(): invalid pointer',
+      'double free or corruption (out)',
       '/app/run.sh: line 4:    17 Killed                  python convert.py',
     ],
     nearMisses: ['Container main of pod otter failed with exit code 1'],

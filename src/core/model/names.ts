@@ -50,6 +50,12 @@ export function jobOfPod(podName: string): string | null {
   return whole ?? JOB_ROLES.map((role) => completed(podName, role)).find(Boolean) ?? null;
 }
 
+/** The job of a pod whose name was cut before the job's role. Its container is named after that role. */
+export function jobOfContainer(podName: string, container: string | null): string | null {
+  if (podName.length !== POD_NAME_CHARS || container === null || !JOB_ROLES.includes(container)) return null;
+  return `${podName.slice(0, POD_STEM_CHARS).replace(/-$/, '')}-${container}`;
+}
+
 /** Kubernetes keeps this much of a pod's name, and adds five random characters. */
 export const POD_STEM_CHARS = 58;
 export const POD_NAME_CHARS = 63;

@@ -2,7 +2,7 @@ import { digestOf } from './digest.js';
 import type { PodIdentity } from './events.js';
 import type { JsonObject } from './json.js';
 import type { Origin } from './lines.js';
-import { asTag, jobOfPod, keyOfResource, looksLikeSubmission } from './names.js';
+import { asTag, jobOfContainer, jobOfPod, keyOfResource, looksLikeSubmission } from './names.js';
 import { isPredictor, serviceOfPod, SERVICE_LABEL, SIDECARS } from './predictors.js';
 
 /** A container, as the Kubernetes API or a collector's record describes it. */
@@ -46,7 +46,7 @@ export function originOfPod(
   }
   // A pod's own name may be cut short, and its job's is not.
   const jobName = valueIn(labels, 'batch.kubernetes.io/job-name') ?? valueIn(labels, 'job-name');
-  const job = jobOfPod(jobName ?? '') ?? jobOfPod(name) ?? undefined;
+  const job = jobOfPod(jobName ?? '') ?? jobOfPod(name) ?? jobOfContainer(name, container) ?? undefined;
   const labelled = ['transformer', 'explainer'].includes(labels.component ?? '')
     ? undefined
     : asTag(valueIn(labels, SERVICE_LABEL));

@@ -1,6 +1,6 @@
 import { causeIn, hintedIn, isHarmless, rootErrorOf } from '../causes/classify.js';
-import { HARMLESS_HEADING, RETRY } from '../causes/not-causes.js';
-import { type CauseRow } from '../causes/table.js';
+import { ANNOUNCES_TRACEBACK, HARMLESS_HEADING, RETRY } from '../causes/not-causes.js';
+import type { CauseRow } from '../causes/table.js';
 import { LIMITS } from '../model/limits.js';
 import type { Entry, Origin } from '../model/lines.js';
 import type { Kind, Statement } from '../model/statements.js';
@@ -33,17 +33,17 @@ const LEVEL =
   /\b(?:DEBUG|INFO|WARN|ERROR|CRITICAL|FATAL)|\b[IWEF](?=\d{4} \d\d:)|(?<=\[)(?:debug|info|warn|error|critical)/g;
 /** How programs without a logger begin an error. */
 const STATED_ERROR =
-  /^(?:[\w.-]{1,60}(?: \w{1,20})?: )?(?:error|fatal)(?: error)?: |^panic: |^thread '[^']*' panicked/i;
+  /^(?:[\w.-]{1,60}(?: \w{1,20})?: )?(?:error|fatal)(?: error)?: |^panic: |^curl: \(\d+\) |^thread '[^']*' panicked/i;
 /** How a runtime, a shell and Python say that a program cannot be started. */
 const CANNOT_START =
   /^exec \S+: |^\S{0,80}\b(?:(?:ba)?sh|python[\d.]*): .{0,300}(?:not found|No such file|No module named|Permission denied)/;
 /** Every built-in cause has one of these, and few other lines do. */
 const SOUNDS_BAD =
-  /error|fail|fault|kill|died|dead|abort|denied|memory|\bnot?\b|n't|terminate|SIG[A-Z]|xid|exceed|invalid|unsupported|unable|missing|dumped|refused/i;
+  /error|fail|fault|kill|died|dead|abort|denied|memory|\bnot?\b|n't|terminate|SIG[A-Z]|xid|exceed|invalid|unsupported|unable|missing|dumped|refused|corrupt|reset by|giv(?:e|ing) up|gave up/i;
 const SAYS_IT_FAILED = /\b(?:error|fatal|failed)\b/i;
 const SOUNDS_LIKE_WARNING = /Warning\b|^\W{0,2}warn|\[(?:[WI]\d{0,4} |warn|info)|NCCL INFO/i;
 /** Settings and requests are printed whole, and may hold any words. */
-const ECHO = /^(?:\w{1,40}=)?(?:\w{1,40}\(|\[*[{("'])|\bprompt\b/;
+const ECHO = /^(?:\w{1,40}=)?(?:\w{1,40}\((?!\): )|\[*[{("'])|\bprompt\b/;
 
 export type Level = 'error' | 'warning' | 'info' | null;
 
@@ -67,7 +67,8 @@ export function headingOf(entry: Entry, before: Heading | null): Heading | null 
   const text = entry.body.slice(0, LIMITS.quotedChars);
   // Only times tell a retry's own traceback from that of the error which ends the program later.
   const harmless = HARMLESS_HEADING.test(text) || (entry.time !== null && RETRY.test(text));
-  return harmless || entry.level === 'warning' ? { isHarmless: harmless, time: entry.time } : null;
+  const isHeading = harmless || (entry.level === 'warning' && ANNOUNCES_TRACEBACK.test(text));
+  return isHeading ? { isHarmless: harmless, time: entry.time } : null;
 }
 
 export function statementOfWork(

@@ -1,5 +1,5 @@
 import { compareText } from '../model/collections.js';
-import { keyOfResource, withoutDots } from '../model/names.js';
+import { isNameOf, keyOfResource, withoutDots } from '../model/names.js';
 import {
   type Observation,
   type ObservationOf,
@@ -87,7 +87,7 @@ function startOf(observation: Observation): string | null | undefined {
 
 function waitsFor({ resource, steps }: SeenStage, alias: string): boolean {
   return podOfKey(alias) === null
-    ? keyOfResource(resource ?? '') === alias
+    ? isNameOf(alias, keyOfResource(resource ?? ''))
     : steps.some(({ name }) => name === 'ready');
 }
 

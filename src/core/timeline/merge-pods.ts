@@ -1,4 +1,4 @@
-import { RANK, rankOf } from '../causes/classify.js';
+import { causeOf, RANK, rankOf } from '../causes/classify.js';
 import { compareText, groupBy } from '../model/collections.js';
 import type { ObservationOf, PodError, PodOfWork, SeenStage } from '../model/observations.js';
 import { progressOf } from '../model/start-steps.js';
@@ -139,7 +139,8 @@ function stepsOf(starts: Start[], stage: SeenStage): Step[] {
 function isGotPast(error: PodError, own: Start, starts: Start[]): boolean {
   const isLater = (start: Start, time: string | null): boolean =>
     time === null || error.time === null ? starts.indexOf(start) > starts.indexOf(own) : time > error.time;
-  const isKnown = rankOf(error.root) <= RANK.crash;
+  // A server may do without what it could not fetch.
+  const isFatal = rankOf(error.root) <= RANK.crash && causeOf(error.root)?.cause !== 'network';
   const stopsStart = !bearsOnServing(error) || /Back-off pulling|was pending/.test(error.root.text);
   return starts.some((start) => {
     if (start.ready !== null && isLater(start, start.ready.time)) return true;
@@ -148,7 +149,7 @@ function isGotPast(error: PodError, own: Start, starts: Start[]): boolean {
       stopsStart || (own.container === 'storage-initializer' && start.container !== own.container);
     if (isNext && start.container !== null && isLater(start, start.start)) return true;
     // The other ranks of a start carry on for a while after one has failed.
-    if (start === own && own.container !== null && isKnown) return false;
+    if (start === own && own.container !== null && isFatal) return false;
     const stoppedAt = own.container === null && !stopsStart ? Infinity : progressOf(error.after);
     return start.steps.some(
       ({ name, outcome, end }) =>

@@ -18,7 +18,8 @@ export function withObservations(record: SubmissionRecord, arrivals: Observation
   // A record may hold a thousand observations, so only those that the arrivals bear on are compared.
   const arriving = new Set(arrivals.map(identity));
   const hasReset = arrivals.some(({ type }) => type === 'reset');
-  const [before, untouched]: [Map<string, Observation>, Observation[]] = [new Map(), []];
+  const before = new Map<string, Observation>();
+  const untouched: Observation[] = [];
   for (const observation of record.observations) {
     const id = identity(observation);
     if (hasReset || arriving.has(id)) before.set(id, observation);
