@@ -54,7 +54,7 @@ export const USER_KINDS = {
   retry: { reason: 'text?', delay_s: 'number?' },
   request_failure: { submission_id: 'text', url: 'text?', reason: 'text?' },
   status: { submission_id: 'text', status: 'text', reason: 'text?' },
-  pipeline_error: { error: 'text?' },
+  pipeline_error: { error: 'text?', stage: 'text?' },
 } satisfies Partial<Record<Kind, Record<string, FieldType>>>;
 
 export function compileUserForms(specs: UserForm[]): Form[] {

@@ -6,7 +6,7 @@ import {
   Lexer,
   type TokenType,
 } from 'chevrotain';
-import { asTag, tagIn } from '../../src/core/model/names.js';
+import { tagIn } from '../../src/core/model/names.js';
 import type { ParsedLine, Statement } from '../../src/core/model/statements.js';
 import { withPlainSpaces } from '../../src/core/model/wording.js';
 import { definePythonLiteral, NestingError, PYTHON_MODE, PYTHON_TOKENS } from '../python-literal.js';
@@ -126,15 +126,18 @@ export class Grammar {
     if (statement === null || hasImpossibleName(statement)) return line;
     line.statement = statement;
     if (this.parser.form?.isLoose?.(statement) === true) line.loose = true;
-    if (this.parser.form?.tagsLine === true) line.tag = asTag(submissionOf(statement)) ?? line.tag;
+    if (this.parser.form?.tagsLine === true) line.tag = submissionOf(statement) ?? line.tag;
     return line;
   }
 }
 
+/** The form says that the slot is an id, so it may be spelled in any way, such as `llama3:8b`. */
 function submissionOf(statement: Statement): string | undefined {
   const fields: Partial<Record<string, unknown>> = statement.kind === 'custom' ? statement.fields : statement;
   const id = fields.submission_id;
-  return typeof id === 'string' || typeof id === 'number' ? String(id) : undefined;
+  return typeof id === 'string' || typeof id === 'number'
+    ? /^[\p{L}\p{N}_].{0,250}/u.exec(String(id))?.[0]
+    : undefined;
 }
 
 /** Such a name is a piece of a table's row or of JSON, and must not become a submission. */

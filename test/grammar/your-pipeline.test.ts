@@ -37,6 +37,15 @@ test('without times, an end that prints no duration leaves it unknown', () => {
   expect(timeline.time_to_deploy_s).toBeNull();
 });
 
+test.each(['llama3:8b', 'qwen/qwen2.5-7b'])('a crash of %s fails the stage that it names', (id) => {
+  const timelines = read(
+    timed(`0 task Convert began for ${id}
+      1 task Publish began for ${id}
+      20 task Convert crashed for ${id}: No space left on device`),
+  );
+  expect(timelines.get(id).failure).toMatchObject({ stage: 'Convert', cause: 'disk_full' });
+});
+
 test('an end that fits two stages leaves both in doubt', () => {
   const timelines = read(
     timed(`0 task Convert began for a_v1

@@ -247,7 +247,7 @@ export class Fold {
       case 'trigger':
         return strategy.likelyStage('trigger', () => 0);
       case 'pipeline_error': {
-        const spot = strategy.stageOfError(event, said.error ?? '');
+        const spot = ledger.openStageNamed(said.stage) ?? strategy.stageOfError(event, said.error ?? '');
         if (spot !== null) recordCleanUp(spot.stage, said.error, ledger.now);
         return spot;
       }

@@ -74,6 +74,14 @@ export class Ledger {
     return spots.findLast(({ stage }) => stage.id === latestStage) ?? null;
   }
 
+  /** For a line that names both its submission and its stage. */
+  openStageNamed(name: string | null | undefined): Spot | undefined {
+    if (this.tag === null || name == null) return undefined;
+    return this.runs
+      .flatMap((run) => run.stages.map((stage) => ({ run, stage })))
+      .findLast(({ stage }) => stage.name === name && stage.duration_s === null);
+  }
+
   /** What one printed duration says of the stream's pace. */
   notePace(from: Moment, printed_s: number): void {
     if (from.time === null || this.now.time === null || printed_s < 1) return;

@@ -66,7 +66,7 @@ export type Statement =
       remote_flags: JsonObject;
     }
   | { kind: 'status'; submission_id: string | null; status: string; reason: string | null }
-  | { kind: 'pipeline_error'; error: string | null; root?: RootError }
+  | { kind: 'pipeline_error'; error: string | null; stage?: string | null; root?: RootError }
   | { kind: 'signal'; signal: number | null }
   | { kind: 'traceback'; part: TracebackPart }
   | { kind: 'exception'; type: string; text: string; root_cause?: string; root?: RootError }
