@@ -6,6 +6,7 @@ import { LogReader, readLog } from '../../src/index.js';
 import { readInputs } from '../../src/ingest/read-inputs.js';
 import { essence, essencesIn, POD, rawLog, RECORDS, simulatedLines } from '../support/collectors.js';
 import { EXPORTS } from '../support/exports.js';
+import { OUT_OF_MEMORY, traceback } from '../support/predictors.js';
 import { engine } from '../support/read.js';
 
 const lines = simulatedLines(2, { atOnce: 0.5 }).filter(({ text }) => !text.includes('\r'));
@@ -43,6 +44,59 @@ test.each([
     '2026-03-12T13:15:02.000Z',
     '2026-03-13T13:15:02.000Z',
   ]);
+});
+
+test.each([
+  ['time,message\nMon Mar 02 2026 11:00:00 GMT+0100'],
+  ['time,message\n2026-03-02 02:00:00.000 PST'],
+  ['Time,tsNs,Line\n2026-03-02 11:00:00,1772445600000000000'],
+])('%j is at 10:00 UTC', (start) => {
+  expect(readLog(`${start},Running pipeline stage MKMLizer\n`).events).toMatchObject([
+    { time: '2026-03-02T10:00:00.000Z' },
+  ]);
+});
+
+const stamp = '2026-03-02T10:00:00.000Z';
+test.each(
+  Object.entries({
+    "Grafana's labels": (text) => `labels,Time,Line\n"{""pod"": ""web-0""}",${stamp},${text}`,
+    "ClickHouse's attributes": (text) =>
+      `Timestamp,Body,ResourceAttributes\n${stamp},${text},{'k8s.pod.name':'web-0'}`,
+    "Datadog's tags": (message) =>
+      JSON.stringify({
+        data: [{ attributes: { message, timestamp: stamp, tags: ['env:a', 'pod_name:web-0'] } }],
+      }),
+    grep: (text) => `/var/log/containers/web-0_ml_main-${'a'.repeat(64)}.log:${stamp} stderr F ${text}`,
+    kubetail: (text) => `[web-0 main] ${stamp} ${text}`,
+    "Fluent Bit's file": (log) =>
+      `kube.a: [1772445600.0, ${JSON.stringify({ log, kubernetes: { pod_name: 'web-0' } })}]`,
+  }),
+)('the pod is read from %s', (_, write) => {
+  const message = 'Running pipeline stage MKMLizer';
+  expect(readLog(`${write(message)}\n`).events).toMatchObject([
+    { message, time: stamp, pod: { name: 'web-0' } },
+  ]);
+});
+
+const PREFIX = '2026-03-02T10:00:00+0000 node python3[7]: ';
+test.each([
+  ['journalctl', `\n${' '.repeat(PREFIX.length)}`],
+  ['rsyslog', '#012'],
+  ['a TSV', '\\n'],
+])('a traceback keeps its lines where %s has joined them', (_, newline) => {
+  const messages = [
+    'Running pipeline stage MKMLizer',
+    'Starting job with name acme-v1-mkmlizer',
+    traceback(OUT_OF_MEMORY).replaceAll('\n', newline),
+    'acme_v1 status is now failed',
+  ];
+  const { timelines } = readLog(messages.map((message) => `${PREFIX}${message}\n`).join(''));
+  expect(timelines).toMatchObject([{ failure: { text: OUT_OF_MEMORY } }]);
+});
+
+test('bare messages that are newest first are reversed', () => {
+  const texts = lines.map(({ text }) => text);
+  expect(essencesIn(texts.toReversed().join('\n'))).toEqual(essencesIn(texts.join('\n')));
 });
 
 test("another program's logfmt keeps its fields", () => {

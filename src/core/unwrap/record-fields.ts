@@ -6,8 +6,9 @@ const names = (list: string): string[] => list.split(/\s+/);
 const FIELDS = {
   text: names(`message msg entry log textpayload event text @message _raw content line body.text body
     log_message logmessage logentry event.original _msg _source`),
-  time: names(`timestamp @timestamp time ts asctime created date _time __realtime_timestamp datetime
-    timeunixnano tsns timegenerated timestampnanos _messagetimems`),
+  // Beside its exact `tsNs`, Grafana writes the viewer's local time without a zone.
+  time: names(`tsns timestamp @timestamp time ts asctime created date _time __realtime_timestamp datetime
+    timeunixnano timegenerated timestampnanos _messagetimems`),
   level: names('level levelname severity log.level severitytext severity_text'),
   tag: names('submission_id submission submissionid submission.id'),
   trace: names('exc_info exception stack_trace'),
@@ -39,9 +40,9 @@ export type Role = keyof typeof FIELDS;
 
 /** Objects that hold a record's fields. A field's name counts with or without them. */
 const HOLDER =
-  /^(?:_source|_?fields|result|resource|attributes|jsonpayload|labels|stream|message|body\.structured)\./;
+  /^(?:_source|_?fields|result|resource|(?:resource|log)?attributes|(?:dd)?tags|jsonpayload|labels|stream|message|body\.structured)\./;
 /** These hold what is said about a line, and never the line or its time. */
-const LABEL_HOLDER = /(?:^|\.)(?:labels|stream)\./;
+const LABEL_HOLDER = /(?:^|\.)(?:labels|stream|(?:dd)?tags)\./;
 
 const PAIRS = [
   ['annotations', /^(?:kubernetes\.(?:pod_)?annotations|k8s\.pod\.annotations?)\./],

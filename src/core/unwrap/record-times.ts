@@ -4,7 +4,22 @@ import { parseTimestamp } from '../model/time.js';
 const MONTHS = 'janfebmaraprmayjunjulaugsepoctnovdec';
 const MONTH = '(?<month>[A-Z][a-z]{2})[a-z]{0,6}';
 const CLOCK = String.raw`(?<hour>\d\d?)(?<rest>:\d\d(?::\d\d(?:[.,]\d{1,9})?)?)(?: ?(?<half>[AP]M))?`;
-const ZONE = String.raw`(?: ?(?<zone>Z|UTC|GMT|[+-]\d\d:?\d\d))?`;
+/** CST and IST are left out, since each names several zones. */
+const NAMED_ZONES: Record<string, string> = {
+  ...{
+    UTC: 'Z',
+    GMT: 'Z',
+    BST: '+01',
+    CET: '+01',
+    CEST: '+02',
+    EET: '+02',
+    EEST: '+03',
+    JST: '+09',
+    KST: '+09',
+  },
+  ...{ PST: '-08', PDT: '-07', MST: '-07', MDT: '-06', CDT: '-05', EST: '-05', EDT: '-04' },
+};
+const ZONE = String.raw`(?: ?(?:UTC|GMT)?(?<zone>Z|[+-]\d\d:?\d\d|(?:${Object.keys(NAMED_ZONES).join('|')})\b))?`;
 
 /** A date such as 03/04/2026 is not among them, because it is March in some places and April in others. */
 const SPELLINGS = [
@@ -62,7 +77,7 @@ function spelledTimeIn(text: string): number | null {
     const monthNumber = Number(month) || MONTHS.indexOf(month.toLowerCase()) / 3 + 1;
     const hours = half === undefined ? hour : (Number(hour) % 12) + (half === 'PM' ? 12 : 0);
     const [mm, dd, hh] = [monthNumber, day, hours].map((part) => String(part).padStart(2, '0'));
-    return parseTimestamp(`${year}-${mm}-${dd}T${hh}${rest}${zone.replace('GMT', 'Z')}`);
+    return parseTimestamp(`${year}-${mm}-${dd}T${hh}${rest}${NAMED_ZONES[zone] ?? zone}`);
   }
   return null;
 }

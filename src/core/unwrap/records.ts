@@ -159,8 +159,15 @@ function collect(fields: Fields, object: JsonObject, start: string, depth: numbe
   }
 }
 
-/** journald writes a message with control codes as its bytes, and Elasticsearch's `fields` puts each value in a list. */
+/**
+ * Datadog writes tags as `name:value`, journald writes a message with control codes as its bytes, and Elasticsearch's
+ * `fields` puts each value in a list.
+ */
 function plain(key: string, value: Json): Json {
+  if ((key === 'tags' || key === 'ddtags') && !isJsonObject(value)) {
+    const tags = [value].flat().flatMap((each) => textOrNull(each)?.split(',') ?? []);
+    return Object.fromEntries(tags.map((tag) => [tag.split(':', 1).join(), tag.slice(tag.indexOf(':') + 1)]));
+  }
   if (!Array.isArray(value)) return value;
   if (key === 'MESSAGE' && value.every((byte) => typeof byte === 'number'))
     return Buffer.from(value).toString();

@@ -105,6 +105,9 @@ export function withinLimit(record: LogRecord): LogRecord {
 /** As JSON, a part of this size still fits a line. */
 const PART_CHARS = 128 * 1024;
 
+/** How rsyslog and TSV write a newline. Inside a message, `\n` may be part of a Python string. */
+const ESCAPED_TRACEBACK = /most recent call last\):(#012)|^Traceback \(most recent call last\):(\\n)/;
+
 /** Writes records as lines for the next layer. */
 export class RecordWriter {
   private readonly envelopes: Envelopes;
@@ -114,8 +117,11 @@ export class RecordWriter {
   }
 
   linesOf(record: LogRecord): string {
+    const [, ofSyslog, ofTable] = ESCAPED_TRACEBACK.exec(record.text) ?? [];
+    const escape = ofSyslog ?? ofTable;
+    const message = escape === undefined ? record.text : record.text.replaceAll(escape, '\n');
     // A secret's name may stand on the line before it.
-    const texts = record.text.includes('\n') ? maskSecrets(record.text).split('\n') : [record.text];
+    const texts = message.includes('\n') ? maskSecrets(message).split('\n') : [message];
     return texts
       .map((text, index) =>
         inParts({

@@ -48,6 +48,16 @@ const NOTATIONS: Notation[] = [
       ),
   },
   {
+    name: "Fluent Bit's file output",
+    line: /^\S{1,500}: \[\d{10}[\d.]{0,10}, \{/,
+    isUnordered: true,
+    valueOf(text) {
+      const pair = tryParseJson(text.slice(text.indexOf(': [') + 1));
+      const [date = null, record] = Array.isArray(pair) ? pair : [];
+      return isJsonObject(record) ? { date, ...record } : null;
+    },
+  },
+  {
     name: 'JSON strings',
     line: /^\s*"[^"\\]*(?:\\.[^"\\]*)*(?:",?|\\?)$/,
     valueOf: (text) => ({ message: tryParseJson(text.trim().replace(/,$/, '')) ?? null }),

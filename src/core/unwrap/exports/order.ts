@@ -1,3 +1,4 @@
+import type { Statement } from '../../model/statements.js';
 import type { LineGrammar } from '../../parse/entries.js';
 import { Envelopes } from '../envelopes.js';
 import { LineSplitter } from '../line-splitter.js';
@@ -13,31 +14,55 @@ const MOST_WRITERS = 10_000;
 /** Where times say nothing, this many lines are searched for stages that end before they start. */
 const MOST_SEARCHED = 5000;
 
+interface Edge {
+  of: 'stage' | 'job' | 'service';
+  name: string;
+  isStart: boolean;
+}
+
+function edgeOf(said: Statement): Edge | null {
+  const { kind } = said;
+  if (kind === 'stage_start' || kind === 'stage_end')
+    return { of: 'stage', name: said.stage, isStart: kind === 'stage_start' };
+  if (kind === 'job_start' || kind === 'job_end')
+    return { of: 'job', name: said.job, isStart: kind === 'job_start' };
+  if (kind === 'service_create' || kind === 'service_ready')
+    return { of: 'service', name: said.service, isStart: kind === 'service_create' };
+  return null;
+}
+
 /** Counts how often a text's records go forwards and backwards in time. */
 export class Trend {
   rises = 0;
   falls = 0;
   private readonly latest = new Map<string, number>();
-  private readonly stages = new Map<string, string>();
+  /** The latest line that started or ended a stage, a job or a service. */
+  private readonly edges = new Map<string, Edge>();
+  /** How often something started and then ended, and how often it ended first. */
+  private readonly pairs = { forwards: 0, backwards: 0 };
   private searched = 0;
-  private stageVotes = 0;
 
   constructor(private readonly grammar: LineGrammar) {}
 
   get isNewestFirst(): boolean {
-    return this.falls === this.rises ? this.stageVotes < 0 : this.falls > this.rises;
+    return this.falls === this.rises ? this.pairs.backwards > this.pairs.forwards : this.falls > this.rises;
+  }
+
+  /** Whether a text without times is sure to be newest first. A retry looks like one pair that is backwards. */
+  get readsBackwards(): boolean {
+    return this.falls + this.rises === 0 && this.pairs.backwards > 1 + 3 * this.pairs.forwards;
   }
 
   /** Returns the record's time, which may come from a logger's prefix. */
   add({ text, time, sequence, pod, writer }: LogRecord): number | null {
     const isSearched = this.falls === this.rises && this.searched++ < MOST_SEARCHED;
     const parsed = isSearched || time === null ? this.grammar.parse(text.trimEnd()) : null;
-    const said = parsed?.statement;
-    if (said?.kind === 'stage_start' || said?.kind === 'stage_end') {
-      const first = this.stages.get(said.stage);
-      if (first === undefined) this.stages.set(said.stage, said.kind);
-      else if (first !== said.kind && this.stages.delete(said.stage))
-        this.stageVotes += first === 'stage_start' ? 1 : -1;
+    const edge = parsed && edgeOf(parsed.statement);
+    if (edge !== null) {
+      const before = this.edges.get(edge.of);
+      if (before?.name === edge.name && before.isStart !== edge.isStart)
+        this.pairs[before.isStart ? 'forwards' : 'backwards']++;
+      this.edges.set(edge.of, edge);
     }
 
     const own = time ?? parsed?.time ?? null;

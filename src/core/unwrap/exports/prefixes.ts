@@ -9,7 +9,7 @@ import { type Found, type Layer, lineByLine, RecordWriter, stacked, type Unpacki
 /** What a tool prints before each line. An RFC 3339 time at the very start has been taken off already. */
 export interface ToolPrefix {
   name: string;
-  /** Its groups give a `pod`, a `path` or `labels` that name one, another `writer`, or a `clock` without a year. */
+  /** Its groups give a `pod` and its `container`, a `path` or `labels` that name one, another `writer`, or a `clock` without a year. */
   pattern: RegExp;
   /** Other text looks like it too, so it counts only where it stands before a pipeline's lines. */
   isAmbiguous?: true;
@@ -27,6 +27,7 @@ export const TOOL_PREFIXES: ToolPrefix[] = [
     isUnordered: true,
   },
   { name: 'aws logs tail', pattern: /^(?<path>\S{0,300}var\.log\.containers\.\S{1,500})(?: |$)/ },
+  { name: 'grep', pattern: /^(?<path>\S{0,100}\/(?:pods|containers)\/[^\s:]{1,500}\.log):(?:\d+:)?/ },
   {
     name: 'journalctl',
     pattern: new RegExp(
@@ -47,6 +48,12 @@ export const TOOL_PREFIXES: ToolPrefix[] = [
     name: 'gh run view',
     pattern: /^(?<writer>[^\t]{1,200})\t[^\t]{1,300}\t\ufeff?(?=\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z)/,
   },
+  {
+    name: 'kubetail',
+    pattern:
+      /^\[(?<pod>[a-z0-9][a-z0-9.-]{0,250}-[a-z0-9]+)(?: (?<container>[a-z][a-z0-9-]{0,62}))?\](?: |$)/,
+    isAmbiguous: true,
+  },
   { name: 'argo logs', pattern: /^(?<pod>[a-z0-9][a-z0-9.-]{0,250}-[a-z0-9]+):(?: |$)/, isAmbiguous: true },
 ];
 
@@ -57,13 +64,16 @@ export function foundPrefix(prefix: ToolPrefix, unpacking: Unpacking): Found {
   return { name, isUnordered, open: (inner) => stacked(without(prefix, unpacking), inner()) };
 }
 
-function without({ pattern }: ToolPrefix, { grammar }: Unpacking): Layer {
+function without({ name, pattern }: ToolPrefix, { grammar }: Unpacking): Layer {
   const [envelopes, writer] = [new Envelopes(grammar), new RecordWriter(grammar)];
   let common: Record<string, string> = {};
   let latest: LogRecord | null = null;
+  /** journalctl indents a message's further lines by the width of its prefix. */
+  let margin = '';
 
   return lineByLine((text, cut) => {
-    const line = envelopes.peel(withPlainSpaces(text).replace(/\r$/, ''), cut);
+    const whole = withPlainSpaces(text).replace(/\r$/, '');
+    const line = envelopes.peel(whole.startsWith(margin) ? whole.slice(margin.length) : whole, cut);
     const match = latest?.isPart === true && latest.output === line.output ? null : pattern.exec(line.text);
     if (match === null) {
       const shared = COMMON_LABELS.exec(line.text)?.[1];
@@ -73,8 +83,16 @@ function without({ pattern }: ToolPrefix, { grammar }: Unpacking): Layer {
         latest !== null && line.pod === undefined && (line.time === null || line.follows === true);
       latest = isRest ? { ...latest, ...line, time: latest?.time ?? null, follows: true } : line;
     } else {
-      const { pod, path = '', labels = '', writer = line.writer, clock } = match.groups ?? {};
-      const named = pod === undefined ? podInPath(path) : { namespace: null, name: pod, container: null };
+      const {
+        pod,
+        container = null,
+        path = '',
+        labels = '',
+        writer = line.writer,
+        clock,
+      } = match.groups ?? {};
+      const named = pod === undefined ? podInPath(path) : { namespace: null, name: pod, container };
+      if (name === 'journalctl') margin = ' '.repeat(whole.length - line.text.length + match[0].length);
       latest = {
         ...line,
         text: line.text.slice(match[0].length),

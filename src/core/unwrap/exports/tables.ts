@@ -6,7 +6,7 @@ import type { JsonObject } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { meaningOf } from '../record-fields.js';
 import { dateRewriterFor, timeOf } from '../record-times.js';
-import { recordOf } from '../records.js';
+import { jsonObjectIn, recordOf } from '../records.js';
 import {
   collecting,
   type Found,
@@ -114,6 +114,11 @@ function headerOf(line: string, separator: string, isFirst: boolean): Header | n
   return { separator, cells, names, isPadded: line.includes(`${separator} `) };
 }
 
+/** A cell may hold a record's labels. ClickHouse quotes them as Python does. */
+function objectIn(cell: string): JsonObject | null {
+  return jsonObjectIn(cell) ?? (cell.startsWith("{'") ? jsonObjectIn(cell.replaceAll("'", '"')) : null);
+}
+
 /** `Time (UTC)` is `time`, and `Pod Name` is `pod_name`. */
 function nameOf(title: string): string {
   const name = title.replace(/ *[([].*[)\]]$/, '').replace(/ +/g, '_');
@@ -140,7 +145,11 @@ function rows(header: Header, sample: string, { grammar, warnings }: Unpacking):
     // Kibana writes `-` in an empty cell.
     for (const [column, cell] of cells.entries())
       if (cell !== '' && cell !== '-')
-        object[names[column] ?? ''] ??= timeColumns.includes(column) ? rewritten(cell) : cell;
+        object[names[column] ?? ''] ??= timeColumns.includes(column)
+          ? rewritten(cell)
+          : column === textColumn
+            ? cell
+            : (objectIn(cell) ?? cell);
     const record = recordOf(object);
     if (record === null) return cells.length > textColumn && surplus >= 0 ? '' : `${cells.join(separator)}\n`;
     const unread =

@@ -197,7 +197,7 @@ function isOutOfOrder(records: LogRecord[], { lines }: Sample, { grammar, isSave
   const trend = new Trend(grammar);
   for (const record of records) if (record.follows !== true) trend.add(record);
   const areRecords = objects.length > 0;
-  return trend.falls > 2 && trend.falls > trend.rises * (areRecords ? 1 / 3 : 4);
+  return trend.readsBackwards || (trend.falls > 2 && trend.falls > trend.rises * (areRecords ? 1 / 3 : 4));
 }
 
 function mayOpenExport({ lines }: Sample, others: string[], grammar: LineGrammar): boolean {
