@@ -61,8 +61,8 @@ export async function ask(args, options) {
 }
 
 /** Starts the service on a free port. */
-export async function serve(args, { env = {}, command = 'serve' } = {}) {
-  const { child, output, exited } = start([command, '--port', '0', ...args], env);
+export async function serve(args, { env = {}, command = 'serve', uid } = {}) {
+  const { child, output, exited } = start([command, '--port', '0', ...args], env, uid);
   const url = await eventually(() => {
     const found = /Listening on (http:\/\/[\d.]+:\d+)/.exec(output.stderr)?.[1];
     if (found === undefined) throw new Error(`The service has not started: ${output.stderr}`);

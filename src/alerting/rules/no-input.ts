@@ -8,7 +8,7 @@ export const noInput = defineRule({
   thresholds: { for_s: above0.default(600) },
   docs: {
     fires:
-      'The selector or the paths match nothing, or the cluster refuses to answer, for longer than `for_s`',
+      'The selector or the paths match nothing, a file cannot be read, or the cluster refuses to answer, for longer than `for_s`',
     resolves: 'Something matches, and can be read',
   },
   watches: 'service',

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { codeOf, messageOf, StagewatchError } from '../../core/model/errors.js';
 
 const AFTER_DAMAGE =
@@ -10,7 +11,17 @@ export function noteDamage(path: string, why: string): void {
   damage.set(path, why);
 }
 
+/** SQLite goes on writing to a file that has been deleted, and those lines would be lost at the next start. */
+function noteIfGone(path: string): void {
+  if (path === ':memory:' || damage.has(path) || existsSync(path)) return;
+  noteDamage(
+    path,
+    `The store ${path} was deleted or moved while in use. Stop stagewatch, put the file or a backup in its place, and start it again.`,
+  );
+}
+
 export function damageOf(path: string): string | null {
+  noteIfGone(path);
   return damage.get(path) ?? null;
 }
 

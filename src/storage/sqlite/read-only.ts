@@ -17,10 +17,11 @@ export function isReadOnly(path: string): boolean {
   }
 }
 
-/** A reader needs the -shm file, which only a writer can make. Where none has, the file is complete, and is read as it stands. */
+/** To read a -wal file takes a -shm file, which only a writer can make. Without a -wal file the store is read as it stands. */
 export function openReadOnly(path: string): Database {
-  const name = existsSync(`${path}-wal`) ? path : `${pathToFileURL(path).href}?immutable=1`;
-  return new Sqlite(name, { readonly: true });
+  if (!existsSync(`${path}-wal`))
+    return new Sqlite(`${pathToFileURL(path).href}?immutable=1`, { readonly: true });
+  return new Sqlite(existsSync(`${path}-shm`) ? path : temporaryCopy(path), { readonly: true });
 }
 
 export function pathOf({ name }: Database): string {

@@ -2,6 +2,7 @@ import { workerData } from 'piscina';
 import { StagewatchError } from '../../core/model/errors.js';
 import { systemClock } from '../../runtime/clock.js';
 import { openForQueries, withSmallCache } from './database.js';
+import { refuseIfDamaged } from './faults.js';
 import { type Parts, partsOf } from './parts.js';
 
 // One of a service's SQLite threads. It has a connection of its own, and makes the calls that it is sent.
@@ -27,6 +28,8 @@ export interface Answer {
 let parts: Parts | undefined;
 
 function open({ path, outboxBytes, searchLimitMs = Infinity }: ThreadData): Parts {
+  // Opening a file that was deleted would make an empty one.
+  refuseIfDamaged(path);
   const opened = partsOf(withSmallCache(openForQueries(path)), outboxBytes, { clock: systemClock });
   opened.store.searchLimitMs = searchLimitMs;
   return opened;

@@ -64,11 +64,9 @@ export class FileSource implements Source {
     const saved = isFirst ? context.intake.names(LOG_PREFIX) : [];
     for (const name of saved) this.logAt(name.slice(LOG_PREFIX.length), context);
     if (this.polls.size === 0) [this.earlierFaults, this.faults] = [this.faults, new Set()];
-    const troubles: StagewatchError[] = [];
-    const found = findFiles(this.paths, (error) => troubles.push(error));
-    troubles.forEach(context.onFault);
+    const found = findFiles(this.paths, context.onFault);
     this.files = await this.byLog(found, context);
-    const trouble = troubles[0]?.message ?? null;
+    const [trouble = null] = [...this.faults, ...this.earlierFaults];
     Object.assign(this.state, { matched: found.length, streams: this.files.size, trouble });
 
     for (const path of this.logs.keys()) {
