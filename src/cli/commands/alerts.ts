@@ -32,6 +32,8 @@ const ALERT_FIELDS: (keyof Alert)[] = [
   'rule',
   'severity',
   'submission',
+  'cause',
+  'owner',
   'stage',
   'summary',
 ];
