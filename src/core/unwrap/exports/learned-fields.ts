@@ -63,7 +63,10 @@ export function findLearnedFields(
   knownCount: number,
   { grammar }: Unpacking,
 ): Found | null {
-  const objects = lines.slice(0, MOST_SAMPLED_RECORDS).flatMap((line) => jsonObjectIn(line) ?? []);
+  const objects = lines
+    .slice(0, MOST_SAMPLED_RECORDS)
+    .map(jsonObjectIn)
+    .filter((object) => object !== null);
   const learned = knownCount === 0 ? learnFields(objects, grammar) : null;
   if (learned === null) return null;
   const writer = new RecordWriter(grammar);
