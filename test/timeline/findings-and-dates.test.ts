@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { DAY, MINUTE } from '../../src/core/model/units.js';
 import { StageHistory } from '../../src/core/stats/stage-history.js';
 import { findingsOf } from '../../src/core/timeline/findings/findings.js';
+import { withoutLapsed } from '../../src/core/timeline/runs.js';
 import { START, timelineOf } from '../support/read.js';
 import { converted, converting, failingCheck, passingCheck, stamped } from '../support/scripts.js';
 
@@ -51,4 +53,16 @@ test.each([
   expect(findingsOf(timeline, history, START + age_s * 1000)).toMatchObject([
     { severity, text: expect.stringContaining(words) },
   ]);
+});
+
+test.each([
+  ['a minute later', [START], MINUTE, ['running']],
+  ['a day later', [START], DAY, ['unfinished']],
+  ['when it has been started again', [START, START + 20 * MINUTE], 21 * MINUTE, ['unfinished', 'running']],
+])('a run that stops between two stages, %s', (_, starts, laterMs, outcomes) => {
+  const { runs } = timelineOf(
+    'a-v1',
+    starts.map((start) => stamped(converted('a-v1', 0.01), start)).join(''),
+  );
+  expect(withoutLapsed(runs, START + laterMs).map(({ outcome }) => outcome)).toEqual(outcomes);
 });

@@ -4,6 +4,7 @@ import { quoted } from '../model/limits.js';
 import type { PodError, SeenError, SeenStage } from '../model/observations.js';
 import { START_STEPS } from '../model/start-steps.js';
 import type { Outcome, Run, RunKind, Stage, StageError, StatusChange, Step } from '../model/timeline.js';
+import { HOUR } from '../model/units.js';
 import { sum, tidy } from '../stats/percentiles.js';
 import type { MergedRun } from './merge-runs.js';
 
@@ -43,6 +44,22 @@ export function runOf(run: MergedRun, standing: Standing): Run {
     worst ?? (outcomes.at(-1) === 'unfinished' ? 'unfinished' : isCutShort ? cutShort : 'succeeded');
   const end = outcome === 'running' ? null : (stages.at(-1)?.end ?? null);
   return { kind: run.kind, outcome, start: stages[0]?.start ?? null, end, stages };
+}
+
+/** A run's next stage follows within seconds. */
+const LONGEST_PAUSE_MS = HOUR;
+
+/** A log may end between two stages. Such a run is over once another has begun, or after a long pause. */
+export function withoutLapsed(runs: Run[], now: number): Run[] {
+  return runs.map((run, at) => {
+    const isBetweenStages =
+      run.outcome === 'running' && run.stages.every(({ outcome }) => outcome !== 'running');
+    const end = run.stages.at(-1)?.end ?? null;
+    const hasLapsed =
+      now - Date.parse(end ?? '') > LONGEST_PAUSE_MS ||
+      runs.slice(at + 1).some(({ kind }) => kind === run.kind);
+    return isBetweenStages && hasLapsed ? { ...run, outcome: 'unfinished', end } : run;
+  });
 }
 
 /** A status that one stream saw ends a stage that another left running. */
