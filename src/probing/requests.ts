@@ -83,7 +83,7 @@ const common = {
   url,
   submission: z
     .string()
-    .regex(/^[A-Za-z0-9][\w.-]{0,250}$/, 'expected the id of a submission')
+    .regex(/^[A-Za-z0-9][\w.:/-]{0,250}$/, 'expected the id of a submission')
     .nullish()
     .describe('By any spelling of its name; one that is not known is created'),
   ...endpointOptions.shape,

@@ -21,7 +21,7 @@ import { StageView } from './views/stage.js';
 import { StagesView } from './views/stages.js';
 import { SubmissionListView } from './views/submission-list.js';
 import { SubmissionView } from './views/submission.js';
-import { UploadView } from './views/upload.js';
+import { UploadView, useDroppedFiles } from './views/upload.js';
 
 /** By the route's view, with a slash where it has a subject. */
 const VIEWS = new Map<string, FunctionComponent<Route>>([
@@ -55,6 +55,7 @@ export function App(): VNode {
   const { view, subject } = current;
   const place = `${view}/${subject ?? ''}`;
   useLiveStream(view === 'submissions' ? subject : undefined);
+  useDroppedFiles();
 
   // A new view starts at its top, with the keyboard's focus there too.
   const main = useRef<HTMLElement>(null);

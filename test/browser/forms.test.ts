@@ -60,6 +60,38 @@ test('silencing everything takes a confirmation, which Enter does not give', asy
   await service.send('DELETE', `/api/v1/silences/${id}`);
 });
 
+test('a silence says so if no submission has its name', async () => {
+  await service.push('known', converted('llama-v3', 5));
+  const page = await open('alerts');
+  const row = (name) =>
+    card(page, 'Silences')
+      .getByRole('listitem')
+      .filter({ hasText: `for ${name}` });
+  for (const name of ['llama_v3', 'lama_v3']) {
+    await page.getByLabel('Submission', { exact: true }).fill(name);
+    await page.getByRole('button', { name: 'Add silence' }).click();
+    await row(name.replace('_', '-')).waitFor();
+    await isIdle(page);
+  }
+  await shows(row('lama-v3'), 'No submission has this name');
+  expect(await row('llama-v3').innerText()).not.toContain('No submission');
+});
+
+test('a file may be dropped on any view', async () => {
+  const page = await open('stages');
+  await page.locator('h1').waitFor();
+  const dataTransfer = await page.evaluateHandle(
+    (text) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], 'dropped.log'));
+      return transfer;
+    },
+    converted('dropped-v1', 5),
+  );
+  await page.dispatchEvent('main', 'drop', { dataTransfer });
+  await shows(page.locator('h1'), 'dropped-v1');
+});
+
 test('each uploaded file has its result, even after a bad one or while others are on their way', async () => {
   const page = await open('upload');
   const { promise: isDropped, resolve } = gate();

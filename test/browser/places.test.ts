@@ -190,6 +190,11 @@ test('an alert that may be about either of two submissions leads to both, and is
   expect(await barriersIn(page)).toEqual([]);
   await candidates.last().click();
   await shows(page.locator('h1'), 'right-v1');
+  const alerts = await open('alerts');
+  await alerts.getByRole('link', { name: /does not decide/ }).click();
+  await shows(alerts.locator('main'), 'The log does not decide whose line it is');
+  await alerts.getByRole('log').or(alerts.getByLabel('Log lines')).first().waitFor();
+  expect(await alerts.getByRole('link', { name: /^Timeline of/ }).count()).toBe(0);
   for (const key of ['left-v1', 'right-v1'])
     await shows(card(await open(`submissions/${key}`), 'Alerts'), 'Candidates: left-v1, right-v1');
 });

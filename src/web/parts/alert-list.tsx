@@ -68,11 +68,12 @@ function placeOf(alert: Alert): string {
   if (submission !== null) return submissionLink(submission, { stage, nth: nthOf(alert) });
   if (rule === 'incident') return linkTo('', null, { incidents: 'all' });
   if (HEALTH_RULES.has(rule)) return linkTo('health');
-  return lines[0] === undefined ? linkTo('alerts', null, { rule }) : lineLink(null, lines[0].event);
+  return lines[0] === undefined ? linkTo('alerts', null, { rule }) : lineLink(alert, lines[0].event);
 }
 
-function lineLink(submission: string | null, event: string): string {
-  return submission === null ? linkTo('lines', null, { event }) : submissionLink(submission, { event });
+function lineLink({ submission, candidates }: Alert, event: string): string {
+  if (submission !== null) return submissionLink(submission, { event });
+  return linkTo('lines', null, { event, undecided: candidates.length > 0 ? 'true' : null });
 }
 
 function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
@@ -96,12 +97,12 @@ function Details({ alert, brief }: { alert: Alert; brief: boolean }): VNode {
 }
 
 /** The lines that raised an alert. Each leads to its place in the log. */
-function Evidence({ alert: { lines, submission } }: { alert: Alert }): VNode {
+function Evidence({ alert }: { alert: Alert }): VNode {
   return (
     <ol class="evidence">
-      {lines.map(({ event, time, text }) => (
+      {alert.lines.map(({ event, time, text }) => (
         <li>
-          <a href={lineLink(submission, event)}>
+          <a href={lineLink(alert, event)}>
             {time !== null && <span class="muted">{time.slice(11, 19)} </span>}
             <span>{visible(text)}</span>
           </a>

@@ -87,8 +87,9 @@ export function StagePanel({ placed, usual, timeline: { submission, runs, failur
         ) : (
           <>
             <p>
-              {own_s !== undefined &&
-                `${duration_s === null ? 'Already longer' : 'Longer'} than ${rankOf(own_s, usual)}% of `}
+              {own_s === undefined
+                ? 'Its history has '
+                : `${duration_s === null ? 'Already longer' : 'Longer'} than ${rankOf(own_s, usual)}% of `}
               <a href={linkTo('stages', name, { model_size })}>
                 {usual.count} runs{model_size !== null && ` of ${model_size} models`}
               </a>

@@ -12,8 +12,8 @@ import type { Listing } from '../service/api.js';
 const linkOf = ({ id }: LogEvent): string => linkTo('lines', null, { event: id });
 
 /** The lines of every stream, whether or not they belong to a submission. */
-export function LinesView({ parameters: { event, find, kind, since } }: Route): VNode {
-  if (event !== undefined) return <InItsStream id={event} />;
+export function LinesView({ parameters: { event, undecided, find, kind, since } }: Route): VNode {
+  if (event !== undefined) return <InItsStream id={event} isUndecided={undecided !== undefined} />;
   return (
     <div class="stack">
       <Heading title="Lines" note="From all streams. Click a line's time to see the lines around it." />
@@ -33,18 +33,27 @@ export function LinesView({ parameters: { event, find, kind, since } }: Route): 
   );
 }
 
-function InItsStream({ id }: { id: string }): VNode {
+function InItsStream({ id, isUndecided }: { id: string; isUndecided: boolean }): VNode {
   const answer = useApi<Listing<LogEvent>>('events', { start: id, limit: 1 });
   return (
     <div class="stack">
-      <Heading title="A line in its stream" tools={<a href={linkTo('lines')}>All lines</a>} />
+      <Heading
+        title="A line in its stream"
+        note={
+          isUndecided
+            ? 'The log does not decide whose line it is. Its alert lists the candidates.'
+            : undefined
+        }
+        tools={<a href={linkTo('lines')}>All lines</a>}
+      />
       <Loaded answer={answer}>
         {({ items }) =>
           items.map(({ stream, pod, submission }) => (
             <Card
               title={visible(pod?.name ?? stream)}
               tools={
-                submission !== null && (
+                submission !== null &&
+                !isUndecided && (
                   <a href={submissionLink(submission, { event: id })}>Timeline of {submission}</a>
                 )
               }

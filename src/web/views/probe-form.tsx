@@ -124,8 +124,8 @@ export function ProbeForm({ allowance, kind, submission }: FormProps): VNode {
               name="submission"
               defaultValue={submission}
               placeholder="None"
-              pattern="\s*[A-Za-z0-9][\w.\-]{0,250}\s*"
-              title="Letters, digits, dots, dashes and underscores"
+              pattern="\s*[A-Za-z0-9][\w.:\/\-]{0,250}\s*"
+              title="Letters, digits and . - _ : /"
             />
           </Field>
           {kind === 'profile' ? (

@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Silence } from '../../core/model/alerts.js';
+import { keysMeantBy } from '../../core/model/names.js';
+import type { Submission } from '../../core/model/timeline.js';
 import { Field, type Filled, Options, submitted } from '../parts/fields.js';
 import { Card, Empty } from '../parts/layout.js';
 import { Loaded, Trouble } from '../parts/loaded.js';
@@ -59,6 +61,7 @@ export function Silences({ titles, rule, submission }: SilencesProps): VNode {
                   <div>
                     {each.rule === null ? 'Every rule' : (titles[each.rule] ?? each.rule)}, for{' '}
                     {each.submission ?? 'every submission'}
+                    {each.submission !== null && <IfUnknown name={each.submission} />}
                     <p class="muted">
                       Ends <When time={each.ends_at} />
                       {each.comment && ` · ${each.comment}`}
@@ -107,4 +110,12 @@ export function Silences({ titles, rule, submission }: SilencesProps): VNode {
       )}
     </Card>
   );
+}
+
+/** A silence may be made before its submission, so a name that is not known is taken, but it may be a slip. */
+function IfUnknown({ name }: { name: string }): VNode | null {
+  const { value } = useApi<Listing<Submission>>('submissions', { search: name, limit: 1000 });
+  const keys = keysMeantBy(name);
+  const isUnknown = value?.next === null && !value.items.some(({ key }) => keys.includes(key));
+  return isUnknown ? <p class="bad">No submission has this name yet, so nothing is held back.</p> : null;
 }

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { counted } from '../../core/model/wording.js';
 import type { UploadSummary } from '../../ingest/upload-summary.js';
 import { figure, visible } from '../format.js';
@@ -10,7 +10,7 @@ import { go, linkTo, route, submissionLink } from '../route.js';
 import { useInSight } from '../scrolling.js';
 import { useAction } from '../service/answers.js';
 import { isPending, type Upload, upload, uploads } from '../service/uploads.js';
-import { useShared } from '../shared.js';
+import { Shared, useShared } from '../shared.js';
 
 const MOST_LINKS = 200;
 
@@ -24,23 +24,30 @@ async function take(files: File[]): Promise<void> {
   if (isPlain && only !== undefined && route.value.view === 'upload') go(submissionLink(only));
 }
 
-export function UploadView(): VNode {
-  const { run, isBusy } = useAction();
-  const all = useShared(uploads);
-  const [isOver, setOver] = useState(false);
-  useInSight(() => document.querySelector('.uploads > li'), all.length);
+const dragging = new Shared(false);
 
+/** A file may be dropped on any view. Left to the browser, it would replace the page. */
+export function useDroppedFiles(): void {
   useEffect(() => {
     const onDrag = (event: DragEvent): void => {
       if (!event.dataTransfer?.types.includes('Files')) return;
       event.preventDefault();
-      setOver(event.type === 'dragover');
-      if (event.type === 'drop') void take([...event.dataTransfer.files]);
+      dragging.set(event.type === 'dragover');
+      if (event.type !== 'drop') return;
+      go(linkTo('upload'));
+      void take([...event.dataTransfer.files]);
     };
     const types = ['dragover', 'dragleave', 'drop'] as const;
     for (const type of types) addEventListener(type, onDrag);
     return () => types.forEach((type) => removeEventListener(type, onDrag));
   }, []);
+}
+
+export function UploadView(): VNode {
+  const { run, isBusy } = useAction();
+  const all = useShared(uploads);
+  const isOver = useShared(dragging);
+  useInSight(() => document.querySelector('.uploads > li'), all.length);
 
   const found = new Set(all.flatMap(({ summary }) => summary?.submissions ?? []));
   return (
