@@ -15,7 +15,6 @@ export interface Scene {
 }
 
 const REQUESTS = 5;
-const REQUEST_TIMEOUT_S = 20;
 
 export function convert({ thread, model, random, setback }: Scene, fails: boolean): boolean {
   const job = `${model.key}-mkmlizer`;
@@ -104,7 +103,9 @@ export function stress(
     const fails =
       random.chance(failureRate) ||
       (!printsSummary && request === REQUESTS - 1 && latencies.length === request);
-    const took_s = thread.work(fails ? REQUEST_TIMEOUT_S : random.around(1 + 0.06 * model.billions, 0.2));
+    const took_s = thread.work(
+      fails ? thread.habits.failureTakes(random) : random.around(1 + 0.06 * model.billions, 0.2),
+    );
     if (!fails) latencies.push(took_s);
     thread.print(
       fails

@@ -26,6 +26,8 @@ export interface Habits {
   crashShare: number;
   /** The share of deploy runs whose stress check gets no response at all, and never ends. */
   outageShare: number;
+  /** The seconds until a request fails. */
+  failureTakes: (random: Random) => number;
 }
 
 export const USUAL_HABITS: Habits = {
@@ -33,6 +35,7 @@ export const USUAL_HABITS: Habits = {
   timesPauses: true,
   crashShare: 0,
   outageShare: 0,
+  failureTakes: () => 20,
 };
 
 /** One thread of the pipeline: a clock, and the lines that it prints. */

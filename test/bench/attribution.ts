@@ -34,6 +34,7 @@ export const CONDITIONS = {
   'Side runs start at their trigger': { sideRunStart: 'after_trigger' },
   'Side runs start 2 to 20 s late': { sideRunStart: 'after_a_while' },
   'A quarter of runs crash': { habits: { crashShare: 0.27 } },
+  'Requests fail after 0.1 to 3 s': { habits: { failureTakes: (random) => random.between(0.1, 3) } },
   'Half of all checks get no response': { habits: { outageShare: 0.5 } },
 };
 

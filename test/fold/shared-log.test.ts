@@ -183,6 +183,7 @@ test.each([
   ['pauses of up to 2 s', { habits: { pause: (random) => random.between(0, 2000) } }, 0.9],
   ['whole seconds', { distortion: 'wholeSeconds' }, 0.94],
   ['lost lines', { distortion: 'lossy' }, 0.96],
+  ['early failures', { habits: { failureTakes: (random) => random.between(0.1, 3) } }, 0.99],
   ['an outage', { habits: { outageShare: 0.5 } }, 0.99],
 ])('with 32 at once and %s, what is wrong is marked and no failure is missed', (_, condition, right) => {
   const score = scoreAttribution({ seed: 2, submissions: 60, atOnce: 32, ...condition });
@@ -190,6 +191,36 @@ test.each([
   expect(score.wrongWithoutDoubt / score.stages).toBeLessThanOrEqual(0.005);
   expect(score.failing).toBeGreaterThan(0);
   expect(score).toMatchObject({ missed: 0, wronglyBlamed: 0 });
+});
+
+test('a check does not take the early failures of one that ends beside it', () => {
+  const healthy = (at, latency) => `${at} Received healthy response to inference request in ${latency}s`;
+  const summary = (at, failures, mean, meanAt) =>
+    `${at} 3 requests\n${at + 0.1} ${failures} failed requests\n${meanAt} mean time: ${mean}`;
+  const ended = (at, took) => `${at} Pipeline stage StressChecker completed in ${took}s`;
+  const log = mixed(
+    [
+      checking('well-v1', 200),
+      healthy(201.35, 1.213),
+      healthy(203.05, 1.607),
+      healthy(204.85, 1.713),
+      summary(204.95, 0, 1.511, 205.3),
+      ended(205.65, 5.6),
+    ].join('\n'),
+    [
+      checking('ill-v1', 202),
+      `202.5 ${NO_RESPONSE}`,
+      `203.3 ${NO_RESPONSE}`,
+      healthy(204.7, 1.309),
+      summary(204.8, 2, 1.309, 205.5),
+      ended(205.6, 3.55),
+    ].join('\n'),
+  );
+  const timelines = timelinesIn(batchOf(log));
+  expect(['well-v1', 'ill-v1'].map((key) => timelines.get(key).stress_checks)).toMatchObject([
+    [{ requests: 3, failed: 0, summary: 'matches' }],
+    [{ requests: 3, failed: 2, summary: 'matches' }],
+  ]);
 });
 
 test.each([

@@ -55,7 +55,7 @@ export function stressFigures(requests: Requests, printed: Map<string, number | 
   const figureOf = (figure: string): number | null => printed.get(figure) ?? expectedFigure(figure, requests);
   return {
     // The larger count stands, because a line can be lost but hardly invented.
-    requests: Math.max(requests.count, printed.get('requests') ?? 0),
+    requests: Math.max(requests.count, printed.get('requests') ?? 0, printed.get('failed') ?? 0),
     failed: Math.max(requests.failed, printed.get('failed') ?? 0),
     latencies_s: requests.latencies_s,
     percentiles_s: Object.fromEntries(ranks.map((figure) => [figure, figureOf(figure)])),

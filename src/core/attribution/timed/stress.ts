@@ -98,7 +98,10 @@ function costOf(stage: StageState, line: StressLine, context: Context): number {
   const isOutside =
     time < timeOf(stage.began) - gaps.skewMs || (hasEnded(stage) && time > timeOf(stage.last) + gaps.skewMs);
   if (isOutside || stage.proven === true) return Infinity;
-  const rest = nameCost(stage, context) + (stage.closed === null || time < context.now ? 0 : COSTS.closed);
+  // A line that is dealt out again may be from before the check was closed.
+  const closedAt =
+    stage.closed === null ? Infinity : timeOf(context.runs.runOf(stage).closer?.at ?? context.ledger.now);
+  const rest = nameCost(stage, context) + (time < closedAt ? 0 : COSTS.closed);
   const last = stage.stress.at(-1);
   const inTurn = waitCost(line, last, stage, context) + stressLineCost(stage, line);
   if (!isResponse(line) || last === undefined || isResponse(last)) return rest + inTurn;
