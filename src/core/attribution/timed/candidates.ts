@@ -37,8 +37,9 @@ function candidatesOf({ owners }: StressLine, check: StageState, context: Contex
   return isDecided || keys.size === 0 ? undefined : [...keys].sort();
 }
 
-/** Whether the check ran once, and its summary says that every request passed. */
-function countsNoFailure({ stress }: StageState): boolean {
-  const counts = stress.filter(({ figure }) => figure === 'failed' || figure === 'retry');
+/** Whether the check ran once, and its summary says that every request passed. After a proven summary come only strays. */
+function countsNoFailure({ stress, proven }: StageState): boolean {
+  const all = stress.filter(({ figure }) => figure === 'failed' || figure === 'retry');
+  const counts = proven === true ? all.slice(0, 1) : all;
   return counts.length > 0 && counts.every(({ value }) => value === 0);
 }

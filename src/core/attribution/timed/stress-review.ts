@@ -59,6 +59,8 @@ export function reviewCheck(check: StageState, context: Context): void {
     if (stage.duration_s === null) stage.last = stage.stress.at(-1)?.at ?? stage.began;
     ledger.touch(runs.runOf(stage));
   }
+  // It keeps the lines that fit no other check.
+  runs.update(runs.runOf(check));
   runs.prune();
 }
 
