@@ -29,6 +29,10 @@ test.each([
     'no-break spaces',
     rawLog(lines).replace(/^.*(?:stage|status).*$/gm, (line) => line.replaceAll(' ', '\u00a0')),
   ],
+  [
+    'the names of threads',
+    lines.map(({ stamp, text }, at) => `${stamp} [worker-${at % 3}] ${text}`).join('\n'),
+  ],
   ['commas after records', lines.map((line) => `${JSON.stringify(RECORDS.Vector(line))},`).join('\n')],
   ['commas after last fields', EXPORTS.elasticdump(lines).replace(/\}$/gm, ',}')],
 ])('%s change nothing', (_, text) => {

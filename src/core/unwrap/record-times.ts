@@ -6,18 +6,22 @@ const MONTH = '(?<month>[A-Z][a-z]{2})[a-z]{0,6}';
 const CLOCK = String.raw`(?<hour>\d\d?)(?<rest>:\d\d(?::\d\d(?:[.,]\d{1,9})?)?)(?: ?(?<half>[AP]M))?`;
 /** CST and IST are left out, since each names several zones. */
 const NAMED_ZONES: Record<string, string> = {
-  ...{
-    UTC: 'Z',
-    GMT: 'Z',
-    BST: '+01',
-    CET: '+01',
-    CEST: '+02',
-    EET: '+02',
-    EEST: '+03',
-    JST: '+09',
-    KST: '+09',
-  },
-  ...{ PST: '-08', PDT: '-07', MST: '-07', MDT: '-06', CDT: '-05', EST: '-05', EDT: '-04' },
+  UTC: 'Z',
+  GMT: 'Z',
+  BST: '+01',
+  CET: '+01',
+  CEST: '+02',
+  EET: '+02',
+  EEST: '+03',
+  JST: '+09',
+  KST: '+09',
+  PST: '-08',
+  PDT: '-07',
+  MST: '-07',
+  MDT: '-06',
+  CDT: '-05',
+  EST: '-05',
+  EDT: '-04',
 };
 const ZONE = String.raw`(?: ?(?:UTC|GMT)?(?<zone>Z|[+-]\d\d:?\d\d|(?:${Object.keys(NAMED_ZONES).join('|')})\b))?`;
 

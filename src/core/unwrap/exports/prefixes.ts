@@ -19,6 +19,9 @@ export interface ToolPrefix {
 
 const HOST_AND_PROGRAM = String.raw`\S{1,255} (?<writer>[^\s:[]{1,100})(?:\[\d+\])?:(?: |$)`;
 
+/** A thread's name must not pass for one. It ends in Kubernetes' random letters, or in a number before its container. */
+const SURE_POD = String.raw`[a-z0-9.]{1,63}-[a-z0-9.-]{1,250}-[a-z0-9]{0,58}[bcdfghj-np-tv-xz2-9]{5}|[a-z][a-z0-9.-]{0,250}-\d{1,2}(?= )`;
+
 export const TOOL_PREFIXES: ToolPrefix[] = [
   { name: 'logcli', pattern: /^(?<labels>\{(?:\w+="(?:[^"\\]|\\.)*"(?:, )?)*\})(?: +|$)/, isUnordered: true },
   {
@@ -50,8 +53,7 @@ export const TOOL_PREFIXES: ToolPrefix[] = [
   },
   {
     name: 'kubetail',
-    pattern:
-      /^\[(?<pod>[a-z0-9][a-z0-9.-]{0,250}-[a-z0-9]+)(?: (?<container>[a-z][a-z0-9-]{0,62}))?\](?: |$)/,
+    pattern: new RegExp(String.raw`^\[(?<pod>${SURE_POD})(?: (?<container>[a-z][a-z0-9-]{0,62}))?\](?: |$)`),
     isAmbiguous: true,
   },
   { name: 'argo logs', pattern: /^(?<pod>[a-z0-9][a-z0-9.-]{0,250}-[a-z0-9]+):(?: |$)/, isAmbiguous: true },
