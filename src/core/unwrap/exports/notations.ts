@@ -27,6 +27,8 @@ interface Notation {
 
 const PAIR = /([\w.@-]{1,100})=(?:("[^"\\]*(?:\\.[^"\\]*)*")|(\S*))/g;
 const MOST_SAMPLED_RECORDS = 400;
+/** A record has a few hundred, however long its message. Each takes about a kilobyte to parse. */
+const MOST_YAML_TOKENS = 20_000;
 
 const NOTATIONS: Notation[] = [
   {
@@ -67,10 +69,11 @@ const NOTATIONS: Notation[] = [
 function yamlValueOf(text: string): Json {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     tokens.push(...parser.next(lexeme));
     // The library recurses, and a full stack can end the whole process.
-    if (parser.stack.length > LIMITS.exportDepth) return null;
+    if (parser.stack.length > LIMITS.exportDepth || ++count > MOST_YAML_TOKENS) return null;
   }
   const [document] = new Composer({ schema: 'failsafe', logLevel: 'silent' }).compose([
     ...tokens,
