@@ -138,8 +138,8 @@ Sizes are taken after a merge to one segment.
 
 ${shippersTable()}
 
-The aim is a ratio below 1, and \`ingest\` misses it. Both keep the cores nearly full, and the server works about as long for either. So \`ingest\` would have to take as little CPU time as rsyslog,
-though it also masks secrets, folds runs, and makes timelines and facts.
+The aim is a ratio below 1, and \`ingest\` misses it. A shipper and the server keep both cores nearly full, so the sum of their CPU times decides. The server spends less on our documents,
+but \`ingest\` itself spends more than rsyslog: it also masks secrets, folds runs, and makes timelines and facts.
 `;
 }
 
