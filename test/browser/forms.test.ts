@@ -143,7 +143,10 @@ test('a page that is pasted again, whole or without its header, loses nothing an
   const [timeline, events] = await stored();
   await paste(text);
   expect(await stored()).toEqual([timeline, events]);
-  await paste(text.slice(text.indexOf('Running pipeline stage')));
+  const page = await paste(text.slice(text.indexOf('Running pipeline stage')));
+  await stageRow(page, 'MKMLizer').click();
+  for (const copy of [/^page:/, /^file:/])
+    await shows(page.locator('.log .source', { hasText: copy }).first(), copy);
   expect((await stored())[0].runs).toEqual(timeline.runs);
   expect((await service.all('alerts')).filter(({ historic }) => !historic)).toEqual([]);
 });

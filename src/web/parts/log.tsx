@@ -78,8 +78,9 @@ export function Log(props: LogProps): VNode {
   );
 }
 
+/** Two copies of one log both keep their lines, so lines without a pod are told apart by their stream. */
 function sourceOf(event: LogEvent | undefined): string {
-  const { name = 'no known pod', container = null } = event?.pod ?? {};
+  const { name = event?.stream ?? '', container = null } = event?.pod ?? {};
   return container === null ? name : `${name} / ${container}`;
 }
 

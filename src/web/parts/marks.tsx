@@ -66,7 +66,7 @@ export function Spread({
   const at = (percent: number): number => of.quantiles_s[percent / 5] ?? 0;
   const between = (from: number, to: number): Record<string, string> => ({
     left: percentOf(at(from), most_s),
-    width: percentOf(at(to) - at(from), most_s),
+    width: percentOf(Math.min(at(to), most_s) - at(from), most_s),
   });
   const label = `Median ${duration(at(50))}; nine runs in ten take ${duration(at(5))} to ${duration(at(95))}`;
   return (
