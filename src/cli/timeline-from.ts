@@ -7,6 +7,7 @@ import { hasEvidence } from '../core/timeline/submission-record.js';
 import { createEngine } from '../ingest/engine.js';
 import { Linker } from '../ingest/linker.js';
 import { readInputs } from '../ingest/read-inputs.js';
+import { closeSilentStages } from '../ingest/silent-stages.js';
 import { inputsAt } from '../ingest/sources/files/inputs.js';
 import { findSubmissionRecord } from '../query/find-submission.js';
 import { Queries } from '../query/queries.js';
@@ -19,13 +20,14 @@ import { reportFault, warn } from './output.js';
 const BATCH_BYTES = 1024 * 1024;
 const MOST_NAMED = 10;
 
-/** The timeline that `ingest` would give, from a store in memory. Null if a fault, already reported, left nothing to show. */
+/** The timeline that an upload would give, from a store in memory. Null if a fault, already reported, left nothing to show. */
 export async function timelineFrom(
   paths: string[],
   id: string | undefined,
   flags: Flags,
 ): Promise<Timeline | null> {
-  const reading = { ...createEngine(loadSettings(flags, process.env)), batcher: new Batcher('everything') };
+  const engine = createEngine(loadSettings(flags, process.env));
+  const reading = { ...engine, batcher: new Batcher('everything') };
   const store = new SqliteStore(openDatabase(':memory:'));
   const linker = new Linker(store);
   try {
@@ -37,6 +39,7 @@ export async function timelineFrom(
       observer,
     ))
       await store.write(await linker.link(batchWith({ observations })));
+    await closeSilentStages(new Set(await store.runningKeys()), { store, engine, clock: systemClock });
 
     const records = mainOf(
       (await store.submissionRecordsAfter('', Number.MAX_SAFE_INTEGER)).filter(hasEvidence),

@@ -36,7 +36,7 @@ const NEEDS = {
     provide(Linker, JOURNALED, ({ local }) => new Linker(local)),
     provideClass(Follower, { ...NEEDS, monitor: Monitor }),
     provideClass(Pushes, NEEDS),
-    provide(Uploads, { ...RUNTIME, engine: ENGINE, store: STORE, abandoned: AbandonedStages }, (needs) => {
+    provide(Uploads, { ...RUNTIME, engine: ENGINE, store: STORE }, (needs) => {
       const policy = alertPolicy(needs.settings, needs.webUrl);
       return new Uploads({ ...needs, newAlerts: () => new ImportedAlerts({ ...needs, policy }) });
     }),

@@ -4,8 +4,8 @@ import { LIMITS } from '../core/model/limits.js';
 import type { Engine } from '../core/read/stream-reader.js';
 import type { Clock } from '../runtime/clock.js';
 import type { Store } from '../storage/store.js';
-import type { AbandonedStages } from './abandoned-stages.js';
 import { ingest } from './import.js';
+import { closeSilentStages } from './silent-stages.js';
 import { decodedBody, inputOf } from './sources/pushed-body.js';
 import type { UploadSummary } from './upload-summary.js';
 
@@ -16,7 +16,6 @@ export interface UploadContext {
   engine: Engine;
   store: Store;
   newAlerts: () => ImportedAlerts;
-  abandoned: AbandonedStages;
   clock: Clock;
 }
 
@@ -40,7 +39,7 @@ export class Uploads {
   }
 
   private async store(name: string, text: Buffer): Promise<UploadSummary> {
-    const { engine, store, newAlerts, abandoned, clock } = this.context;
+    const { engine, store, newAlerts, clock } = this.context;
     const warnings: string[] = [];
     const writer = {
       mostAtOnce: 1,
@@ -58,7 +57,7 @@ export class Uploads {
         },
       },
     );
-    await abandoned.closeOld(summary.submissions);
+    await closeSilentStages(new Set(summary.submissions), this.context);
     return { ...summary, warnings };
   }
 }

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync } from 'node:fs';
+import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { example, expectTimeline } from '../support/expected.js';
@@ -12,6 +12,16 @@ test('timeline --from needs no store, and no id for one submission', async () =>
   const folder = join(temporaryFolder(), 'none');
   expectTimeline(await ask(['timeline', '--from', path, '--data-dir', folder]), expected);
   expect(existsSync(folder)).toBe(false);
+});
+
+test.each([
+  ['long ago', '2024-12-01T10:00:00+00:00', 'unfinished'],
+  ['just now', new Date().toISOString(), 'running'],
+])('timeline --from knows whether a page that was cut %s is still running', async (_, time, outcome) => {
+  const page = join(temporaryFolder(), 'page.txt');
+  const header = `submission_id: cut_v1\nstatus: pending\ntimestamp: ${time}\nResubmit model\n`;
+  writeFileSync(page, header + converting('cut-v1'));
+  expect((await ask(['timeline', '--from', page])).runs).toMatchObject([{ outcome, stages: [{ outcome }] }]);
 });
 
 test('beside a running service: wait, back up, delete and restore', async () => {
