@@ -22,6 +22,10 @@ const passing = (at) => `${at} Received healthy response to inference request in
   ${at + 0.01} 1 requests
   ${at + 0.02} 0 failed requests
   ${at + 0.03} mean time: 25.0`;
+const healthy = (at, latency) => `${at} Received healthy response to inference request in ${latency}s`;
+const summary = (at, failures, mean, meanAt) =>
+  `${at} 3 requests\n${at + 0.1} ${failures} failed requests\n${meanAt} mean time: ${mean}`;
+const ended = (at, took) => `${at} Pipeline stage StressChecker completed in ${took}s`;
 const failed = (id, at) => `${at} ${id} status is now failed due to DeploymentManager action`;
 const NO_RESPONSE = 'Received no response to inference request from service';
 
@@ -32,6 +36,23 @@ const mixed = (...scripts) =>
     .join('\n');
 const read = (...scripts) => timelinesIn(batchOf(mixed(...scripts), START + 3600_000));
 const lastStage = (timeline) => timeline.runs[0].stages.at(-1);
+
+function conditionsIn(scripts) {
+  return [...groupByKey(batchOf(mixed(...scripts)).observations)].flatMap(([key, observations]) => {
+    const subject = {
+      ...reconcileWithEvidence(withObservations(emptyRecord(key), observations)),
+      now: START,
+      past: [],
+      dateOf: (time) => Date.parse(time),
+      ageOf: () => 0,
+      stageHistory: new StageHistory(),
+      recentSubmissions: [],
+    };
+    return conditionsOf('submissions', subject, policy.rules).filter(
+      ({ rule }) => rule === 'failed_requests',
+    );
+  });
+}
 
 describe('an error', () => {
   const both = [deploying('sick-v1', 0), deploying('well-v1', 60)];
@@ -133,23 +154,6 @@ describe('a failed request that two checks could have made', () => {
     '125.8 well_v1 status is now deployed due to DeploymentManager action',
   ];
 
-  function conditionsIn(scripts) {
-    return [...groupByKey(batchOf(mixed(...scripts)).observations)].flatMap(([key, observations]) => {
-      const subject = {
-        ...reconcileWithEvidence(withObservations(emptyRecord(key), observations)),
-        now: START,
-        past: [],
-        dateOf: (time) => Date.parse(time),
-        ageOf: () => 0,
-        stageHistory: new StageHistory(),
-        recentSubmissions: [],
-      };
-      return conditionsOf('submissions', subject, policy.rules).filter(
-        ({ rule }) => rule === 'failed_requests',
-      );
-    });
-  }
-
   test('blames neither, and tells of the one that is left once the other has passed', () => {
     const [[first], [later], now] = [conditionsIn(undecided), conditionsIn(narrowed), START + 130_000];
     const opened = decide(first, undefined, policy, now);
@@ -194,10 +198,6 @@ test.each([
 });
 
 test('a check does not take the early failures of one that ends beside it', () => {
-  const healthy = (at, latency) => `${at} Received healthy response to inference request in ${latency}s`;
-  const summary = (at, failures, mean, meanAt) =>
-    `${at} 3 requests\n${at + 0.1} ${failures} failed requests\n${meanAt} mean time: ${mean}`;
-  const ended = (at, took) => `${at} Pipeline stage StressChecker completed in ${took}s`;
   const log = mixed(
     [
       checking('well-v1', 200),
@@ -221,6 +221,62 @@ test('a check does not take the early failures of one that ends beside it', () =
     [{ requests: 3, failed: 0, summary: 'matches' }],
     [{ requests: 3, failed: 2, summary: 'matches' }],
   ]);
+});
+
+test('a check does not take the healthy responses of one that began when they were asked for', () => {
+  const timelines = read(
+    `${checking('ill-v1', 200)}
+    200.9 ${NO_RESPONSE}
+    201.7 ${NO_RESPONSE}
+    ${healthy(205.2, 3.409)}
+    ${summary(205.3, 2, 3.409, 205.62)}
+    ${ended(205.7, 5.65)}`,
+    `${checking('well-v1', 200.5)}
+    ${healthy(201.85, 1.213)}
+    ${healthy(203.55, 1.607)}
+    ${healthy(205.35, 1.713)}
+    ${summary(205.42, 0, 1.511, 205.6)}
+    ${ended(205.65, 5.1)}`,
+  );
+  expect(['well-v1', 'ill-v1'].map((key) => timelines.get(key).stress_checks)).toMatchObject([
+    [{ failed: 0, summary: 'matches' }],
+    [{ failed: 2, summary: 'matches' }],
+  ]);
+});
+
+test('a check that has been silent for longer than a time-out is named, though its failure fits another', () => {
+  const conditions = conditionsIn([
+    checking('silent-v1', 100),
+    checking('sick-v1', 127),
+    `147.1 ${NO_RESPONSE}`,
+  ]);
+  expect(conditions).toMatchObject([{ candidates: ['sick-v1', 'silent-v1'] }]);
+});
+
+test.each([
+  ['its summary counts other failures', `${summary(120.2, 2, 1, 120.4)}\n${ended(120.5, 20.45)}`],
+  ['it was too short for a time-out', ended(120.2, 19.5)],
+])('a check that ends beside another is not blamed outright if %s', (_, ending) => {
+  const beside = `${checking('other-v1', 105)}\n${healthy(107.1, 2)}\n${ended(107.2, 2.15)}`;
+  const conditions = conditionsIn([
+    checking('odd-v1', 100),
+    beside,
+    `120.1 ${NO_RESPONSE}`,
+    ending,
+    '130 done',
+  ]);
+  expect(conditions).toMatchObject([{ candidates: ['odd-v1'] }]);
+});
+
+test('a failing check that may be any of several names all that were due for one', () => {
+  const conditions = conditionsIn([
+    `${checking('a-v1', 99.1)}\n${healthy(101.2, 2)}\n${ended(101.3, 2.15)}`,
+    deployed('b-v1', 99.9),
+    deployed('c-v1', 99.95),
+    deployed('earlier-v1', 60),
+    `100 Running pipeline stage StressChecker\n120.05 ${NO_RESPONSE}`,
+  ]);
+  expect(conditions).toMatchObject([{ candidates: ['a-v1', 'b-v1', 'c-v1'] }]);
 });
 
 test.each([

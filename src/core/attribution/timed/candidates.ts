@@ -1,6 +1,8 @@
-import type { StageState, StressLine } from '../../fold/state.js';
-import { tellsOfFailure } from '../../fold/stress-checks.js';
+import { hasEnded, type StageState, type StressLine } from '../../fold/state.js';
+import { requestsIn, tellsOfFailure } from '../../fold/stress-checks.js';
+import { SECOND } from '../../model/units.js';
 import type { Context } from './context.js';
+import { timeOf } from './open-runs.js';
 import { isRival } from './stress.js';
 
 /** Updates the candidates of each failed request that a changed check may have printed. */
@@ -25,21 +27,47 @@ export function nameCandidates(context: Context): void {
 /** The submissions of every check that may have printed the line. Undefined if it is surely this check's own. */
 function candidatesOf({ owners }: StressLine, check: StageState, context: Context): string[] | undefined {
   const { runs } = context;
-  const keys = new Set<string>();
+  const isAdrift = check.doubtful || runs.runOf(check).key === null || Object.keys(check.rivals).length > 0;
+  const keys = new Set(isAdrift ? dueForCheck(check, context) : []);
   for (const id of [check.id, ...owners]) {
     const spot = runs.spotOf(id);
     if (spot === undefined || (spot.stage !== check && !isRival(check, spot.stage, context))) continue;
     for (const run of [spot.run, ...Object.keys(spot.stage.rivals).map((rival) => runs.withId(rival))])
       if (run?.key != null) keys.add(run.key);
   }
-  const mayBeStray = check.doubtful || (runs.isShared && countsNoFailure(check));
+  const mayBeStray = check.doubtful || (runs.isShared && isContradicted(check, context));
   const isDecided = keys.size === 1 && runs.runOf(check).key !== null && !mayBeStray;
   return isDecided || keys.size === 0 ? undefined : [...keys].sort();
 }
 
-/** Whether the check ran once, and its summary says that every request passed. After a proven summary come only strays. */
-function countsNoFailure({ stress, proven }: StageState): boolean {
+/** The submissions that had just come to the point where this check starts. The likeliest swaps do not cover them all. */
+function dueForCheck({ name, began }: StageState, context: Context): string[] {
+  const { gaps, ledger } = context;
+  const leadsToIt = (stage: StageState): boolean => {
+    const pauseMs = timeOf(began) - timeOf(stage.last);
+    const isJustBefore = pauseMs >= -gaps.skewMs && pauseMs <= gaps.reachMs;
+    return isJustBefore && hasEnded(stage) && stage.name !== name && ledger.order.allows(stage.name, name);
+  };
+  return context.near(timeOf(began), ({ stages }) => stages.some(leadsToIt)).flatMap(({ key }) => key ?? []);
+}
+
+/** Whether the check ran once, and its summary or its duration speaks against the failures that it holds. */
+function isContradicted(check: StageState, { runs, ledger }: Context): boolean {
+  const { stress, proven, began, last, duration_s } = check;
   const all = stress.filter(({ figure }) => figure === 'failed' || figure === 'retry');
-  const counts = proven === true ? all.slice(0, 1) : all;
-  return counts.length > 0 && counts.every(({ value }) => value === 0);
+  // After a proven summary come only strays.
+  const counts = (proven === true ? all.slice(0, 1) : all).map(({ value }) => value);
+  if (counts.length > 0 && counts.every((count) => count === 0)) return true;
+  if (proven !== false || counts.includes(null)) return false;
+
+  const { failed } = requestsIn(stress);
+  const timeOuts = stress.filter(({ figure }) => figure === 'no_response').length;
+  const addsUp =
+    counts.length > 0
+      ? counts.includes(failed)
+      : timeOuts * ledger.settings.requestTimeoutMs <= (duration_s ?? Infinity) * SECOND;
+  // With no other check beside it, the failures are its own all the same.
+  const overlaps = (other: StageState): boolean =>
+    other !== check && other.began.line < last.line && other.last.line > began.line;
+  return !addsUp && runs.checks.some(overlaps);
 }

@@ -15,6 +15,8 @@ const MOST_REQUESTS = 50;
 const ROUGHLY = 0.1;
 /** A request that fails before its time-out prints no latency, so it fits in after any line. */
 const EARLY_FAILURE_COST = 1.5;
+/** Responses whose first fits another check's start better by `margin` are a last resort. */
+const CLAIMED = { margin: 1, cost: 20 };
 
 /** Responses that have a printed mean. */
 interface Proof {
@@ -35,7 +37,7 @@ export function provenLines(check: StageState, lines: StressLine[], context: Con
   return proof && withSummary(proof.responses, proof.mean, inside, skewMs);
 }
 
-/** Takes the first proof that it finds. If that one needs an early failure, it takes the likeliest of all. */
+/** Takes the first proof that it finds. If that one needs an early failure, or suits another check better, it takes the likeliest of all. */
 class ProofSearch {
   private readonly pause: GapDensity;
   private readonly responses: StressLine[];
@@ -82,12 +84,23 @@ class ProofSearch {
     const early = pauses.filter(({ line, ms }) => line.value === null && ms < -this.context.gaps.skewMs);
     const last = responses.at(-1)?.at ?? mean.at;
     const counted = this.countLines.find(({ at }) => at.line > last.line)?.at ?? mean.at;
+    const isClaimed = this.isClaimed(responses[0]);
     const cost =
+      (isClaimed ? CLAIMED.cost : 0) +
       sum(pauses, (each) => (early.includes(each) ? EARLY_FAILURE_COST : oddness(each.ms))) +
       oddness(timeOf(counted) - timeOf(last)) +
       oddness(timeOf(this.check.last) - timeOf(mean.at));
-    if (this.found === null && early.length === 0) this.furtherTries = 0;
+    if (this.found === null && early.length === 0 && !isClaimed) this.furtherTries = 0;
     if (cost < (this.found?.cost ?? Infinity)) this.found = { responses: [...responses], mean, cost };
+  }
+
+  private isClaimed(first: StressLine | undefined): boolean {
+    if (first?.value == null) return false;
+    const sentAt = timeOf(first.at) - first.value * SECOND;
+    const costFor = ({ began }: StageState): number => this.pause.cost(sentAt - timeOf(began));
+    return this.context.runs.checks.some(
+      (other) => other.proven !== true && costFor(other) < costFor(this.check) - CLAIMED.margin,
+    );
   }
 
   /** Depth first, the likeliest next response first. */

@@ -1,6 +1,6 @@
 import { hintsIn, impliedStageName } from '../../fold/stage-names.js';
 import { isLasting } from '../../fold/stages-of-run.js';
-import { hasEnded, type Spot, type StageState, type StressLine } from '../../fold/state.js';
+import { hasEnded, isInTrouble, type Spot, type StageState, type StressLine } from '../../fold/state.js';
 import { isResponse, isSummary, keepStressLine, tellsOfFailure } from '../../fold/stress-checks.js';
 import type { LogEvent } from '../../model/events.js';
 import { SECOND } from '../../model/units.js';
@@ -75,8 +75,38 @@ export function isRival(check: StageState, other: StageState, { ledger, gaps }: 
   return other.proven !== true && !(hasTimedOut(check) && hasTimedOut(other));
 }
 
-export function give(line: StressLine, { stage, close, possible }: Fit, context: Context): StageState {
+/** A check that was silent for longer than a time-out had a failure, though that line was lost or went to another. */
+function hasStalled(check: StageState, { at }: StressLine, context: Context): boolean {
+  const time = timeOf(at);
+  const end = hasEnded(check) ? timeOf(check.last) : closedAt(check, context);
+  if (check.proven === true || isInTrouble(check) || time > end) return false;
+  const before = check.stress.findLast((line) => line.at.line < at.line)?.at ?? check.began;
+  return time - timeOf(before) > context.ledger.settings.requestTimeoutMs + context.gaps.reachMs;
+}
+
+/** One failure in doubt is enough to have it named, and the others can still be decided. */
+function isSuspected({ id }: StageState, { runs }: Context): boolean {
+  return [...runs.failing].some(({ stress }) =>
+    stress.some((line) => tellsOfFailure(line) && line.owners.includes(id)),
+  );
+}
+
+/** A line that is dealt out again may be from before the check was closed. */
+function closedAt(check: StageState, { runs, ledger }: Context): number {
+  return check.closed === null ? Infinity : timeOf(runs.runOf(check).closer?.at ?? ledger.now);
+}
+
+export function give(
+  line: StressLine,
+  { stage, close, possible: fitting }: Fit,
+  context: Context,
+): StageState {
   const { runs } = context;
+  const isFailure = isResponse(line) && tellsOfFailure(line);
+  const stalled = isFailure
+    ? runs.checks.filter((check) => hasStalled(check, line, context) && !isSuspected(check, context))
+    : [];
+  const possible = [...new Set([...fitting, ...stalled])];
   keepStressLine(stage, line);
   const idsOf = (checks: StageState[]): string[] =>
     [...new Set(checks.flatMap(({ id, peers }) => [id, ...peers]))].filter((id) => {
@@ -98,10 +128,7 @@ function costOf(stage: StageState, line: StressLine, context: Context): number {
   const isOutside =
     time < timeOf(stage.began) - gaps.skewMs || (hasEnded(stage) && time > timeOf(stage.last) + gaps.skewMs);
   if (isOutside || stage.proven === true) return Infinity;
-  // A line that is dealt out again may be from before the check was closed.
-  const closedAt =
-    stage.closed === null ? Infinity : timeOf(context.runs.runOf(stage).closer?.at ?? context.ledger.now);
-  const rest = nameCost(stage, context) + (time < closedAt ? 0 : COSTS.closed);
+  const rest = nameCost(stage, context) + (time < closedAt(stage, context) ? 0 : COSTS.closed);
   const last = stage.stress.at(-1);
   const inTurn = waitCost(line, last, stage, context) + stressLineCost(stage, line);
   if (!isResponse(line) || last === undefined || isResponse(last)) return rest + inTurn;
