@@ -2,8 +2,8 @@ import { markdownTable } from '../../scripts/markdown.js';
 import { counted } from '../../src/core/model/wording.js';
 import { scoreAttribution } from '../support/attribution.js';
 
-// Attribution was developed mostly on seeds below 10.
-const SEEDS = [101];
+// Attribution was developed on other seeds.
+const SEEDS = [501, 502, 503];
 const SUBMISSIONS = 400;
 
 const renamed = (text) =>
@@ -69,7 +69,7 @@ export function attributionSection() {
 Each row is ${counted(SEEDS.length, 'log')} of ${SUBMISSIONS} submissions from \`src/simulator\`: random arrivals, failures, side runs, teardowns and
 other submissions' noise. Pauses between a run's lines last up to 0.12 s unless the row says otherwise. "At once" is the mean
 number of deploy runs under way; several times as many side runs are open beside them. Attribution was developed on this
-simulator, mostly with other seeds, so expect less of a real log.
+simulator, with other seeds, so expect less of a real log.
 
 A stage is right if its submission's timeline has it with its own end line (its own start line, if it never ends). A failure
 count is that of one stress check. The last four columns count submissions: those with failed requests, those of them that no
