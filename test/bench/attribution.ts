@@ -71,7 +71,8 @@ other submissions' noise. Pauses between a run's lines last up to 0.12 s unless 
 number of deploy runs under way; several times as many side runs are open beside them. Attribution was developed on this
 simulator, with other seeds, so expect less of a real log.
 
-A stage is right if its submission's timeline has it with its own end line (its own start line, if it never ends). A failure
+A stage is right if its submission's timeline has it with its own end line (its own start line, if it never ends).
+One that is missing from that timeline counts as wrong and unmarked, even if it is marked on another. A failure
 count is that of one stress check. The last four columns count submissions: those with failed requests, those of them that no
 alert would name, healthy ones that one would blame outright, and all that would be named, if only as a candidate.
 
