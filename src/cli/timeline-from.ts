@@ -39,7 +39,7 @@ export async function timelineFrom(
       observer,
     ))
       await store.write(await linker.link(batchWith({ observations })));
-    await closeSilentStages(new Set(await store.runningKeys()), { store, engine, clock: systemClock });
+    await closeSilentStages({ store, engine, clock: systemClock });
 
     const records = mainOf(
       (await store.submissionRecordsAfter('', Number.MAX_SAFE_INTEGER)).filter(hasEvidence),

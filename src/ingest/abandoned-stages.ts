@@ -6,7 +6,7 @@ import { repeatSeldom } from '../runtime/waiting.js';
 import { journalBegan } from '../storage/checkpoint-mirror.js';
 import type { Journal } from '../storage/journal.js';
 import type { Store } from '../storage/store.js';
-import { closed, closedIfSilent, lastSeenOf, type Run, runningRuns } from './silent-stages.js';
+import { closed, closedIfSilent, lastSeenOf, type ObservedRun, runningRuns } from './silent-stages.js';
 import type { Followed } from './sources/configured.js';
 
 export interface AbandonedStagesContext {
@@ -46,7 +46,7 @@ export class AbandonedStages {
     if (observations.length > 0) await journal.commit({ batch: batchWith({ observations }) });
   }
 
-  private async hasLostItsPod(run: Run): Promise<boolean> {
+  private async hasLostItsPod(run: ObservedRun): Promise<boolean> {
     const { stream } = run;
     const { store, journal, followed } = this.context;
     if (
@@ -64,7 +64,7 @@ export class AbandonedStages {
   }
 }
 
-function gapOf({ id, stream, key, stages }: Run): Observation {
+function gapOf({ id, stream, key, stages }: ObservedRun): Observation {
   const text = 'Lines may be missing here: the pod was deleted, and the journal that knew of it is lost.';
   return {
     type: 'notice',

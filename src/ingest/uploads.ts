@@ -57,7 +57,7 @@ export class Uploads {
         },
       },
     );
-    await closeSilentStages(new Set(summary.submissions), this.context);
+    await closeSilentStages(this.context, new Set(summary.submissions));
     return { ...summary, warnings };
   }
 }

@@ -10,7 +10,7 @@ import { placeOf, stageStatistics, type StageTally } from '../core/stats/stage-s
 import { compare, type Comparison } from '../core/timeline/findings/comparison.js';
 import { findingsOf } from '../core/timeline/findings/findings.js';
 import { reconcile } from '../core/timeline/reconcile.js';
-import { withoutLapsed } from '../core/timeline/runs.js';
+import { withStoppedRunsEnded } from '../core/timeline/runs.js';
 import type { Clock } from '../runtime/clock.js';
 import { type EventFilter, type SortKey, sortTime, type Store } from '../storage/store.js';
 import { requireSubmissionRecord } from './find-submission.js';
@@ -38,7 +38,7 @@ export class Queries {
 
   async timelineOf(record: SubmissionRecord): Promise<Timeline> {
     const timeline = reconcile(record);
-    timeline.runs = withoutLapsed(timeline.runs, this.clock.now());
+    timeline.runs = withStoppedRunsEnded(timeline.runs, this.clock.now());
     return {
       ...timeline,
       findings: findingsOf(

@@ -1,35 +1,18 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { settingsSchema } from '../../src/app/settings/schema.js';
 import { failureView } from '../../src/cli/terminal/failure-view.js';
 import { causeIn, causeOf } from '../../src/core/causes/classify.js';
 import { HINTS } from '../../src/core/causes/hints.js';
 import { CAUSES } from '../../src/core/causes/table.js';
-import { groupBy } from '../../src/core/model/collections.js';
-import { originOfPod } from '../../src/core/model/pods.js';
-import { Batcher } from '../../src/core/read/batcher.js';
-import { PodReader } from '../../src/core/read/pod-reader.js';
-import { factsOf } from '../../src/core/timeline/facts.js';
-import { readLog } from '../../src/index.js';
-import { createEngine } from '../../src/ingest/engine.js';
-import { matchesSelector } from '../../src/ingest/sources/kubernetes/label-selector.js';
-import { asPodLog, simulate } from '../../src/simulator/pipeline.js';
-import { predictorOf as predictorIn } from '../../src/simulator/predictor.js';
-import { spansOf } from '../../src/telemetry/run-spans.js';
 import {
   at,
-  failedJob,
   failedWait,
-  LINKED,
   OUT_OF_MEMORY,
   podLog,
   predictorOf,
   serverLog,
   traceback,
-  WAIT_STEPS,
-  wholeWait,
 } from '../support/predictors.js';
-import { batchOf, engine, START, timelineOf, timelinesIn } from '../support/read.js';
+import { timelineOf } from '../support/read.js';
 
 const failureAfter = (...logs) => timelineOf('acme-v1', failedWait('acme-v1'), ...logs).failure;
 
@@ -218,212 +201,5 @@ describe('which error is the cause', () => {
     );
     expect(shown).toContain(String.raw`events --start 'push:it'\''s:1'`);
     expect(shown).not.toContain('\x1b');
-  });
-});
-
-describe('a wait', () => {
-  const timelines = timelinesIn(batchOf(readFileSync('examples/predictors.log', 'utf8')));
-  test.each([
-    [
-      'northwind-lynx-8b-v3',
-      [
-        'ready/fetch_model 31.01',
-        'ready/load_model 11.73412',
-        'load_model/load_weights 10.52',
-        'ready/init_engine 35.07',
-        'init_engine/compile 23.61',
-        'init_engine/capture_graphs 7',
-      ],
-    ],
-    [
-      'northwind-vole-13b-v1',
-      ['ready/fetch_model 31.01', 'ready/load_weights 16.84', 'ready/capture_graphs 9.27'],
-    ],
-    ['northwind-marten-22b-v2', ['ready/fetch_model 31.01', 'ready/load_model 30.02']],
-  ])('of %s has its steps, and no trouble', (key, steps) => {
-    const { runs, findings } = timelines.get(key);
-    expect(
-      runs[0].stages[1].steps.slice(1).map((step) => `${step.parent}/${step.name} ${step.duration_s}`),
-    ).toEqual(steps);
-    expect(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
-  });
-
-  test('has its steps in the trace and in the facts', () => {
-    const timeline = timelinesIn(wholeWait()).get('acme-v1');
-    const { submission, runs } = timeline;
-    const spans = spansOf({ traceId: 'a'.repeat(32), run: runs[0], submission, fromStage: 0 }, null);
-    const ready = spans.find(({ name }) => name === 'ready');
-    const inside = spans.filter(
-      ({ parentId, start, end }) => parentId === ready.id && start >= ready.start && end <= ready.end,
-    );
-    expect(inside.map(({ name, start, end }) => [name, (end - start) / 1000])).toEqual(
-      Object.entries(WAIT_STEPS),
-    );
-    expect(factsOf(timeline, 'step').slice(1)).toMatchObject(
-      Object.entries(WAIT_STEPS).map(([name, duration_s]) => ({
-        name,
-        duration_s,
-        details: { parent: 'ready', node: 'gpu-7' },
-      })),
-    );
-  });
-
-  test('is taken apart where the time went, and no part counts beside its whole', () => {
-    expect(timelines.get('northwind-lynx-8b-v3').findings[0].text).toBe(
-      'Deployed in 181 s: 35 s starting the engine, 32 s elsewhere in the wait for the service, 31 s fetching the model, ' +
-        '31 s quantizing, 21 s downloading, 18 s elsewhere in MKMLizer and 12 s loading the model.',
-    );
-  });
-});
-
-test("the simulator's waits fail for many causes, and their steps fit inside the others", () => {
-  const { lives } = simulate({ seed: 5, submissions: 100, atOnce: 0.01, start: START });
-  const isStuck = ({ lines }) => lines.some(({ text }) => text.startsWith('Timeout'));
-  // The time of submission seeds the choice of failure.
-  const stuck = Array.from({ length: 16 }, (_, submittedAt) => ({ ...lives.find(isStuck), submittedAt }));
-  const causes = [...stuck, lives[0]].map((life) => {
-    const [batcher, { name, lines }] = [new Batcher(), predictorIn(life)];
-    for (const [container, own] of groupBy(lines, (line) => line.container)) {
-      const reader = new PodReader(`pod:${container}`, originOfPod({ name, container }), {
-        ...engine,
-        batcher,
-      });
-      own.forEach(({ notice, ...line }, index) =>
-        notice ? reader.notice(notice, line.text, line.time, `${index}`) : reader.push(line, `${index}`),
-      );
-      reader.end(false);
-    }
-    const { failure, runs } = timelinesIn(batchOf(asPodLog(life.lines)), batcher.take()).get(life.model.key);
-    const [wait, ...steps] = runs[0].stages[2].steps;
-    expect(steps.filter(({ end }) => wait.end !== null && end > wait.end)).toEqual([]);
-    return failure?.cause ?? steps.length;
-  });
-  expect(new Set(causes)).toEqual(
-    new Set([
-      'unschedulable',
-      'image_pull',
-      'model_not_found',
-      'model_unsupported',
-      'model_invalid',
-      'context_too_long',
-      8,
-    ]),
-  );
-});
-
-describe('names', () => {
-  test.each(Object.entries(LINKED))('the library joins %s to its submission', (_, { key, logs, cause }) => {
-    expect(readLog(logs.join('')).timelines).toMatchObject([{ submission: { key }, failure: { cause } }]);
-  });
-
-  test('two versions that are cut to one name each get the pod of their time', () => {
-    const stem = 'acme-otter-chat-merged-with-a-very-long-name-0412-and-more';
-    const job = `${stem.slice(0, 54)}-mkmlizer`;
-    const pod = (end, seconds, error) =>
-      podLog(job.slice(0, 58) + end, 'main', at(seconds, traceback(error)));
-    const { timelines } = readLog(
-      failedJob(job, `${stem}_v1`) +
-        failedJob(job, `${stem}_v2`, 900) +
-        pod('bbbbb', 930, 'MemoryError') +
-        pod('aaaaa', 30, OUT_OF_MEMORY),
-    );
-    expect(timelines.map(({ submission }) => [submission.key, submission.cause]).sort()).toEqual([
-      [`${stem}-v1`, 'gpu_out_of_memory'],
-      [`${stem}-v2`, 'out_of_memory'],
-    ]);
-  });
-
-  test('a submission that really has a dash where another has a dot stays apart', () => {
-    const log = failedWait('acme-3-1-v1') + failedWait('other-v1', { id: 'acme-3.1_v1', from: 9000 });
-    expect(readLog(log).timelines.map(({ submission }) => submission.key)).toEqual(
-      expect.arrayContaining(['acme-3-1-v1', 'acme-3.1-v1']),
-    );
-  });
-
-  test.each([
-    ['', true],
-    ['app', true],
-    ['!app', false],
-    ['!team', true],
-    ['constructor', false],
-    ['app=a', true],
-    ['app == b', false],
-    ['team!=x', true],
-    ['app in (b, a), tier', true],
-    ['app notin (a,b)', false],
-    ['team notin (a)', true],
-    ['team in (a)', false],
-    ['tier>1,tier<3', true],
-    ['index', false],
-  ])('the selector %j gives %s', (selector, matches) => {
-    expect(matchesSelector(selector, { app: 'a', tier: '2' })).toBe(matches);
-  });
-});
-
-describe("a predictor's reader", () => {
-  function read(lines, given = engine, isBrief = true) {
-    const batcher = new Batcher();
-    const origin = { pod: { name: predictorOf('acme-v1') }, role: 'predictor', service: 'acme-v1', isBrief };
-    const reader = new PodReader('pod:a:server:0', origin, { ...given, batcher });
-    const saved = lines.map((text, index) => {
-      reader.push({ text, time: START + 1000 * (20 + index) }, String(index));
-      reader.publish();
-      return reader.save(false);
-    });
-    return { ...batcher.take(), saved };
-  }
-
-  test.each([
-    'INFO:     Application startup complete.',
-    '2026-03-02T10:00:21.000000Z  INFO text_generation_router: Connected',
-  ])('keeps only errors after %j, in events and in checkpoints', (ready) => {
-    const lines = [
-      'loading',
-      ready,
-      'a secret',
-      'prompt: a secret',
-      'ERROR 03-02 10:00:24 [a.py:1] it broke',
-    ];
-    const batch = read(lines);
-    expect([...new Set(batch.events.map(({ message }) => message))]).toEqual([lines[0], ready, lines[4]]);
-    expect(JSON.stringify(batch)).not.toContain('secret');
-    expect(JSON.stringify(read(lines, engine, false).events)).toContain('secret');
-  });
-
-  test('takes a request for the end of a start that it has missed', () => {
-    expect(
-      read(["INFO 03-02 10:00:24 [a.py:1] Received request a1: prompt: 'a secret'", 'a secret']).events,
-    ).toEqual([]);
-  });
-
-  const own = {
-    cause: 'licence_refused',
-    owner: 'platform',
-    patterns: ['(?i)licence server said no'],
-    examples: ['Licence server said no'],
-  };
-
-  test('gives an error the cause from the settings', () => {
-    const custom = createEngine(settingsSchema.parse({ causes: [own] }));
-    const { failure } = timelinesIn(
-      batchOf(failedWait('acme-v1')),
-      read(['LICENCE SERVER SAID NO (7)'], custom),
-    ).get('acme-v1');
-    expect(failure).toMatchObject({
-      cause: 'licence_refused',
-      owner: 'platform',
-      text: 'LICENCE SERVER SAID NO (7)',
-    });
-  });
-
-  test.each([
-    [{ patterns: ['('] }, 'expected a regular expression'],
-    [{ patterns: ['x*'] }, 'matches empty text'],
-    [{ examples: ['other'] }, 'no pattern matches this example'],
-    [{ near_misses: ['licence server said nothing'] }, 'matches this near miss'],
-  ])('is never given the cause %j', (change, message) => {
-    expect(settingsSchema.safeParse({ causes: [{ ...own, ...change }] }).error.issues).toMatchObject([
-      { message: expect.stringContaining(message) },
-    ]);
   });
 });

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { DAY, MINUTE } from '../../src/core/model/units.js';
 import { StageHistory } from '../../src/core/stats/stage-history.js';
 import { findingsOf } from '../../src/core/timeline/findings/findings.js';
-import { withoutLapsed } from '../../src/core/timeline/runs.js';
+import { withStoppedRunsEnded } from '../../src/core/timeline/runs.js';
 import { START, timelineOf } from '../support/read.js';
 import { converted, converting, failingCheck, passingCheck, stamped } from '../support/scripts.js';
 
@@ -64,5 +64,5 @@ test.each([
     'a-v1',
     starts.map((start) => stamped(converted('a-v1', 0.01), start)).join(''),
   );
-  expect(withoutLapsed(runs, START + laterMs).map(({ outcome }) => outcome)).toEqual(outcomes);
+  expect(withStoppedRunsEnded(runs, START + laterMs).map(({ outcome }) => outcome)).toEqual(outcomes);
 });

@@ -1,7 +1,7 @@
 import type { Cause, RootError } from '../model/causes.js';
 import { LIMITS } from '../model/limits.js';
 import { HINTS, NEVER_HINTED } from './hints.js';
-import { ECHOES, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './not-causes.js';
+import { SECONDARY_ERRORS, HARMLESS, LOST_PEER, RESUMED, WRAPPERS } from './not-causes.js';
 import { CAUSES, type CauseRow } from './table.js';
 
 /** How much an error says about why something failed. The lowest explains the most. */
@@ -53,7 +53,10 @@ export function rankOf(error: RootError): number {
   const stated = statedBy(error);
   const cause = stated ?? causeOf(error);
   if (cause?.cause === 'network' && RESUMED.test(error.text)) return RANK.resumed;
-  if (cause?.cause === 'crash' || (cause !== null && ECHOES.some((echo) => echo.test(error.text))))
+  if (
+    cause?.cause === 'crash' ||
+    (cause !== null && SECONDARY_ERRORS.some((pattern) => pattern.test(error.text)))
+  )
     return RANK.crash;
   if (cause !== null) return stated === null ? RANK.hinted : RANK.known;
   if (isWrapper(error.text)) return RANK.wrapper;

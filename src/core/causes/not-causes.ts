@@ -16,7 +16,7 @@ export const WRAPPERS: RegExp[] = [
 ];
 
 /** These have a cause, but mostly follow an error that says more: a pull's state, or a rank that waited for another. */
-export const ECHOES: RegExp[] = [
+export const SECONDARY_ERRORS: RegExp[] = [
   /\bError: (?:ErrImagePull|ImagePullBackOff)$|Back-off pulling image "[^"]*"$/,
   /remote process exited|ncclRemoteError|Watchdog caught collective operation timeout|NCCL communicator was aborted/,
 ];
@@ -32,7 +32,7 @@ export const RESUMED =
 export const HARMLESS_HEADING =
   /Could not import Flash Attention|Unable to parse tokenizer config|Ignore import error when loading|^--- Logging error/;
 
-/** A warning in other words is about something else, and a traceback after it is not part of it. */
+/** A traceback belongs to the warning before it only if that warning has one of these words. */
 export const ANNOUNCES_TRACEBACK = /error|fail|exception|unable|c(?:an|ould) ?n[o']t|skip|ignor|:$/i;
 
 /** Another try is to come. "After retrying" and "not retrying" say the opposite. */

@@ -53,7 +53,7 @@ function asStageEnd(ledger: Ledger, text: string, { duration_s }: Said<'step'>):
   return stage === undefined ? null : { kind: 'stage_end', stage: stage.name, duration_s };
 }
 
-/** Any scheduler may say "Job backup completed". A job that is named after no submission needs a stage around it. */
+/** Any scheduler may say "Job backup completed". So a job that is not named after a submission counts only in a log that has a run. */
 function isOfOtherProgram({ owner, state }: Ledger, said: Statement): boolean {
   if (said.kind !== 'job_start' && said.kind !== 'job_wait' && said.kind !== 'job_end') return false;
   if (owner !== null || state.runs.length > 0) return false;

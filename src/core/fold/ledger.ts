@@ -7,7 +7,15 @@ import type { RunKind } from '../model/timeline.js';
 import { keepQuote, tellsOfTrouble } from './quotes.js';
 import { runObservation } from './run-observations.js';
 import { hintsIn } from './stage-names.js';
-import type { FoldSettings, FoldState, Moment, RunState, Spot, StageState } from './state.js';
+import {
+  type FoldSettings,
+  type FoldState,
+  hasEnded,
+  type Moment,
+  type RunState,
+  type Spot,
+  type StageState,
+} from './state.js';
 
 export interface FoldOutput {
   correct(correction: Correction): void;
@@ -79,7 +87,7 @@ export class Ledger {
     if (this.tag === null || name == null) return undefined;
     return this.runs
       .flatMap((run) => run.stages.map((stage) => ({ run, stage })))
-      .findLast(({ stage }) => stage.name === name && stage.duration_s === null);
+      .findLast(({ stage }) => stage.name === name && !hasEnded(stage));
   }
 
   /** What one printed duration says of the stream's pace. */

@@ -262,9 +262,12 @@ export function hasOpenStep(stage: StageState): boolean {
   return stage.tearingDown || stage.steps.some((step) => step.outcome === 'running');
 }
 
+export function isFailedRequest({ figure }: StressLine): boolean {
+  return figure === 'unhealthy' || figure === 'no_response';
+}
+
 export function isInTrouble({ failure, errors, stress }: StageState): boolean {
-  const isFailure = ({ figure }: StressLine): boolean => figure === 'unhealthy' || figure === 'no_response';
-  return failure !== null || errors.length > 0 || stress.some(isFailure);
+  return failure !== null || errors.length > 0 || stress.some(isFailedRequest);
 }
 
 /** `failure` is null when a later line shows that the stage goes on. */

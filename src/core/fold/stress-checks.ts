@@ -1,6 +1,6 @@
 import { LIMITS } from '../model/limits.js';
 import type { Requests } from '../stats/stress-figures.js';
-import type { StageState, StressLine } from './state.js';
+import { isFailedRequest, type StageState, type StressLine } from './state.js';
 
 export function isResponse({ figure }: StressLine): boolean {
   return figure === 'healthy' || figure === 'unhealthy' || figure === 'no_response';
@@ -10,8 +10,8 @@ export function isSummary(line: StressLine): boolean {
   return !isResponse(line) && line.figure !== 'retry';
 }
 
-export function tellsOfFailure({ figure, value }: StressLine): boolean {
-  return figure === 'unhealthy' || figure === 'no_response' || (figure === 'failed' && (value ?? 0) > 0);
+export function tellsOfFailure(line: StressLine): boolean {
+  return isFailedRequest(line) || (line.figure === 'failed' && (line.value ?? 0) > 0);
 }
 
 export function inLogOrder(a: StressLine, b: StressLine): number {

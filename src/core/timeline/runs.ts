@@ -50,15 +50,15 @@ export function runOf(run: MergedRun, standing: Standing): Run {
 const LONGEST_PAUSE_MS = HOUR;
 
 /** A log may end between two stages. Such a run is over once another has begun, or after a long pause. */
-export function withoutLapsed(runs: Run[], now: number): Run[] {
+export function withStoppedRunsEnded(runs: Run[], now: number): Run[] {
   return runs.map((run, at) => {
     const isBetweenStages =
       run.outcome === 'running' && run.stages.every(({ outcome }) => outcome !== 'running');
     const end = run.stages.at(-1)?.end ?? null;
-    const hasLapsed =
+    const hasStopped =
       now - Date.parse(end ?? '') > LONGEST_PAUSE_MS ||
       runs.slice(at + 1).some(({ kind }) => kind === run.kind);
-    return isBetweenStages && hasLapsed ? { ...run, outcome: 'unfinished', end } : run;
+    return isBetweenStages && hasStopped ? { ...run, outcome: 'unfinished', end } : run;
   });
 }
 

@@ -17,7 +17,7 @@ export function isReadOnly(path: string): boolean {
   }
 }
 
-/** To read a -wal file takes a -shm file, which only a writer can make. Without a -wal file the store is read as it stands. */
+/** Reading a -wal file needs a -shm file, which only a writer can make. Without a -wal file the store is read as it stands. */
 export function openReadOnly(path: string): Database {
   if (!existsSync(`${path}-wal`))
     return new Sqlite(`${pathToFileURL(path).href}?immutable=1`, { readonly: true });

@@ -112,7 +112,7 @@ export function Silences({ titles, rule, submission }: SilencesProps): VNode {
   );
 }
 
-/** A silence may be made before its submission, so a name that is not known is taken, but it may be a slip. */
+/** An unknown name is accepted, since its submission may come later. It may also be a typo, so the list points it out. */
 function IfUnknown({ name }: { name: string }): VNode | null {
   const { value } = useApi<Listing<Submission>>('submissions', { search: name, limit: 1000 });
   const keys = keysMeantBy(name);

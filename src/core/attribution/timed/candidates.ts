@@ -12,9 +12,11 @@ export function nameCandidates(context: Context): void {
   if (changedChecks.size === 0) return;
   const hasChanged = (id: string): boolean => changedChecks.has(id);
   for (const check of runs.failing) {
+    let due: string[] | undefined;
     for (const line of check.stress) {
       if (!tellsOfFailure(line) || !(hasChanged(check.id) || line.owners.some(hasChanged))) continue;
-      const candidates = candidatesOf(line, check, context);
+      due ??= mayBeInWrongRun(check, context) ? dueForCheck(check, context) : [];
+      const candidates = candidatesOf(line, check, due, context);
       if (candidates?.join() === line.candidates?.join()) continue;
       if (candidates === undefined) delete line.candidates;
       else line.candidates = candidates;
@@ -25,10 +27,14 @@ export function nameCandidates(context: Context): void {
 }
 
 /** The submissions of every check that may have printed the line. Undefined if it is surely this check's own. */
-function candidatesOf({ owners }: StressLine, check: StageState, context: Context): string[] | undefined {
+function candidatesOf(
+  { owners }: StressLine,
+  check: StageState,
+  due: string[],
+  context: Context,
+): string[] | undefined {
   const { runs } = context;
-  const isAdrift = check.doubtful || runs.runOf(check).key === null || Object.keys(check.rivals).length > 0;
-  const keys = new Set(isAdrift ? dueForCheck(check, context) : []);
+  const keys = new Set(due);
   for (const id of [check.id, ...owners]) {
     const spot = runs.spotOf(id);
     if (spot === undefined || (spot.stage !== check && !isRival(check, spot.stage, context))) continue;
@@ -40,7 +46,11 @@ function candidatesOf({ owners }: StressLine, check: StageState, context: Contex
   return isDecided || keys.size === 0 ? undefined : [...keys].sort();
 }
 
-/** The submissions that had just come to the point where this check starts. The likeliest swaps do not cover them all. */
+function mayBeInWrongRun(check: StageState, { runs }: Context): boolean {
+  return check.doubtful || runs.runOf(check).key === null || Object.keys(check.rivals).length > 0;
+}
+
+/** The submissions whose previous stage ended just before this check began. The check's `rivals` can miss some of them. */
 function dueForCheck({ name, began }: StageState, context: Context): string[] {
   const { gaps, ledger } = context;
   const leadsToIt = (stage: StageState): boolean => {
@@ -55,7 +65,7 @@ function dueForCheck({ name, began }: StageState, context: Context): string[] {
 function isContradicted(check: StageState, { runs, ledger }: Context): boolean {
   const { stress, proven, began, last, duration_s } = check;
   const all = stress.filter(({ figure }) => figure === 'failed' || figure === 'retry');
-  // After a proven summary come only strays.
+  // In a proven check, any count after the first was printed by another check.
   const counts = (proven === true ? all.slice(0, 1) : all).map(({ value }) => value);
   if (counts.length > 0 && counts.every((count) => count === 0)) return true;
   if (proven !== false || counts.includes(null)) return false;
@@ -66,7 +76,7 @@ function isContradicted(check: StageState, { runs, ledger }: Context): boolean {
     counts.length > 0
       ? counts.includes(failed)
       : timeOuts * ledger.settings.requestTimeoutMs <= (duration_s ?? Infinity) * SECOND;
-  // With no other check beside it, the failures are its own all the same.
+  // If no other check ran at the same time, no other check can have printed the failures.
   const overlaps = (other: StageState): boolean =>
     other !== check && other.began.line < last.line && other.last.line > began.line;
   return !addsUp && runs.checks.some(overlaps);

@@ -8,17 +8,17 @@ import type { GapDensity } from './gap-density.js';
 import { timeOf } from './open-runs.js';
 
 const MOST_TRIES = 50_000;
-/** Once a proof is found, a better one is sought only for this long. */
+/** Once a proof is found, a better one is sought for only this many tries. */
 const MOST_FURTHER_TRIES = 5000;
 const MOST_REQUESTS = 50;
 /** No rounding puts a mean further off than this, in seconds. */
 const ROUGHLY = 0.1;
 /** A request that fails before its time-out prints no latency, so it fits in after any line. */
 const EARLY_FAILURE_COST = 1.5;
-/** Responses whose first fits another check's start better by `margin` are a last resort. */
-const CLAIMED = { margin: 1, cost: 20 };
+/** A proof pays `cost` if its first response fits another check's start better, by more than `margin`. */
+const OTHER_START = { margin: 1, cost: 20 };
 
-/** Responses that have a printed mean. */
+/** Responses whose latencies give a mean that the log printed. */
 interface Proof {
   responses: StressLine[];
   mean: StressLine;
@@ -78,29 +78,28 @@ class ProofSearch {
   private consider(responses: StressLine[], mean: StressLine): void {
     if (this.furtherTries <= 0) return;
     const { pause } = this;
-    const oddness = (pauseMs: number): number =>
+    const extraCost = (pauseMs: number): number =>
       Math.max(0, pause.cost(pauseMs) - pause.cost(pause.centreMs));
     const pauses = responses.map((line, at) => ({ line, ms: this.pauseMs(responses[at - 1], line) }));
     const early = pauses.filter(({ line, ms }) => line.value === null && ms < -this.context.gaps.skewMs);
     const last = responses.at(-1)?.at ?? mean.at;
     const counted = this.countLines.find(({ at }) => at.line > last.line)?.at ?? mean.at;
-    const isClaimed = this.isClaimed(responses[0]);
+    const fitsOtherStart = this.fitsOtherStart(responses[0]);
     const cost =
-      (isClaimed ? CLAIMED.cost : 0) +
-      sum(pauses, (each) => (early.includes(each) ? EARLY_FAILURE_COST : oddness(each.ms))) +
-      oddness(timeOf(counted) - timeOf(last)) +
-      oddness(timeOf(this.check.last) - timeOf(mean.at));
-    if (this.found === null && early.length === 0 && !isClaimed) this.furtherTries = 0;
+      (fitsOtherStart ? OTHER_START.cost : 0) +
+      sum(pauses, (each) => (early.includes(each) ? EARLY_FAILURE_COST : extraCost(each.ms))) +
+      extraCost(timeOf(counted) - timeOf(last)) +
+      extraCost(timeOf(this.check.last) - timeOf(mean.at));
+    if (this.found === null && early.length === 0 && !fitsOtherStart) this.furtherTries = 0;
     if (cost < (this.found?.cost ?? Infinity)) this.found = { responses: [...responses], mean, cost };
   }
 
-  private isClaimed(first: StressLine | undefined): boolean {
+  private fitsOtherStart(first: StressLine | undefined): boolean {
     if (first?.value == null) return false;
     const sentAt = timeOf(first.at) - first.value * SECOND;
     const costFor = ({ began }: StageState): number => this.pause.cost(sentAt - timeOf(began));
-    return this.context.runs.checks.some(
-      (other) => other.proven !== true && costFor(other) < costFor(this.check) - CLAIMED.margin,
-    );
+    const toBeat = costFor(this.check) - OTHER_START.margin;
+    return this.context.runs.checks.some((other) => other.proven !== true && costFor(other) < toBeat);
   }
 
   /** Depth first, the likeliest next response first. */
@@ -147,7 +146,7 @@ class ProofSearch {
     return this.responses.filter(mayFollow).sort((a, b) => costOf(a) - costOf(b));
   }
 
-  /** From the line before to the sending of this line's request, if a failure is a time-out. */
+  /** The time from the previous line until this line's request was sent. A failure counts as a full time-out. */
   private pauseMs(before: StressLine | undefined, { at, value }: StressLine): number {
     const tookMs = value === null ? this.context.ledger.settings.requestTimeoutMs : value * SECOND;
     return timeOf(at) - timeOf(before?.at ?? this.check.began) - tookMs;

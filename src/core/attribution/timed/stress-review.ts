@@ -59,7 +59,7 @@ export function reviewCheck(check: StageState, context: Context): void {
     if (stage.duration_s === null) stage.last = stage.stress.at(-1)?.at ?? stage.began;
     ledger.touch(runs.runOf(stage));
   }
-  // It keeps the lines that fit no other check.
+  // The reviewed check may have kept failures that fit no other check, so it is indexed again.
   runs.update(runs.runOf(check));
   runs.prune();
 }

@@ -1,6 +1,13 @@
 import { hintsIn, impliedStageName } from '../../fold/stage-names.js';
 import { isLasting } from '../../fold/stages-of-run.js';
-import { hasEnded, isInTrouble, type Spot, type StageState, type StressLine } from '../../fold/state.js';
+import {
+  hasEnded,
+  isFailedRequest,
+  isInTrouble,
+  type Spot,
+  type StageState,
+  type StressLine,
+} from '../../fold/state.js';
 import { isResponse, isSummary, keepStressLine, tellsOfFailure } from '../../fold/stress-checks.js';
 import type { LogEvent } from '../../model/events.js';
 import { SECOND } from '../../model/units.js';
@@ -75,7 +82,7 @@ export function isRival(check: StageState, other: StageState, { ledger, gaps }: 
   return other.proven !== true && !(hasTimedOut(check) && hasTimedOut(other));
 }
 
-/** A check that was silent for longer than a time-out had a failure, though that line was lost or went to another. */
+/** A check that was silent for longer than a time-out had a failed request, whose line was lost or given to another check. */
 function hasStalled(check: StageState, { at }: StressLine, context: Context): boolean {
   const time = timeOf(at);
   const end = hasEnded(check) ? timeOf(check.last) : closedAt(check, context);
@@ -84,14 +91,14 @@ function hasStalled(check: StageState, { at }: StressLine, context: Context): bo
   return time - timeOf(before) > context.ledger.settings.requestTimeoutMs + context.gaps.reachMs;
 }
 
-/** One failure in doubt is enough to have it named, and the others can still be decided. */
+/** Whether some failure already lists this check as a possible owner. One is enough to put the check in an alert. */
 function isSuspected({ id }: StageState, { runs }: Context): boolean {
   return [...runs.failing].some(({ stress }) =>
     stress.some((line) => tellsOfFailure(line) && line.owners.includes(id)),
   );
 }
 
-/** A line that is dealt out again may be from before the check was closed. */
+/** A review places old lines again, so a closed check can still take those from before this time. */
 function closedAt(check: StageState, { runs, ledger }: Context): number {
   return check.closed === null ? Infinity : timeOf(runs.runOf(check).closer?.at ?? ledger.now);
 }
@@ -102,8 +109,7 @@ export function give(
   context: Context,
 ): StageState {
   const { runs } = context;
-  const isFailure = isResponse(line) && tellsOfFailure(line);
-  const stalled = isFailure
+  const stalled = isFailedRequest(line)
     ? runs.checks.filter((check) => hasStalled(check, line, context) && !isSuspected(check, context))
     : [];
   const possible = [...new Set([...fitting, ...stalled])];

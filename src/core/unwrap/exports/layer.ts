@@ -105,6 +105,9 @@ export function withinLimit(record: LogRecord): LogRecord {
 /** As JSON, a part of this size still fits a line. */
 const PART_CHARS = 128 * 1024;
 
+/** How many records are looked at to tell a file's format. */
+export const MOST_SAMPLED_RECORDS = 400;
+
 /** How rsyslog and TSV write a newline. Inside a message, `\n` may be part of a Python string. */
 const ESCAPED_TRACEBACK = /most recent call last\):(#012)|^Traceback \(most recent call last\):(\\n)/;
 

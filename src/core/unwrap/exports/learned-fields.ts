@@ -7,13 +7,14 @@ import {
   type Found,
   isPipelineLine,
   lineByLine,
+  MOST_SAMPLED_RECORDS,
   RecordWriter,
   type Sample,
   stacked,
   type Unpacking,
 } from './layer.js';
 
-// JSON records whose message has a name that we do not know. It is the field that holds a pipeline's lines.
+// Reads JSON records whose message field has an unknown name, by finding the field that holds a pipeline's lines.
 
 export interface LearnedFields {
   /** For the user, such as `JSON with its messages in payload.out`. */
@@ -24,7 +25,6 @@ export interface LearnedFields {
 type Path = string[];
 
 const MOST_DEPTH = 8;
-const MOST_SAMPLED_RECORDS = 400;
 const MOST_SAMPLED_FIELDS = 20_000;
 const MOST_MESSAGE_CHARS = 2000;
 const MOST_TIME_CHARS = 40;
@@ -57,17 +57,18 @@ export function learnFields(objects: JsonObject[], grammar: LineGrammar): Learne
   };
 }
 
-/** Such records, one on each line. `knownCount` counts the lines that are a pipeline's as they stand. */
+/** For a file with one JSON record on each line. `knownCount` is how many lines are already read as a pipeline's. */
 export function findLearnedFields(
   { lines }: Sample,
   knownCount: number,
   { grammar }: Unpacking,
 ): Found | null {
+  if (knownCount > 0) return null;
   const objects = lines
     .slice(0, MOST_SAMPLED_RECORDS)
     .map(jsonObjectIn)
     .filter((object) => object !== null);
-  const learned = knownCount === 0 ? learnFields(objects, grammar) : null;
+  const learned = learnFields(objects, grammar);
   if (learned === null) return null;
   const writer = new RecordWriter(grammar);
   const rewrite = (text: string, cut: boolean): string => {

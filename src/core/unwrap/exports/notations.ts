@@ -8,6 +8,7 @@ import {
   type Found,
   isPipelineLine,
   type Layer,
+  MOST_SAMPLED_RECORDS,
   RecordWriter,
   type Sample,
   stacked,
@@ -26,8 +27,7 @@ interface Notation {
 }
 
 const PAIR = /([\w.@-]{1,100})=(?:("[^"\\]*(?:\\.[^"\\]*)*")|(\S*))/g;
-const MOST_SAMPLED_RECORDS = 400;
-/** A record has a few hundred, however long its message. Each takes about a kilobyte to parse. */
+/** A real record has a few hundred tokens, and each token takes about a kilobyte of memory to parse. */
 const MOST_YAML_TOKENS = 20_000;
 
 const NOTATIONS: Notation[] = [

@@ -15,11 +15,13 @@ export interface ToolPrefix {
   isAmbiguous?: true;
   /** The tool prints the newest line first, unless it is told otherwise. */
   isUnordered?: true;
+  /** The tool indents a message's further lines by the width of its prefix. */
+  indentsFurtherLines?: true;
 }
 
 const HOST_AND_PROGRAM = String.raw`\S{1,255} (?<writer>[^\s:[]{1,100})(?:\[\d+\])?:(?: |$)`;
 
-/** A thread's name must not pass for one. It ends in Kubernetes' random letters, or in a number before its container. */
+/** Matches a pod's name, but not a thread's: it ends in Kubernetes' random letters, or in a number and then a container. */
 const SURE_POD = String.raw`[a-z0-9.]{1,63}-[a-z0-9.-]{1,250}-[a-z0-9]{0,58}[bcdfghj-np-tv-xz2-9]{5}|[a-z][a-z0-9.-]{0,250}-\d{1,2}(?= )`;
 
 export const TOOL_PREFIXES: ToolPrefix[] = [
@@ -33,12 +35,14 @@ export const TOOL_PREFIXES: ToolPrefix[] = [
   { name: 'grep', pattern: /^(?<path>\S{0,100}\/(?:pods|containers)\/[^\s:]{1,500}\.log):(?:\d+:)?/ },
   {
     name: 'journalctl',
+    indentsFurtherLines: true,
     pattern: new RegExp(
       String.raw`^(?<clock>[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d+)?) ${HOST_AND_PROGRAM}`,
     ),
   },
   {
     name: 'journalctl',
+    indentsFurtherLines: true,
     pattern: new RegExp(String.raw`^(?:\d{4}-\d\d-\d\dT[\d:.]{8,15}[+-]\d{4} )?${HOST_AND_PROGRAM}`),
     isAmbiguous: true,
   },
@@ -66,11 +70,10 @@ export function foundPrefix(prefix: ToolPrefix, unpacking: Unpacking): Found {
   return { name, isUnordered, open: (inner) => stacked(without(prefix, unpacking), inner()) };
 }
 
-function without({ name, pattern }: ToolPrefix, { grammar }: Unpacking): Layer {
+function without({ pattern, indentsFurtherLines }: ToolPrefix, { grammar }: Unpacking): Layer {
   const [envelopes, writer] = [new Envelopes(grammar), new RecordWriter(grammar)];
   let common: Record<string, string> = {};
   let latest: LogRecord | null = null;
-  /** journalctl indents a message's further lines by the width of its prefix. */
   let margin = '';
 
   return lineByLine((text, cut) => {
@@ -94,7 +97,8 @@ function without({ name, pattern }: ToolPrefix, { grammar }: Unpacking): Layer {
         clock,
       } = match.groups ?? {};
       const named = pod === undefined ? podInPath(path) : { namespace: null, name: pod, container };
-      if (name === 'journalctl') margin = ' '.repeat(whole.length - line.text.length + match[0].length);
+      if (indentsFurtherLines === true)
+        margin = ' '.repeat(whole.length - line.text.length + match[0].length);
       latest = {
         ...line,
         text: line.text.slice(match[0].length),
